@@ -1,0 +1,75 @@
+"""What every reader produces, and the check of each span against its text."""
+
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from .errors import SpanrefError
+from .model import Span
+
+
+@dataclass(frozen=True)
+class Annotation:
+    """A span as a file records it."""
+
+    place: str
+    document_id: str
+    span: Span
+    mention: str | None
+
+
+@dataclass
+class Source:
+    """A file or folder as read. An id maps to None where the source holds no text for it."""
+
+    texts: dict[str, str | None] = field(default_factory=dict)
+    annotations: list[Annotation] = field(default_factory=list)
+
+
+_BREAKS_AS_SPACES = str.maketrans("\r\n\t", "   ")
+
+
+def checked(annotation: Annotation, text: str) -> Span:
+    """The span, once its offsets are seen to select the recorded mention."""
+    start, end, label = annotation.span
+    where = f"{annotation.place}: document {annotation.document_id!r}"
+    if not label:
+        raise SpanrefError(f"{where}: the span at {start}-{end} has no label")
+    mention = annotation.mention
+    if not 0 <= start < end <= len(text):
+        raise SpanrefError(
+            f"{where}: offsets {start}-{end} are not a span of its {len(text)} characters."
+            + _cause(text, start, end, mention)
+        )
+    found = text[start:end]
+    # Line-based files have to write a line break inside a mention as a space.
+    if mention is not None and mention not in (
+        found,
+        found.replace("\r\n", " ").translate(_BREAKS_AS_SPACES),
+    ):
+        raise SpanrefError(
+            f"{where}: offsets {start}-{end} select {found!r}, but the file records {mention!r}."
+            + _cause(text, start, end, mention)
+        )
+    return annotation.span
+
+
+def _cause(text: str, start: int, end: int, mention: str | None) -> str:
+    if mention:
+        for cause, found in _other_readings(text, start, end):
+            if found == mention:
+                return f" They would fit if {cause}."
+    return ""
+
+
+def _other_readings(text: str, start: int, end: int) -> Iterator[tuple[str, str]]:
+    unix = text.replace("\r\n", "\n")
+    yield "the text's line ends were LF, not CRLF", unix[start:end]
+    yield "the text's line ends were CRLF, not LF", unix.replace("\n", "\r\n")[start:end]
+    yield "the text had no byte-order mark", text.removeprefix("\ufeff")[start:end]
+    for unit, codec, width in (("UTF-16 units", "utf-16-le", 2), ("UTF-8 bytes", "utf-8", 1)):
+        piece = text.encode(codec, "replace")[start * width : end * width]
+        yield f"they counted {unit}; spanref counts code points", piece.decode(codec, "replace")
+    for form in ("NFC", "NFD"):
+        yield f"the text were in Unicode form {form}", unicodedata.normalize(form, text)[start:end]
+    yield "the end were inclusive; spanref's is exclusive", text[start : end + 1]

@@ -1,0 +1,33 @@
+"""The JSON Lines corpus: one document a line."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from .annotations import Annotation, Source
+from .errors import SpanrefError
+from .files import field, read_records, record_id
+from .model import Document, Span
+
+
+def read_jsonl(path: Path) -> Source:
+    source = Source()
+    for place, record in read_records(path):
+        name = record_id(record, place)
+        if name in source.texts:
+            raise SpanrefError(f"{place}: document {name!r} appears twice")
+        source.texts[name] = field(record, "text", str, place) if "text" in record else None
+        for item in field(record, "spans", list, place):
+            start, end = field(item, "start", int, place), field(item, "end", int, place)
+            span = Span(start, end, field(item, "label", str, place))
+            mention = field(item, "text", str, place) if "text" in item else None
+            source.annotations.append(Annotation(place, name, span, mention))
+    return source
+
+
+def as_jsonl(corpus: Iterable[Document]) -> str:
+    return "".join(
+        json.dumps({"id": doc.id, "text": doc.text, "spans": [s._asdict() for s in doc.spans]})
+        + "\n"
+        for doc in corpus
+    )

@@ -1,0 +1,70 @@
+"""Corpora and predictions from any supported file or folder."""
+
+import logging
+from pathlib import Path
+
+from .annotations import Source, checked
+from .brat import Discontinuous, read_brat, read_texts
+from .errors import SpanrefError, listing
+from .jsonl import read_jsonl
+from .model import Document, Span
+from .table import read_table
+
+log = logging.getLogger("spanref")
+
+
+def read_corpus(
+    path: str | Path, texts: str | Path | None = None, *, discontinuous: Discontinuous = "cover"
+) -> list[Document]:
+    """Read JSON Lines, a brat folder, or an annotation TSV with its folder of `texts`.
+
+    Every span is checked against the text, and against its recorded mention if it has one.
+    """
+    path = Path(path)
+    known = read_texts(Path(texts)) if texts is not None else {}
+    source = _read_source(path, known, discontinuous)
+    known |= {name: text for name, text in source.texts.items() if text is not None}
+    if missing := [name for name in source.texts if name not in known]:
+        advice = f"not in {texts}" if texts else "give the folder of .txt files with --texts"
+        raise SpanrefError(f"{path}: no text for {listing(missing)} ({advice})")
+    if not known:
+        raise SpanrefError(f"{path}: no documents")
+    spans = _checked_spans(source, known)
+    return [Document(name, text, tuple(spans[name])) for name, text in known.items()]
+
+
+def read_predictions(
+    path: str | Path, corpus: list[Document], *, ignore_unknown: bool = False
+) -> dict[str, list[Span]]:
+    """Predicted spans for each document of `corpus`, checked against its text."""
+    texts = {document.id: document.text for document in corpus}
+    source = _read_source(Path(path), texts, "cover")
+    if strangers := [name for name in source.texts if name not in texts]:
+        message = f"{path}: predictions for documents not in the corpus: {listing(strangers)}"
+        if not ignore_unknown or len(strangers) == len(source.texts):
+            raise SpanrefError(message)
+        log.warning(f"{message}. They are ignored.")
+    for name, text in source.texts.items():
+        if text is not None and text != texts.get(name, text):
+            raise SpanrefError(f"{path}: the text of {name!r} differs from the corpus's")
+    return _checked_spans(source, texts)
+
+
+def _read_source(path: Path, texts: dict[str, str], discontinuous: Discontinuous) -> Source:
+    if not path.exists():
+        raise SpanrefError(f"{path}: no such file or folder")
+    if path.is_dir():
+        return read_brat(path, texts, discontinuous)
+    if path.suffix.lower() in (".jsonl", ".ndjson", ".json"):
+        return read_jsonl(path)
+    if path.suffix.lower() == ".tsv":
+        return read_table(path)
+    raise SpanrefError(f"{path}: expected a .jsonl file, a .tsv file or a brat folder")
+
+
+def _checked_spans(source: Source, texts: dict[str, str]) -> dict[str, list[Span]]:
+    spans: dict[str, list[Span]] = {name: [] for name in texts}
+    for annotation in source.annotations:
+        if annotation.document_id in texts:
+            spans[annotation.document_id].append(checked(annotation, texts[annotation.document_id]))
+    return spans
