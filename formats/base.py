@@ -1,0 +1,86 @@
+"""What a format is, and what its parser returns."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from ..corpora import Document, Query, Span
+from ..corpora.windows import windows
+from ..grounders import Candidate
+from ..grounders.base import Evidence
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """One output after the syntax and parse stages. `rejections` has a reason for each bad item."""
+
+    candidates: tuple[Candidate, ...] = ()
+    rejections: tuple[str, ...] = ()
+    syntax_valid: bool = True
+    shape_valid: bool = True
+    copy: str | None = None
+
+    @classmethod
+    def from_items(
+        cls,
+        query: Query,
+        items: Iterable[Candidate | str],
+        *,
+        syntax_valid: bool = True,
+        copy: str | None = None,
+    ) -> "Parsed":
+        """Each item is a candidate, or the reason why it is none. Labels are checked here."""
+        candidates, rejections = [], []
+        for item in items:
+            if isinstance(item, str):
+                rejections.append(item)
+            elif item.mention == "":
+                rejections.append("empty mention")
+            elif item.label not in query.labels:
+                rejections.append("label outside the task")
+            else:
+                candidates.append(item)
+        return cls(tuple(candidates), tuple(rejections), syntax_valid, syntax_valid, copy)
+
+    @property
+    def fully_parsed(self) -> bool:
+        return self.syntax_valid and self.shape_valid and not self.rejections
+
+
+class Format(ABC):
+    """A way to write spans. The docstring's first line describes it in `spanref formats`."""
+
+    name: ClassVar[str]
+    grounder: ClassVar[str]
+    supplies: ClassVar[frozenset[Evidence]] = frozenset({"mention"})
+
+    @abstractmethod
+    def instruction(self, query: Query) -> str:
+        """The part of the prompt that explains the format."""
+
+    @abstractmethod
+    def serialise(self, query: Query, spans: Sequence[Span]) -> str:
+        """The target for `spans`, which come in target order and relative to the query."""
+
+    @abstractmethod
+    def parse(self, query: Query, output: str) -> Parsed:
+        """Read a model's output, without repair. Must not raise, whatever the output."""
+
+    def queries(self, stretch: Query) -> list[Query]:
+        """How a stretch of text with all the task's labels becomes queries."""
+        return [stretch]
+
+    def show(self, query: Query) -> str:
+        """The input as the model sees it."""
+        return query.text
+
+
+def queries_for(
+    document: Document, fmt: Format, labels: tuple[str, ...], window: int | None
+) -> list[Query]:
+    return [
+        query
+        for start, end in windows(document.text, window)
+        for query in fmt.queries(Query(document.id, start, document.text[start:end], labels))
+    ]

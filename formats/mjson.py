@@ -1,0 +1,27 @@
+from typing import Any, ClassVar
+
+from ..corpora import Query, Span
+from ..grounders import Candidate
+from .json_family import JsonFormat
+from .registry import register_format
+
+
+@register_format
+class MentionJson(JsonFormat):
+    """A JSON list of mentions and labels."""
+
+    name = "mjson"
+    grounder = "count-matched"
+    fields: ClassVar = {"text": str, "label": str}
+
+    def instruction(self, query: Query) -> str:
+        return (
+            'Responde solo con JSON: {"entities":[{"text":"mención","label":"ETIQUETA"}]}. '
+            "Copia cada mención tal cual, en orden de aparición."
+        )
+
+    def item(self, query: Query, span: Span) -> dict[str, Any]:
+        return {"text": query.text[span.start : span.end], "label": span.label}
+
+    def candidate(self, item: dict[str, Any]) -> Candidate:
+        return Candidate(item["label"], item["text"])

@@ -1,0 +1,44 @@
+from typing import Any, ClassVar
+
+from ..corpora import Query, Span
+from ..grounders import Candidate
+from .json_family import JsonFormat
+from .registry import register_format
+
+
+@register_format
+class OffsetJson(JsonFormat):
+    """A JSON list of mentions with their character offsets."""
+
+    name = "ojson"
+    grounder = "offset"
+    supplies = frozenset({"mention", "offsets"})
+    fields: ClassVar = {"start": int, "end": int, "text": str, "label": str}
+
+    def instruction(self, query: Query) -> str:
+        return (
+            "Responde solo con JSON: "
+            '{"entities":[{"start":0,"end":7,"text":"mención","label":"ETIQUETA"}]}. '
+            "Copia cada mención tal cual, en orden de aparición; "
+            "start y end son sus posiciones en el texto."
+        )
+
+    def item(self, query: Query, span: Span) -> dict[str, Any]:
+        mention = query.text[span.start : span.end]
+        return {"start": span.start, "end": span.end, "text": mention, "label": span.label}
+
+    def candidate(self, item: dict[str, Any]) -> Candidate:
+        return Candidate(item["label"], item["text"], offsets=(item["start"], item["end"]))
+
+
+@register_format
+class ExplicitOffsetJson(OffsetJson):
+    """As ojson, with an instruction that says how offsets are counted."""
+
+    name = "ojson-explicit"
+
+    def instruction(self, query: Query) -> str:
+        return (
+            f"{super().instruction(query)} Se cuentan desde cero, en caracteres Unicode; "
+            "start se incluye y end se excluye."
+        )

@@ -1,0 +1,13 @@
+from collections.abc import Sequence
+
+from ..corpora import Query
+from .base import Candidate, Location, occurrences
+from .registry import register_grounder
+
+
+@register_grounder("all", "mention")
+def all_occurrences(
+    query: Query, candidates: Sequence[Candidate], copy: str | None
+) -> list[list[Location]]:
+    """A string takes every one of its occurrences."""
+    return [list(occurrences(query.text, item.mention)) for item in candidates]

@@ -1,0 +1,55 @@
+"""Candidates, and the rule that turns them into spans."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from ..corpora import Query
+
+Evidence = Literal["mention", "offsets", "occurrence", "copy"]
+Location = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """An item that a parser accepted: a label with a mention, a reference, or both."""
+
+    label: str
+    mention: str | None = None
+    offsets: Location | None = None
+    occurrence: int | None = None
+    position_in_copy: Location | None = None
+
+
+Rule = Callable[[Query, Sequence[Candidate], str | None], list[list[Location]]]
+
+
+@dataclass(frozen=True)
+class Grounder:
+    """`ground(query, candidates, copy)` gives each candidate's locations in the query's text.
+
+    No location means that the candidate is not grounded.
+    """
+
+    name: str
+    needs: frozenset[Evidence]
+    description: str
+    ground: Rule
+
+
+def occurrences(text: str, mention: str | None) -> Iterator[Location]:
+    """Exact, case-sensitive, non-overlapping, left to right, and also inside words."""
+    end = 0
+    while mention and (start := text.find(mention, end)) >= 0:
+        end = start + len(mention)
+        yield start, end
+
+
+def confirmed(
+    text: str, location: Location | None, mention: str | None, shift: int = 0
+) -> list[Location]:
+    """The shifted location, if it lies inside `text` and selects `mention`."""
+    if location is None:
+        return []
+    start, end = location[0] + shift, location[1] + shift
+    return [(start, end)] if 0 <= start < end <= len(text) and text[start:end] == mention else []

@@ -1,0 +1,12 @@
+from collections.abc import Sequence
+from itertools import islice
+
+from ..corpora import Query
+from .base import Candidate, Location, occurrences
+from .registry import register_grounder
+
+
+@register_grounder("first", "mention")
+def first(query: Query, candidates: Sequence[Candidate], copy: str | None) -> list[list[Location]]:
+    """A string always takes its first occurrence."""
+    return [list(islice(occurrences(query.text, item.mention), 1)) for item in candidates]
