@@ -1,0 +1,78 @@
+"""What the staged evaluator found, for each document and in total."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..corpora import Span
+from .counts import Counts, Score, total
+from .routes import ROUTES, Routed
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One document's way through the stages."""
+
+    id: str
+    queries: int
+    queries_fully_parsed: int
+    syntax_valid: bool
+    shape_valid: bool
+    truncated: bool
+    rejections: tuple[str, ...]
+    candidates: tuple[Routed, ...]
+    gold: int
+    omitted: tuple[Span, ...]
+    counts: Counts
+    ungrounded: int
+
+    @property
+    def fully_parsed(self) -> bool:
+        return self.queries_fully_parsed == self.queries
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    traces: tuple[Trace, ...]
+
+    @property
+    def score(self) -> Score:
+        return total(trace.counts for trace in self.traces)
+
+    @property
+    def score_with_ungrounded(self) -> Score:
+        """Ungrounded candidates as false positives. In `score`, invention is free."""
+        score = self.score
+        return replace(score, fp=score.fp + sum(trace.ungrounded for trace in self.traces))
+
+    @property
+    def routes(self) -> dict[str, int]:
+        taken = Counter(item.route for trace in self.traces for item in trace.candidates)
+        return {route: taken[route] for route in ROUTES}
+
+    @property
+    def rejections(self) -> dict[str, int]:
+        reasons = Counter(reason for trace in self.traces for reason in trace.rejections)
+        return dict(reasons.most_common())
+
+    def as_dict(self) -> dict[str, Any]:
+        traces, charged = self.traces, self.score_with_ungrounded
+        return {
+            "documents": len(traces),
+            "syntax_valid": sum(trace.syntax_valid for trace in traces),
+            "shape_valid": sum(trace.shape_valid for trace in traces),
+            "fully_parsed": sum(trace.fully_parsed for trace in traces),
+            "partly_parsed": sum(bool(t.candidates) and not t.fully_parsed for t in traces),
+            "no_candidate": sum(not trace.candidates for trace in traces),
+            "truncated": sum(trace.truncated for trace in traces),
+            "queries": sum(trace.queries for trace in traces),
+            "queries_fully_parsed": sum(trace.queries_fully_parsed for trace in traces),
+            "rejections": self.rejections,
+            "candidates": sum(len(trace.candidates) for trace in traces),
+            "routes": self.routes,
+            "gold": sum(trace.gold for trace in traces),
+            "omitted": sum(len(trace.omitted) for trace in traces),
+            **self.score.as_dict(),
+            "precision_with_ungrounded": charged.precision,
+            "f1_with_ungrounded": charged.f1,
+        }

@@ -1,0 +1,81 @@
+"""Where each accepted candidate of a document ended."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, get_args
+
+from ..corpora import Document, Query, Span
+from ..corpora.model import target_order
+from ..grounders import Candidate
+
+Route = Literal[
+    "absent",
+    "bad_reference",
+    "duplicate",
+    "correct",
+    "wrong_label",
+    "boundary",
+    "wrong_occurrence",
+    "spurious",
+]
+ROUTES: tuple[Route, ...] = get_args(Route)
+
+
+class Grounded(NamedTuple):
+    """A candidate with its span in the whole document, or None if it was not grounded."""
+
+    query: Query
+    candidate: Candidate
+    span: Span | None
+
+
+@dataclass(frozen=True)
+class Routed:
+    """`detail` says which end of a `boundary` error is wrong: left, right or both."""
+
+    candidate: Candidate
+    span: Span | None
+    route: Route
+    detail: str | None = None
+
+
+def route(document: Document, items: Iterable[Grounded]) -> tuple[list[Routed], list[Span]]:
+    """Each candidate's route, and the gold spans that no candidate explains."""
+    gold = set(document.spans)
+    unexplained = set(gold)
+    seen: set[Span] = set()
+    routed = []
+    for query, candidate, span in items:
+        if span is None:
+            absent = candidate.mention is not None and candidate.mention not in query.text
+            routed.append(Routed(candidate, None, "absent" if absent else "bad_reference"))
+        elif span in seen:
+            routed.append(Routed(candidate, span, "duplicate"))
+        else:
+            seen.add(span)
+            taken, explained = _against_gold(span, gold, document.text)
+            unexplained.difference_update(explained)
+            detail = _wrong_end(span, explained) if taken == "boundary" else None
+            routed.append(Routed(candidate, span, taken, detail))
+    return routed, target_order(unexplained)
+
+
+def _against_gold(span: Span, gold: set[Span], text: str) -> tuple[Route, list[Span]]:
+    if span in gold:
+        return "correct", [span]
+    if same_offsets := [g for g in gold if (g.start, g.end) == (span.start, span.end)]:
+        return "wrong_label", same_offsets
+    same_label = [g for g in gold if g.label == span.label]
+    if overlapped := [g for g in same_label if g.overlaps(span)]:
+        return "boundary", overlapped
+    mention = text[span.start : span.end]
+    if same_text := [g for g in same_label if text[g.start : g.end] == mention]:
+        return "wrong_occurrence", same_text
+    return "spurious", []
+
+
+def _wrong_end(span: Span, overlapped: list[Span]) -> str:
+    nearest = min(overlapped, key=lambda g: (abs(g.start - span.start) + abs(g.end - span.end), g))
+    if nearest.start == span.start:
+        return "right"
+    return "left" if nearest.end == span.end else "both"

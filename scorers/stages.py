@@ -1,0 +1,75 @@
+"""The staged evaluator: syntax, parse, ground, score."""
+
+from collections.abc import Sequence
+
+from ..corpora import Document, Query, Span
+from ..corpora.model import gold_within
+from ..formats import Format
+from ..formats.base import queries_for
+from ..formats.registry import grounder_for
+from ..grounders import Grounder
+from .counts import Protocol, count, is_scored
+from .evaluation import Evaluation, Trace
+from .generations import Generation, pair_with_queries
+from .routes import Grounded, route
+
+
+def evaluate_generations(
+    corpus: Sequence[Document],
+    generations: Sequence[Generation],
+    fmt: Format,
+    labels: tuple[str, ...],
+    *,
+    grounder: str | None = None,
+    protocol: Protocol = "strict",
+    window: int | None = None,
+) -> Evaluation:
+    """`corpus` holds gold of the task's `labels` only."""
+    rule = grounder_for(fmt, grounder)
+    queries = {document.id: queries_for(document, fmt, labels, window) for document in corpus}
+    answers = pair_with_queries(queries, generations)
+    return Evaluation(tuple(_trace(doc, answers[doc.id], fmt, rule, protocol) for doc in corpus))
+
+
+def gold_generations(
+    corpus: Sequence[Document], fmt: Format, labels: tuple[str, ...], window: int | None
+) -> list[Generation]:
+    """What a perfect model would write. Evaluating it gives the format's ceiling."""
+    return [
+        Generation(document.id, fmt.serialise(query, gold_within(document, query)), query=number)
+        for document in corpus
+        for number, query in enumerate(queries_for(document, fmt, labels, window))
+    ]
+
+
+def _trace(
+    document: Document,
+    answers: list[tuple[Query, Generation]],
+    fmt: Format,
+    grounder: Grounder,
+    protocol: Protocol,
+) -> Trace:
+    parses, grounded = [], []
+    for query, generation in answers:
+        parsed = fmt.parse(query, generation.output)
+        parses.append(parsed)
+        located = grounder.ground(query, parsed.candidates, parsed.copy)
+        for candidate, locations in zip(parsed.candidates, located, strict=True):
+            spans = [Span(*where, candidate.label).shifted(query.start) for where in locations]
+            grounded += [Grounded(query, candidate, span) for span in spans or [None]]
+    routed, omitted = route(document, grounded)
+    predicted = [item.span for item in routed if item.span is not None]
+    return Trace(
+        id=document.id,
+        queries=len(answers),
+        queries_fully_parsed=sum(parsed.fully_parsed for parsed in parses),
+        syntax_valid=all(parsed.syntax_valid for parsed in parses),
+        shape_valid=all(parsed.shape_valid for parsed in parses),
+        truncated=any(generation.finish_reason == "length" for _, generation in answers),
+        rejections=tuple(reason for parsed in parses for reason in parsed.rejections),
+        candidates=tuple(routed),
+        gold=len(set(document.spans)),
+        omitted=tuple(omitted),
+        counts=count(document, predicted, protocol),
+        ungrounded=len(routed) - len(predicted) if is_scored(document, protocol) else 0,
+    )
