@@ -1,0 +1,117 @@
+"""Paired tests of a difference in micro-F1, on per-document counts."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..corpora import SpanrefError
+
+Verdict = Literal["equivalent", "different", "inconclusive"]
+Floats = NDArray[np.float64]
+
+_CELLS_AT_ONCE = 2_000_000
+# Differences that are equal on paper can differ in their last bits.
+_TIE = 1e-12
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`difference` is a minus b. `p_value` is None when the runs cannot be paired."""
+
+    f1_a: float
+    f1_b: float
+    difference: float
+    ci_low: float
+    ci_high: float
+    p_value: float | None
+    verdict: Verdict
+
+
+def compare_counts(
+    a: ArrayLike,
+    b: ArrayLike,
+    *,
+    resamples: int = 2000,
+    randomisations: int = 10_000,
+    margin: float = 0.02,
+    seed: int = 13,
+) -> Comparison:
+    """Compare two conditions, each shaped (runs, documents, 3): TP, FP and FN.
+
+    Both must list the same documents in the same order.
+    """
+    left, right = _f1_terms(a), _f1_terms(b)
+    if len(left) != len(right):
+        raise SpanrefError(f"one condition has {len(left)} documents and the other {len(right)}")
+    for_interval, for_test = np.random.default_rng(seed).spawn(2)
+    low, high = _bootstrap_interval(left, right, resamples, for_interval)
+    f1_a, f1_b = float(_mean_f1(left.sum(0))), float(_mean_f1(right.sum(0)))
+    p_value = _randomisation_p(left, right, randomisations, for_test)
+    return Comparison(f1_a, f1_b, f1_a - f1_b, low, high, p_value, verdict(low, high, margin))
+
+
+def verdict(low: float, high: float, margin: float) -> Verdict:
+    if -margin <= low and high <= margin:
+        return "equivalent"
+    return "different" if low > margin or high < -margin else "inconclusive"
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    if not p_values:
+        return []
+    # statsmodels takes a second to import, which the scoring commands should not pay.
+    from statsmodels.stats.multitest import multipletests
+
+    return np.asarray(multipletests(p_values, method="holm")[1]).tolist()
+
+
+def _f1_terms(counts: ArrayLike) -> Floats:
+    """F1's numerator and denominator, shaped (documents, runs, 2). Both add over documents."""
+    array = np.asarray(counts, dtype=np.float64)
+    if array.ndim != 3 or array.shape[2] != 3 or not array.size:
+        raise SpanrefError(f"counts must have the shape (runs, documents, 3), not {array.shape}")
+    tp, fp, fn = array.transpose(2, 1, 0)
+    return np.stack([2 * tp, 2 * tp + fp + fn], axis=-1)
+
+
+def _mean_f1(sums: Floats) -> Floats:
+    return (sums[..., 0] / np.maximum(sums[..., 1], 1)).mean(axis=-1)
+
+
+def _chunks(draws: int, documents: int) -> Iterator[int]:
+    size = max(1, _CELLS_AT_ONCE // documents)
+    return (min(size, draws - done) for done in range(0, draws, size))
+
+
+def _bootstrap_interval(
+    a: Floats, b: Floats, resamples: int, rng: np.random.Generator
+) -> tuple[float, float]:
+    documents = len(a)
+    differences = []
+    for size in _chunks(resamples, documents):
+        drawn = rng.integers(documents, size=(size, documents))
+        times = np.stack([np.bincount(row, minlength=documents) for row in drawn])
+        differences.append(
+            _mean_f1(np.tensordot(times, a, 1)) - _mean_f1(np.tensordot(times, b, 1))
+        )
+    low, high = np.percentile(np.concatenate(differences), [2.5, 97.5])
+    return float(low), float(high)
+
+
+def _randomisation_p(
+    a: Floats, b: Floats, randomisations: int, rng: np.random.Generator
+) -> float | None:
+    if a.shape != b.shape and 1 not in (a.shape[1], b.shape[1]):
+        return None
+    sum_a, sum_b = a.sum(0), b.sum(0)
+    observed = abs(_mean_f1(sum_a) - _mean_f1(sum_b))
+    as_extreme = 0
+    for size in _chunks(randomisations, len(a)):
+        # Broadcasting repeats a single run to match the other side.
+        moved = np.tensordot(rng.random((size, len(a))) < 0.5, b - a, 1)
+        differences = _mean_f1(sum_a + moved) - _mean_f1(sum_b - moved)
+        as_extreme += int((np.abs(differences) >= observed - _TIE).sum())
+    return (1 + as_extreme) / (1 + randomisations)
