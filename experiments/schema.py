@@ -1,0 +1,267 @@
+"""The study file. Every key is checked, and an unknown one is an error."""
+
+import re
+from collections import Counter
+from pathlib import Path
+from string import Formatter
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    ValidationInfo,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError
+
+from ..analysis.conditions import AXES
+from ..corpora.brat import Discontinuous
+from ..corpora.builtin import BUILTIN_CORPORA
+from ..corpora.errors import SpanrefError, unknown
+from ..formats import get_format
+from ..formats.registry import grounder_for
+from ..scorers.counts import Protocol
+from .regimes import FINE_TUNED, canonical_regime
+
+T = TypeVar("T")
+
+DEFAULT_WORDING = (
+    "Identifica en el texto todas las menciones de estas etiquetas:\n{labels}\n"
+    "{format}\n\nTexto:\n{text}\n\nRespuesta:"
+)
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, value: Any) -> Any:
+        for key in value if isinstance(value, dict) else ():
+            if key not in cls.model_fields:
+                context = {"key": key, "message": unknown("key", str(key), cls.model_fields)}
+                raise PydanticCustomError("unknown_key", "{message}", context)
+        return value
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    if not values:
+        raise ValueError("the list is empty")
+    if repeated := [value for value, times in Counter(values).items() if times > 1]:
+        raise ValueError(f"{repeated[0]} is listed twice")
+    return values
+
+
+def _beside_study(path: Path, info: ValidationInfo) -> Path:
+    return (info.context or {}).get("folder", Path()) / path.expanduser()
+
+
+def _count_or_file(value: Any, info: ValidationInfo) -> Any:
+    if re.fullmatch(r"[0-9]+", str(value)):
+        return int(value)
+    if not isinstance(value, str | Path) or re.fullmatch(r"[-0-9.%]+", str(value)):
+        raise ValueError("expected a number of documents or a file of ids")
+    return _beside_study(Path(value), info)
+
+
+def _format_name(name: str) -> str:
+    return get_format(name).name
+
+
+Axis = Annotated[list[T], BeforeValidator(_as_list), AfterValidator(_distinct)]
+StudyPath = Annotated[Path, AfterValidator(_beside_study)]
+Holdout = Annotated[int | Path, BeforeValidator(_count_or_file)]
+FormatName = Annotated[str, AfterValidator(_format_name)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Split = Literal["train", "development", "confirmation", "test"]
+
+
+class CorpusFile(Section):
+    path: StudyPath
+    texts: StudyPath | None = None
+    discontinuous: Discontinuous = "cover"
+
+
+def _corpus_file(value: Any) -> Any:
+    return {"path": value} if isinstance(value, str | Path) else value
+
+
+def _label_definitions(value: Any) -> Any:
+    if value is None or isinstance(value, dict):
+        return value
+    if not all(isinstance(label, str) for label in _as_list(value)):
+        raise ValueError("expected a list of labels, or a mapping from label to definition")
+    return dict.fromkeys(_as_list(value))
+
+
+class Task(Section):
+    corpus: str | None = None
+    train: Annotated[CorpusFile | None, BeforeValidator(_corpus_file)] = None
+    test: Annotated[CorpusFile | None, BeforeValidator(_corpus_file)] = None
+    labels: Annotated[dict[str, str | None] | None, BeforeValidator(_label_definitions)] = None
+    development: Holdout | None = None
+    confirmation: Holdout = 0
+    split_seed: Seed = 13
+    max_documents: dict[Split, PositiveInt] = {}
+    window: PositiveInt | None = None
+    protocol: Protocol = "strict"
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if self.corpus is None and self.train is None:
+            raise ValueError("give either `corpus`, a built-in name, or a `train` path")
+        if self.corpus is not None and (self.train or self.test):
+            raise ValueError("`corpus` brings its own training and test sets: drop it or the paths")
+        if self.corpus is not None and self.corpus not in BUILTIN_CORPORA:
+            message = unknown("corpus", self.corpus, BUILTIN_CORPORA)
+            raise ValueError(f"{message}. For your own files use `train` and `test`.")
+        return self
+
+
+class Model(Section):
+    """`path` is a hub id or a folder; it defaults to `name`, which tables show."""
+
+    name: str
+    path: str
+    revision: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_path(cls, value: Any, info: ValidationInfo) -> Any:
+        value = {"name": value} if isinstance(value, str) else value
+        if isinstance(value, dict) and isinstance(
+            path := value.get("path", value.get("name")), str
+        ):
+            folder = _beside_study(Path(path), info)
+            return {"name": path, **value, "path": str(folder) if folder.is_dir() else path}
+        return value
+
+
+def _placeholders(wording: str) -> str:
+    used = [name for _, name, _, _ in Formatter().parse(wording) if name is not None]
+    for name in used:
+        if name not in ("labels", "format", "text"):
+            message = unknown("placeholder", name, ("labels", "format", "text"))
+            raise ValueError(f"{message}. Write a literal brace twice.")
+    if used.count("text") != 1 or "format" not in used:
+        raise ValueError("a wording needs {format}, and {text} exactly once")
+    if wording.strip().startswith("{text}") or wording.strip().endswith("{text}"):
+        raise ValueError(
+            "put some words before and after {text}: chat templates trim the ends of a message, "
+            "which would change the text and its offsets"
+        )
+    return wording
+
+
+class Prompt(Section):
+    wording: Annotated[str, AfterValidator(_placeholders)] = DEFAULT_WORDING
+    system: str | None = None
+    instructions: dict[FormatName, str] = {}
+
+
+class Training(Section):
+    method: Literal["qlora", "lora"] = "qlora"
+    rank: int = Field(64, ge=1, le=512)
+    alpha: PositiveInt = 128
+    dropout: float = Field(0.05, ge=0, lt=1)
+    learning_rate: float = Field(2e-4, gt=0)
+    schedule: Literal["cosine", "linear", "constant_with_warmup"] = "cosine"
+    warmup: float = Field(0.03, ge=0, lt=1)
+    epochs: float = Field(5.0, gt=0)
+    batch_size: PositiveInt = 8
+    max_tokens: PositiveInt = 8192
+
+
+def _engine_name(name: str, info: ValidationInfo) -> str:
+    engines = (info.context or {}).get("engines")
+    if engines is not None and name not in engines:
+        raise ValueError(unknown("engine", name, engines))
+    return name
+
+
+class Decoding(Section):
+    engine: Annotated[str, AfterValidator(_engine_name)] = "auto"
+    concurrency: PositiveInt = 32
+    max_new_tokens: PositiveInt | None = None
+
+
+class Statistics(Section):
+    resamples: PositiveInt = 2000
+    randomisations: PositiveInt = 10_000
+    margin: float = Field(0.02, gt=0, lt=1)
+    seed: Seed = 13
+
+
+def _axis_name(name: str) -> str:
+    if name not in AXES:
+        raise ValueError(unknown("axis", name, AXES))
+    return name
+
+
+AxisName = Annotated[str, AfterValidator(_axis_name)]
+Side = Annotated[
+    dict[AxisName, str],
+    BeforeValidator(lambda value: {"format": value} if isinstance(value, str) else value),
+]
+
+
+class ContrastRule(Section):
+    a: Side
+    b: Side
+    where: dict[AxisName, Axis[str]] = {}
+    family: str | None = None
+
+    @model_validator(mode="after")
+    def _pairable(self) -> Self:
+        if self.a.keys() - {"grounder"} != self.b.keys() - {"grounder"}:
+            raise ValueError("`a` and `b` must name the same axes")
+        if self.a.keys() & {"task", "split"}:
+            raise ValueError("a contrast is paired by document: put task and split under `where`")
+        return self
+
+
+def _fitting(grounders: dict[str, list[str]]) -> dict[str, list[str]]:
+    for name, own in grounders.items():
+        for grounder in own:
+            grounder_for(get_format(name), grounder)
+    return grounders
+
+
+class Study(Section):
+    name: str = Field(pattern=r"^\w[\w .+-]*$")
+    description: str = ""
+    tasks: dict[str, Task] = Field(min_length=1)
+    models: Axis[Model]
+    formats: Axis[FormatName]
+    grounders: Annotated[dict[FormatName, Axis[str]], AfterValidator(_fitting)] = {}
+    regimes: Axis[Annotated[str, AfterValidator(canonical_regime)]] = [FINE_TUNED]
+    seeds: Axis[Seed] = [13, 17, 19]
+    example_seeds: Axis[Seed] = [13, 17, 23]
+    prompts: dict[str, Prompt] = Field({"default": Prompt()}, min_length=1)
+    splits: Axis[Split] = ["test"]
+    training: Training = Training()
+    generation: Decoding = Decoding()
+    statistics: Statistics = Statistics()
+    contrasts: list[ContrastRule] | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        _distinct([f"the model {model.name!r}" for model in self.models])
+        if stray := sorted(self.grounders.keys() - set(self.formats)):
+            raise SpanrefError(f"`grounders` names {stray[0]!r}, which is not under `formats`")
+        for name, task in self.tasks.items():
+            if "test" in self.splits and not (task.corpus or task.test):
+                raise SpanrefError(f"task {name!r} has no `test` path; add one or change `splits`")
+        return self
+
+    def grounders_of(self, fmt: str) -> list[str]:
+        """The first is the one that contrasts use unless they name another."""
+        return self.grounders.get(fmt, [get_format(fmt).grounder])
