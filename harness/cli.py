@@ -1,0 +1,233 @@
+"""The command line: each command is a thin call of a function of `spanref.harness`."""
+
+import json
+import logging
+import sys
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from ..corpora import SpanrefError, read_corpus
+from ..corpora.brat import Discontinuous
+from ..formats import get_format
+from ..scorers.counts import Protocol
+from . import scoring_commands, study_commands
+from .terminal import print_figures, print_results, print_table
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Study = Annotated[str, Argument(help="A built-in study (demo, laptop) or a YAML file.")]
+Corpus = Annotated[Path, Argument(help="JSON Lines, a brat folder, or a TSV with --texts.")]
+Texts = Annotated[Path | None, Option(help="The folder of .txt files for an annotation TSV.")]
+Gaps = Annotated[Discontinuous, Option(help="What a discontinuous gold span in brat becomes.")]
+Labels = Annotated[
+    list[str] | None,
+    Option("--label", help="A label of the task; repeatable. Default: the corpus's."),
+]
+FormatName = Annotated[str, Option("--format", help="See `spanref formats`.")]
+Grounder = Annotated[str | None, Option(help="Default: the format's own.")]
+Scoring = Annotated[Protocol, Option(help="`official` gives the shared tasks' scorers' figures.")]
+Window = Annotated[
+    int | None, Option(min=1, help="Cut documents into at most this many characters.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"spanref {version('spanref')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Compare the ways in which a language model can point at spans of text."""
+
+
+@app.command()
+def run(
+    study: Study,
+    data: Annotated[Path | None, Option(help="The folder that holds the shared tasks.")] = None,
+    out: Annotated[Path | None, Option(help="Default: spanref-out/NAME.")] = None,
+    store: Annotated[
+        Path | None, Option(help="Default: spanref-out/store, or OUT/store if --out is given.")
+    ] = None,
+) -> None:
+    """Train and generate what is missing, then write the report."""
+    print_results(study_commands.run(study, data=data, out=out, store=store))
+
+
+@app.command()
+def plan(study: Study, as_json: Json = False) -> None:
+    """List a study's adapters and runs. Needs no data and no model."""
+    jobs = study_commands.plan(study)
+    if as_json:
+        print(json.dumps(jobs.as_dict()))
+        return
+    rows = [["train", job.id] for job in jobs.adapters] + [["generate", j.id] for j in jobs.runs]
+    print_table(["job", "id"], rows, 2)
+    print(f"\n{len(jobs.adapters)} adapters, {len(jobs.runs)} runs")
+
+
+@app.command()
+def report(folder: Annotated[Path, Argument(help="The --out folder of a finished run.")]) -> None:
+    """Score a study's stored generations again and rewrite its report."""
+    print_results(study_commands.report(folder))
+
+
+@app.command()
+def evaluate(
+    corpus: Corpus,
+    generations: Annotated[Path, Argument(help="JSON Lines with id and output.")],
+    fmt: FormatName,
+    grounder: Grounder = None,
+    labels: Labels = None,
+    protocol: Scoring = "strict",
+    window: Window = None,
+    texts: Texts = None,
+    discontinuous: Gaps = "cover",
+    as_json: Json = False,
+) -> None:
+    """Show the stage at which each prediction was lost."""
+    documents = read_corpus(corpus, texts, discontinuous=discontinuous)
+    found = scoring_commands.evaluate(
+        documents,
+        generations,
+        fmt,
+        grounder=grounder,
+        labels=labels,
+        protocol=protocol,
+        window=window,
+    )
+    grounder = grounder or get_format(fmt).grounder
+    print_figures(
+        found.as_dict(),
+        as_json,
+        format=fmt,
+        grounder=grounder,
+        protocol=protocol,
+        labels=labels,
+        window=window,
+    )
+
+
+@app.command()
+def roundtrip(
+    corpus: Corpus,
+    fmt: FormatName,
+    grounder: Grounder = None,
+    labels: Labels = None,
+    window: Window = None,
+    texts: Texts = None,
+    discontinuous: Gaps = "cover",
+    as_json: Json = False,
+) -> None:
+    """Evaluate the gold targets: the most that a format can score."""
+    documents = read_corpus(corpus, texts, discontinuous=discontinuous)
+    found = scoring_commands.roundtrip(
+        documents, fmt, grounder=grounder, labels=labels, window=window
+    )
+    grounder = grounder or get_format(fmt).grounder
+    print_figures(
+        found.as_dict(), as_json, format=fmt, grounder=grounder, labels=labels, window=window
+    )
+
+
+@app.command()
+def score(
+    corpus: Corpus,
+    predictions: Annotated[Path, Argument(help="In any form that a corpus takes; needs no text.")],
+    labels: Labels = None,
+    protocol: Scoring = "strict",
+    texts: Texts = None,
+    discontinuous: Gaps = "cover",
+    as_json: Json = False,
+) -> None:
+    """Score predicted spans by exact start, end and label."""
+    documents = read_corpus(corpus, texts, discontinuous=discontinuous)
+    found = scoring_commands.score(documents, predictions, labels=labels, protocol=protocol)
+    print_figures(found.as_dict(), as_json, protocol=protocol, labels=labels)
+
+
+@app.command()
+def compare(
+    corpus: Corpus,
+    a: Annotated[list[Path], Option("-a", help="One run's predictions; repeatable.")],
+    b: Annotated[list[Path], Option("-b", help="The same for the other side.")],
+    labels: Labels = None,
+    protocol: Scoring = "strict",
+    seed: Annotated[int, Option(min=0, help="The seed of the resampling.")] = 13,
+    texts: Texts = None,
+    discontinuous: Gaps = "cover",
+    as_json: Json = False,
+) -> None:
+    """Test the paired difference in F1, a minus b."""
+    documents = read_corpus(corpus, texts, discontinuous=discontinuous)
+    found = scoring_commands.compare(documents, a, b, labels=labels, protocol=protocol, seed=seed)
+    print_figures(asdict(found), as_json, protocol=protocol, labels=labels, seed=seed)
+
+
+@app.command()
+def audit(
+    corpus: Corpus,
+    against: Annotated[Path | None, Option(help="Count texts that this corpus also has.")] = None,
+    against_texts: Annotated[Path | None, Option(help="As --texts, for --against.")] = None,
+    labels: Labels = None,
+    texts: Texts = None,
+    discontinuous: Gaps = "cover",
+    as_json: Json = False,
+) -> None:
+    """Count a corpus's documents, spans, overlaps and leaks."""
+    documents = read_corpus(corpus, texts, discontinuous=discontinuous)
+    if against and against.suffix.lower() == ".tsv" and not against_texts:
+        raise SpanrefError(f"{against}: give the folder of its .txt files with --against-texts")
+    other = read_corpus(against, against_texts) if against else None
+    print_figures(asdict(scoring_commands.audit(documents, against=other, labels=labels)), as_json)
+
+
+@app.command()
+def formats(as_json: Json = False) -> None:
+    """List the formats and the grounders that fit each."""
+    found = scoring_commands.list_formats()
+    if as_json:
+        print(json.dumps({"formats": found}))
+        return
+    rows = [
+        [
+            str(fmt["name"]),
+            str(fmt["grounder"]),
+            ", ".join(name for name in fmt["grounders"] if name != fmt["grounder"]),
+            str(fmt["description"]),
+        ]
+        for fmt in found
+    ]
+    print_table(["format", "grounder", "also fit", "output"], rows, 4)
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        print(prefix + record.getMessage(), file=sys.stderr)
+
+
+def main() -> None:
+    log = logging.getLogger("spanref")
+    log.handlers, log.propagate = [_Notices()], False
+    log.setLevel(logging.INFO)
+    try:
+        app()
+    except (SpanrefError, OSError) as error:
+        sys.exit(f"error: {error}")

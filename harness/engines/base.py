@@ -1,0 +1,43 @@
+"""What an engine is."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+from ..chat import Chat
+
+
+@dataclass(frozen=True)
+class Adapter:
+    folder: Path
+    digest: str
+
+
+@dataclass(frozen=True)
+class Completion:
+    """`tokens` includes the one that ended the text."""
+
+    text: str
+    finish_reason: Literal["stop", "length"]
+    tokens: int
+
+    @classmethod
+    def from_ids(cls, ids: Sequence[int], chat: Chat) -> "Completion":
+        return cls(chat.decode(ids), "stop" if ids[-1] in chat.stop_ids else "length", len(ids))
+
+
+class Engine(Protocol):
+    """Greedy decoding of token ids. No decoding default of the model's applies."""
+
+    def generate(
+        self,
+        prompts: Sequence[list[int]],
+        limit: int,
+        adapter: Adapter | None,
+        on_finished: Callable[[int], None],
+    ) -> list[Completion]:
+        """One completion a prompt, in order. `on_finished` hears how many more are done."""
+        ...
+
+    def close(self) -> None: ...

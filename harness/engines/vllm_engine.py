@@ -1,0 +1,103 @@
+"""Greedy decoding with vLLM: one base model, and any number of adapters."""
+
+import importlib
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ...corpora import SpanrefError
+from ..chat import Chat
+from ..hardware import precision
+from ..weights import release_memory
+from .base import Adapter, Completion
+
+_ALLOWED_RANKS = (1, 8, 16, 32, 64, 128, 256, 320, 512)
+
+
+def max_lora_rank(rank: int) -> int:
+    return next(allowed for allowed in _ALLOWED_RANKS if allowed >= rank)
+
+
+class VllmEngine:
+    """`longest` is the most tokens of a prompt with its limit; `rank` is None without adapters."""
+
+    def __init__(self, chat: Chat, concurrency: int, longest: int, rank: int | None) -> None:
+        self._chat = chat
+        self._vllm: Any = importlib.import_module("vllm")
+        self._requests: dict[str, Any] = {}
+        on_cpu = importlib.import_module("vllm.platforms").current_platform.is_cpu()
+        lora = {} if rank is None else {"enable_lora": True, "max_lora_rank": max_lora_rank(rank)}
+        self._llm: Any = self._vllm.LLM(
+            model=str(chat.files.folder),
+            dtype=precision(),
+            # The model's own defaults may hold a repetition penalty, which punishes copying.
+            generation_config="vllm",
+            max_model_len=min(longest + 1, chat.context),
+            max_num_seqs=concurrency,
+            enforce_eager=on_cpu,
+            seed=0,
+            **lora,
+        )
+
+    def generate(
+        self,
+        prompts: Sequence[list[int]],
+        limit: int,
+        adapter: Adapter | None,
+        on_finished: Callable[[int], None],
+    ) -> list[Completion]:
+        lora = None if adapter is None else self._lora_request(adapter, prompts[0])
+        engine, sampling = self._llm.llm_engine, self._greedy(limit)
+        # LLM.generate would stay silent until the whole run is done.
+        for number, prompt in enumerate(prompts):
+            engine.add_request(
+                f"q{number}", {"prompt_token_ids": prompt}, sampling, lora_request=lora
+            )
+        done = {}
+        while engine.has_unfinished_requests():
+            for result in engine.step():
+                if result.finished:
+                    output = result.outputs[0]
+                    if output.finish_reason not in ("stop", "length"):
+                        raise SpanrefError(f"vLLM ended a request with {output.finish_reason!r}")
+                    done[result.request_id] = Completion.from_ids(output.token_ids, self._chat)
+                    on_finished(1)
+        return [done[f"q{number}"] for number in range(len(prompts))]
+
+    def close(self) -> None:
+        self._llm.llm_engine.engine_core.shutdown()
+        self._llm = None
+        release_memory()
+
+    def _greedy(self, limit: int, **extra: Any) -> Any:
+        return self._vllm.SamplingParams(
+            temperature=0.0,
+            repetition_penalty=1.0,
+            presence_penalty=0.0,
+            frequency_penalty=0.0,
+            max_tokens=limit,
+            stop_token_ids=self._chat.stop_ids,
+            detokenize=False,
+            **extra,
+        )
+
+    def _lora_request(self, adapter: Adapter, prompt: list[int]) -> Any:
+        # vLLM caches weights by id and prefixes by name, so both must follow the weights.
+        if adapter.digest not in self._requests:
+            request = importlib.import_module("vllm.lora.request").LoRARequest(
+                f"adapter-{adapter.digest}", len(self._requests) + 1, str(adapter.folder)
+            )
+            if self._probe(prompt, request) == self._probe(prompt, None):
+                raise SpanrefError(
+                    f"{adapter.folder}: this adapter changes nothing under vLLM, which ignores "
+                    "one whose modules it cannot match. Try generation.engine: transformers."
+                )
+            self._requests[adapter.digest] = request
+        return self._requests[adapter.digest]
+
+    def _probe(self, prompt: list[int], lora: Any) -> dict[int, float]:
+        # A cached prefix alone can change the last bits, and would pass for the adapter's effect.
+        sampling = self._greedy(1, logprobs=5, skip_reading_prefix_cache=True)
+        [result] = self._llm.generate(
+            [{"prompt_token_ids": prompt}], sampling, lora_request=lora, use_tqdm=False
+        )
+        return {token: entry.logprob for token, entry in result.outputs[0].logprobs[0].items()}

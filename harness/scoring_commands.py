@@ -1,0 +1,153 @@
+"""The commands that work on files, with no study and no model."""
+
+import inspect
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..analysis import Comparison
+from ..analysis.statistics import compare_counts
+from ..corpora import Audit, Document, SpanrefError, read_corpus
+from ..corpora.audit import audit_corpus
+from ..corpora.errors import listing
+from ..corpora.model import keep_labels, labels_of
+from ..corpora.reading import read_predictions
+from ..formats import get_format
+from ..formats.registry import FORMATS, fitting_grounders, grounder_for
+from ..scorers import Evaluation, Generation, Score
+from ..scorers.counts import Counts, Protocol, count, total
+from ..scorers.generations import read_generations
+from ..scorers.stages import evaluate_generations, gold_generations
+
+log = logging.getLogger("spanref")
+
+Corpus = str | Path | Sequence[Document]
+Labels = Sequence[str] | None
+
+
+def evaluate(
+    corpus: Corpus,
+    generations: str | Path | Sequence[Generation],
+    format: str,
+    *,
+    grounder: str | None = None,
+    labels: Labels = None,
+    protocol: Protocol = "strict",
+    window: int | None = None,
+) -> Evaluation:
+    """Take raw generations through the four stages: syntax, parse, ground and score."""
+    fmt = get_format(format)
+    grounder = grounder_for(fmt, grounder).name
+    documents, labels = _task(corpus, labels)
+    from_file = isinstance(generations, str | Path)
+    outputs = read_generations(generations) if from_file else generations
+    try:
+        return evaluate_generations(
+            documents, outputs, fmt, labels, grounder=grounder, protocol=protocol, window=window
+        )
+    except SpanrefError as error:
+        raise SpanrefError(f"{generations}: {error}" if from_file else error) from None
+
+
+def roundtrip(
+    corpus: Corpus,
+    format: str,
+    *,
+    grounder: str | None = None,
+    labels: Labels = None,
+    window: int | None = None,
+) -> Evaluation:
+    """Evaluate the gold targets themselves: what a perfect model would score."""
+    fmt = get_format(format)
+    documents, labels = _task(corpus, labels)
+    targets = gold_generations(documents, fmt, labels, window)
+    return evaluate_generations(documents, targets, fmt, labels, grounder=grounder, window=window)
+
+
+def score(
+    corpus: Corpus, predictions: str | Path, *, labels: Labels = None, protocol: Protocol = "strict"
+) -> Score:
+    """Score predicted spans by exact start, end and label."""
+    [counts] = _counts(corpus, [predictions], labels, protocol)
+    return total(counts)
+
+
+def compare(
+    corpus: Corpus,
+    a: str | Path | Sequence[str | Path],
+    b: str | Path | Sequence[str | Path],
+    *,
+    labels: Labels = None,
+    protocol: Protocol = "strict",
+    seed: int = 13,
+) -> Comparison:
+    """The paired difference in F1, a minus b. Each side is one prediction file a run."""
+    left, right = ([side] if isinstance(side, str | Path) else list(side) for side in (a, b))
+    counts = _counts(corpus, left + right, labels, protocol)
+    return compare_counts(counts[: len(left)], counts[len(left) :], seed=seed)
+
+
+def audit(corpus: Corpus, *, against: Corpus | None = None, labels: Labels = None) -> Audit:
+    """Count documents, spans and overlaps, and the documents whose text `against` also has."""
+    documents = _documents(corpus) if labels is None else _task(corpus, labels)[0]
+    return audit_corpus(documents, None if against is None else _documents(against))
+
+
+def list_formats() -> list[dict[str, str | list[str]]]:
+    """Each format with its own grounder and all those that fit it."""
+    return [
+        {
+            "name": fmt.name,
+            "description": (inspect.getdoc(fmt) or "").partition("\n")[0],
+            "grounder": fmt.grounder,
+            "grounders": fitting_grounders(fmt),
+        }
+        for fmt in map(get_format, FORMATS.names())
+    ]
+
+
+def _documents(corpus: Corpus) -> list[Document]:
+    if isinstance(corpus, str | Path):
+        return read_corpus(corpus)
+    times = Counter(document.id for document in corpus)
+    if repeated := [name for name in times if times[name] > 1]:
+        raise SpanrefError(f"the corpus has more than one document named {listing(repeated)}")
+    return list(corpus)
+
+
+def _task(corpus: Corpus, labels: Labels) -> tuple[list[Document], tuple[str, ...]]:
+    documents = _documents(corpus)
+    present = labels_of(documents)
+    chosen = tuple(dict.fromkeys([labels] if isinstance(labels, str) else labels or present))
+    if not chosen:
+        raise SpanrefError("the corpus has no span to take labels from: name them with --label")
+    if idle := [label for label in chosen if label not in present]:
+        log.warning(
+            f"no gold span is labelled {listing(idle)}; the corpus has {listing(present) or 'none'}"
+        )
+    return keep_labels(documents, chosen), chosen
+
+
+def _counts(
+    corpus: Corpus, files: Sequence[str | Path], labels: Labels, protocol: Protocol
+) -> list[list[Counts]]:
+    documents, chosen = _task(corpus, labels)
+    # Resampling goes by position, so the order of the corpus file must not matter.
+    documents.sort(key=lambda document: document.id)
+    counts = []
+    for file in files:
+        predicted = read_predictions(file, documents, ignore_unknown=protocol == "official")
+        others = Counter(
+            s.label for own in predicted.values() for s in own if s.label not in chosen
+        )
+        if others and not labels:
+            left_out = listing(f"{label} ({times})" for label, times in others.most_common())
+            log.warning(f"{file}: left out predictions whose label the corpus lacks: {left_out}")
+        counts.append(
+            [
+                count(doc, [span for span in predicted[doc.id] if span.label in chosen], protocol)
+                for doc in documents
+            ]
+        )
+    return counts
