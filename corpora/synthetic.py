@@ -19,27 +19,27 @@ _DISEASES = (
     "asma, gripe, diabetes, anemia, artritis, gastritis, neumonía, migraña, hepatitis, gota, "
     "otitis, epilepsia, sepsis, lupus"
 )
+_EFFECTS = ("malestar", "ansiedad", "agitación")
 _TEST_ONLY_SYMPTOMS = "disuria, ictericia, dolor cervical, vértigo, náuseas"
 _TEST_ONLY_DISEASES = "cistitis, psoriasis, cirrosis, bronquitis, malaria"
 
-# S and T are symptoms, D and E diseases, N a disease with a symptom nested in it.
+# S and T are symptoms, D is a disease, and C is a symptom with another nested in it as its cause.
 # A lower-case slot stays unlabelled: s is a negated symptom, and a is a number.
 _TEMPLATES = (
     "Refiere {S} ({a} días).",
     "Padece {D}. Refiere {S}.",
     "Refiere {S} y {T}.",
     "Presenta {S}. Padece {D}.",
-    "Diagnóstico: {D}.",
-    "Padece {D} y {E}.",
-    "Presenta {S} el día {a}.",
+    "Día {a}: presenta {S}.",
     "Padece {D} ({a} años).",
+    "Cama {a}. Refiere {S}.",
+    "Tiene {a} años y presenta {S}.",
     "Presenta {S}; hoy refiere {S}.",
     "Ayer sin {s}. Presenta {S}.",
-    "Día {a}. Padece {N}.",
+    "Presenta {C}.",
     "Alta el día {a}.",
 )
-_DISEASE_NAMED_AFTER_FEVER = ("fiebre tifoidea", "fiebre amarilla", "fiebre reumática")
-_SIZES = {"train": 120, "test": 24}
+_SIZES = {"train": 140, "test": 24}
 
 
 def synthetic_corpus(part: str) -> list[Document]:
@@ -56,9 +56,9 @@ def _notes(part: str, taken: set[str]) -> list[Document]:
         diseases += _TEST_ONLY_DISEASES.split(", ")
     notes: list[Document] = []
     while len(notes) < _SIZES[part]:
-        words = dict(zip("STDE", rng.sample(symptoms, 2) + rng.sample(diseases, 2), strict=True))
-        words["N"] = rng.choice(_DISEASE_NAMED_AFTER_FEVER)
-        words["A"] = str(rng.randint(1, 30))
+        words = dict(zip("ST", rng.sample(symptoms, 2), strict=True))
+        words |= {"D": rng.choice(diseases), "A": str(rng.randint(2, 30))}
+        words["C"] = f"{rng.choice(_EFFECTS)} por {words['T']}"
         text, spans = _fill(_TEMPLATES[len(notes) % len(_TEMPLATES)], words)
         if text not in taken:
             taken.add(text)
@@ -72,8 +72,8 @@ def _fill(template: str, words: dict[str, str]) -> tuple[str, tuple[Span, ...]]:
     for slot, following in zip(rest[::2], rest[1::2], strict=True):
         start, mention = len(text), words[slot.upper()]
         if slot.isupper():
-            spans.append(Span(start, start + len(mention), SYMPTOM if slot in "ST" else DISEASE))
-        if slot == "N":
-            spans.append(Span(start, start + len("fiebre"), SYMPTOM))
+            spans.append(Span(start, start + len(mention), DISEASE if slot == "D" else SYMPTOM))
+        if slot == "C":
+            spans.append(spans[-1]._replace(start=spans[-1].end - len(words["T"])))
         text += mention + following
     return text, tuple(spans)

@@ -6,8 +6,8 @@ description: >-
 tasks:
   synthetic:
     corpus: synthetic-es
-    labels: [ENFERMEDAD, SINTOMA]
-    development: 24
+    labels: [SINTOMA]  # the corpus also has diseases, which the model must leave alone
+    development: 28
 
 models:
   - name: SmolLM2-135M
@@ -26,3 +26,10 @@ prompts:
     wording: "Etiquetas:\n{labels}\n{format}\nTexto:\n{text}\n---"
 
 training: {rank: 16, alpha: 32, dropout: 0, learning_rate: 2e-3, epochs: 1, batch_size: 4}
+
+contrasts:
+  - {a: mjson, b: tsv, where: {regime: fine-tuned}, family: planned}
+  - {a: ojson, b: ixml, where: {regime: fine-tuned}, family: planned}
+  - {a: tsv, b: ixml, where: {regime: fine-tuned}}
+  - {a: {grounder: count-matched}, b: {grounder: offset}, where: {regime: fine-tuned}}
+  - {a: {regime: fine-tuned}, b: {regime: three-shot}}

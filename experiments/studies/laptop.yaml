@@ -28,7 +28,7 @@ prompts:
     system: Eres médico.
     wording: "Etiquetas:\n{labels}\n{format}\nTexto:\n{text}\n---"
 
-training: {rank: 16, alpha: 32, dropout: 0, learning_rate: 1e-3, epochs: 1, batch_size: 4}
+training: {rank: 16, alpha: 32, dropout: 0, learning_rate: 1.5e-3, epochs: 1, batch_size: 4}
 
 contrasts:
   - {a: mjson, b: tsv, family: planned}
