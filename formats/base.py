@@ -10,6 +10,9 @@ from ..corpora.windows import windows
 from ..grounders import Candidate
 from ..grounders.base import Evidence
 
+# Every list format asks for its mentions in the same words, so that wording is no confound.
+LIST_RULE = "Copia cada mención tal cual, en orden, aunque se repita."
+
 
 @dataclass(frozen=True)
 class Parsed:

@@ -7,7 +7,11 @@ from typing import Any, ClassVar, NoReturn
 
 from ..corpora import Query, Span
 from ..grounders import Candidate
-from .base import Format, Parsed
+from .base import LIST_RULE, Format, Parsed
+
+
+def json_instruction(item: str) -> str:
+    return f'Responde solo con JSON: {{"entities":[{item}]}}. {LIST_RULE} La lista puede ir vacía.'
 
 
 class JsonFormat(Format):

@@ -2,7 +2,7 @@ from typing import Any, ClassVar
 
 from ..corpora import Query, Span
 from ..grounders import Candidate
-from .json_family import JsonFormat
+from .json_family import JsonFormat, json_instruction
 from .registry import register_format
 
 
@@ -15,10 +15,7 @@ class MentionJson(JsonFormat):
     fields: ClassVar = {"text": str, "label": str}
 
     def instruction(self, query: Query) -> str:
-        return (
-            'Responde solo con JSON: {"entities":[{"text":"mención","label":"ETIQUETA"}]}. '
-            "Copia cada mención tal cual, en orden de aparición."
-        )
+        return json_instruction('{"text":"mención","label":"ETIQUETA"}')
 
     def item(self, query: Query, span: Span) -> dict[str, Any]:
         return {"text": query.text[span.start : span.end], "label": span.label}

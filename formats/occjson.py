@@ -3,7 +3,7 @@ from typing import Any, ClassVar
 from ..corpora import Query, Span
 from ..grounders import Candidate
 from ..grounders.base import occurrences
-from .json_family import JsonFormat
+from .json_family import JsonFormat, json_instruction
 from .registry import register_format
 
 
@@ -17,12 +17,8 @@ class OccurrenceJson(JsonFormat):
     fields: ClassVar = {"text": str, "label": str, "occurrence": int}
 
     def instruction(self, query: Query) -> str:
-        return (
-            "Responde solo con JSON: "
-            '{"entities":[{"text":"mención","label":"ETIQUETA","occurrence":0}]}. '
-            "Copia cada mención tal cual, en orden de aparición; "
-            "occurrence dice cuál de sus apariciones exactas es, contando desde cero."
-        )
+        item = '{"text":"mención","label":"ETIQUETA","occurrence":N}'
+        return f"{json_instruction(item)} occurrence numera desde cero sus apariciones exactas."
 
     def item(self, query: Query, span: Span) -> dict[str, Any] | None:
         mention = query.text[span.start : span.end]

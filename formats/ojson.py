@@ -2,7 +2,7 @@ from typing import Any, ClassVar
 
 from ..corpora import Query, Span
 from ..grounders import Candidate
-from .json_family import JsonFormat
+from .json_family import JsonFormat, json_instruction
 from .registry import register_format
 
 
@@ -16,12 +16,9 @@ class OffsetJson(JsonFormat):
     fields: ClassVar = {"start": int, "end": int, "text": str, "label": str}
 
     def instruction(self, query: Query) -> str:
-        return (
-            "Responde solo con JSON: "
-            '{"entities":[{"start":0,"end":7,"text":"mención","label":"ETIQUETA"}]}. '
-            "Copia cada mención tal cual, en orden de aparición; "
-            "start y end son sus posiciones en el texto."
-        )
+        # Real numbers here would give away the counting rule that ojson-explicit adds.
+        item = '{"start":N,"end":N,"text":"mención","label":"ETIQUETA"}'
+        return f"{json_instruction(item)} start y end son sus posiciones en el texto."
 
     def item(self, query: Query, span: Span) -> dict[str, Any]:
         mention = query.text[span.start : span.end]

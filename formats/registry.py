@@ -7,12 +7,12 @@ from ..grounders import Grounder, get_grounder
 from ..grounders.registry import GROUNDERS, Registry
 from .base import Format
 
-F = TypeVar("F", bound=type[Format])
+F = TypeVar("F", bound=Format)
 
 FORMATS: Registry[Format] = Registry("format", __name__.rpartition(".")[0])
 
 
-def register_format(cls: F) -> F:
+def register_format(cls: type[F]) -> type[F]:
     FORMATS.add(cls.name, cls())
     return cls
 

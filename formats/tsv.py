@@ -3,7 +3,7 @@ from collections.abc import Sequence
 
 from ..corpora import Query, Span
 from ..grounders import Candidate
-from .base import Format, Parsed
+from .base import LIST_RULE, Format, Parsed
 from .registry import register_format
 
 _ESCAPES = {"\t": r"\t", "\n": r"\n", "\r": r"\r", "\\": r"\\"}
@@ -21,7 +21,7 @@ class MentionTsv(Format):
     def instruction(self, query: Query) -> str:
         return (
             "Responde solo con una línea por mención: mención\tETIQUETA, con un tabulador. "
-            "Copia cada mención tal cual, en orden de aparición."
+            f"{LIST_RULE} Si no hay, no escribas nada."
         )
 
     def serialise(self, query: Query, spans: Sequence[Span]) -> str:
