@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from jinja2 import TemplateError
-from transformers import AutoConfig, AutoTokenizer
+from transformers import AutoConfig, AutoTokenizer, GenerationConfig
 
 from ..corpora import SpanrefError
 from .hashing import digest
@@ -15,6 +15,13 @@ Message = dict[str, str]
 
 # Llama 3.2's template would otherwise write today's date into every prompt.
 _FIXED_DATE = "26 Jul 2024"
+
+
+def _declared_ends(files: ModelFiles) -> list[Any]:
+    if not (files.folder / "generation_config.json").is_file():
+        return []
+    ends = GenerationConfig.from_pretrained(files.folder).eos_token_id
+    return ends if isinstance(ends, list) else [ends]
 
 
 class Chat:
@@ -35,7 +42,8 @@ class Chat:
         special = {number: token.content for number, token in added.items() if token.special}
         self._control = re.compile("|".join(map(re.escape, special.values())) or "(?!)")
         self.end_of_turn = self._end_of_turn(special)
-        self.stop_ids = sorted({self.end_of_turn, self.tokenizer.eos_token_id} - {None})
+        ends = {self.end_of_turn, self.tokenizer.eos_token_id, *_declared_ends(files)}
+        self.stop_ids: list[int] = sorted(ends - {None})
 
     def prompt_ids(self, messages: list[Message]) -> list[int]:
         return self._encode(self._render(messages, add_generation_prompt=True))

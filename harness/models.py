@@ -1,5 +1,6 @@
 """Finding a model's files, on disk or on the Hugging Face hub, at one fixed revision."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +9,8 @@ from huggingface_hub import errors, snapshot_download
 from ..corpora import SpanrefError
 from ..experiments.schema import Model
 from .hashing import digest, file_digest
+
+log = logging.getLogger("spanref")
 
 _SMALL_FILES = ["*.json", "*.txt", "*.jinja", "*.model"]
 # Some repositories keep other exports of the same weights in folders.
@@ -24,6 +27,8 @@ class ModelFiles:
 
     def fetch_weights(self) -> None:
         if not Path(self.source).is_dir():
+            if not any(self.folder.glob("*.safetensors")):
+                log.info(f"Downloading the weights of {self.source}.")
             _download(self.source, self.revision, ["*.safetensors"])
         if not any(self.folder.glob("*.safetensors")):
             raise SpanrefError(f"model {self.source}: it has no safetensors weights")

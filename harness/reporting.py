@@ -97,8 +97,8 @@ def _score_runs(manifest: dict[str, Any], store: Store) -> Iterator[RunResult]:
 
 def _training_record(run: dict[str, Any], store: Store) -> dict[str, Any] | None:
     """Adapters are large, so a store may have been copied without them."""
-    stored = run["adapter"] is not None and store.has("adapters", run["adapter"])
-    return store.record("adapters", run["adapter"]) if stored else None
+    key = run["adapter"]
+    return store.record("adapters", key) if key and store.has("adapters", key) else None
 
 
 def _provenance(run: dict[str, Any], store: Store) -> dict[str, Any]:

@@ -80,6 +80,6 @@ def _announce_inexpressible(study: Study, tasks: dict[str, TaskData]) -> None:
             if found.fn:
                 losses.append(f"{fmt} {found.fn} of {found.tp + found.fn}")
         if losses:
-            log.info(
+            log.warning(
                 f"{name}: training spans that a perfect model would miss: {', '.join(losses)}."
             )

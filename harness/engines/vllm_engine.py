@@ -75,7 +75,9 @@ class VllmEngine:
             presence_penalty=0.0,
             frequency_penalty=0.0,
             max_tokens=limit,
+            # Both engines stop on the same tokens, and on no others.
             stop_token_ids=self._chat.stop_ids,
+            ignore_eos=True,
             detokenize=False,
             **extra,
         )
