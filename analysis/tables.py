@@ -96,7 +96,7 @@ def overview_table(runs: pd.DataFrame) -> TextTable:
         "score": _share(["correct"], "candidates"),
     }
     note = (
-        "syntax, parse: % of documents that are valid, fully parsed. "
+        "syntax, parse: % of documents that are valid, fully parsed.\n"
         "ground, score: % of candidates that are grounded, correct."
     )
     return _per_condition(runs, "F1, and what passed each stage", columns, note)

@@ -1,6 +1,7 @@
 """The JSON Lines corpus: one document a line."""
 
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -17,6 +18,8 @@ def read_jsonl(path: Path) -> Source:
         if name in source.texts:
             raise SpanrefError(f"{place}: document {name!r} appears twice")
         source.texts[name] = field(record, "text", str, place) if "text" in record else None
+        if half := re.search("[\ud800-\udfff]", source.texts[name] or ""):
+            raise SpanrefError(f"{place}: the text has half a surrogate pair at {half.start()}")
         for item in field(record, "spans", list, place):
             start, end = field(item, "start", int, place), field(item, "end", int, place)
             span = Span(start, end, field(item, "label", str, place))

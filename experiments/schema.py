@@ -169,13 +169,13 @@ class Prompt(Section):
 
 class Training(Section):
     method: Literal["qlora", "lora"] = "qlora"
-    rank: int = Field(64, ge=1, le=512)
+    rank: int = Field(default=64, ge=1, le=512)
     alpha: PositiveInt = 128
-    dropout: float = Field(0.05, ge=0, lt=1)
-    learning_rate: float = Field(2e-4, gt=0)
+    dropout: float = Field(default=0.05, ge=0, lt=1)
+    learning_rate: float = Field(default=2e-4, gt=0)
     schedule: Literal["cosine", "linear", "constant_with_warmup"] = "cosine"
-    warmup: float = Field(0.03, ge=0, lt=1)
-    epochs: float = Field(5.0, gt=0)
+    warmup: float = Field(default=0.03, ge=0, lt=1)
+    epochs: float = Field(default=5.0, gt=0)
     batch_size: PositiveInt = 8
     max_tokens: PositiveInt = 8192
 
@@ -196,7 +196,7 @@ class Decoding(Section):
 class Statistics(Section):
     resamples: PositiveInt = 2000
     randomisations: PositiveInt = 10_000
-    margin: float = Field(0.02, gt=0, lt=1)
+    margin: float = Field(default=0.02, gt=0, lt=1)
     seed: Seed = 13
 
 
@@ -236,7 +236,7 @@ def _fitting(grounders: dict[str, list[str]]) -> dict[str, list[str]]:
 
 
 class Study(Section):
-    name: str = Field(pattern=r"^\w[\w .+-]*$")
+    name: str = Field(pattern=r"^[^./\\][^/\\]*$")
     description: str = ""
     tasks: dict[str, Task] = Field(min_length=1)
     models: Axis[Model]

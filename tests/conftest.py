@@ -1,0 +1,136 @@
+import json
+import logging
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+from spanref.harness.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not (SHARED / "data").is_dir():
+        pytest.skip("the real corpora are not in ../shared/data")
+    return SHARED / "data"
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write text byte for byte, or a list as JSON Lines."""
+
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, list):
+            content = "".join(json.dumps(item, ensure_ascii=False) + "\n" for item in content)
+        path.write_bytes(content.encode())
+        return path
+
+    return write
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    log = logging.getLogger("spanref")
+    for name in ("handlers", "propagate", "level"):
+        monkeypatch.setattr(log, name, getattr(log, name))
+
+    def cli(*arguments):
+        monkeypatch.setattr(sys, "argv", ["spanref", *map(str, arguments)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capsys.readouterr()
+        code = stop.value.code
+        if isinstance(code, str):
+            code, err = 1, err + code
+        return SimpleNamespace(code=code, out=out, err=err, json=lambda: json.loads(out))
+
+    return cli
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """A real Llama with random weights and a byte tokenizer. It has the traps of the real ones:
+    padding is the end-of-turn token, which is not the EOS, and it ships a repetition penalty."""
+    torch = pytest.importorskip("torch")
+    from tokenizers import Tokenizer, decoders, models, pre_tokenizers
+    from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
+
+    alphabet = ["<|eos|>", "<|turn|>", "<|end|>", *sorted(pre_tokenizers.ByteLevel.alphabet())]
+    bytewise = Tokenizer(models.BPE({token: n for n, token in enumerate(alphabet)}, []))
+    bytewise.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    bytewise.decoder = decoders.ByteLevel()
+    bytewise.add_special_tokens(alphabet[:3])
+    tokenizer = PreTrainedTokenizerFast(
+        tokenizer_object=bytewise, eos_token="<|eos|>", pad_token="<|end|>"
+    )
+    tokenizer.chat_template = (
+        "{{ date_string }}{% for m in messages %}<|turn|>{{ m.role }}:{{ m.content | trim }}"
+        "<|end|>\n{% endfor %}{% if add_generation_prompt %}<|turn|>assistant:{% endif %}"
+    )
+    torch.manual_seed(0)
+    model = LlamaForCausalLM(
+        LlamaConfig(
+            vocab_size=len(alphabet),
+            hidden_size=128,
+            intermediate_size=256,
+            num_hidden_layers=2,
+            num_attention_heads=2,
+            num_key_value_heads=1,
+            max_position_embeddings=1024,
+            initializer_range=0.1,
+            bos_token_id=None,
+            eos_token_id=0,
+        )
+    )
+    model.generation_config.repetition_penalty = 5.0
+    folder = tmp_path_factory.mktemp("tiny-model")
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def chat(tiny_model):
+    from spanref.experiments.schema import Model
+    from spanref.harness.chat import Chat
+    from spanref.harness.models import locate
+
+    return Chat(locate(Model(name="tiny", path=str(tiny_model))))
+
+
+@pytest.fixture(scope="session")
+def questions(chat):
+    texts = ["Copia: uno", "Copia: treinta y dos", "Copia: 3", "Copia: cuatro mil"]
+    return [chat.prompt_ids([{"role": "user", "content": text}]) for text in texts]
+
+
+@pytest.fixture(scope="session")
+def adapters(chat, questions, tmp_path_factory):
+    """Two real adapters, keyed by the answer that each was taught to give to any question."""
+    pytest.importorskip("trl")
+    from spanref.experiments.schema import Training
+    from spanref.harness.encoding import Example
+    from spanref.harness.engines.base import Adapter
+    from spanref.harness.hashing import file_digest
+    from spanref.harness.store import WEIGHTS
+    from spanref.harness.training import train_adapter
+
+    trained = {}
+    for answer, method in (("tos\tS", "qlora"), ("asma asma\tE", "lora")):
+        folder = tmp_path_factory.mktemp(method)
+        settings = Training(
+            method=method, rank=12, alpha=24, learning_rate=5e-3, epochs=60, batch_size=4
+        )
+        examples = [Example(prompt, chat.target_ids(answer)) for prompt in questions]
+        train_adapter(chat, examples, settings, 13, folder, lambda done, total: None)
+        trained[answer] = Adapter(folder, file_digest(folder / WEIGHTS))
+    return trained

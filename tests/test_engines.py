@@ -1,0 +1,98 @@
+"""Both engines, for real. The vLLM cases run wherever vllm is installed."""
+
+import shutil
+from importlib.util import find_spec
+
+import pytest
+
+torch = pytest.importorskip("torch")
+
+from safetensors.torch import load_file, save_file
+from spanref.corpora import SpanrefError
+from spanref.harness.engines import choose_engine
+from spanref.harness.engines.base import Adapter
+from spanref.harness.engines.transformers_engine import TransformersEngine
+from spanref.harness.engines.vllm_engine import VllmEngine, max_lora_rank
+from spanref.harness.libraries import set_up_libraries
+from spanref.harness.store import WEIGHTS
+from spanref.harness.weights import load_base
+
+needs_vllm = pytest.mark.skipif(find_spec("vllm") is None, reason="vllm is not installed")
+
+
+@pytest.fixture(scope="module", params=["transformers", pytest.param("vllm", marks=needs_vllm)])
+def engine(request, chat, adapters):
+    set_up_libraries(training=False)
+    if request.param == "vllm":
+        engine = VllmEngine(chat, concurrency=3, longest=200, rank=12)
+    else:
+        engine = TransformersEngine(chat, concurrency=3)
+    yield engine
+    engine.close()
+
+
+def texts(engine, prompts, adapter=None, limit=20):
+    return [done.text for done in engine.generate(prompts, limit, adapter, lambda more: None)]
+
+
+def test_two_adapters_each_change_what_the_model_generates(engine, questions, adapters):
+    untrained = texts(engine, questions)
+    assert not set(untrained) & set(adapters)
+    for answer in [*adapters, *adapters]:
+        assert texts(engine, questions, adapters[answer]) == [answer] * 4
+    assert not set(texts(engine, questions)) & set(adapters)
+
+
+@pytest.mark.parametrize(
+    ("limit", "expected"),
+    [(3, ("tos", "length", 3)), (5, ("tos\tS", "length", 5)), (6, ("tos\tS", "stop", 6))],
+)
+def test_finish_reason_and_counts(engine, questions, adapters, limit, expected):
+    finished = []
+    found = engine.generate(questions, limit, adapters["tos\tS"], finished.append)
+    assert {(done.text, done.finish_reason, done.tokens) for done in found} == {expected}
+    assert sum(finished) == 4
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="bfloat16 varies with the batch")
+def test_output_is_plain_greedy_decoding(engine, chat, questions, monkeypatch):
+    model = load_base(chat.files, nf4=False)
+
+    def stock(penalty):
+        options = {
+            "max_new_tokens": 40,
+            "eos_token_id": chat.stop_ids,
+            "repetition_penalty": penalty,
+        }
+        return [
+            model.generate(torch.tensor([p]), **options)[0, len(p) :].tolist() for p in questions
+        ]
+
+    # One more stop token makes the rows of a batch end at different steps.
+    monkeypatch.setattr(chat, "stop_ids", [*chat.stop_ids, stock(1.0)[1][3]])
+    expected = stock(1.0)
+    assert len(set(map(len, expected))) > 1
+    assert expected != stock(5.0)
+    assert texts(engine, questions, limit=40) == list(map(chat.decode, expected))
+
+
+@pytest.mark.filterwarnings("ignore:Found missing adapter keys")
+def test_an_adapter_that_matches_no_module_is_refused(engine, questions, adapters, tmp_path):
+    folder = shutil.copytree(adapters["tos\tS"].folder, tmp_path / "stray")
+    weights = load_file(folder / WEIGHTS)
+    save_file({k.replace(".layers.", ".blocks."): v for k, v in weights.items()}, folder / WEIGHTS)
+    with pytest.raises(SpanrefError, match="stray: this adapter"):
+        texts(engine, questions, Adapter(folder, "stray"))
+
+
+def test_ranks_round_up_to_what_vllm_takes():
+    assert [max_lora_rank(rank) for rank in (1, 4, 16, 64, 300)] == [1, 8, 16, 64, 320]
+
+
+def test_vllm_is_the_default_where_it_is_installed(monkeypatch):
+    monkeypatch.setattr("spanref.harness.engines.find_spec", lambda name: object())
+    assert choose_engine("auto") == "vllm"
+    monkeypatch.setattr("spanref.harness.engines.find_spec", lambda name: None)
+    assert choose_engine("auto") == "transformers"
+    with pytest.raises(SpanrefError, match="not installed"):
+        choose_engine("vllm")

@@ -1,0 +1,72 @@
+import pytest
+from spanref.corpora import Query, Span, SpanrefError
+from spanref.corpora.model import target_order
+from spanref.formats import get_format, register_format
+from spanref.formats.registry import grounder_for
+
+
+def target(fmt, text, *spans):
+    query = Query("d", 0, text, ("A", "B"))
+    return get_format(fmt).serialise(query, target_order(Span(*span) for span in spans))
+
+
+@pytest.mark.parametrize(
+    ("fmt", "expected", "empty"),
+    [
+        (
+            "ixml",
+            '<A data-span="s0000" data-boundary="start"/>dolor óseo'
+            '<A data-span="s0000" data-boundary="end"/>',
+            "dolor óseo",
+        ),
+        ("mjson", '{"entities":[{"text":"dolor óseo","label":"A"}]}', '{"entities":[]}'),
+        ("tsv", "dolor óseo\tA", ""),
+        (
+            "ojson",
+            '{"entities":[{"start":0,"end":10,"text":"dolor óseo","label":"A"}]}',
+            '{"entities":[]}',
+        ),
+        (
+            "occjson",
+            '{"entities":[{"text":"dolor óseo","label":"A","occurrence":0}]}',
+            '{"entities":[]}',
+        ),
+    ],
+)
+def test_targets(fmt, expected, empty):
+    assert target(fmt, "dolor óseo", (0, 10, "A")) == expected
+    assert target(fmt, "dolor óseo") == empty
+
+
+def test_ixml_closes_inner_spans_first_and_before_any_start():
+    written = target("ixml", "abc", (2, 3, "A"), (1, 2, "B"), (0, 2, "A"))
+    short = (
+        written.replace(' data-span="s000', "").replace('" data-boundary="', " ").replace('"/', "")
+    )
+    assert short == "<A0 start>a<B1 start>b<B1 end><A0 end><A2 start>c<A2 end>"
+
+
+def test_tsv_escapes():
+    assert target("tsv", "a\t\n\r\\n", (0, 6, "A")) == "a\\t\\n\\r\\\\n\tA"
+
+
+def test_the_explicit_instruction_extends_the_plain_one():
+    query = Query("d", 0, "", ("A",))
+    plain, explicit = (get_format(name).instruction(query) for name in ("ojson", "ojson-explicit"))
+    assert explicit.startswith(plain)
+    assert "desde cero" in explicit.removeprefix(plain)
+
+
+def test_the_registry_suggests_a_near_name_and_refuses_a_duplicate():
+    with pytest.raises(SpanrefError, match="Did you mean 'mjson'"):
+        get_format("mjsonn")
+    with pytest.raises(SpanrefError, match="already registered"):
+        register_format(type(get_format("tsv")))
+
+
+@pytest.mark.parametrize(
+    ("fmt", "grounder"), [("tsv", "offset"), ("ojson", "occurrence"), ("mjson", "tag-position")]
+)
+def test_a_grounder_must_fit(fmt, grounder):
+    with pytest.raises(SpanrefError, match=f"'{grounder}' does not fit the format '{fmt}'"):
+        grounder_for(get_format(fmt), grounder)

@@ -1,0 +1,233 @@
+"""Whole studies on a tiny model: real training and generation, the store, and the report."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pandas as pd
+import pytest
+import yaml
+
+pytest.importorskip("trl")
+
+from spanref.corpora import SpanrefError
+from spanref.experiments.jobs import expand
+from spanref.experiments.loading import load_study
+from spanref.experiments.tasks import load_task
+from spanref.harness import evaluate, report, run
+from spanref.harness.encoding import Encoder
+from spanref.harness.engines.transformers_engine import TransformersEngine
+
+TASK = {"train": "train.jsonl", "test": "test.jsonl", "development": 2}
+TRAINING = {"rank": 8, "alpha": 16, "learning_rate": 0.01, "epochs": 20, "batch_size": 4}
+PROMPT = {"wording": "{labels} {format} [{text}]", "instructions": {"tsv": "T", "ojson": "O"}}
+
+
+def write_study(folder, model, text="Con tos {}.", **changes):
+    folder.mkdir(exist_ok=True)
+    span = {"start": 4, "end": 7, "label": "S"}
+    for part, numbers in (("train", range(10, 20)), ("test", range(20, 28))):
+        lines = [{"id": f"d{n}", "text": text.format(n), "spans": [span]} for n in numbers]
+        (folder / f"{part}.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    study = {
+        "description": "<script>alert(1)</script>",
+        "tasks": {"=task": TASK},
+        "models": [{"name": "tiny", "path": str(model)}],
+        "formats": ["tsv", "ojson"],
+        "regimes": ["fine-tuned", "zero-shot", "two-shot"],
+        "seeds": [13],
+        "example_seeds": [13, 17],
+        "prompts": {"p": PROMPT},
+        "training": TRAINING,
+        "generation": {"engine": "transformers"},
+        "contrasts": [
+            {"a": {"regime": "fine-tuned"}, "b": {"regime": "zero-shot"}, "family": "tuning"},
+            {"a": "tsv", "b": "ojson"},
+        ],
+    }
+    (folder / "study.yaml").write_text(yaml.safe_dump(study | changes))
+    return folder / "study.yaml"
+
+
+@pytest.fixture(scope="module")
+def finished(tiny_model, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
+    return run(write_study(folder, tiny_model), out=folder / "out")
+
+
+@pytest.fixture
+def copied(finished, tmp_path):
+    return shutil.copytree(finished.folder, tmp_path / "out")
+
+
+def stored(out):
+    return {path.parent: path.read_bytes() for path in out.glob("store/*/*/record.json")}
+
+
+def test_a_study_learns_and_reports(finished):
+    runs = pd.read_csv(finished.folder / "results.csv")
+    assert len(runs) == 2 * (1 + 1 + 2)
+    assert set(runs.system) == {"tiny"}
+    assert set(runs[runs.regime == "fine-tuned"].query("format == 'tsv'").f1) == {1}
+    assert set(runs[runs.regime != "fine-tuned"].f1) == {0}
+    # "tos\tS" and the end-of-turn token are six bytes; a fifth more, rounded up.
+    assert set(runs.query("format == 'tsv'").limit) == {8}
+
+
+def test_holm_covers_the_declared_family_only(finished):
+    tested = finished.contrasts.query("family == 'tuning'")
+    assert len(tested) == 2
+    assert tested.p_holm.min() == pytest.approx(2 * tested.p_value.min())
+    assert finished.contrasts.query("family != 'tuning'").p_value.isna().tolist() == [True] * 3
+
+
+def test_users_text_stays_text(finished):
+    page = (finished.folder / "report.html").read_text("utf-8")
+    assert "<script" not in page
+    assert "&lt;script&gt;alert(1)" in page
+    assert set(pd.read_csv(finished.folder / "results.csv").task) == {"'=task"}
+
+
+def test_stored_generations_can_be_evaluated_by_hand(finished):
+    row = finished.runs.iloc[0]
+    generations = finished.folder / "store/runs" / row.run_key / "generations.jsonl"
+    assert (
+        evaluate(finished.folder.parent / "test.jsonl", generations, row.format).score.f1 == row.f1
+    )
+
+
+@pytest.mark.parametrize(
+    ("changes", "adapters", "runs"),
+    [
+        ({"name": "renamed", "grounders": {"tsv": ["first", "all"]}}, 0, 0),
+        ({"generation": {"engine": "transformers", "concurrency": 4}}, 0, 8),
+        ({"example_seeds": [13, 17, 23]}, 0, 2),
+        ({"training": TRAINING | {"epochs": 1}}, 2, 2),
+        ({"prompts": {"p": PROMPT | {"instructions": {"tsv": "U", "ojson": "O"}}}}, 1, 4),
+        ({"tasks": {"t": TASK | {"max_documents": {"test": 3}}}}, 0, 8),
+    ],
+)
+def test_a_rerun_does_only_what_is_missing(copied, tiny_model, tmp_path, changes, adapters, runs):
+    before = stored(copied)
+    run(write_study(tmp_path / "elsewhere", tiny_model, **changes), out=copied)
+    after = stored(copied)
+    assert before.items() <= after.items()
+    new = [path.parent.name for path in after.keys() - before.keys()]
+    assert (new.count("adapters"), new.count("runs")) == (adapters, runs)
+
+
+def test_other_weights_in_the_same_folder_are_a_cache_miss(finished, copied, tiny_model, tmp_path):
+    first, second = (copied / "store/adapters" / key for key in finished.runs.adapter_key.dropna())
+    shutil.copy(first / "adapter_model.safetensors", second)
+    again = run(write_study(tmp_path, tiny_model), out=copied)
+    assert (again.runs.run_key != finished.runs.run_key).sum() == 1
+
+
+def test_an_interrupted_job_leaves_nothing_behind(copied, tiny_model, tmp_path, monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    before = sorted(copied.glob("store/*/*"))
+    monkeypatch.setattr(TransformersEngine, "generate", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        run(write_study(tmp_path, tiny_model, example_seeds=[5]), out=copied)
+    assert sorted(copied.glob("store/*/*")) == before
+
+
+def test_a_copied_folder_reports_the_same(cli, finished, copied):
+    (copied / "results.csv").unlink()
+    assert "fine-tuned − zero-shot" in cli("report", copied).out
+    assert (copied / "results.csv").read_bytes() == (finished.folder / "results.csv").read_bytes()
+
+
+def test_edited_generations_and_a_newer_store_are_refused(copied):
+    edited = next(copied.glob("store/runs/*/generations.jsonl"))
+    edited.write_bytes(edited.read_bytes().replace(b'"output": "', b'"output": "x'))
+    with pytest.raises(SpanrefError, match="changed since it was stored"):
+        report(copied)
+    (copied / "study.json").write_text('{"format_version": 99}')
+    with pytest.raises(SpanrefError, match="stored in format 99"):
+        report(copied)
+
+
+def test_a_study_controls_its_prompts(tiny_model, chat, tmp_path):
+    changes = {
+        "tasks": {"t": TASK | {"labels": {"S": "un {síntoma}"}, "window": 8}},
+        "prompts": {"p": PROMPT | {"system": "Sé breve."}},
+    }
+    study = load_study(write_study(tmp_path, tiny_model, **changes))
+    job = next(job for job in expand(study).runs if job.regime == "two-shot")
+    request = Encoder(study, job.setting, load_task(study, "t", None), chat).requests(job)[1]
+    question = "<|turn|>user:S: un {síntoma} T [%s]<|end|>\n<|turn|>assistant:"
+    example = question % "Con tos" + "tos\tS<|end|>\n"
+    expected = "26 Jul 2024<|turn|>system:Sé breve.<|end|>\n" + example * 2 + question % "20."
+    assert chat.tokenizer.decode(request.prompt) == expected
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"training": {"max_tokens": 70}}, r"format ojson.*document 'd1\d'.*max_tokens allows 70"),
+        (
+            {"text": "Con tos {}" + "." * 400},
+            "document 'd20': its two-shot prompt.*context of 1024",
+        ),
+        ({"text": "Con tos <|end|> {}"}, "control token"),
+        ({"regimes": ["fine-tuned", "50-shot"], "contrasts": []}, "50 examples are asked for"),
+        ({"models": ["./no/such/folder"]}, "no such folder"),
+    ],
+)
+def test_refusals_come_before_any_training(tiny_model, tmp_path, changes, message):
+    with pytest.raises(SpanrefError, match=message):
+        run(write_study(tmp_path, tiny_model, **changes), out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+class GatedHub(BaseHTTPRequestHandler):
+    """As the real hub does, it describes a gated model to anyone and refuses its files."""
+
+    def do_GET(self):
+        config = {
+            "type": "file",
+            "path": "config.json",
+            "rfilename": "config.json",
+            "size": 2,
+            "oid": "b" * 40,
+        }
+        info = {"id": "org/gated", "sha": "a" * 40, "siblings": [config]}
+        gated = "/resolve/" in self.path
+        body = json.dumps([config] if "/tree/" in self.path else info).encode()
+        self.send_response(401 if gated else 200)
+        if gated:
+            self.send_header("X-Error-Code", "GatedRepo")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        if self.command == "GET":
+            self.wfile.write(body)
+
+    do_HEAD = do_GET
+
+
+def test_a_gated_model_stops_the_study_before_another_is_trained(tiny_model, tmp_path):
+    study = write_study(tmp_path, tiny_model, models=[str(tiny_model), "org/gated"])
+    with HTTPServer(("127.0.0.1", 0), GatedHub) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        local = {
+            "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
+            "HF_HOME": str(tmp_path / "hub"),
+        }
+        done = subprocess.run(
+            [sys.executable, "-c", "from spanref.harness.cli import main; main()", "run", study],
+            env=os.environ | local | {"HF_HUB_OFFLINE": "0", "HF_TOKEN": ""},
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
+        )
+        hub.shutdown()
+    assert done.returncode == 1
+    assert done.stderr.splitlines()[-1].startswith("error: model org/gated: it is gated.")
+    assert not (tmp_path / "spanref-out").exists()
