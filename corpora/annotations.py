@@ -43,15 +43,24 @@ def checked(annotation: Annotation, text: str) -> Span:
         )
     found = text[start:end]
     # Line-based files have to write a line break inside a mention as a space.
-    if mention is not None and mention not in (
-        found,
-        found.replace("\r\n", " ").translate(_BREAKS_AS_SPACES),
-    ):
+    spellings = (found, found.replace("\r\n", " ").translate(_BREAKS_AS_SPACES))
+    if mention is not None and mention not in spellings and mention.strip() not in spellings:
         raise SpanrefError(
             f"{where}: offsets {start}-{end} select {found!r}, but the file records {mention!r}."
             + _cause(text, start, end, mention)
         )
     return annotation.span
+
+
+def looks_shifted(span: Span, text: str) -> bool:
+    """Whether an edge lies in white space, or parts a letter from its accent."""
+    start, end, _ = span
+    after_edges = text[start] + text[end : end + 1]
+    return (
+        text[start].isspace()
+        or text[end - 1].isspace()
+        or any(map(unicodedata.combining, after_edges))
+    )
 
 
 def _cause(text: str, start: int, end: int, mention: str | None) -> str:

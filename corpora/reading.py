@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from .annotations import Source, checked
+from .annotations import Source, checked, looks_shifted
 from .brat import Discontinuous, read_brat, read_texts
 from .errors import SpanrefError, listing
 from .jsonl import read_jsonl
@@ -67,4 +67,16 @@ def _checked_spans(source: Source, texts: dict[str, str]) -> dict[str, list[Span
     for annotation in source.annotations:
         if annotation.document_id in texts:
             spans[annotation.document_id].append(checked(annotation, texts[annotation.document_id]))
+    # Without a recorded mention, this is the only sign of offsets made for another text.
+    if suspects := [
+        f"{item.place} ({item.span.start}-{item.span.end})"
+        for item in source.annotations
+        if item.mention is None
+        and item.document_id in texts
+        and looks_shifted(item.span, texts[item.document_id])
+    ]:
+        log.warning(
+            "spans that start or end in white space or inside an accented letter, so their "
+            f"offsets may be shifted: {listing(suspects, 3)}"
+        )
     return spans

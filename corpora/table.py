@@ -15,9 +15,10 @@ _COLUMNS = {
     "label": ("label",),
     "start": ("start_span", "off0", "start"),
     "end": ("end_span", "off1", "end"),
-    "mention": ("text", "span"),
+    "mention": ("text", "span", "mention"),
 }
-_OFFSET = re.compile(r"-?[0-9]{1,12}")
+# A data frame writes 4 as 4.0.
+_OFFSET = re.compile(r"-?[0-9]{1,12}(\.0+)?")
 
 
 def read_table(path: Path) -> Source:
@@ -38,7 +39,10 @@ def read_table(path: Path) -> Source:
 
 def _misfits(rows: list[Annotation]) -> int:
     return sum(
-        (row.mention is not None and len(row.mention) != row.span.end - row.span.start)
+        (
+            row.mention is not None
+            and row.span.end - row.span.start not in (len(row.mention), len(row.mention.strip()))
+        )
         + row.document_id.startswith('"')
         + row.span.label.startswith('"')
         for row in rows
@@ -67,7 +71,7 @@ def _rows(path: Path, content: str, quoted: bool) -> list[Annotation]:
         for role in ("start", "end"):
             if not _OFFSET.fullmatch(cell[role].strip()):
                 raise SpanrefError(f"{place}: the {role} offset {cell[role]!r} is no whole number")
-        span = Span(int(cell["start"]), int(cell["end"]), cell["label"].strip())
+        span = Span(int(float(cell["start"])), int(float(cell["end"])), cell["label"].strip())
         rows.append(Annotation(place, cell["document"].strip(), span, cell.get("mention")))
     return rows
 

@@ -33,6 +33,7 @@ def brat(write):
             [(0, 4)],
         ),
         ("asma", "", []),
+        ("asma ya", "T1\tE 0 4\tasma  ", [(0, 4)]),
     ],
 )
 def test_brat(brat, text, annotations, expected):
@@ -57,6 +58,7 @@ def test_discontinuous_spans_follow_a_policy_and_are_counted(brat, caplog, polic
         ("é y tos.", "5 8\ttos", "UTF-8 bytes"),
         ("\ufeffasma", "0 4\tasma", "byte-order mark"),
         ("asma", "0 3\tasma", "inclusive"),
+        ("asma ya", "0 5\tasma", "select 'asma '"),
         ("asma", "2 2\t", "not a span"),
         ("a b c", "0 1;4 5\ta x", "select 'c', but the file records 'x'"),
         ("asma", "0\tasma", "line 1: expected"),
@@ -71,7 +73,7 @@ def test_a_wrong_offset_names_its_place_and_cause(brat, text, annotation, messag
     "rows",
     [
         '007\tS\t0\t2\tNA\n007\tS\t3\t6\t"en\n007\tS\t7\t9\tx"\n007\tS\t10\t13\t"y"\n',
-        '007\tS\t0\t2\tNA\r\n\r\n007\tS\t3\t6\t"""en"\r\n007\tS\t7\t9\t"x"""\r\n007\tS\t10\t13\t"""y"""',
+        '007\tS\t0.0\t2.0\tNA\r\n\r\n007\tS\t3\t6\t"""en"\r\n007\tS\t7\t9\t"x"""\r\n007\tS\t10\t13\t"""y"""',
     ],
     ids=["literal", "quoted"],
 )
@@ -106,6 +108,21 @@ def test_table_cells_stay_text(write, rows):
 def test_bad_corpus(write, name, content, message):
     with pytest.raises(SpanrefError, match=message):
         read_corpus(write(name, content))
+
+
+@pytest.mark.parametrize(
+    ("text", "suspect"),
+    [("Niño óseo", False), ("Nin\u0303o o\u0301seo", True), (" Niño óseo", True)],
+)
+def test_offsets_with_no_mention_to_check_are_flagged_when_they_look_shifted(
+    write, caplog, text, suspect
+):
+    read_corpus(
+        write(
+            "c.jsonl", [{"id": "d", "text": text, "spans": [{"start": 5, "end": 9, "label": "S"}]}]
+        )
+    )
+    assert ("may be shifted: " in caplog.text and "line 1 (5-9)" in caplog.text) == suspect
 
 
 def test_predictions_are_checked_against_the_corpus(write, caplog):
