@@ -21,7 +21,7 @@ _TEMPLATES = Environment(
 
 
 def render_report(results: Results, runs: Sequence[RunResult], **about: Any) -> str:
-    """`about` is the study's name, description, statistics, data and environment."""
+    """`about` is the study's name, description and statistics, and the facts of its making."""
     frame = results.runs
     conditions = [own for _, own in tables.conditions(frame)]
     reasons = [
@@ -36,10 +36,11 @@ def render_report(results: Results, runs: Sequence[RunResult], **about: Any) -> 
         f1s=[own["f1"].mean() for own in conditions],
         documents=tables.documents_table(frame),
         reasons=[counts.most_common(1) for counts in reasons],
+        candidates=tables.candidates_table(frame),
         routes=tables.routes_table(frame),
         route_counts=[{r: tables.pooled(own, r) for r in ROUTES} for own in conditions],
         differences=tables.contrasts_table(results.contrasts, frame),
         contrasts=results.contrasts.fillna({"family": ""}).to_dict("records"),
         families=families.to_dict(),
-        cost=tables.provenance_table(frame),
+        cost=tables.cost_table(frame),
     )

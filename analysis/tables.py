@@ -68,9 +68,15 @@ def _share(parts: Sequence[str], whole: str) -> Callable[[pd.DataFrame], str]:
             return _NOTHING
         # Rounding must not turn a few into none, or most into all.
         percent = f"{100 * part / of:.0f}"
-        return {"0": "<1", "100": ">99"}.get(percent, percent) if 0 < part < of else percent
+        if 0 < part < of:
+            percent = {"0": "<1", "100": ">99"}.get(percent, percent)
+        return f"{percent}%"
 
     return cell
+
+
+def _seconds(column: str) -> Callable[[pd.DataFrame], str]:
+    return lambda own: f"{own[column].sum():.0f}" if own[column].count() else _NOTHING
 
 
 def _f1(own: pd.DataFrame) -> str:
@@ -134,20 +140,26 @@ def documents_table(runs: pd.DataFrame) -> TextTable:
     note = "% of documents, pooled over runs. These are flags, not shares of one whole."
     if pooled(runs, "queries") > pooled(runs, "documents"):
         columns["queries fully parsed"] = _share(["queries_fully_parsed"], "queries")
-        note += " A document passes only if all its queries do; the last column is % of queries."
+        note += (
+            " A document passes only if all its queries do; “queries fully parsed” is % of queries."
+        )
     columns["items rejected"] = lambda own: str(pooled(own, "rejected"))
     return _per_condition(runs, "Lost at syntax and parse", columns, note)
 
 
 def routes_table(runs: pd.DataFrame) -> TextTable:
+    columns = {route.replace("_", " "): _share([route], "candidates") for route in ROUTES}
+    return _per_condition(runs, "Routes", columns, "% of candidates, pooled over runs.")
+
+
+def candidates_table(runs: pd.DataFrame) -> TextTable:
     columns = {
-        "candidates": lambda own: str(pooled(own, "candidates")),
-        **{route.replace("_", " "): _share([route], "candidates") for route in ROUTES},
         "gold omitted": _share(["omitted"], "gold"),
+        "candidates": lambda own: str(pooled(own, "candidates")),
     }
     note = (
-        "% of the candidates that the parser accepted, pooled over runs; each takes one route. "
-        "The last column is % of gold spans that no candidate explains."
+        "Each candidate that the parser accepted takes one route. "
+        "A gold span is omitted when no candidate explains it."
     )
     return _per_condition(runs, "Lost at grounding and scoring", columns, note)
 
@@ -180,12 +192,14 @@ def contrasts_table(contrasts: pd.DataFrame, runs: pd.DataFrame) -> TextTable:
     return TextTable("Differences", header, rows, 2)
 
 
-def provenance_table(runs: pd.DataFrame) -> TextTable:
+def cost_table(runs: pd.DataFrame) -> TextTable:
     columns = {
         "limit": lambda own: str(own["limit"].iloc[0]),
         "output tokens": lambda own: str(pooled(own, "output_tokens")),
-        "training s": lambda own: f"{own['training_seconds'].sum():.0f}",
-        "generation s": lambda own: f"{own['generation_seconds'].sum():.0f}",
+        "training s": _seconds("training_seconds"),
+        "generation s": _seconds("generation_seconds"),
         "stored runs": lambda own: " ".join(key[:8] for key in own["run_key"]),
     }
-    return _per_condition(runs, "Cost", columns, "Tokens and seconds are summed over runs.")
+    note = "Tokens and seconds are summed over runs. Further grounders reuse the same generations."
+    once = runs.drop_duplicates([*(a for a in AXES if a != "grounder"), "seed", "example_seed"])
+    return _per_condition(once, "Cost", columns, note)
