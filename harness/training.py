@@ -85,6 +85,8 @@ def train_adapter(
             processing_class=chat.tokenizer,
             callbacks=[watcher],
         )
+        # Trainer counts a batch's target tokens only for models that it knows to use the count.
+        trainer.model_accepts_loss_kwargs = True
         trainer.remove_callback(PrinterCallback)
         trainer.train()
     model.peft_config["default"].base_model_name_or_path = chat.files.source
