@@ -40,7 +40,7 @@ def render_report(results: Results, runs: Sequence[RunResult], **about: Any) -> 
         routes=tables.routes_table(frame),
         route_counts=[{r: tables.pooled(own, r) for r in ROUTES} for own in conditions],
         differences=tables.contrasts_table(results.contrasts, frame),
-        contrasts=results.contrasts.fillna({"family": ""}).to_dict("records"),
+        contrasts=results.contrasts.to_dict("records"),
         families=families.to_dict(),
         cost=tables.cost_table(frame),
     )

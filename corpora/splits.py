@@ -37,7 +37,7 @@ def split_corpus(
                 raise SpanrefError(f"{holdout}: not training documents: {listing(strangers)}")
         splits[name] = [document for document in rest if document.id in ids]
         rest = [document for document in rest if document.id not in ids]
-    if not rest:
+    if corpus and not rest:
         raise SpanrefError(f"the held-out splits take all {len(corpus)} training documents")
     return {"train": rest, **splits}
 

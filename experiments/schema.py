@@ -116,8 +116,8 @@ class Task(Section):
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if self.corpus is None and self.train is None:
-            raise ValueError("give either `corpus`, a built-in name, or a `train` path")
+        if not (self.corpus or self.train or self.test):
+            raise ValueError("give either `corpus`, a built-in name, or `train` and `test` paths")
         if self.corpus is not None and (self.train or self.test):
             raise ValueError("`corpus` brings its own training and test sets: drop it or the paths")
         if self.corpus is not None and self.corpus not in BUILTIN_CORPORA:
@@ -146,7 +146,12 @@ class Model(Section):
 
 
 def _placeholders(wording: str) -> str:
-    used = [name for _, name, _, _ in Formatter().parse(wording) if name is not None]
+    # A conversion or a width would alter the text, so it makes a placeholder unknown.
+    used = [
+        name + (f"!{conversion}" if conversion else "") + (f":{spec}" if spec else "")
+        for _, name, spec, conversion in Formatter().parse(wording)
+        if name is not None
+    ]
     for name in used:
         if name not in ("labels", "format", "text"):
             message = unknown("placeholder", name, ("labels", "format", "text"))
@@ -260,6 +265,12 @@ class Study(Section):
         for name, task in self.tasks.items():
             if "test" in self.splits and not (task.corpus or task.test):
                 raise SpanrefError(f"task {name!r} has no `test` path; add one or change `splits`")
+            needs_training_set = self.regimes != ["zero-shot"] or not self.generation.max_new_tokens
+            if needs_training_set and not (task.corpus or task.train):
+                raise SpanrefError(
+                    f"task {name!r} has no `train` path, which only a zero-shot study that sets "
+                    "generation.max_new_tokens can do without"
+                )
         return self
 
     def grounders_of(self, fmt: str) -> list[str]:

@@ -17,9 +17,8 @@ from ..analysis.results import (
 )
 from ..corpora import Document, SpanrefError, read_corpus
 from ..formats import get_format
-from ..scorers import Evaluation, Generation
 from ..scorers.generations import read_generations
-from ..scorers.stages import evaluate_generations, gold_generations
+from ..scorers.stages import evaluate_generations, evaluate_gold
 from .hashing import file_digest
 from .manifest import read_manifest
 from .store import DOCUMENTS, GENERATIONS, Kind, Store, write_atomically
@@ -63,22 +62,19 @@ def _score_runs(manifest: dict[str, Any], store: Store) -> Iterator[RunResult]:
     def documents(task: str, split: str) -> list[Document]:
         return read_corpus(_verified(store, "corpora", tasks[task]["corpora"][split], DOCUMENTS))
 
-    def evaluate(at: Condition, generations: list[Generation] | None) -> Evaluation:
-        corpus, fmt = documents(at.task, at.split), get_format(at.format)
-        labels, window = tuple(tasks[at.task]["labels"]), settings[at.task]["window"]
-        return evaluate_generations(
-            corpus,
-            gold_generations(corpus, fmt, labels, window) if generations is None else generations,
-            fmt,
-            labels,
-            grounder=at.grounder,
-            protocol=settings[at.task]["protocol"],
-            window=window,
-        )
+    def reading(at: Condition) -> dict[str, Any]:
+        return {
+            "corpus": documents(at.task, at.split),
+            "fmt": get_format(at.format),
+            "labels": tuple(tasks[at.task]["labels"]),
+            "grounder": at.grounder,
+            "protocol": settings[at.task]["protocol"],
+            "window": settings[at.task]["window"],
+        }
 
     @cache
     def ceiling(at: Condition) -> float:
-        return evaluate(at, None).score.recall
+        return evaluate_gold(**reading(at)).score.recall
 
     for run in manifest["runs"]:
         generations = read_generations(_verified(store, "runs", run["run"], GENERATIONS))
@@ -89,7 +85,7 @@ def _score_runs(manifest: dict[str, Any], store: Store) -> Iterator[RunResult]:
                 run["seed"],
                 run["example_seed"],
                 settings[at.task]["protocol"],
-                evaluate(at, generations),
+                evaluate_generations(generations=generations, **reading(at)),
                 ceiling(at._replace(system="", prompt="", regime="")),
                 provenance,
             )

@@ -18,7 +18,7 @@ from ..formats.registry import FORMATS, fitting_grounders, grounder_for
 from ..scorers import Evaluation, Generation, Score
 from ..scorers.counts import Counts, Protocol, count, total
 from ..scorers.generations import read_generations
-from ..scorers.stages import evaluate_generations, gold_generations
+from ..scorers.stages import evaluate_generations, evaluate_gold
 
 log = logging.getLogger("spanref")
 
@@ -61,8 +61,7 @@ def roundtrip(
     """Evaluate the gold targets themselves: what a perfect model would score."""
     fmt = get_format(format)
     documents, labels = _task(corpus, labels)
-    targets = gold_generations(documents, fmt, labels, window)
-    return evaluate_generations(documents, targets, fmt, labels, grounder=grounder, window=window)
+    return evaluate_gold(documents, fmt, labels, grounder=grounder, window=window)
 
 
 def score(

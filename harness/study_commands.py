@@ -9,10 +9,11 @@ from ..experiments.jobs import expand
 from ..experiments.loading import load_study
 from ..experiments.schema import Study
 from ..experiments.tasks import TaskData, load_task
+from ..formats import get_format
+from ..scorers.stages import evaluate_gold
 from .engines import ENGINE_NAMES
 from .libraries import set_up_libraries
 from .manifest import write_manifest
-from .scoring_commands import roundtrip
 from .store import Store
 
 if TYPE_CHECKING:
@@ -74,8 +75,8 @@ def _announce_inexpressible(study: Study, tasks: dict[str, TaskData]) -> None:
         losses = []
         for fmt in study.formats:
             grounder = study.grounders_of(fmt)[0]
-            found = roundtrip(
-                train, fmt, grounder=grounder, labels=data.labels, window=window
+            found = evaluate_gold(
+                train, get_format(fmt), data.labels, grounder=grounder, window=window
             ).score
             if found.fn:
                 losses.append(f"{fmt} {found.fn} of {found.tp + found.fn}")

@@ -31,10 +31,25 @@ def evaluate_generations(
     return Evaluation(tuple(_trace(doc, answers[doc.id], fmt, rule, protocol) for doc in corpus))
 
 
+def evaluate_gold(
+    corpus: Sequence[Document],
+    fmt: Format,
+    labels: tuple[str, ...],
+    *,
+    grounder: str | None = None,
+    protocol: Protocol = "strict",
+    window: int | None = None,
+) -> Evaluation:
+    """The format's ceiling: how a perfect model would fare."""
+    targets = gold_generations(corpus, fmt, labels, window)
+    return evaluate_generations(
+        corpus, targets, fmt, labels, grounder=grounder, protocol=protocol, window=window
+    )
+
+
 def gold_generations(
     corpus: Sequence[Document], fmt: Format, labels: tuple[str, ...], window: int | None
 ) -> list[Generation]:
-    """What a perfect model would write. Evaluating it gives the format's ceiling."""
     return [
         Generation(document.id, fmt.serialise(query, gold_within(document, query)), query=number)
         for document in corpus

@@ -127,6 +127,15 @@ def test_the_three_layers_share_their_splits(corpus):
     assert [len(first[name]) for name in ("train", "development", "confirmation")] == [600, 75, 75]
 
 
+@pytest.mark.parametrize(
+    ("task", "published"),
+    [("distemist", [7193, 872]), ("medprocner", [9875, 1190]), ("symptemist", [8119, 973])],
+)
+def test_the_seeded_split_has_the_papers_span_counts(corpus, task, published):
+    splits = split_corpus(corpus(task, "train"), 75)
+    assert [audit(splits[name]).rows for name in ("train", "development")] == published
+
+
 def test_the_brat_folder_and_the_table_agree(corpus, shared_data):
     brat = read_corpus(shared_data / "medprocner/medprocner_train/brat")
     from_brat, from_table = (

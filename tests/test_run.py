@@ -154,6 +154,17 @@ def test_edited_generations_and_a_newer_store_are_refused(copied):
         report(copied)
 
 
+def test_zero_shot_needs_no_training_set(tiny_model, tmp_path):
+    changes = {
+        "tasks": {"t": {"test": "test.jsonl"}},
+        "regimes": "zero-shot",
+        "generation": {"engine": "transformers", "max_new_tokens": 3},
+        "contrasts": [],
+    }
+    runs = run(write_study(tmp_path, tiny_model, **changes), out=tmp_path / "out").runs
+    assert (list(runs.documents), list(runs.limit)) == ([8, 8], [3, 3])
+
+
 def test_a_study_controls_its_prompts(tiny_model, chat, tmp_path):
     changes = {
         "tasks": {"t": TASK | {"labels": {"S": "un {síntoma}"}, "window": 8}},

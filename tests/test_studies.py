@@ -49,6 +49,8 @@ def test_built_in_studies(cli, name, expected):
         (BASE + "regimes: finetuned", "Did you mean 'fine-tuned'"),
         (BASE + "generation: {engine: vlm}", "generation.engine: .*Did you mean 'vllm'"),
         (BASE + "prompts: {p: {wording: '{format} {txt}.'}}", "unknown placeholder 'txt'"),
+        (BASE + "prompts: {p: {wording: '{format} {text:.9}.'}}", "placeholder 'text:.9'"),
+        (BASE.replace("corpus", "test"), "task 't' has no `train` path"),
         (BASE + "prompts: {p: {wording: '{format} {text}'}}", "templates trim the ends"),
         (BASE + "contrasts: [{a: tsv, b: ixml}]", r"contrasts\[0\]: unknown format in this study"),
         (BASE + "contrasts: [{a: tsv, b: tsv}]", "matches no two different conditions"),
