@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from .errors import SpanrefError
+from .errors import QuotingError, SpanrefError
 from .model import Span
 
 
@@ -45,9 +45,10 @@ def checked(annotation: Annotation, text: str) -> Span:
     # Line-based files have to write a line break inside a mention as a space.
     spellings = (found, found.replace("\r\n", " ").translate(_BREAKS_AS_SPACES))
     if mention is not None and mention not in spellings and mention.strip() not in spellings:
-        raise SpanrefError(
-            f"{where}: offsets {start}-{end} select {found!r}, but the file records {mention!r}."
-            + _cause(text, start, end, mention)
+        offsets, cause = f"{where}: offsets {start}-{end}", _cause(text, start, end, mention)
+        raise QuotingError(
+            f"{offsets} select {found!r}, but the file records {mention!r}.{cause}",
+            f"{offsets} do not select the mention that the file records.{cause}",
         )
     return annotation.span
 

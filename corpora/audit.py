@@ -27,7 +27,7 @@ def leaked(corpus: Sequence[Document], other: Sequence[Document]) -> list[str]:
 
 
 def audit_corpus(corpus: Sequence[Document], against: Sequence[Document] | None = None) -> Audit:
-    topologies = [_nested_and_crossing(document) for document in corpus]
+    topologies = [nested_and_crossing(document) for document in corpus]
     return Audit(
         documents=len(corpus),
         documents_with_spans=sum(bool(document.spans) for document in corpus),
@@ -40,7 +40,7 @@ def audit_corpus(corpus: Sequence[Document], against: Sequence[Document] | None 
     )
 
 
-def _nested_and_crossing(document: Document) -> tuple[set[Span], set[Span]]:
+def nested_and_crossing(document: Document) -> tuple[set[Span], set[Span]]:
     nested: set[Span] = set()
     crossing: set[Span] = set()
     still_open: list[Span] = []

@@ -42,10 +42,18 @@ def read_brat(folder: Path, texts: dict[str, str], discontinuous: Discontinuous)
         raise SpanrefError(f"{folder}: no .ann file in this folder")
     if bare := sorted(own.keys() - files.keys()):
         log.warning(f"{folder}: no .ann file, so no spans, for {listing(bare)}")
-    source = Source(dict.fromkeys(files) | own)
+    source = read_annotations(files, texts | own, discontinuous)
+    source.texts |= own
+    return source
+
+
+def read_annotations(
+    files: dict[str, Path], texts: dict[str, str], discontinuous: Discontinuous
+) -> Source:
+    source = Source(dict.fromkeys(files))
     with_gaps = 0
     for name, path in files.items():
-        text = own.get(name, texts.get(name))
+        text = texts.get(name)
         for place, line in read_lines(path):
             if _OTHER_ANNOTATION.match(line):
                 continue
@@ -59,6 +67,7 @@ def read_brat(folder: Path, texts: dict[str, str], discontinuous: Discontinuous)
                     ]
             source.annotations += pieces
     if with_gaps:
+        folder = next(iter(files.values())).parent
         log.warning(
             f"{folder}: {with_gaps} discontinuous spans; under the policy {discontinuous!r} "
             + _POLICY_EFFECT[discontinuous]

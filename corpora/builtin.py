@@ -1,49 +1,113 @@
-"""Corpora known by name: the three shared tasks, and the synthetic one that ships with spanref."""
+"""Corpora known by name: three shared tasks, CARMEN-I, and the synthetic one that ships here."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from .carmen import MAPPINGS, read_carmen
 from .errors import SpanrefError, listing, unknown
 from .model import Document
 from .reading import read_corpus
 from .synthetic import synthetic_corpus
 
 Part = Literal["train", "test"]
+DataFolders = str | Path | Sequence[str | Path] | None
+
+DEFAULT_DATA = Path("spanref-data")
+
+
+class CorpusNotFoundError(SpanrefError):
+    """A built-in corpus is in none of the data folders."""
 
 
 @dataclass(frozen=True)
-class _SharedTask:
-    # An archive's root folder changes between versions, so the table is found by its name.
-    table: str
+class SharedTask:
+    """An archive's root folder changes between versions, so its `tables` are found by name."""
+
+    tables: dict[Part, str]
     texts: str
     zenodo_record: int
+    archive: str
+    rows: dict[Part, int]
 
 
-_SHARED_TASKS = {
-    "distemist": _SharedTask("distemist_subtrack1_{part}_mentions.tsv", "../text_files", 7614764),
-    "medprocner": _SharedTask("medprocner_tsv_{part}_subtask1.tsv", "../txt", 8224056),
-    "symptemist": _SharedTask("symptemist_tsv_{part}_subtask1.tsv", "../txt", 10635215),
+SHARED_TASK_DOCUMENTS: dict[Part, int] = {"train": 750, "test": 250}
+SHARED_TASKS = {
+    "distemist": SharedTask(
+        {
+            "train": "distemist_subtrack1_training_mentions.tsv",
+            "test": "distemist_subtrack1_test_mentions.tsv",
+        },
+        "../text_files",
+        7614764,
+        "distemist_zenodo.zip",
+        {"train": 8065, "test": 2598},
+    ),
+    "medprocner": SharedTask(
+        {"train": "medprocner_tsv_train_subtask1.tsv", "test": "medprocner_tsv_test_subtask1.tsv"},
+        "../txt",
+        8224056,
+        "medprocner_gs_train+test+gazz+multilingual+crossmap_230808.zip",
+        {"train": 11065, "test": 3619},
+    ),
+    "symptemist": SharedTask(
+        {"train": "symptemist_tsv_train_subtask1.tsv", "test": "symptemist_tsv_test_subtask1.tsv"},
+        "../txt",
+        10635215,
+        "symptemist-complete_240208.zip",
+        {"train": 9092, "test": 3104},
+    ),
 }
+CARMEN = "carmen-i"
 SYNTHETIC = "synthetic-es"
-BUILTIN_CORPORA = (*_SHARED_TASKS, SYNTHETIC)
+BUILTIN_CORPORA = (*SHARED_TASKS, CARMEN, SYNTHETIC)
 
 
-def read_builtin(name: str, part: Part, data: str | Path | None = None) -> list[Document]:
-    """The official training or test set of a named corpus, found anywhere below `data`."""
+def read_builtin(name: str, part: Part, data: DataFolders = None) -> list[Document]:
+    """The training or test set of a named corpus, found anywhere below the `data` folders."""
     if name == SYNTHETIC:
         return synthetic_corpus(part)
-    if name not in _SHARED_TASKS:
+    if name == CARMEN:
+        if part != "test":
+            raise SpanrefError(f"{CARMEN} has no training set; use it under a task's `external`")
+        advice = "Its access is controlled: pass the folder of your own copy with --data."
+        return read_carmen(_folder_with(MAPPINGS, name, data, advice))
+    if name not in SHARED_TASKS:
         raise SpanrefError(unknown("corpus", name, BUILTIN_CORPORA))
-    task = _SHARED_TASKS[name]
-    advice = f"Unpack Zenodo record {task.zenodo_record} and pass its folder with --data."
-    if data is None:
-        raise SpanrefError(f"the corpus {name!r} does not ship with spanref. {advice}")
-    table = task.table.format(part="training" if (name, part) == ("distemist", "train") else part)
-    folders = [root for root, _, files in os.walk(data, followlinks=True) if table in files]
-    if not folders:
-        raise SpanrefError(f"{data}: {table} is nowhere in this folder. {advice}")
-    if len(folders) > 1:
-        raise SpanrefError(f"{data}: {table} is in several folders: {listing(sorted(folders))}")
-    return read_corpus(Path(folders[0], table), Path(folders[0], task.texts))
+    task = SHARED_TASKS[name]
+    advice = (
+        f"Run `spanref data {name}`, or unpack Zenodo record {task.zenodo_record} "
+        "and pass its folder with --data."
+    )
+    folder = _folder_with(task.tables[part], name, data, advice)
+    return read_corpus(folder / task.tables[part], folder / task.texts)
+
+
+def data_folders(data: DataFolders) -> list[Path]:
+    given = [data] if isinstance(data, str | Path) else data or [DEFAULT_DATA]
+    return [Path(folder) for folder in given]
+
+
+def check_data_folders(data: DataFolders) -> None:
+    """A mistyped folder must not pass for one that merely lacks a corpus."""
+    for folder in data_folders(data) if data else ():
+        if not folder.is_dir():
+            raise SpanrefError(f"--data {folder}: no such folder")
+
+
+def _folder_with(file: str, corpus: str, data: DataFolders, advice: str) -> Path:
+    roots = data_folders(data)
+    found = {}
+    for top in roots:
+        for root, folders, files in os.walk(top, followlinks=True):
+            folders[:] = [folder for folder in folders if not folder.startswith(".")]
+            if file in files:
+                found[Path(root).resolve()] = root
+    if not found:
+        places = listing(map(str, roots))
+        raise CorpusNotFoundError(f"{corpus} is not in {places} (no {file}). {advice}")
+    if len(found) > 1:
+        raise SpanrefError(f"{file} is in several folders: {listing(sorted(found.values()))}")
+    return Path(*found.values())

@@ -1,11 +1,29 @@
 """The error for a user's mistake, and helpers that word its message."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
 class SpanrefError(ValueError):
     """Bad input or a missing requirement. The message names the cause and the place."""
+
+
+class QuotingError(SpanrefError):
+    """An error that quotes a corpus. `discreet` says the same without the quotation."""
+
+    def __init__(self, message: str, discreet: str = "") -> None:
+        super().__init__(message)
+        self.discreet = discreet
+
+
+@contextmanager
+def discreetly(*, restricted: bool) -> Iterator[None]:
+    """Keeps the text of a restricted corpus out of the errors raised inside."""
+    try:
+        yield
+    except QuotingError as error:
+        raise SpanrefError(error.discreet if restricted else str(error)) from None
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .errors import SpanrefError
+from .errors import QuotingError, SpanrefError
 
 
 def read_text(path: Path, *, keep_bom: bool = False) -> str:
@@ -44,7 +44,8 @@ def field(record: object, key: str, kind: type, place: str) -> Any:
     if not isinstance(record, dict):
         raise SpanrefError(f"{place}: expected an object with {key!r}")
     if key not in record:
-        raise SpanrefError(f"{place}: {key!r} is missing; found {', '.join(record) or 'no key'}")
+        message = f"{place}: {key!r} is missing"
+        raise QuotingError(f"{message}; found {', '.join(record) or 'no key'}", message)
     if type(record[key]) is not kind:
         raise SpanrefError(f"{place}: {key!r} must be {_KINDS[kind]}")
     return record[key]

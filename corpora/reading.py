@@ -29,8 +29,12 @@ def read_corpus(
         raise SpanrefError(f"{path}: no text for {listing(missing)} ({advice})")
     if not known:
         raise SpanrefError(f"{path}: no documents")
-    spans = _checked_spans(source, known)
-    return [Document(name, text, tuple(spans[name])) for name, text in known.items()]
+    return documents_of(source, known)
+
+
+def documents_of(source: Source, texts: dict[str, str]) -> list[Document]:
+    spans = _checked_spans(source, texts)
+    return [Document(name, text, tuple(spans[name])) for name, text in texts.items()]
 
 
 def read_predictions(

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from .annotations import Annotation, Source
-from .errors import SpanrefError
+from .errors import QuotingError, SpanrefError
 from .files import read_text
 from .model import Span
 
@@ -70,7 +70,10 @@ def _rows(path: Path, content: str, quoted: bool) -> list[Annotation]:
         cell = {role: cells[index] for role, index in columns.items()}
         for role in ("start", "end"):
             if not _OFFSET.fullmatch(cell[role].strip()):
-                raise SpanrefError(f"{place}: the {role} offset {cell[role]!r} is no whole number")
+                raise QuotingError(
+                    f"{place}: the {role} offset {cell[role]!r} is no whole number",
+                    f"{place}: the {role} offset is no whole number",
+                )
         span = Span(int(float(cell["start"])), int(float(cell["end"])), cell["label"].strip())
         rows.append(Annotation(place, cell["document"].strip(), span, cell.get("mention")))
     return rows
@@ -83,8 +86,9 @@ def _find_columns(place: str, header: list[str]) -> dict[str, int]:
         if found := [name for name in accepted if name in names]:
             columns[role] = names.index(found[0])
         elif role != "mention":
-            raise SpanrefError(
+            message = (
                 f"{place}: expected a tab-separated header with a {role} column "
-                f"({' or '.join(accepted)}); found {header}"
+                f"({' or '.join(accepted)})"
             )
+            raise QuotingError(f"{message}; found {header}", message)
     return columns

@@ -1,5 +1,6 @@
 """The commands as functions. Only `run` imports torch."""
 
+from .archives import fetch_data
 from .scoring_commands import audit, compare, evaluate, list_formats, roundtrip, score
 from .study_commands import plan, report, run
 
@@ -7,6 +8,7 @@ __all__ = [
     "audit",
     "compare",
     "evaluate",
+    "fetch_data",
     "list_formats",
     "plan",
     "report",

@@ -15,7 +15,7 @@ from ..corpora import SpanrefError, read_corpus
 from ..corpora.brat import Discontinuous
 from ..formats import get_format
 from ..scorers.counts import Protocol
-from . import scoring_commands, study_commands
+from . import archives, scoring_commands, study_commands
 from .terminal import print_figures, print_results, print_table
 
 app = typer.Typer(
@@ -38,6 +38,10 @@ Grounder = Annotated[str | None, Option(help="Default: the format's own.")]
 Scoring = Annotated[Protocol, Option(help="`official` gives the shared tasks' scorers' figures.")]
 Window = Annotated[
     int | None, Option(min=1, help="Cut documents into at most this many characters.")
+]
+Data = Annotated[
+    list[Path] | None,
+    Option(help="A folder with built-in corpora below it; repeatable. Default: spanref-data."),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 
@@ -86,6 +90,30 @@ def plan(study: Study, as_json: Json = False) -> None:
 def report(folder: Annotated[Path, Argument(help="The --out folder of a finished run.")]) -> None:
     """Score a study's stored generations again and rewrite its report."""
     print_results(study_commands.report(folder))
+
+
+@app.command("data")
+def fetch_data(
+    corpora: Annotated[
+        list[str] | None, Argument(help="distemist, medprocner, symptemist or carmen-i.")
+    ] = None,
+    data: Data = None,
+    archive: Annotated[
+        list[Path] | None, Option(help="A zip that you already have; repeatable.")
+    ] = None,
+    mirror: Annotated[str, Option(help="A server laid out as Zenodo is.")] = archives.ZENODO,
+    as_json: Json = False,
+) -> None:
+    """Download or unpack the shared tasks, and check their counts."""
+    found = archives.fetch_data(corpora or (), data=data, archives=archive or (), mirror=mirror)
+    if as_json:
+        print(json.dumps({"corpora": [asdict(status) for status in found]}))
+        return
+    rows = [
+        [s.corpus, s.state, ", ".join(f"{c.found} {c.what}" for c in s.counts), s.sha256 or ""]
+        for s in found
+    ]
+    print_table(["corpus", "state", "as in the release", "SHA-256 of the archive"], rows, 4)
 
 
 @app.command()
