@@ -16,13 +16,17 @@ LIST_RULE = "Copia cada mención tal cual, en orden, aunque se repita."
 
 @dataclass(frozen=True)
 class Parsed:
-    """One output after the syntax and parse stages. `rejections` has a reason for each bad item."""
+    """One output after the syntax and parse stages.
+
+    `rejections` has a reason for each bad item, and `rejected_items` its number, from one.
+    """
 
     candidates: tuple[Candidate, ...] = ()
     rejections: tuple[str, ...] = ()
     syntax_valid: bool = True
     shape_valid: bool = True
     copy: str | None = None
+    rejected_items: tuple[int, ...] = ()
 
     @classmethod
     def from_items(
@@ -34,17 +38,18 @@ class Parsed:
         copy: str | None = None,
     ) -> "Parsed":
         """Each item is a candidate, or the reason why it is none. Labels are checked here."""
-        candidates, rejections = [], []
-        for item in items:
+        candidates, rejected = [], {}
+        for number, item in enumerate(items, 1):
             if isinstance(item, str):
-                rejections.append(item)
+                rejected[number] = item
             elif item.mention == "":
-                rejections.append("empty mention")
+                rejected[number] = "empty mention"
             elif item.label not in query.labels:
-                rejections.append("label outside the task")
+                rejected[number] = "label outside the task"
             else:
                 candidates.append(item)
-        return cls(tuple(candidates), tuple(rejections), syntax_valid, syntax_valid, copy)
+        reasons = tuple(rejected.values())
+        return cls(tuple(candidates), reasons, syntax_valid, syntax_valid, copy, tuple(rejected))
 
     @property
     def fully_parsed(self) -> bool:

@@ -2,11 +2,19 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..corpora import Span
+from ..corpora import Query, Span
+from ..formats.base import Parsed
 from .counts import Counts, Score, total
+from .generations import Generation
 from .routes import ROUTES, Routed
+
+
+class Answer(NamedTuple):
+    query: Query
+    generation: Generation
+    parsed: Parsed
 
 
 @dataclass(frozen=True)
@@ -24,7 +32,9 @@ class Trace:
     gold: int
     omitted: tuple[Span, ...]
     counts: Counts
+    relaxed: Counts
     ungrounded: int
+    answers: tuple[Answer, ...]
 
     @property
     def fully_parsed(self) -> bool:
@@ -46,6 +56,11 @@ class Evaluation:
         return replace(score, fp=score.fp + sum(trace.ungrounded for trace in self.traces))
 
     @property
+    def relaxed_score(self) -> Score:
+        """A diagnostic of boundaries, in which an overlap with the right label also counts."""
+        return total(trace.relaxed for trace in self.traces)
+
+    @property
     def routes(self) -> dict[str, int]:
         taken = Counter(item.route for trace in self.traces for item in trace.candidates)
         return {route: taken[route] for route in ROUTES}
@@ -56,7 +71,7 @@ class Evaluation:
         return dict(reasons.most_common())
 
     def as_dict(self) -> dict[str, Any]:
-        traces, charged = self.traces, self.score_with_ungrounded
+        traces, charged, relaxed = self.traces, self.score_with_ungrounded, self.relaxed_score
         return {
             "documents": len(traces),
             "syntax_valid": sum(trace.syntax_valid for trace in traces),
@@ -67,6 +82,9 @@ class Evaluation:
             "truncated": sum(trace.truncated for trace in traces),
             "queries": sum(trace.queries for trace in traces),
             "queries_fully_parsed": sum(trace.queries_fully_parsed for trace in traces),
+            "queries_truncated": sum(
+                answer.generation.finish_reason == "length" for t in traces for answer in t.answers
+            ),
             "rejections": self.rejections,
             "candidates": sum(len(trace.candidates) for trace in traces),
             "routes": self.routes,
@@ -75,4 +93,7 @@ class Evaluation:
             **self.score.as_dict(),
             "precision_with_ungrounded": charged.precision,
             "f1_with_ungrounded": charged.f1,
+            "relaxed_precision": relaxed.precision,
+            "relaxed_recall": relaxed.recall,
+            "relaxed_f1": relaxed.f1,
         }

@@ -33,6 +33,7 @@ class Grounded(NamedTuple):
 class Routed:
     """`detail` says which end of a `boundary` error is wrong: left, right or both."""
 
+    query: Query
     candidate: Candidate
     span: Span | None
     route: Route
@@ -48,15 +49,15 @@ def route(document: Document, items: Iterable[Grounded]) -> tuple[list[Routed], 
     for query, candidate, span in items:
         if span is None:
             absent = candidate.mention is not None and candidate.mention not in query.text
-            routed.append(Routed(candidate, None, "absent" if absent else "bad_reference"))
+            routed.append(Routed(query, candidate, None, "absent" if absent else "bad_reference"))
         elif span in seen:
-            routed.append(Routed(candidate, span, "duplicate"))
+            routed.append(Routed(query, candidate, span, "duplicate"))
         else:
             seen.add(span)
             taken, explained = _against_gold(span, gold, document.text)
             unexplained.difference_update(explained)
             detail = _wrong_end(span, explained) if taken == "boundary" else None
-            routed.append(Routed(candidate, span, taken, detail))
+            routed.append(Routed(query, candidate, span, taken, detail))
     return routed, target_order(unexplained)
 
 

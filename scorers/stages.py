@@ -9,8 +9,9 @@ from ..formats.base import queries_for
 from ..formats.registry import grounder_for
 from ..grounders import Grounder
 from .counts import Protocol, count, is_scored
-from .evaluation import Evaluation, Trace
+from .evaluation import Answer, Evaluation, Trace
 from .generations import Generation, pair_with_queries
+from .relaxed import relaxed_count
 from .routes import Grounded, route
 
 
@@ -86,5 +87,7 @@ def _trace(
         gold=len(set(document.spans)),
         omitted=tuple(omitted),
         counts=count(document, predicted, protocol),
+        relaxed=relaxed_count(document, predicted, protocol),
         ungrounded=len(routed) - len(predicted) if is_scored(document, protocol) else 0,
+        answers=tuple(Answer(*pair, parsed) for pair, parsed in zip(answers, parses, strict=True)),
     )
