@@ -1,46 +1,127 @@
-"""report.html: one file, with no script and nothing fetched."""
+"""A study's report: one offline page, and its tables and figures as files."""
 
-from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from matplotlib.ticker import MaxNLocator
 
-from ..scorers.routes import ROUTES
-from . import tables
-from .results import Results, RunResult, by_condition
+from .browser import BrowsedCorpus
+from .conditions import TableSpec
+from .differences import Panels, difference_cell, holm_cell, panels
+from .export import table_files
+from .figures import extent, figure_files
+from .findings import Findings, grouped
+from .funnels import ROUTE_STYLES, Funnel, basis, funnels
+from .methods import methods_paragraph, provenance_table, stored_runs_table
+from .published import Publication
+from .standard import build_table, standard_tables
+from .table import Table
 
 _TEMPLATES = Environment(
-    loader=FileSystemLoader(Path(__file__).parent),
+    loader=FileSystemLoader(Path(__file__).parent / "page"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 
 
-def render_report(results: Results, runs: Sequence[RunResult], **about: Any) -> str:
-    """`about` is the study's name, description and statistics, and the facts of its making."""
-    frame = results.runs
-    conditions = [own for _, own in tables.conditions(frame)]
-    reasons = [
-        sum((Counter(run.evaluation.rejections) for run in own), Counter())
-        for own in by_condition(runs).values()
-    ]
-    families = results.contrasts.dropna(subset="p_holm").groupby("family").size()
-    return _TEMPLATES.get_template("report.html.jinja").render(
-        **about,
-        fixed=tables.fixed_axes(frame),
-        scores=tables.scores_table(frame),
-        f1s=[own["f1"].mean() for own in conditions],
-        documents=tables.documents_table(frame),
-        reasons=[counts.most_common(1) for counts in reasons],
-        candidates=tables.candidates_table(frame),
-        routes=tables.routes_table(frame),
-        route_counts=[{r: tables.pooled(own, r) for r in ROUTES} for own in conditions],
-        differences=tables.contrasts_table(results.contrasts, frame),
-        contrasts=results.contrasts.to_dict("records"),
-        families=families.to_dict(),
-        cost=tables.cost_table(frame),
-    )
+@dataclass(frozen=True)
+class PartReport:
+    name: str
+    description: str
+    tables: dict[str, Table]
+    panels: Panels
+    funnels: list[Funnel]
+    methods: str
+
+
+class Report:
+    """`study` is the description that a run leaves beside its store."""
+
+    def __init__(self, study: dict[str, Any], findings: Findings) -> None:
+        self._study, self._findings, statistics = study, findings, study["statistics"]
+        self.parts = [
+            PartReport(
+                name,
+                part["settings"]["description"],
+                standard_tables(own := findings.within({"study": [name]})),
+                panels(own.contrasts),
+                funnels(own),
+                methods_paragraph(part, own, statistics),
+            )
+            for name, part in study["parts"].items()
+        ]
+        self._publication = study["published"] and Publication.load(
+            study["published"], study["parts"]
+        )
+        self._departures = {
+            name: list(self._publication.departures(name)) if self._publication else []
+            for name in study["parts"]
+        }
+        specs = {name: TableSpec(**spec) for name, spec in study["tables"].items()}
+        built = {name: self._declared(name, spec) for name, spec in specs.items()}
+        self.declared = {name: table for name, table in built.items() if table.rows}
+        self._general = {
+            "provenance": provenance_table(findings, statistics),
+            "stored-runs": stored_runs_table(findings),
+        }
+        agreement = build_table("agreement", TableSpec(like="agreement"), findings)
+        if agreement.rows and not any(spec.like == "agreement" for spec in specs.values()):
+            self.declared.setdefault("agreement", agreement)
+
+    def _declared(self, name: str, spec: TableSpec) -> Table:
+        table = build_table(name, spec, self._findings)
+        if not self._publication:
+            return table
+        parts = [self._departures.get(part, []) for part in spec.where["study"]]
+        kinds = [kind for departures in parts for kind, _ in departures]
+        if spec.like in ("corpora", "conversion"):
+            kinds = [kind for kind in kinds if kind in ("data", "windows")]
+        return self._publication.beside(name, table, [*dict.fromkeys(kinds)])
+
+    def files(self) -> dict[str, str | bytes]:
+        """By path within the report's folder."""
+        files: dict[str, str | bytes] = {}
+        for part in self.parts:
+            folder = f"{part.name}/" if len(self.parts) > 1 else ""
+            for name, table in part.tables.items():
+                files |= table_files(f"tables/{folder}{name}", table)
+            drawn = figure_files(part.panels, part.funnels, self._study["statistics"]["margin"])
+            files |= {f"figures/{folder}{name}": content for name, content in drawn.items()}
+        for name, table in (self._general | self.declared).items():
+            files |= table_files(f"tables/{name}", table)
+        files["methods.txt"] = "\n".join(f"{part.name}\n\n{part.methods}\n" for part in self.parts)
+        return files
+
+    def page(self, browsed: Sequence[BrowsedCorpus]) -> str:
+        runs = self._findings.once_each()
+        departures = (pair for own in self._departures.values() for pair in own)
+        return _TEMPLATES.get_template("report.html.jinja").render(
+            study=self._study,
+            parts=self.parts,
+            declared=self.declared,
+            general=self._general,
+            runs=len(runs),
+            missing=sum(not run.finished for run in runs),
+            credit=self._publication and self._publication.credit,
+            departures=grouped(dict.fromkeys(departures)),
+            corpora=[
+                found for c in browsed if (found := c.as_json())["runs"] and found["documents"]
+            ],
+            routes=ROUTE_STYLES,
+            basis=basis,
+            extent=extent,
+            ticks=_ticks,
+            difference_cell=difference_cell,
+            holm_cell=holm_cell,
+        )
+
+
+def _ticks(low: float, high: float) -> list[float]:
+    ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high)
+    return [round(float(tick), 6) + 0.0 for tick in ticks if low <= tick <= high]

@@ -19,7 +19,10 @@ _TIE = 1e-12
 
 @dataclass(frozen=True)
 class Comparison:
-    """`difference` is a minus b. `p_value` is None when the runs cannot be paired."""
+    """`difference` is a minus b. `p_value` is None when the runs cannot be paired.
+
+    The second interval also resamples runs, and is None when each side has one.
+    """
 
     f1_a: float
     f1_b: float
@@ -28,6 +31,8 @@ class Comparison:
     ci_high: float
     p_value: float | None
     verdict: Verdict
+    seeds_ci_low: float | None = None
+    seeds_ci_high: float | None = None
 
 
 def compare_counts(
@@ -38,19 +43,23 @@ def compare_counts(
     randomisations: int = 10_000,
     margin: float = 0.02,
     seed: int = 13,
+    same_seeds: bool = False,
 ) -> Comparison:
     """Compare two conditions, each shaped (runs, documents, 3): TP, FP and FN.
 
-    Both must list the same documents in the same order.
+    Both must list the same documents in the same order. With `same_seeds`, so do their runs.
     """
     left, right = _f1_terms(a), _f1_terms(b)
     if len(left) != len(right):
         raise SpanrefError(f"one condition has {len(left)} documents and the other {len(right)}")
-    for_interval, for_test = np.random.default_rng(seed).spawn(2)
-    low, high = _bootstrap_interval(left, right, resamples, for_interval)
+    for_interval, for_test, for_seeds = np.random.default_rng(seed).spawn(3)
+    low, high = _interval(*_resampled_f1(left, right, resamples, for_interval))
     f1_a, f1_b = float(_mean_f1(left.sum(0))), float(_mean_f1(right.sum(0)))
     p_value = _randomisation_p(left, right, randomisations, for_test)
-    return Comparison(f1_a, f1_b, f1_a - f1_b, low, high, p_value, verdict(low, high, margin))
+    several = max(left.shape[1], right.shape[1]) > 1
+    wider = _seeds_interval(left, right, resamples, same_seeds, for_seeds) if several else ()
+    judged = verdict(low, high, margin)
+    return Comparison(f1_a, f1_b, f1_a - f1_b, low, high, p_value, judged, *wider)
 
 
 def verdict(low: float, high: float, margin: float) -> Verdict:
@@ -77,8 +86,12 @@ def _f1_terms(counts: ArrayLike) -> Floats:
     return np.stack([2 * tp, 2 * tp + fp + fn], axis=-1)
 
 
+def _f1(sums: Floats) -> Floats:
+    return sums[..., 0] / np.maximum(sums[..., 1], 1)
+
+
 def _mean_f1(sums: Floats) -> Floats:
-    return (sums[..., 0] / np.maximum(sums[..., 1], 1)).mean(axis=-1)
+    return _f1(sums).mean(axis=-1)
 
 
 def _chunks(draws: int, documents: int) -> Iterator[int]:
@@ -86,19 +99,32 @@ def _chunks(draws: int, documents: int) -> Iterator[int]:
     return (min(size, draws - done) for done in range(0, draws, size))
 
 
-def _bootstrap_interval(
+def _resampled_f1(
     a: Floats, b: Floats, resamples: int, rng: np.random.Generator
-) -> tuple[float, float]:
+) -> tuple[Floats, Floats]:
+    """Each side's F1, shaped (resamples, runs), on the same resamples of documents."""
     documents = len(a)
-    differences = []
+    left, right = [], []
     for size in _chunks(resamples, documents):
         drawn = rng.integers(documents, size=(size, documents))
         times = np.stack([np.bincount(row, minlength=documents) for row in drawn])
-        differences.append(
-            _mean_f1(np.tensordot(times, a, 1)) - _mean_f1(np.tensordot(times, b, 1))
-        )
-    low, high = np.percentile(np.concatenate(differences), [2.5, 97.5])
+        left.append(_f1(np.tensordot(times, a, 1)))
+        right.append(_f1(np.tensordot(times, b, 1)))
+    return np.concatenate(left), np.concatenate(right)
+
+
+def _interval(a: Floats, b: Floats) -> tuple[float, float]:
+    low, high = np.percentile(a.mean(1) - b.mean(1), [2.5, 97.5])
     return float(low), float(high)
+
+
+def _seeds_interval(
+    a: Floats, b: Floats, resamples: int, same_seeds: bool, rng: np.random.Generator
+) -> tuple[float, float]:
+    left, right = _resampled_f1(a, b, resamples, rng)
+    runs_a = rng.integers(left.shape[1], size=left.shape)
+    runs_b = runs_a if same_seeds else rng.integers(right.shape[1], size=right.shape)
+    return _interval(np.take_along_axis(left, runs_a, 1), np.take_along_axis(right, runs_b, 1))
 
 
 def _randomisation_p(

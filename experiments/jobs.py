@@ -1,8 +1,16 @@
-"""A study's grid as jobs. Needs no data and no model."""
+"""A study's grid as jobs. Needs no data and no model.
 
-from dataclasses import dataclass
+A job's id ends in a digest of its settings. It holds no study's name, so parts share jobs.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, NamedTuple
+
+from pydantic_core import to_jsonable_python
 
 from ..analysis.conditions import Condition
 from .regimes import FINE_TUNED, shots
@@ -10,7 +18,7 @@ from .schema import Study
 
 
 class Setting(NamedTuple):
-    """All that fixes the prompts and the targets."""
+    """Within one grid, all that fixes the prompts and the targets."""
 
     task: str
     system: str
@@ -21,40 +29,65 @@ class Setting(NamedTuple):
 class AdapterJob(NamedTuple):
     setting: Setting
     seed: int
+    variant: str
 
     @property
     def id(self) -> str:
-        return "/".join([*self.setting, f"seed-{self.seed}"])
+        return "/".join([*self.setting, f"seed-{self.seed}@{self.variant}"])
 
 
 class RunJob(NamedTuple):
-    """A fine-tuned run has a training seed, one with examples an example seed, never both."""
+    """A fine-tuned run has an adapter, one with examples an example seed, never both.
 
+    `asked` digests the settings behind the model and its prompts, `served` also the engine's.
+    """
+
+    study: str
     setting: Setting
     regime: str
     split: str
-    seed: int | None = None
+    asked: str
+    served: str
+    adapter: AdapterJob | None = None
     example_seed: int | None = None
 
     @property
-    def adapter(self) -> AdapterJob | None:
-        return None if self.seed is None else AdapterJob(self.setting, self.seed)
+    def seed(self) -> int | None:
+        return self.adapter.seed if self.adapter else None
 
     @property
     def id(self) -> str:
+        return f"{self._path}@{self.served}"
+
+    @property
+    def question(self) -> str:
+        """Shared by runs that differ only in how they are served."""
+        return f"{self._path}@{self.asked}"
+
+    @property
+    def _path(self) -> str:
         seeds = {"seed": self.seed, "examples": self.example_seed}
         tail = [f"{name}-{seed}" for name, seed in seeds.items() if seed is not None]
         return "/".join([*self.setting, self.regime, *tail, self.split])
 
     def condition(self, grounder: str) -> Condition:
-        axes = self.setting._asdict()
+        axes = {"study": self.study, **self.setting._asdict()}
         return Condition(**axes, regime=self.regime, split=self.split, grounder=grounder)
 
 
 @dataclass(frozen=True)
 class Plan:
+    """All that a study needs. The last three hold what could be found out on this machine.
+
+    `states` says of each job id whether it is stored, `tokens` has a row for each format, and
+    `missing` names what is not at hand.
+    """
+
     adapters: tuple[AdapterJob, ...]
     runs: tuple[RunJob, ...]
+    states: dict[str, str] = field(default_factory=dict)
+    tokens: tuple[dict[str, Any], ...] = ()
+    missing: tuple[str, ...] = ()
 
     def as_dict(self) -> dict[str, Any]:
         return {
@@ -62,31 +95,49 @@ class Plan:
             "runs": len(self.runs),
             "adapter_ids": [job.id for job in self.adapters],
             "run_ids": [job.id for job in self.runs],
+            "states": self.states,
+            "tokens": list(self.tokens),
+            "missing": list(self.missing),
         }
 
 
-def expand(study: Study) -> Plan:
+def plan_of(runs: Iterable[RunJob]) -> Plan:
+    distinct = {run.id: run for run in runs}.values()
+    adapters = dict.fromkeys(run.adapter for run in distinct if run.adapter)
+    return Plan(tuple(adapters), tuple(distinct))
+
+
+def runs_of(study: Study) -> list[RunJob]:
     runs = []
-    systems = [model.name for model in study.models]
-    for task, split, system, prompt, regime, fmt in product(
-        study.tasks, study.splits, systems, study.prompts, study.regimes, study.formats
+    for (name, task), split, model, prompt, regime, fmt in product(
+        study.tasks.items(), study.splits, study.models, study.prompts, study.regimes, study.formats
     ):
-        job = RunJob(Setting(task, system, prompt, fmt), regime, split)
+        setting = Setting(name, model.name, prompt, fmt)
+        learned = [task.training_side(), model, study.prompts[prompt]]
+        learned += [study.training] if regime == FINE_TUNED else []
+        asked = [learned, task.scored_side(split), study.generation.max_new_tokens]
+        served = _digest([asked, study.generation])
+        job = RunJob(study.name, setting, regime, split, _digest(asked), served)
         if regime == FINE_TUNED:
-            runs += [job._replace(seed=seed) for seed in study.seeds]
+            variant = _digest(learned)
+            runs += [job._replace(adapter=AdapterJob(setting, s, variant)) for s in study.seeds]
         elif shots(regime):
             runs += [job._replace(example_seed=seed) for seed in study.example_seeds]
         else:
             runs.append(job)
-    adapters = dict.fromkeys(run.adapter for run in runs if run.adapter is not None)
-    return Plan(tuple(adapters), tuple(runs))
+    return runs
 
 
 def conditions_of(study: Study) -> list[Condition]:
     return list(
         dict.fromkeys(
             run.condition(grounder)
-            for run in expand(study).runs
+            for run in runs_of(study)
             for grounder in study.grounders_of(run.setting.format)
         )
     )
+
+
+def _digest(settings: object) -> str:
+    # Not sorted: the order of a task's labels is their order in the prompt.
+    return hashlib.sha256(json.dumps(to_jsonable_python(settings)).encode()).hexdigest()[:8]

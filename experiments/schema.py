@@ -1,87 +1,51 @@
 """The study file. Every key is checked, and an unknown one is an error."""
 
 import re
-from collections import Counter
 from pathlib import Path
 from string import Formatter
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     PositiveInt,
     ValidationInfo,
     model_validator,
 )
-from pydantic_core import PydanticCustomError
 
-from ..analysis.conditions import AXES
 from ..corpora.brat import Discontinuous
-from ..corpora.builtin import BUILTIN_CORPORA
+from ..corpora.builtin import BUILTIN_CORPORA, CARMEN
 from ..corpora.errors import SpanrefError, unknown
 from ..formats import get_format
 from ..formats.registry import grounder_for
 from ..scorers.counts import Protocol
+from .analyses import Analyses
+from .files import beside_its_file
 from .regimes import FINE_TUNED, canonical_regime
+from .sections import Axis, Section, Seed, StudyPath, as_list, distinct, one_of
 
-T = TypeVar("T")
-
+SPLITS = ("train", "development", "confirmation", "test")
 DEFAULT_WORDING = (
     "Identifica en el texto todas las menciones de estas etiquetas:\n{labels}\n"
     "{format}\n\nTexto:\n{text}\n\nRespuesta:"
 )
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, value: Any) -> Any:
-        for key in value if isinstance(value, dict) else ():
-            if key not in cls.model_fields:
-                context = {"key": key, "message": unknown("key", str(key), cls.model_fields)}
-                raise PydanticCustomError("unknown_key", "{message}", context)
-        return value
-
-
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
-
-
-def _distinct(values: list[Any]) -> list[Any]:
-    if not values:
-        raise ValueError("the list is empty")
-    if repeated := [value for value, times in Counter(values).items() if times > 1]:
-        raise ValueError(f"{repeated[0]} is listed twice")
-    return values
-
-
-def _beside_study(path: Path, info: ValidationInfo) -> Path:
-    return (info.context or {}).get("folder", Path()) / path.expanduser()
-
-
-def _count_or_file(value: Any, info: ValidationInfo) -> Any:
+def _count_or_file(value: Any) -> Any:
     if re.fullmatch(r"[0-9]+", str(value)):
         return int(value)
     if not isinstance(value, str | Path) or re.fullmatch(r"[-0-9.%]+", str(value)):
         raise ValueError("expected a number of documents or a file of ids")
-    return _beside_study(Path(value), info)
+    return beside_its_file(value)
 
 
 def _format_name(name: str) -> str:
     return get_format(name).name
 
 
-Axis = Annotated[list[T], BeforeValidator(_as_list), AfterValidator(_distinct)]
-StudyPath = Annotated[Path, AfterValidator(_beside_study)]
 Holdout = Annotated[int | Path, BeforeValidator(_count_or_file)]
 FormatName = Annotated[str, AfterValidator(_format_name)]
-Seed = Annotated[int, Field(ge=0, lt=2**32)]
-Split = Literal["train", "development", "confirmation", "test"]
 
 
 class CorpusFile(Section):
@@ -97,9 +61,28 @@ def _corpus_file(value: Any) -> Any:
 def _label_definitions(value: Any) -> Any:
     if value is None or isinstance(value, dict):
         return value
-    if not all(isinstance(label, str) for label in _as_list(value)):
+    if not all(isinstance(label, str) for label in as_list(value)):
         raise ValueError("expected a list of labels, or a mapping from label to definition")
-    return dict.fromkeys(_as_list(value))
+    return dict.fromkeys(as_list(value))
+
+
+class External(Section):
+    """A further test set, for models trained on the task's own training set."""
+
+    corpus: Annotated[str, one_of("corpus", BUILTIN_CORPORA)] | None = None
+    test: Annotated[CorpusFile | None, BeforeValidator(_corpus_file)] = None
+    protocol: Protocol = "strict"
+    restricted: bool = False
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if bool(self.corpus) == bool(self.test):
+            raise ValueError("give either `corpus`, a built-in name, or a `test` path")
+        return self
+
+
+def _by_split(value: Any) -> Any:
+    return value if isinstance(value, dict) else {"all": value}
 
 
 class Task(Section):
@@ -110,9 +93,11 @@ class Task(Section):
     development: Holdout | None = None
     confirmation: Holdout = 0
     split_seed: Seed = 13
-    max_documents: dict[Split, PositiveInt] = {}
+    max_documents: Annotated[dict[str, PositiveInt], BeforeValidator(_by_split)] = {}
     window: PositiveInt | None = None
     protocol: Protocol = "strict"
+    restricted: bool = False
+    external: dict[str, External] = {}
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -123,7 +108,33 @@ class Task(Section):
         if self.corpus is not None and self.corpus not in BUILTIN_CORPORA:
             message = unknown("corpus", self.corpus, BUILTIN_CORPORA)
             raise ValueError(f"{message}. For your own files use `train` and `test`.")
+        if taken := sorted(self.external.keys() & {*SPLITS, "all"}):
+            raise ValueError(f"an external set cannot be named {taken[0]!r}")
+        known = (*SPLITS, *self.external, "all")
+        if strangers := [split for split in self.max_documents if split not in known]:
+            raise ValueError(f"max_documents: {unknown('split', strangers[0], known)}")
         return self
+
+    def most(self, split: str) -> int | None:
+        return self.max_documents.get(split, self.max_documents.get("all"))
+
+    def protocol_of(self, split: str) -> Protocol:
+        return self.external.get(split, self).protocol
+
+    def is_restricted(self, split: str) -> bool:
+        """A model can repeat what it was shown, so a restricted task restricts all its splits."""
+        sources = (self, self.external.get(split, self))
+        return any(source.restricted or source.corpus == CARMEN for source in sources)
+
+    def training_side(self) -> list[object]:
+        """The settings that decide what a model learns from."""
+        held_out = [self.development, self.confirmation, self.split_seed]
+        return [self.corpus, self.train, self.labels, held_out, self.most("train"), self.window]
+
+    def scored_side(self, split: str) -> list[object]:
+        """The further settings that decide its queries on `split`, and their limit."""
+        source = self.external.get(split, self)
+        return [source.corpus, source.test, self.most(split), self.most("development")]
 
 
 class Model(Section):
@@ -135,12 +146,12 @@ class Model(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _fill_path(cls, value: Any, info: ValidationInfo) -> Any:
+    def _fill_path(cls, value: Any) -> Any:
         value = {"name": value} if isinstance(value, str) else value
         if isinstance(value, dict) and isinstance(
             path := value.get("path", value.get("name")), str
         ):
-            folder = _beside_study(Path(path), info)
+            folder = beside_its_file(path)
             return {"name": path, **value, "path": str(folder) if folder.is_dir() else path}
         return value
 
@@ -198,41 +209,6 @@ class Decoding(Section):
     max_new_tokens: PositiveInt | None = None
 
 
-class Statistics(Section):
-    resamples: PositiveInt = 2000
-    randomisations: PositiveInt = 10_000
-    margin: float = Field(default=0.02, gt=0, lt=1)
-    seed: Seed = 13
-
-
-def _axis_name(name: str) -> str:
-    if name not in AXES:
-        raise ValueError(unknown("axis", name, AXES))
-    return name
-
-
-AxisName = Annotated[str, AfterValidator(_axis_name)]
-Side = Annotated[
-    dict[AxisName, str],
-    BeforeValidator(lambda value: {"format": value} if isinstance(value, str) else value),
-]
-
-
-class ContrastRule(Section):
-    a: Side
-    b: Side
-    where: dict[AxisName, Axis[str]] = {}
-    family: str | None = None
-
-    @model_validator(mode="after")
-    def _pairable(self) -> Self:
-        if self.a.keys() - {"grounder"} != self.b.keys() - {"grounder"}:
-            raise ValueError("`a` and `b` must name the same axes")
-        if self.a.keys() & {"task", "split"}:
-            raise ValueError("a contrast is paired by document: put task and split under `where`")
-        return self
-
-
 def _fitting(grounders: dict[str, list[str]]) -> dict[str, list[str]]:
     for name, own in grounders.items():
         for grounder in own:
@@ -240,9 +216,9 @@ def _fitting(grounders: dict[str, list[str]]) -> dict[str, list[str]]:
     return grounders
 
 
-class Study(Section):
-    name: str = Field(pattern=r"^[^./\\][^/\\]*$")
-    description: str = ""
+class Study(Analyses):
+    """One grid of runs: the product of its axes."""
+
     tasks: dict[str, Task] = Field(min_length=1)
     models: Axis[Model]
     formats: Axis[FormatName]
@@ -251,18 +227,19 @@ class Study(Section):
     seeds: Axis[Seed] = [13, 17, 19]
     example_seeds: Axis[Seed] = [13, 17, 23]
     prompts: dict[str, Prompt] = Field({"default": Prompt()}, min_length=1)
-    splits: Axis[Split] = ["test"]
+    splits: Axis[str] = ["test"]
     training: Training = Training()
     generation: Decoding = Decoding()
-    statistics: Statistics = Statistics()
-    contrasts: list[ContrastRule] | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        _distinct([f"the model {model.name!r}" for model in self.models])
+        distinct([f"the model {model.name!r}" for model in self.models])
         if stray := sorted(self.grounders.keys() - set(self.formats)):
             raise SpanrefError(f"`grounders` names {stray[0]!r}, which is not under `formats`")
         for name, task in self.tasks.items():
+            known = (*SPLITS, *task.external)
+            if strangers := [split for split in self.splits if split not in known]:
+                raise SpanrefError(f"task {name!r}: {unknown('split', strangers[0], known)}")
             if "test" in self.splits and not (task.corpus or task.test):
                 raise SpanrefError(f"task {name!r} has no `test` path; add one or change `splits`")
             needs_training_set = self.regimes != ["zero-shot"] or not self.generation.max_new_tokens
@@ -276,3 +253,9 @@ class Study(Section):
     def grounders_of(self, fmt: str) -> list[str]:
         """The first is the one that contrasts use unless they name another."""
         return self.grounders.get(fmt, [get_format(fmt).grounder])
+
+
+class Parts(Analyses):
+    """Several studies, run together and reported as one."""
+
+    parts: list[dict[str, Any]] = Field(min_length=1)

@@ -2,37 +2,48 @@
 
 import logging
 from dataclasses import dataclass
-from pathlib import Path
 
 from ..corpora import Document, read_builtin, read_corpus
 from ..corpora.audit import leaked
-from ..corpora.builtin import Part
-from ..corpora.errors import SpanrefError, listing, unknown
+from ..corpora.builtin import CorpusNotFoundError, DataFolders, Part
+from ..corpora.errors import SpanrefError, discreetly, listing, unknown
 from ..corpora.model import keep_labels, labels_of
 from ..corpora.splits import shuffled, split_corpus
-from .schema import Study, Task
+from .schema import CorpusFile, Study
 
 log = logging.getLogger("spanref")
 
 
 @dataclass(frozen=True)
 class TaskData:
+    """`absent` says why an external set that the study scores is not among the `splits`."""
+
     labels: tuple[str, ...]
     definitions: dict[str, str | None]
     splits: dict[str, list[Document]]
+    absent: dict[str, str]
 
 
-def load_task(study: Study, name: str, data: str | Path | None) -> TaskData:
+def load_task(study: Study, name: str, data: DataFolders) -> TaskData:
     try:
         return _load(study, name, data)
     except SpanrefError as error:
         raise SpanrefError(f"task {name!r}: {error}") from None
 
 
-def _load(study: Study, name: str, data: str | Path | None) -> TaskData:
+def _load(study: Study, name: str, data: DataFolders) -> TaskData:
     task = study.tasks[name]
-    train = _read(task, "train", data)
-    test = _read(task, "test", data) if "test" in study.splits else []
+
+    def read(part: Part, split: str, corpus: str | None, file: CorpusFile | None) -> list[Document]:
+        with discreetly(restricted=task.is_restricted(split)):
+            if corpus is not None:
+                return read_builtin(corpus, part, data)
+            if file is None:
+                return []
+            return read_corpus(file.path, file.texts, discontinuous=file.discontinuous)
+
+    train = read("train", "train", task.corpus, task.train)
+    test = read("test", "test", task.corpus, task.test) if "test" in study.splits else []
     present = labels_of(train + test)
     if not present:
         raise SpanrefError("its corpus has no span")
@@ -43,14 +54,24 @@ def _load(study: Study, name: str, data: str | Path | None) -> TaskData:
     development = max(1, len(train) // 10) if task.development is None else task.development
     splits = split_corpus(train, development, task.confirmation, task.split_seed)
     splits["test"] = shuffled(test, task.split_seed)
-    for split, most in task.max_documents.items():
-        splits[split] = splits[split][:most]
+    absent = {}
+    for split in (split for split in study.splits if split in task.external):
+        try:
+            documents = read("test", split, task.external[split].corpus, task.external[split].test)
+        except CorpusNotFoundError as error:
+            absent[split] = str(error)
+            continue
+        if not definitions.keys() & (found := labels_of(documents)):
+            raise SpanrefError(f"{split} has none of its labels, but {listing(found) or 'no span'}")
+        splits[split] = shuffled(documents, task.split_seed)
+    splits = {split: documents[: task.most(split)] for split, documents in splits.items()}
     needed = [*study.splits, *([] if study.generation.max_new_tokens else ["development"])]
     for split in needed:
-        if not splits[split]:
+        if split not in absent and not splits[split]:
             raise SpanrefError(f"the {split} split is needed, but it has no documents")
-    if shared := leaked(splits["test"], splits["train"]):
-        log.warning(f"task {name!r}: test texts that are also training texts: {listing(shared)}")
+    for split in ("test", *task.external):
+        if shared := listing(leaked(splits.get(split, []), splits["train"])):
+            log.warning(f"task {name!r}: {split} texts that are also training texts: {shared}")
     return TaskData(
         tuple(definitions),
         definitions,
@@ -58,11 +79,5 @@ def _load(study: Study, name: str, data: str | Path | None) -> TaskData:
             split: keep_labels(sorted(documents, key=lambda document: document.id), definitions)
             for split, documents in splits.items()
         },
+        absent,
     )
-
-
-def _read(task: Task, part: Part, data: str | Path | None) -> list[Document]:
-    if task.corpus is not None:
-        return read_builtin(task.corpus, part, data)
-    file = task.train if part == "train" else task.test
-    return read_corpus(file.path, file.texts, discontinuous=file.discontinuous) if file else []

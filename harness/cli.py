@@ -15,8 +15,9 @@ from ..corpora import SpanrefError, read_corpus
 from ..corpora.brat import Discontinuous
 from ..formats import get_format
 from ..scorers.counts import Protocol
-from . import archives, scoring_commands, study_commands
-from .terminal import print_figures, print_results, print_table
+from . import scoring_commands, study_cli
+from .study_cli import Json, Window
+from .terminal import print_figures, print_table
 
 app = typer.Typer(
     add_completion=False,
@@ -24,8 +25,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(study_cli.app)
 
-Study = Annotated[str, Argument(help="A built-in study (demo, laptop) or a YAML file.")]
 Corpus = Annotated[Path, Argument(help="JSON Lines, a brat folder, or a TSV with --texts.")]
 Texts = Annotated[Path | None, Option(help="The folder of .txt files for an annotation TSV.")]
 Gaps = Annotated[Discontinuous, Option(help="What a discontinuous gold span in brat becomes.")]
@@ -36,14 +37,6 @@ Labels = Annotated[
 FormatName = Annotated[str, Option("--format", help="See `spanref formats`.")]
 Grounder = Annotated[str | None, Option(help="Default: the format's own.")]
 Scoring = Annotated[Protocol, Option(help="`official` gives the shared tasks' scorers' figures.")]
-Window = Annotated[
-    int | None, Option(min=1, help="Cut documents into at most this many characters.")
-]
-Data = Annotated[
-    list[Path] | None,
-    Option(help="A folder with built-in corpora below it; repeatable. Default: spanref-data."),
-]
-Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 
 
 def _print_version(asked: bool) -> None:
@@ -59,61 +52,6 @@ def _options(
     ] = False,
 ) -> None:
     """Compare the ways in which a language model can point at spans of text."""
-
-
-@app.command()
-def run(
-    study: Study,
-    data: Annotated[Path | None, Option(help="The folder that holds the shared tasks.")] = None,
-    out: Annotated[Path | None, Option(help="Default: spanref-out/NAME.")] = None,
-    store: Annotated[
-        Path | None, Option(help="Default: spanref-out/store, or OUT/store if --out is given.")
-    ] = None,
-) -> None:
-    """Train and generate what is missing, then write the report."""
-    print_results(study_commands.run(study, data=data, out=out, store=store))
-
-
-@app.command()
-def plan(study: Study, as_json: Json = False) -> None:
-    """List a study's adapters and runs. Needs no data and no model."""
-    jobs = study_commands.plan(study)
-    if as_json:
-        print(json.dumps(jobs.as_dict()))
-        return
-    rows = [["train", job.id] for job in jobs.adapters] + [["generate", j.id] for j in jobs.runs]
-    print_table(["job", "id"], rows, 2)
-    print(f"\n{len(jobs.adapters)} adapters, {len(jobs.runs)} runs")
-
-
-@app.command()
-def report(folder: Annotated[Path, Argument(help="The --out folder of a finished run.")]) -> None:
-    """Score a study's stored generations again and rewrite its report."""
-    print_results(study_commands.report(folder))
-
-
-@app.command("data")
-def fetch_data(
-    corpora: Annotated[
-        list[str] | None, Argument(help="distemist, medprocner, symptemist or carmen-i.")
-    ] = None,
-    data: Data = None,
-    archive: Annotated[
-        list[Path] | None, Option(help="A zip that you already have; repeatable.")
-    ] = None,
-    mirror: Annotated[str, Option(help="A server laid out as Zenodo is.")] = archives.ZENODO,
-    as_json: Json = False,
-) -> None:
-    """Download or unpack the shared tasks, and check their counts."""
-    found = archives.fetch_data(corpora or (), data=data, archives=archive or (), mirror=mirror)
-    if as_json:
-        print(json.dumps({"corpora": [asdict(status) for status in found]}))
-        return
-    rows = [
-        [s.corpus, s.state, ", ".join(f"{c.found} {c.what}" for c in s.counts), s.sha256 or ""]
-        for s in found
-    ]
-    print_table(["corpus", "state", "as in the release", "SHA-256 of the archive"], rows, 4)
 
 
 @app.command()
@@ -246,9 +184,16 @@ def formats(as_json: Json = False) -> None:
 
 
 class _Notices(logging.Handler):
+    """Parts of a study read the same corpora, and each notice is shown once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        prefix = "warning: " if record.levelno >= logging.WARNING else ""
-        print(prefix + record.getMessage(), file=sys.stderr)
+        if (message := record.getMessage()) not in self._shown:
+            self._shown.add(message)
+            print("warning: " * (record.levelno >= logging.WARNING) + message, file=sys.stderr)
 
 
 def main() -> None:

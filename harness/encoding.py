@@ -47,7 +47,7 @@ class Encoder:
     @cached_property
     def limit(self) -> int:
         return self.study.generation.max_new_tokens or generation_limit(
-            [len(self.chat.target_ids(target)) for _, target in self._answered("development")]
+            self.gold_tokens("development")
         )
 
     def examples(self) -> list[Example]:
@@ -81,13 +81,17 @@ class Encoder:
                 requests.append(Request(query, number, prompt))
         return requests
 
-    def altered_targets(self) -> list[str]:
+    def gold_tokens(self, split: str) -> list[int]:
+        """The length of each query's target."""
+        return [len(self.chat.target_ids(target)) for _, target in self._answered(split)]
+
+    def altered_targets(self, examples: Sequence[Example]) -> list[str]:
         """Training documents whose target the tokenizer changes, as one that normalises does."""
         return sorted(
             {
                 query.document_id
-                for query, target in self._answered("train")
-                if self.chat.decode(self.chat.target_ids(target)) != target
+                for (query, target), example in zip(self._answered("train"), examples, strict=True)
+                if self.chat.decode(example.target) != target
             }
         )
 

@@ -1,16 +1,21 @@
 """study.json: which stored runs make up a study. With the store, it is all that a report needs."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from ..analysis.descriptions import conversion_counts
 from ..corpora import Document, SpanrefError
+from ..corpora.audit import audit_corpus
 from ..corpora.jsonl import as_jsonl
-from ..experiments.contrasts import contrasts_of
-from ..experiments.jobs import AdapterJob, RunJob
+from ..experiments.jobs import RunJob
 from ..experiments.schema import Study
+from ..experiments.suite import Suite
 from ..experiments.tasks import TaskData
+from ..formats import get_format
+from ..scorers.stages import evaluate_gold
 from .hashing import file_digest
 from .store import (
     DOCUMENTS,
@@ -25,52 +30,66 @@ from .store import (
 MANIFEST = "study.json"
 
 
-def write_manifest(
-    out: Path,
-    store: Store,
-    study: Study,
-    tasks: Mapping[str, TaskData],
-    run_keys: Mapping[RunJob, str],
-    adapter_keys: Mapping[AdapterJob, str],
-) -> None:
-    content = {
+def describe_suite(suite: Suite, out: Path, store: Store) -> dict[str, Any]:
+    return {
         "store": os.path.relpath(store.root.resolve(), out.resolve()),
-        "study": study.model_dump(mode="json"),
-        "tasks": {
+        "name": suite.name,
+        "description": suite.description,
+        "changes": suite.changes,
+        "published": suite.published,
+        "statistics": suite.statistics.model_dump(),
+        "tables": {name: asdict(spec) for name, spec in suite.tables.items()},
+        "contrasts": [
+            {"a": a._asdict(), "b": b._asdict(), "family": family}
+            for a, b, family in suite.contrasts
+        ],
+    }
+
+
+def describe_part(study: Study, tasks: Mapping[str, TaskData], store: Store) -> dict[str, Any]:
+    """Only the scored documents are stored, so the other splits are counted here."""
+    return {
+        "settings": study.model_dump(mode="json", exclude={"contrasts", "tables", "statistics"}),
+        "grounders": {fmt: study.grounders_of(fmt) for fmt in study.formats},
+        "labels": {name: data.labels for name, data in tasks.items()},
+        "splits": [
+            {"study": study.name, "task": name, "split": split, **asdict(audit_corpus(documents))}
+            for name, data in tasks.items()
+            for split, documents in data.splits.items()
+            if documents
+        ],
+        "conversions": [*_conversions(study, tasks)],
+        "corpora": {
             name: {
-                "labels": data.labels,
-                "documents": {split: len(documents) for split, documents in data.splits.items()},
-                "corpora": {split: _keep(store, data.splits[split]) for split in study.splits},
+                split: {
+                    "key": None if split in data.absent else _keep(store, data.splits[split]),
+                    "protocol": study.tasks[name].protocol_of(split),
+                    "restricted": study.tasks[name].is_restricted(split),
+                }
+                for split in study.splits
             }
             for name, data in tasks.items()
         },
-        "runs": [
-            {
-                "id": job.id,
-                "conditions": [
-                    job.condition(grounder)._asdict()
-                    for grounder in study.grounders_of(job.setting.format)
-                ],
-                "seed": job.seed,
-                "example_seed": job.example_seed,
-                "run": key,
-                "adapter": adapter_keys[job.adapter] if job.adapter else None,
-            }
-            for job, key in run_keys.items()
-        ],
-        "contrasts": [
-            {"a": a._asdict(), "b": b._asdict(), "family": family}
-            for a, b, family in contrasts_of(study)
-        ],
     }
-    write_versioned(out / MANIFEST, content)
+
+
+def describe_run(job: RunJob, study: Study, key: str | None, adapter: str | None) -> dict[str, Any]:
+    """`key` is None until the run is stored."""
+    grounders = study.grounders_of(job.setting.format)
+    return {
+        "id": job.id,
+        "question": job.question,
+        "conditions": [job.condition(grounder)._asdict() for grounder in grounders],
+        "seed": job.seed,
+        "example_seed": job.example_seed,
+        "run": key,
+        "adapter": adapter,
+    }
 
 
 def read_manifest(folder: Path) -> tuple[dict[str, Any], Store]:
     if not (folder / MANIFEST).is_file():
-        raise SpanrefError(
-            f"{folder}: no {MANIFEST} here. Give the --out folder of a finished run."
-        )
+        raise SpanrefError(f"{folder}: no {MANIFEST} here. Give the --out folder of a run.")
     manifest = read_versioned(folder / MANIFEST)
     store = Store((folder / manifest["store"]).resolve())
     if not store.root.is_dir():
@@ -78,8 +97,19 @@ def read_manifest(folder: Path) -> tuple[dict[str, Any], Store]:
     return manifest, store
 
 
+def _conversions(study: Study, tasks: Mapping[str, TaskData]) -> Iterator[dict[str, Any]]:
+    for name, data in tasks.items():
+        for split in ("train", "development"):
+            for fmt in study.formats if (corpus := data.splits[split]) else ():
+                grounder, window = study.grounders_of(fmt)[0], study.tasks[name].window
+                found = evaluate_gold(
+                    corpus, get_format(fmt), data.labels, grounder=grounder, window=window
+                )
+                axes = {"task": name, "split": split, "format": fmt, "grounder": grounder}
+                yield {"study": study.name, **axes, **conversion_counts(corpus, found)}
+
+
 def _keep(store: Store, documents: list[Document]) -> str:
-    """The scored documents are stored too, so that a report needs no data folder."""
     content = as_jsonl(documents)
     key = key_of(content)
     if not store.has("corpora", key):

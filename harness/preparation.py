@@ -1,11 +1,12 @@
 """All that can be known before a model is loaded: every check, and the inputs of every job."""
 
 import logging
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from ..corpora.errors import listing
-from ..experiments.jobs import AdapterJob, RunJob, Setting, expand
-from ..experiments.schema import Study
+from ..experiments.jobs import AdapterJob, RunJob, Setting
+from ..experiments.schema import Model, Study
 from ..experiments.tasks import TaskData
 from .chat import Chat
 from .encoding import Encoder
@@ -13,6 +14,7 @@ from .engines import choose_engine
 from .hardware import precision
 from .hashing import digest
 from .models import locate
+from .store import key_of
 
 log = logging.getLogger("spanref")
 
@@ -21,32 +23,83 @@ _TRAINING_VERSION = 1
 _GENERATION_VERSION = 1
 
 
-class Prepared:
-    """Constructing it tokenises the whole study once, so any refusal comes before training."""
+class Tokenised(NamedTuple):
+    """A job's examples or requests, reduced to their digest and their sizes in tokens."""
 
-    def __init__(self, study: Study, tasks: dict[str, TaskData]) -> None:
-        self.study, self.plan = study, expand(study)
+    digest: str
+    queries: int
+    prompts: int
+    targets: int
+    longest_prompt: int = 0
+
+
+class Tokenisations:
+    """Parts of a study repeat each other's settings, and tokenising one takes seconds."""
+
+    def __init__(self) -> None:
+        self._chats: dict[tuple[str, str | None], Chat] = {}
+        self._done: dict[object, Tokenised] = {}
+
+    def chat(self, model: Model) -> Chat:
+        if (key := (model.path, model.revision)) not in self._chats:
+            self._chats[key] = Chat(locate(model))
+        return self._chats[key]
+
+    def examples(self, job: AdapterJob, encoder: Encoder) -> Tokenised:
+        if (key := (job.setting, job.variant, encoder.data.labels)) not in self._done:
+            examples = encoder.examples()
+            if altered := encoder.altered_targets(examples):
+                log.warning(
+                    f"the tokenizer of {job.setting.system} cannot reproduce the "
+                    f"{job.setting.format} target of {listing(altered)}, so the model cannot copy "
+                    "such text exactly"
+                )
+            prompts, targets = (sum(map(len, side)) for side in zip(*examples, strict=True))
+            self._done[key] = Tokenised(digest(examples), len(examples), prompts, targets)
+        return self._done[key]
+
+    def requests(self, job: RunJob, encoder: Encoder) -> Tokenised:
+        if (key := (job._replace(adapter=None).question, encoder.data.labels)) not in self._done:
+            requests = encoder.requests(job)
+            lengths = [len(request.prompt) for request in requests]
+            content = digest([(q.document_id, n, q.start, q.end, ids) for q, n, ids in requests])
+            targets = sum(encoder.gold_tokens(job.split))
+            self._done[key] = Tokenised(content, len(lengths), sum(lengths), targets, max(lengths))
+        return self._done[key]
+
+
+class Prepared:
+    """Constructing it tokenises all of `runs`, so any refusal comes before training."""
+
+    def __init__(
+        self,
+        study: Study,
+        runs: Sequence[RunJob],
+        tasks: Mapping[str, TaskData],
+        shared: Tokenisations,
+    ) -> None:
+        self.study, self.runs = study, runs
         self.engine = choose_engine(study.generation.engine)
-        self.chats = {model.name: Chat(locate(model)) for model in study.models}
+        systems = {run.setting.system for run in runs}
+        self.chats = {m.name: shared.chat(m) for m in study.models if m.name in systems}
         self.encoders = {
             setting: Encoder(study, setting, tasks[setting.task], self.chats[setting.system])
-            for setting in dict.fromkeys(job.setting for job in self.plan.runs)
+            for setting in dict.fromkeys(run.setting for run in runs)
         }
+        adapters = [*dict.fromkeys(run.adapter for run in runs if run.adapter)]
+        self.examples = {a.setting: shared.examples(a, self.encoders[a.setting]) for a in adapters}
+        self.requests = {run: shared.requests(run, self.encoders[run.setting]) for run in runs}
+        self.adapter_keys = {job: key_of(self.adapter_inputs(job)) for job in adapters}
         self.longest = dict.fromkeys(self.chats, 0)
-        self._examples = {
-            setting: self._digest_examples(setting)
-            for setting in dict.fromkeys(job.setting for job in self.plan.adapters)
-        }
-        self._requests = {
-            job: self._digest_requests(job)
-            for job in dict.fromkeys(job._replace(seed=None) for job in self.plan.runs)
-        }
+        for run, requests in self.requests.items():
+            needed = requests.longest_prompt + self.encoders[run.setting].limit
+            self.longest[run.setting.system] = max(needed, self.longest[run.setting.system])
 
     def adapter_inputs(self, job: AdapterJob) -> dict[str, Any]:
         return {
             "version": _TRAINING_VERSION,
             **self._model_inputs(job.setting),
-            "examples": self._examples[job.setting],
+            "examples": self.examples[job.setting].digest,
             "training": self.study.training.model_dump(exclude={"max_tokens"}),
             "seed": job.seed,
         }
@@ -56,7 +109,7 @@ class Prepared:
         return {
             "version": _GENERATION_VERSION,
             **self._model_inputs(job.setting),
-            "requests": self._requests[job._replace(seed=None)],
+            "requests": self.requests[job].digest,
             "adapter": adapter_digest,
             "base": "unquantised",
             "decoding": "greedy",
@@ -66,6 +119,21 @@ class Prepared:
             "concurrency": self.study.generation.concurrency,
         }
 
+    def target_facts(self) -> list[dict[str, Any]]:
+        facts = []
+        for setting, encoder in self.encoders.items():
+            examples = self.examples.get(setting)
+            facts.append(
+                {
+                    "study": self.study.name,
+                    **setting._asdict(),
+                    "grounder": self.study.grounders_of(setting.format)[0],
+                    "target_tokens": examples.targets / examples.queries if examples else None,
+                    "limit": encoder.limit,
+                }
+            )
+        return facts
+
     def _model_inputs(self, setting: Setting) -> dict[str, Any]:
         chat = self.chats[setting.system]
         return {
@@ -73,21 +141,3 @@ class Prepared:
             "template": chat.template_digest,
             "precision": precision(),
         }
-
-    def _digest_examples(self, setting: Setting) -> str:
-        encoder = self.encoders[setting]
-        if altered := encoder.altered_targets():
-            log.warning(
-                f"the tokenizer of {setting.system} cannot reproduce the {setting.format} target "
-                f"of {listing(altered)}, so the model cannot copy such text exactly"
-            )
-        return digest(encoder.examples())
-
-    def _digest_requests(self, job: RunJob) -> str:
-        encoder = self.encoders[job.setting]
-        requests = encoder.requests(job)
-        needed = max(len(request.prompt) for request in requests) + encoder.limit
-        self.longest[job.setting.system] = max(needed, self.longest[job.setting.system])
-        return digest(
-            [(q.document_id, number, q.start, q.end, prompt) for q, number, prompt in requests]
-        )

@@ -1,141 +1,108 @@
-"""From stored generations to results.csv, contrasts.csv and report.html. Needs no model."""
+"""From a study's folder to its report, tables and figures."""
 
-from collections.abc import Iterator
-from functools import cache
+import json
+import logging
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ..analysis.browser import BrowsedCorpus
 from ..analysis.conditions import Condition, Contrast
-from ..analysis.report import render_report
-from ..analysis.results import (
-    Results,
-    RunResult,
-    as_csv,
-    contrast_runs,
-    contrasts_frame,
-    runs_frame,
-)
-from ..corpora import Document, SpanrefError, read_corpus
-from ..formats import get_format
-from ..scorers.generations import read_generations
-from ..scorers.stages import evaluate_generations, evaluate_gold
-from .hashing import file_digest
+from ..analysis.contrasts import contrast_runs
+from ..analysis.findings import Findings
+from ..analysis.report import Report
+from ..analysis.results import Results, as_csv, contrasts_frame, runs_frame
+from ..corpora.files import read_text
 from .manifest import read_manifest
-from .store import DOCUMENTS, GENERATIONS, Kind, Store, write_atomically
+from .scoring_stored import Corpora, score_runs, stored_corpora
+from .store import GENERATIONS, Store, write_atomically
+
+log = logging.getLogger("spanref")
+
+_BROWSER_BYTES = 20_000_000
+_WRITTEN = ".written.json"
 
 
-def write_report(folder: Path) -> Results:
+def write_report(folder: Path, source_free: bool | None, browse: int | None) -> Results:
     manifest, store = read_manifest(folder)
-    study = manifest["study"]
-    runs = list(_score_runs(manifest, store))
+    corpora = stored_corpora(manifest, store)
+    browsers = _browsers(manifest, store, corpora, source_free, browse)
+    runs = []
+    for run, evaluation in score_runs(manifest, store, corpora):
+        runs.append(run)
+        if evaluation:
+            browsers[run.condition[:3]].add(run, evaluation)
     declared = [
         Contrast(Condition(**item["a"]), Condition(**item["b"]), item["family"])
         for item in manifest["contrasts"]
     ]
-    contrasts = contrast_runs(runs, declared, **study["statistics"])
-    results = Results(runs_frame(runs), contrasts_frame(contrasts), folder)
-    page = render_report(
-        results,
-        runs,
-        name=study["name"],
-        description=study["description"],
-        statistics=study["statistics"],
-        facts=list(dict.fromkeys(_facts(manifest, store))),
+    facts = {
+        kind: [fact for part in manifest["parts"].values() for fact in part[kind]]
+        for kind in ("splits", "conversions", "targets")
+    }
+    contrasts = contrast_runs(runs, declared, **manifest["statistics"])
+    findings = Findings(runs, contrasts, corpora, **facts)
+    report = Report(manifest, findings)
+    summary = tuple(
+        replace(table, title=f"{part.name}: {table.title}") if len(report.parts) > 1 else table
+        for part in report.parts
+        for name, table in part.tables.items()
+        if name in ("overview", "differences")
     )
-    write_atomically(folder / "results.csv", as_csv(results.runs))
-    write_atomically(folder / "contrasts.csv", as_csv(results.contrasts))
-    write_atomically(folder / "report.html", page)
+    results = Results(runs_frame(runs), contrasts_frame(contrasts), folder, summary)
+    files = {
+        "results.csv": as_csv(results.runs),
+        "contrasts.csv": as_csv(results.contrasts),
+        "report.html": report.page([*dict.fromkeys(browsers.values())]),
+    }
+    _replace_files(folder, report.files() | files)
+    if missing := sum(not run.finished for run in findings.once_each()):
+        log.warning(f"{missing} of {len(manifest['runs'])} runs are missing, and marked as such.")
     return results
 
 
-def _verified(store: Store, kind: Kind, key: str, name: str) -> Path:
-    path = store.folder(kind, key) / name
-    if store.record(kind, key)[f"{path.stem}_sha256"] != file_digest(path):
-        raise SpanrefError(f"{path}: changed since it was stored. Delete its folder and run again.")
-    return path
+def _browsers(
+    manifest: dict[str, Any],
+    store: Store,
+    corpora: Corpora,
+    source_free: bool | None,
+    browse: int | None,
+) -> dict[Any, BrowsedCorpus]:
+    """By part, task and split. Parts that score the same documents share one."""
+    entries = {at: manifest["parts"][at[0]]["corpora"][at[1]][at[2]] for at in corpora}
+    # If any part marks a task's split as restricted, none may show it.
+    restricted = {at[1:] for at, entry in entries.items() if entry["restricted"]}
+    most = _documents_that_fit(manifest, store, corpora) if browse is None else browse
+    shared: dict[Any, BrowsedCorpus] = {}
+    browsers = {}
+    for at, entry in entries.items():
+        hidden = manifest["source_free"] or at[1:] in restricted
+        if (key := (at[1:], entry["key"])) not in shared:
+            with_text = not (hidden if source_free is None else source_free)
+            shared[key] = BrowsedCorpus(" · ".join(at[1:]), corpora[at], most, with_text)
+        browsers[at] = shared[key]
+    return browsers
 
 
-def _score_runs(manifest: dict[str, Any], store: Store) -> Iterator[RunResult]:
-    settings, tasks = manifest["study"]["tasks"], manifest["tasks"]
-
-    @cache
-    def documents(task: str, split: str) -> list[Document]:
-        return read_corpus(_verified(store, "corpora", tasks[task]["corpora"][split], DOCUMENTS))
-
-    def reading(at: Condition) -> dict[str, Any]:
-        return {
-            "corpus": documents(at.task, at.split),
-            "fmt": get_format(at.format),
-            "labels": tuple(tasks[at.task]["labels"]),
-            "grounder": at.grounder,
-            "protocol": settings[at.task]["protocol"],
-            "window": settings[at.task]["window"],
-        }
-
-    @cache
-    def ceiling(at: Condition) -> float:
-        return evaluate_gold(**reading(at)).score.recall
-
+def _documents_that_fit(manifest: dict[str, Any], store: Store, corpora: Corpora) -> int:
+    one_each = 1.0
     for run in manifest["runs"]:
-        generations = read_generations(_verified(store, "runs", run["run"], GENERATIONS))
-        provenance = _provenance(run, store)
-        for at in (Condition(**axes) for axes in run["conditions"]):
-            yield RunResult(
-                at,
-                run["seed"],
-                run["example_seed"],
-                settings[at.task]["protocol"],
-                evaluate_generations(generations=generations, **reading(at)),
-                ceiling(at._replace(system="", prompt="", regime="")),
-                provenance,
-            )
+        if run["run"] and store.has("runs", run["run"]):
+            size = (store.folder("runs", run["run"]) / GENERATIONS).stat().st_size
+            documents = corpora[Condition(**run["conditions"][0])[:3]]
+            # The page holds the output once, and about as much again for each grounder.
+            one_each += size * (1 + len(run["conditions"])) / len(documents)
+    return max(3, int(_BROWSER_BYTES / one_each))
 
 
-def _training_record(run: dict[str, Any], store: Store) -> dict[str, Any] | None:
-    """Adapters are large, so a store may have been copied without them."""
-    key = run["adapter"]
-    return store.record("adapters", key) if key and store.has("adapters", key) else None
-
-
-def _provenance(run: dict[str, Any], store: Store) -> dict[str, Any]:
-    record, training = store.record("runs", run["run"]), _training_record(run, store)
-    return {
-        "engine": record["inputs"]["engine"],
-        "limit": record["inputs"]["limit"],
-        "prompt_tokens": record["prompt_tokens"],
-        "output_tokens": record["output_tokens"],
-        "training_seconds": training["seconds"] if training else None,
-        "generation_seconds": record["seconds"],
-        "adapter_key": run["adapter"],
-        "run_key": run["run"],
-    }
-
-
-def _facts(manifest: dict[str, Any], store: Store) -> Iterator[tuple[str, str]]:
-    study = manifest["study"]
-    for name, task in manifest["tasks"].items():
-        sizes = ", ".join(f"{size} {split}" for split, size in task["documents"].items() if size)
-        window = study["tasks"][name]["window"]
-        cut = f"windows of {window} characters" if window else "whole documents"
-        protocol = study["tasks"][name]["protocol"]
-        labels = ", ".join(task["labels"])
-        yield f"task {name}", f"{labels}; {sizes} documents; {cut}; {protocol} scoring"
-    for run in manifest["runs"]:
-        record = store.record("runs", run["run"])
-        inputs = record["inputs"]
-        yield "model", f"{record['model']} at {inputs['model_revision'][:12]}"
-        if training := _training_record(run, store):
-            settings = {**training["inputs"]["training"], "seeds": study["seeds"]}
-            yield "training", f"{_pairs(settings)}; {training['hardware']}"
-        serving = _pairs(
-            {key: inputs[key] for key in ("engine", "precision", "base", "concurrency")}
-        )
-        yield (
-            f"generation, {'with' if run['adapter'] else 'no'} adapter",
-            (f"greedy, {serving}; {record['hardware']}"),
-        )
-        yield "versions", _pairs(record["versions"])
-
-
-def _pairs(values: dict[str, Any]) -> str:
-    return ", ".join(f"{key.replace('_', ' ')} {value}" for key, value in values.items())
+def _replace_files(folder: Path, files: dict[str, str | bytes]) -> None:
+    """A table left from an earlier report would pass for a current one. Users' files stay."""
+    earlier = json.loads(read_text(folder / _WRITTEN)) if (folder / _WRITTEN).is_file() else []
+    stale = set(earlier) - files.keys()
+    for path in (*folder.glob("tables/**/*"), *folder.glob("figures/**/*")):
+        if path.relative_to(folder).as_posix() in stale:
+            path.unlink()
+    write_atomically(folder / _WRITTEN, json.dumps(sorted(files)))
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(folder / name, content)

@@ -84,7 +84,8 @@ def compare(
     """The paired difference in F1, a minus b. Each side is one prediction file a run."""
     left, right = ([side] if isinstance(side, str | Path) else list(side) for side in (a, b))
     counts = _counts(corpus, left + right, labels, protocol)
-    return compare_counts(counts[: len(left)], counts[len(left) :], seed=seed)
+    paired = len(left) == len(right)
+    return compare_counts(counts[: len(left)], counts[len(left) :], seed=seed, same_seeds=paired)
 
 
 def audit(corpus: Corpus, *, against: Corpus | None = None, labels: Labels = None) -> Audit:

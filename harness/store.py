@@ -39,6 +39,9 @@ class Store:
     def record(self, kind: Kind, key: str) -> dict[str, Any]:
         return read_versioned(self.folder(kind, key) / RECORD)
 
+    def records(self, kind: Kind) -> Iterator[dict[str, Any]]:
+        return map(read_versioned, sorted(self.root.glob(f"{kind}/*/{RECORD}")))
+
     @contextmanager
     def writing(self, kind: Kind, key: str) -> Iterator[Path]:
         """A scratch folder that becomes the entry in one rename, if the block ends well."""
@@ -56,10 +59,10 @@ class Store:
             shutil.rmtree(scratch, ignore_errors=True)
 
 
-def write_atomically(path: Path, text: str) -> None:
+def write_atomically(path: Path, content: str | bytes) -> None:
     scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}")
     try:
-        scratch.write_text(text, encoding="utf-8", newline="")
+        scratch.write_bytes(content.encode() if isinstance(content, str) else content)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

@@ -1,86 +1,87 @@
-"""The commands that take a study: run, plan and report."""
+"""The commands that take a study: run, plan and report.
 
-import logging
+What they call is imported late, because pandas and matplotlib would slow every other command.
+"""
+
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from ..corpora.builtin import DataFolders, check_data_folders
 from ..experiments import Plan
-from ..experiments.jobs import expand
-from ..experiments.loading import load_study
-from ..experiments.schema import Study
-from ..experiments.tasks import TaskData, load_task
-from ..formats import get_format
-from ..scorers.stages import evaluate_gold
+from ..experiments.jobs import plan_of, runs_of
+from ..experiments.loading import load_suite
+from ..experiments.narrowing import Narrowing
 from .engines import ENGINE_NAMES
-from .libraries import set_up_libraries
-from .manifest import write_manifest
+from .planning import survey
+from .running import run_suite
 from .store import Store
 
 if TYPE_CHECKING:
     from ..analysis.results import Results
 
-log = logging.getLogger("spanref")
-
 _DEFAULT_FOLDER = Path("spanref-out")
 
 
-def plan(study: str | Path) -> Plan:
-    """The adapters and runs that a study needs. Works with no data and no model."""
-    return expand(load_study(study, ENGINE_NAMES))
+def plan(
+    study: str | Path,
+    *,
+    data: DataFolders = None,
+    out: str | Path | None = None,
+    store: str | Path | None = None,
+    models: Sequence[str] = (),
+    only: Mapping[str, Any] | None = None,
+    changes: Mapping[str, Any] | None = None,
+    quick: bool = False,
+) -> Plan:
+    """The adapters and runs that `run` would need. Works with no data and no model.
+
+    Unless `quick`, it also looks at the store, the data and the tokenizers.
+    """
+    suite = load_suite(study, ENGINE_NAMES, Narrowing(models, only or {}, changes or {}))
+    check_data_folders(data)
+    jobs = plan_of(run for part in suite.parts for run in runs_of(part))
+    return jobs if quick else survey(jobs, suite, data, _store(out, store))
 
 
 def run(
     study: str | Path,
     *,
-    data: str | Path | None = None,
+    data: DataFolders = None,
     out: str | Path | None = None,
     store: str | Path | None = None,
+    models: Sequence[str] = (),
+    only: Mapping[str, Any] | None = None,
+    changes: Mapping[str, Any] | None = None,
+    source_free: bool | None = None,
 ) -> "Results":
     """Train and generate whatever the store lacks, then write the report into `out`.
 
     `out` defaults to spanref-out/NAME, with the store spanref-out/store that all such studies
     share. A given `out` holds its own store, unless `store` names another.
+
+    `models` replace the study's, `changes` set dotted keys of its file, and `only` keeps some
+    values of an axis.
     """
-    settings = load_study(study, ENGINE_NAMES)
-    tasks = {name: load_task(settings, name, data) for name in settings.tasks}
-    set_up_libraries(training=bool(expand(settings).adapters))
-    # These import torch, which no other command may.
-    from .execution import Executor
-    from .preparation import Prepared
-
-    prepared = Prepared(settings, tasks)
-    _announce_inexpressible(settings, tasks)
-    folder = _DEFAULT_FOLDER / settings.name if out is None else Path(out)
-    kept = Store(Path(store) if store else (_DEFAULT_FOLDER if out is None else folder) / "store")
-    for path in (folder, kept.root):
-        path.mkdir(parents=True, exist_ok=True)
-    executor = Executor(prepared, kept)
-    executor.do_missing()
-    run_keys = {job: executor.run_key(job) for job in prepared.plan.runs}
-    write_manifest(folder, kept, settings, tasks, run_keys, executor.adapter_keys)
-    return report(folder)
+    suite = load_suite(study, ENGINE_NAMES, Narrowing(models, only or {}, changes or {}))
+    check_data_folders(data)
+    folder = _DEFAULT_FOLDER / suite.name if out is None else Path(out)
+    run_suite(suite, data, folder, _store(out, store), bool(source_free))
+    return report(folder, source_free=source_free)
 
 
-def report(folder: str | Path) -> "Results":
-    """Score a finished study's stored generations again, and rewrite its tables and report."""
-    # pandas and Jinja2 would slow the start of every other command.
+def report(
+    folder: str | Path, *, source_free: bool | None = None, browse: int | None = None
+) -> "Results":
+    """Score a study's stored generations again, finished or not, and rewrite its report.
+
+    By default the report holds no text of a restricted corpus, nor any if it was run
+    `source_free`. Its browser holds `browse` documents of each corpus, or as many as fit.
+    """
     from .reporting import write_report
 
-    return write_report(Path(folder))
+    return write_report(Path(folder), source_free, browse)
 
 
-def _announce_inexpressible(study: Study, tasks: dict[str, TaskData]) -> None:
-    for name, data in tasks.items():
-        train, window = data.splits["train"], study.tasks[name].window
-        losses = []
-        for fmt in study.formats:
-            grounder = study.grounders_of(fmt)[0]
-            found = evaluate_gold(
-                train, get_format(fmt), data.labels, grounder=grounder, window=window
-            ).score
-            if found.fn:
-                losses.append(f"{fmt} {found.fn} of {found.tp + found.fn}")
-        if losses:
-            log.warning(
-                f"{name}: training spans that a perfect model would miss: {', '.join(losses)}."
-            )
+def _store(out: str | Path | None, store: str | Path | None) -> Store:
+    return Store(Path(store) if store else Path(_DEFAULT_FOLDER if out is None else out) / "store")

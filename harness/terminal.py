@@ -1,6 +1,7 @@
 """Tables on standard output. Every cell is plain text, never markup, and none is cut short."""
 
 import json
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ from rich.text import Text
 
 if TYPE_CHECKING:
     from ..analysis.results import Results
+    from ..experiments import Plan
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], names: int) -> None:
@@ -46,15 +48,30 @@ def _figure_rows(figures: Mapping[str, Any], indent: str) -> Iterator[list[str]]
 
 
 def print_results(results: "Results") -> None:
-    from ..analysis import tables
+    for table in results._summary:
+        print("\n".join(filter(None, [table.title, table.subject])))
+        print_table(table.header, [[cell.text for cell in row] for row in table.rows], table.names)
+        print(*(textwrap.fill(note, 100) for note in table.notes), sep="\n", end="\n\n")
+    print(f"Wrote report.html, results.csv, contrasts.csv, tables and figures in {results.folder}")
 
-    print(" | ".join(f"{axis}: {value}" for axis, value in tables.fixed_axes(results.runs).items()))
-    for table in (
-        tables.overview_table(results.runs),
-        tables.contrasts_table(results.contrasts, results.runs),
-    ):
-        if table.rows:
-            print(f"\n{table.title}")
-            print_table(table.header, table.rows, table.names)
-            print(table.note, end="\n" if table.note else "")
-    print(f"\nWrote report.html, results.csv and contrasts.csv in {results.folder}")
+
+def print_plan(plan: "Plan") -> None:
+    jobs = [("train", job.id) for job in plan.adapters] + [("generate", j.id) for j in plan.runs]
+    states = ["state"] * bool(plan.states)
+    rows = [[*job, *(plan.states[job[1]] for _ in states)] for job in jobs]
+    print_table(["job", "id", *states], rows, 3)
+    if plan.tokens:
+        print("\nTokens, for the jobs whose data and tokenizer are at hand")
+        header = [key.replace("_", " ") for key in plan.tokens[0]]
+        rows = [
+            [v if isinstance(v, str) else f"{v:,}" for v in row.values()] for row in plan.tokens
+        ]
+        print_table(header, rows, 1)
+    if plan.missing:
+        print("\nMissing", *plan.missing, sep="\n- ")
+
+    def counted(own: Sequence[Any], noun: str) -> str:
+        stored = sum(plan.states.get(job.id) == "stored" for job in own)
+        return f"{len(own)} {noun}" + f" ({stored} stored)" * bool(plan.states)
+
+    print(f"\n{counted(plan.adapters, 'adapters')}, {counted(plan.runs, 'runs')}")

@@ -1,6 +1,7 @@
 import json
 import logging
 import os
+import shutil
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -99,6 +100,15 @@ def tiny_model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tiny-model")
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def roomy_model(tiny_model, tmp_path_factory):
+    """The same, with a context that holds real instructions, a byte a token."""
+    folder = shutil.copytree(tiny_model, tmp_path_factory.mktemp("roomy") / "tiny")
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | {"max_position_embeddings": 8192}))
     return folder
 
 

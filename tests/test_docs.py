@@ -21,5 +21,5 @@ def test_the_python_example():
 
 def test_the_study_examples(write):
     study, prompts = blocks("studies.md", "yaml")
-    jobs = plan(write("study.yaml", study + prompts))
+    jobs = plan(write("study.yaml", study + prompts), quick=True)
     assert (len(jobs.adapters), len(jobs.runs)) == (12, 24)

@@ -2,15 +2,19 @@ import re
 from collections import Counter
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import maximum_bipartite_matching
 from spanref.corpora import Document, Query, Span
 from spanref.corpora.model import target_order
 from spanref.corpora.windows import windows
 from spanref.formats import get_format
 from spanref.harness import audit, evaluate, list_formats, roundtrip
 from spanref.scorers import Generation
+from spanref.scorers.relaxed import relaxed_count
 from spanref.scorers.stages import gold_generations
 
 LABELS = ("A", "B-é", "two words")
@@ -130,3 +134,23 @@ def test_arbitrary_output_is_scored(pairing, output):
     corpus = [Document("d", "tos", (Span(0, 3, "A"),))]
     score = evaluate(corpus, [Generation("d", output)], pairing[0], grounder=pairing[1]).score
     assert score.tp + score.fn == 1
+
+
+SMALL_SPANS = st.builds(
+    lambda start, length, label: Span(start, start + length, label),
+    st.integers(0, 12),
+    st.integers(1, 7),
+    st.sampled_from("AAB"),
+)
+
+
+@given(st.lists(SMALL_SPANS, max_size=8), st.lists(SMALL_SPANS, max_size=8))
+def test_relaxed_pairs_are_a_largest_matching_after_the_exact_ones(gold, predicted):
+    exact = set(gold) & set(predicted)
+    left, right = (sorted(set(side) - exact) for side in (gold, predicted))
+    graph = np.array([[g.label == p.label and g.overlaps(p) for p in right] for g in left], int)
+    pairs = (maximum_bipartite_matching(csr_array(graph)) >= 0).sum() if graph.size else 0
+    expected = (len(exact) + pairs, len(right) - pairs, len(left) - pairs)
+    for step in (1, -1):
+        document = Document("d", "x" * 20, tuple(gold[::step]))
+        assert relaxed_count(document, predicted[::step], "strict") == expected

@@ -15,10 +15,10 @@ import yaml
 pytest.importorskip("trl")
 
 from spanref.corpora import SpanrefError
-from spanref.experiments.jobs import expand
-from spanref.experiments.loading import load_study
+from spanref.experiments.jobs import runs_of
+from spanref.experiments.loading import load_suite
 from spanref.experiments.tasks import load_task
-from spanref.harness import evaluate, report, run
+from spanref.harness import evaluate, plan, report, run
 from spanref.harness.encoding import Encoder
 from spanref.harness.engines.transformers_engine import TransformersEngine
 
@@ -87,7 +87,7 @@ def test_holm_covers_the_declared_family_only(finished):
 
 def test_users_text_stays_text(finished):
     page = (finished.folder / "report.html").read_text("utf-8")
-    assert "<script" not in page
+    assert "<script>alert" not in page
     assert "&lt;script&gt;alert(1)" in page
     assert set(pd.read_csv(finished.folder / "results.csv").task) == {"'=task"}
 
@@ -138,6 +138,79 @@ def test_an_interrupted_job_leaves_nothing_behind(copied, tiny_model, tmp_path, 
     assert sorted(copied.glob("store/*/*")) == before
 
 
+def test_a_plan_knows_what_is_stored_and_counts_tokens(finished, tiny_model, tmp_path):
+    study = finished.folder.parent / "study.yaml"
+    assert set(plan(study, out=finished.folder).states.values()) == {"stored"}
+    found = plan(study, out=finished.folder, changes={"example_seeds": [13, 23]})
+    assert [name.split("/")[-2] for name, state in found.states.items() if state == "to do"] == [
+        "examples-23"
+    ] * 2
+
+    tokens = plan(study, out=tmp_path).tokens[0]
+    own = finished.runs.query("format == 'tsv'")
+    trained = json.loads(
+        stored(finished.folder)[finished.folder / "store/adapters" / own.adapter_key.iloc[0]]
+    )
+    assert tokens == {
+        "format": "tsv",
+        "adapters": 1,
+        "runs": 4,
+        "training": 20 * (trained["prompt_tokens"] + trained["target_tokens"]),
+        "prompts": own.prompt_tokens.sum(),
+        "expected_output": 4 * 8 * 6,
+        "output_limit": 4 * 8 * 8,
+    }
+
+
+def test_a_plan_notices_edited_and_absent_data(tiny_model, tmp_path):
+    study = write_study(tmp_path, tiny_model, regimes="zero-shot", contrasts=[])
+    run(study, out=tmp_path)
+    write_study(tmp_path, tiny_model, "Sin tos {}.", regimes="zero-shot", contrasts=[])
+    assert set(plan(study, out=tmp_path).states.values()) == {"to do; stored with other requests"}
+    (tmp_path / "test.jsonl").unlink()
+    found = plan(study, out=tmp_path)
+    assert set(found.states.values()) == {"stored, but not checked"}
+    assert found.missing[0].startswith("data: task '=task'")
+
+
+def test_an_interrupted_study_reports_with_its_gaps_marked(tiny_model, tmp_path, monkeypatch):
+    generate, calls = TransformersEngine.generate, iter(range(99))
+
+    def five_runs(*arguments):
+        if next(calls) == 5:
+            raise KeyboardInterrupt
+        return generate(*arguments)
+
+    monkeypatch.setattr(TransformersEngine, "generate", five_runs)
+    with pytest.raises(KeyboardInterrupt):
+        run(write_study(tmp_path, tiny_model), out=tmp_path)
+    found = report(tmp_path)
+    assert list(found.runs.finished) == list(found.runs.f1.notna()) == [True] * 5 + [False] * 3
+    assert list(found.contrasts.finished) == [True] * 4 + [False]
+    assert "3 of 8 runs are missing" in (tmp_path / "report.html").read_text("utf-8")
+    *_, half, none = (
+        line for line in (tmp_path / "tables/overview.md").open() if "two-shot" in line
+    )
+    assert r"| 0.000 \[1/2\] |" in half
+    assert "| missing |" in none
+
+
+def test_a_new_report_removes_its_own_stale_tables_only(copied, tiny_model, tmp_path):
+    (copied / "tables/mine.csv").write_text("kept")
+    assert (copied / "tables/example-sets.csv").exists()
+    run(write_study(tmp_path, tiny_model), out=copied, only={"regime": "zero-shot"})
+    assert not (copied / "tables/example-sets.csv").exists()
+    assert (copied / "tables/mine.csv").exists()
+
+
+def test_parts_that_cannot_be_paired_are_refused_before_training(tiny_model, tmp_path, write):
+    write_study(tmp_path, tiny_model)
+    parts = "parts: [study.yaml, {name: b, extends: study.yaml, tasks: {'*': {max_documents: 3}}}]"
+    both = write("both.yaml", parts + "\ncontrasts: [{a: {study: b}, b: {study: study}}]")
+    with pytest.raises(SpanrefError, match="b and study are contrasted on =task test, but differ"):
+        run(both, out=tmp_path / "out")
+
+
 def test_a_copied_folder_reports_the_same(cli, finished, copied):
     (copied / "results.csv").unlink()
     assert "fine-tuned − zero-shot" in cli("report", copied).out
@@ -170,8 +243,8 @@ def test_a_study_controls_its_prompts(tiny_model, chat, tmp_path):
         "tasks": {"t": TASK | {"labels": {"S": "un {síntoma}"}, "window": 8}},
         "prompts": {"p": PROMPT | {"system": "Sé breve."}},
     }
-    study = load_study(write_study(tmp_path, tiny_model, **changes))
-    job = next(job for job in expand(study).runs if job.regime == "two-shot")
+    [study] = load_suite(write_study(tmp_path, tiny_model, **changes)).parts
+    job = next(job for job in runs_of(study) if job.regime == "two-shot")
     request = Encoder(study, job.setting, load_task(study, "t", None), chat).requests(job)[1]
     question = "<|turn|>user:S: un {síntoma} T [%s]<|end|>\n<|turn|>assistant:"
     example = question % "Con tos" + "tos\tS<|end|>\n"

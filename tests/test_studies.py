@@ -1,36 +1,19 @@
 import pytest
 from spanref.corpora import SpanrefError
-from spanref.experiments.contrasts import contrasts_of
-from spanref.experiments.loading import load_study
+from spanref.experiments.loading import load_suite
 from spanref.experiments.tasks import load_task
 from spanref.harness import plan
 
 BASE = "tasks:\n  t:\n    corpus: synthetic-es\nmodels: [m]\nformats: [tsv, ojson]\n"
-PAPER = """
-tasks:
-  diseases: &task {corpus: distemist, development: 75}
-  procedures: {<<: *task, corpus: medprocner}
-  symptoms: {<<: *task, corpus: symptemist}
-models: [Qwen/Qwen2.5-3B-Instruct, meta-llama/Llama-3.2-3B-Instruct]
-formats: [ixml, mjson, tsv, ojson]
-regimes: [fine-tuned, zero-shot, three-shot]
-contrasts:
-  - {a: mjson, b: tsv, where: {regime: fine-tuned}, family: planned}
-  - {a: ojson, b: ixml, where: {regime: fine-tuned}, family: planned}
-"""
 
 
-def test_the_papers_grid_expands_with_no_data_and_no_model(write):
-    path = write("s.yaml", PAPER)
-    jobs = plan(path)
-    assert (len(jobs.adapters), len(jobs.runs)) == (72, 72 + 96)
-    assert len({job.id for job in jobs.runs}) == len(jobs.runs)
-    assert len(contrasts_of(load_study(path))) == 12
+def load_study(path):
+    return load_suite(path).parts[0]
 
 
 @pytest.mark.parametrize(("name", "expected"), [("demo", (4, 12)), ("laptop", (5, 5))])
 def test_built_in_studies(cli, name, expected):
-    found = cli("plan", name, "--json").json()
+    found = cli("plan", name, "--quick", "--json").json()
     assert (found["adapters"], found["runs"]) == expected
 
 
@@ -59,12 +42,23 @@ def test_built_in_studies(cli, name, expected):
         (BASE.replace("corpus", "train"), "task 't' has no `test` path"),
         (BASE.replace("-es", "-es\n    development: 0.1"), "line 4: .*a number of documents"),
         (BASE + "\tseeds: 1", "line 6: not valid YAML"),
+        (BASE + "splits: carmen", "unknown split 'carmen'"),
+        (BASE.replace("-es", "-es\n    max_documents: {tset: 1}"), "Did you mean 'test'"),
+        (BASE + "extends: s.yaml", "s.yaml includes itself"),
+        (BASE + "extends: papre", "line 6: .*Did you mean 'paper'"),
+        ("parts: [demo, demo]", "more than one part is named 'demo'"),
+        ("parts: [demo]\nformats: tsv", "line 2: formats: unknown key"),
+        ("parts: [{name: p, extends: demo, statistics: {margin: 0.1}}]", "other `statistics`"),
+        (BASE + "tables: {t: {measures: F1}}", "unknown measure 'F1'"),
+        (BASE + "tables: {../t: {like: scores}}", "a table's name is its file's"),
+        (BASE + "tables: {t: {measures: f1, pool: regime}}", "unknown axis to pool 'regime'"),
+        (BASE + "tables: {t: {like: scores, where: {task: u}}}", "tables.t: unknown task"),
         ("", "a study is a mapping"),
     ],
 )
 def test_a_mistake_names_its_cause_and_place(write, text, message):
     with pytest.raises(SpanrefError, match=r"s\.yaml.*" + message):
-        plan(write("s.yaml", text))
+        plan(write("s.yaml", text), quick=True)
 
 
 def test_text_stays_text_and_paths_are_beside_the_file(write):
@@ -101,7 +95,7 @@ def test_text_stays_text_and_paths_are_beside_the_file(write):
 )
 def test_contrasts_use_a_formats_first_grounder_unless_told(write, rules, expected):
     grounders = "grounders: {ojson: [offset, first], tsv: [count-matched, first]}\n"
-    found = contrasts_of(load_study(write("s.yaml", BASE + grounders + rules)))
+    found = load_suite(write("s.yaml", BASE + grounders + rules)).contrasts
     assert [(a.format, a.grounder, b.format, b.grounder) for a, b, _ in found] == expected
 
 

@@ -1,0 +1,129 @@
+"""The data behind the report's document browser."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..corpora import Document, Query
+from ..corpora.model import target_order
+from ..corpora.splits import shuffled
+from ..grounders.base import occurrences
+from ..grounders.registry import get_grounder
+from ..scorers import Evaluation, Trace
+from ..scorers.evaluation import Answer
+from ..scorers.routes import Routed
+from .conditions import label, varying
+from .runs import RunResult
+
+
+class BrowsedCorpus:
+    """A seeded sample of one corpus, the same for all its runs.
+
+    Text and model output enter the page only through this class, and only `with_text`.
+    """
+
+    def __init__(self, name: str, corpus: Sequence[Document], most: int, with_text: bool) -> None:
+        self._name, self._total, self._with_text = name, len(corpus), with_text
+        self._sample = sorted(shuffled(corpus, 13)[:most], key=lambda document: document.id)
+        self._runs: list[tuple[RunResult, list[Any]]] = []
+        self._answers: dict[str, list[Any]] = {}
+
+    def add(self, run: RunResult, evaluation: Evaluation) -> None:
+        by_id = {trace.id: trace for trace in evaluation.traces}
+        traces = [by_id[document.id] for document in self._sample]
+        self._runs.append((run, [self._trace(trace, run.condition.grounder) for trace in traces]))
+        if (key := _answers_key(run)) not in self._answers:
+            self._answers[key] = [[*map(self._answer, trace.answers)] for trace in traces]
+
+    def as_json(self) -> dict[str, Any]:
+        conditions = [run.condition._asdict() for run, _ in self._runs]
+        groups = varying(conditions, ["study", "system", "prompt", "regime"])
+        several = {
+            c for c in (run.condition for run, _ in self._runs) if conditions.count(c._asdict()) > 1
+        }
+        return {
+            "name": self._name,
+            "total": self._total,
+            "withText": self._with_text,
+            "documents": [
+                {"id": d.id, "text": self._text(d.text), "gold": target_order(d.spans)}
+                for d in self._sample
+            ],
+            "answers": self._answers,
+            "runs": [
+                {
+                    "name": label(axes, [*groups, "format"], " · ")
+                    + (_seed_name(run) if run.condition in several else ""),
+                    "f1": round(run.row["f1"], 3),
+                    "answers": _answers_key(run),
+                    "traces": traces,
+                }
+                for (run, traces), axes in zip(self._runs, conditions, strict=True)
+            ],
+        }
+
+    def _text(self, text: str | None) -> str | None:
+        return text if self._with_text else None
+
+    def _trace(self, trace: Trace, grounder: str) -> dict[str, Any]:
+        copies = {answer.query: answer.parsed.copy for answer in trace.answers}
+        candidates = []
+        for item in trace.candidates:
+            reason, particulars = _reason(item, grounder, copies[item.query])
+            where = item.span[:2] if item.span else (None, None)
+            mention = self._text(item.candidate.mention)
+            reason += self._text(particulars) or ""
+            candidates.append([*where, item.candidate.label, item.route, mention, reason])
+        return {"counts": trace.counts, "candidates": candidates, "omitted": trace.omitted}
+
+    def _answer(self, answer: Answer) -> dict[str, Any]:
+        query, generation, parsed = answer
+        faults = [] if parsed.shape_valid else ["wrong outer shape"]
+        faults = faults if parsed.syntax_valid else ["invalid syntax"]
+        numbers = [f"item {n}" for n in parsed.rejected_items] or ["an item"] * len(
+            parsed.rejections
+        )
+        faults += [
+            f"{n} rejected: {why}" for n, why in zip(numbers, parsed.rejections, strict=True)
+        ]
+        return {
+            "stretch": [query.start, query.end],
+            "output": self._text(generation.output),
+            "faults": faults,
+            "truncated": generation.finish_reason == "length",
+        }
+
+
+def _answers_key(run: RunResult) -> str:
+    return f"{run.condition.format}/{run.provenance.get('run_key', id(run))}"
+
+
+def _seed_name(run: RunResult) -> str:
+    return f" · seed {run.seed}" if run.seed is not None else f" · examples {run.example_seed}"
+
+
+def _reason(item: Routed, grounder: str, copy: str | None) -> tuple[str, str]:
+    """Why a candidate took its route, and particulars that may quote the source or the output."""
+    if item.route == "boundary":
+        return "both ends differ" if item.detail == "both" else f"{item.detail} end differs", ""
+    if item.route == "absent":
+        return "its text is not in the source", ""
+    if item.route != "bad_reference":
+        return "", ""
+    candidate, text, needs = item.candidate, item.query.text, get_grounder(grounder).needs
+    times = f"; the source has {len([*occurrences(text, candidate.mention)])}"
+    if "offsets" in needs and candidate.offsets:
+        start, end = candidate.offsets
+        if 0 <= start < end <= len(text):
+            return "its offsets select other text", f": {start}–{end} is “{text[start:end][:60]}”"
+        return "its offsets are no span of the source", f": {start}–{end}"
+    if "occurrence" in needs:
+        return "no such occurrence", f": it asks for number {candidate.occurrence}, from 0{times}"
+    if "copy" in needs and copy is not None:
+        return "the copy differs from the source", _first_change(item.query, copy)
+    return "no occurrence is left for it", times
+
+
+def _first_change(query: Query, copy: str) -> str:
+    source, copy = query.text.strip(), copy.strip()
+    at = next((n for n, own in enumerate(source) if copy[n : n + 1] != own), len(source))
+    return f": “{copy[max(at - 10, 0) : at + 15]}” for “{source[max(at - 10, 0) : at + 15]}”"

@@ -1,0 +1,110 @@
+"""Tables of what is known before any model runs: the corpora, and the formats' targets."""
+
+import inspect
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from ..corpora import Document
+from ..formats import get_format
+from ..grounders.registry import GROUNDERS
+from ..scorers import Evaluation
+from .conditions import AXES, TableSpec, varying
+from .findings import Fact, Findings, grouped
+from .table import Cell, Table, names, number, percent, shared_axes
+
+_BEFORE_TEST = ("train", "development", "confirmation")
+_SPLIT_COUNTS = ("documents", "rows", "spans", "overlapping", "nested", "crossing")
+
+
+def conversion_counts(corpus: Sequence[Document], roundtrip: Evaluation) -> dict[str, int]:
+    """How much gold survives being written as targets and read back."""
+    mentions = 0
+    for document, trace in zip(corpus, roundtrip.traces, strict=True):
+        gold = Counter((document.text[start:end], label) for start, end, label in {*document.spans})
+        read = Counter((c.mention, c.label) for a in trace.answers for c in a.parsed.candidates)
+        mentions += (gold & read).total()  # pyright: ignore[reportOperatorIssue]
+    score = roundtrip.score
+    return {"gold": score.tp + score.fn, "mentions": mentions, "positions": score.tp}
+
+
+def _table(
+    facts: Sequence[Fact],
+    spec: TableSpec,
+    always: Sequence[str],
+    columns: dict[str, tuple[str, Callable[[Fact], Cell]]],
+    note: str,
+) -> Table:
+    present = [axis for axis in AXES if facts and axis in facts[0]]
+    shown = [axis for axis in present if axis in always or varying(facts, [axis])]
+    rows = [
+        names(fact[axis] for axis in shown)
+        + [cell(fact).about(measure, fact) for measure, (_, cell) in columns.items()]
+        for fact in facts
+    ]
+    fixed = {axis: value for axis, value in shared_axes(facts).items() if axis not in shown}
+    header = [*shown, *(heading for heading, _ in columns.values())]
+    return Table(spec.title, header, rows, len(shown), note, fixed)
+
+
+def corpora_table(findings: Findings, spec: TableSpec) -> Table:
+    facts = []
+    for own in grouped(((f["study"], f["task"]), f) for f in findings.splits).values():
+        before = [fact for fact in own if fact["split"] in _BEFORE_TEST]
+        together = {name: sum(fact[name] for fact in before) for name in _SPLIT_COUNTS}
+        facts += before
+        facts += [before[0] | together | {"split": "all before test"}] if len(before) > 1 else []
+        facts += [fact for fact in own if fact not in before]
+
+    def share(count: str) -> tuple[str, Callable[[Fact], Cell]]:
+        return count, lambda fact: percent(fact[count], fact["spans"])
+
+    columns = {
+        "documents": ("documents", lambda fact: number(fact["documents"])),
+        "rows": ("gold spans", lambda fact: number(fact["rows"])),
+        **{count: share(count) for count in ("overlapping", "nested", "crossing")},
+    }
+    note = "Gold spans include repeated rows. The last three are % of distinct spans."
+    return _table(facts, spec, ["task", "split"], columns, note)
+
+
+def conversion_table(findings: Findings, spec: TableSpec) -> Table:
+    columns = {
+        "gold": ("gold spans", lambda fact: number(fact["gold"])),
+        "mentions": ("mentions recovered", lambda f: percent(f["mentions"], f["gold"])),
+        "positions": ("positions recovered", lambda f: percent(f["positions"], f["gold"])),
+    }
+    note = (
+        "Gold is written as each format's targets, then parsed and grounded. The positions "
+        "recovered are the recall of a perfect model. Gold that a window cuts is lost to both."
+    )
+    return _table(findings.conversions, spec, ["split", "format", "grounder"], columns, note)
+
+
+def formats_table(findings: Findings, spec: TableSpec) -> Table:
+    facts = []
+    for (name, grounder), own in grouped(
+        ((f["format"], f["grounder"]), f) for f in findings.targets
+    ).items():
+        facts.append({"format": name, "grounder": grounder, "own": own})
+
+    def extent(count: str) -> Callable[[Fact], Cell]:
+        def cell(fact: Fact) -> Cell:
+            if not (values := [own[count] for own in fact["own"] if own[count] is not None]):
+                return number(None)
+            low, high = min(values), max(values)
+            text = "–".join(dict.fromkeys(f"{value:.0f}" for value in (low, high)))
+            return Cell(text, {"least": low, "most": high})
+
+        return cell
+
+    def prose(text: str | None) -> Cell:
+        return Cell((text or "").partition("\n")[0])
+
+    columns = {
+        "output": ("output", lambda fact: prose(inspect.getdoc(get_format(fact["format"])))),
+        "rule": ("grounding", lambda fact: prose(GROUNDERS.get(fact["grounder"]).description)),
+        "target_tokens": ("mean target tokens", extent("target_tokens")),
+        "limit": ("generation limit", extent("limit")),
+    }
+    note = "Tokens of a training target, with its end token. Ranges are over tasks and models."
+    return _table(facts, spec, ["format", "grounder"], columns, note)

@@ -1,0 +1,97 @@
+"""Contrasts as a table, and as the panels of a forest plot."""
+
+from collections.abc import Sequence
+
+from .conditions import AXES, Contrast, TableSpec, label, varying
+from .contrasts import ContrastResult
+from .findings import Findings, grouped
+from .table import MISSING, NOTHING, Cell, Table, names, number, shared_axes
+
+Panels = dict[str, list[tuple[str, ContrastResult]]]
+
+_GAP = Cell(MISSING, {"": None})
+
+
+def panels(results: Sequence[ContrastResult]) -> Panels:
+    """By what is compared; each contrast is named by where it is compared."""
+    sides = [side._asdict() for result in results for side in result.contrast[:2]]
+    places = varying(sides, [axis for axis in AXES if axis != "grounder"])
+
+    def place(contrast: Contrast) -> str:
+        differing = _differing(contrast)
+        shown = [axis for axis in places if axis not in differing]
+        if "grounder" not in differing:
+            return label(contrast.a._asdict(), shown, " · ")
+        shown = [axis for axis in AXES if axis in (*shown, "format")]
+        return " · ".join(getattr(contrast.a, axis) for axis in shown)
+
+    return grouped((_compared(r.contrast), (place(r.contrast), r)) for r in results)
+
+
+def _differing(contrast: Contrast) -> list[str]:
+    axes = varying([side._asdict() for side in contrast[:2]])
+    return [axis for axis in axes if axis != "grounder" or "format" not in axes]
+
+
+def _compared(contrast: Contrast) -> str:
+    axes = _differing(contrast)
+    axes = [axis for axis in axes if axis != "study"] or axes
+    return " − ".join(label(side._asdict(), axes) for side in contrast[:2])
+
+
+def _interval(low: float | None, high: float | None, digits: int) -> Cell:
+    text = NOTHING if low is None else f"[{low:+.{digits}f}, {high:+.{digits}f}]"
+    return Cell(text, {"low": low, "high": high})
+
+
+def difference_cell(result: ContrastResult, digits: int, *, reverse: bool = False) -> Cell:
+    if (found := result.comparison) is None:
+        return _GAP
+    values = (found.difference, found.ci_low, found.ci_high)
+    difference, low, high = (0 - values[n] for n in (0, 2, 1)) if reverse else values
+    interval = _interval(low, high, digits)
+    return Cell(f"{difference:+.{digits}f} {interval.text}", {"": difference, **interval.values})
+
+
+def holm_cell(result: ContrastResult) -> Cell:
+    cell = number(result.p_holm, ".4f")
+    if result.provisional:
+        return Cell(f"≤ {cell.text}", {**cell.values, "provisional": True})
+    return cell
+
+
+def differences_table(findings: Findings, spec: TableSpec) -> Table:
+    results, digits = findings.contrasts, spec.digits
+    seeds = any(r.comparison and r.comparison.seeds_ci_low is not None for r in results)
+    rows = []
+    for compared, own in panels(results).items():
+        for place, result in own:
+            row = names([compared, place])
+            if found := result.comparison:
+                row += [
+                    number(found.difference, f"+.{digits}f"),
+                    _interval(found.ci_low, found.ci_high, digits),
+                    *([_interval(found.seeds_ci_low, found.seeds_ci_high, digits)] * seeds),
+                    holm_cell(result),
+                    Cell(found.verdict),
+                ]
+            rows.append(row if found else [*row, *[_GAP] * (4 + seeds)])
+    header = [
+        "a − b",
+        "within",
+        "ΔF1",
+        "95% interval",
+        *["with seeds"] * seeds,
+        "Holm p",
+        "verdict",
+    ]
+    note = "A contrast outside every family gets its interval only."
+    if seeds:
+        note += " The interval resamples documents; “with seeds” also resamples runs."
+    if any(result.comparison is None for result in results):
+        note += (
+            " A contrast is missing until all its runs are finished. Until then it counts in its "
+            "family as p = 1, and ≤ marks the adjusted values that can still fall."
+        )
+    fixed = shared_axes([side._asdict() for result in results for side in result.contrast[:2]])
+    return Table(spec.title, header, rows, 2, note, fixed)

@@ -1,0 +1,107 @@
+"""The contrast plot and the stage plot, as PDF and PNG."""
+
+import io
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from .contrasts import ContrastResult
+from .differences import Panels, holm_cell
+from .funnels import ROUTE_STYLES, STAGES, Funnel, basis
+from .table import MISSING
+
+_INK, _BAND = "#1d2430", "#d5dbe3"
+_STYLE: Any = {
+    "font.size": 8,
+    "text.parse_math": False,  # a name with $ stays text
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 9,
+    "axes.titlelocation": "left",
+}
+
+
+def figure_files(panels: Panels, funnels: Sequence[Funnel], margin: float) -> dict[str, bytes]:
+    with matplotlib.rc_context(_STYLE):
+        figures = {"stages": stage_plot(funnels)}
+        if panels:
+            figures["contrasts"] = contrast_plot(panels, margin)
+        return {
+            f"{name}.{kind}": _saved(figure, kind)
+            for name, figure in figures.items()
+            for kind in ("pdf", "png")
+        }
+
+
+def extent(results: Sequence[ContrastResult], margin: float) -> tuple[float, float]:
+    """A range that holds every interval and the whole margin."""
+    found = [result.comparison for result in results if result.comparison]
+    ends = [x for c in found for x in (c.ci_low, c.difference, c.ci_high)] + [-margin, margin]
+    room = 0.08 * (max(ends) - min(ends))
+    return min(ends) - room, max(ends) + room
+
+
+def contrast_plot(panels: Panels, margin: float) -> Figure:
+    heights = [len(own) + 0.4 for own in panels.values()]
+    figure = Figure(
+        figsize=(7, 0.2 * sum(heights) + 0.55 * len(panels) + 0.3), layout="constrained"
+    )
+    plots = figure.subplots(len(panels), squeeze=False, height_ratios=heights)[:, 0]
+    for plot, (compared, own) in zip(plots, panels.items(), strict=True):
+        plot.axvspan(-margin, margin, color=_BAND, linewidth=0)
+        plot.axvline(0, color="grey", linewidth=0.6)
+        for row, (_, result) in enumerate(own):
+            if found := result.comparison:
+                plot.hlines(row, found.ci_low, found.ci_high, color=_INK, linewidth=1.2)
+                plot.plot(found.difference, row, "o", color=_INK, markersize=3.5)
+            tested = f"Holm p {holm_cell(result).text}" if result.p_holm is not None else ""
+            where = plot.get_yaxis_transform()
+            plot.text(1.01, row, tested if found else MISSING, va="center", transform=where)
+        plot.set_yticks(range(len(own)), [place for place, _ in own])
+        plot.set(title=compared, ylim=(len(own) - 0.3, -0.7))
+        plot.set_xlim(extent([result for _, result in own], margin))
+    plots[-1].set_xlabel(f"Difference in F1, with its 95% interval; the band is ±{margin}")
+    return figure
+
+
+def stage_plot(funnels: Sequence[Funnel]) -> Figure:
+    figure = Figure(figsize=(9, 0.26 * len(funnels) + 1.3), layout="constrained")
+    *stages, routes = figure.subplots(1, 5, sharey=True, width_ratios=[1, 1, 1, 1, 3.2])
+    rows = range(len(funnels))
+    for plot, stage in zip(stages, STAGES, strict=True):
+        cells = [funnel.stages[stage] for funnel in funnels]
+        plot.barh(rows, 100, color="#eef1f5")
+        plot.barh(rows, [cell.values.get("%") or 0 for cell in cells], color="#aebfd6")
+        for row, cell in enumerate(cells):
+            plot.text(4, row, cell.text, va="center")
+        plot.set(title=stage, xlim=(0, 100), xticks=[], xlabel=f"% of {basis(stage)}")
+        plot.spines[["left", "bottom"]].set_visible(False)
+    left = [0.0] * len(funnels)
+    for route, (colour, _) in ROUTE_STYLES.items():
+        shares = [100 * f.routes[route] / max(sum(f.routes.values()), 1) for f in funnels]
+        routes.barh(rows, shares, left=left, color=colour, label=route.replace("_", " "))
+        left = [before + share for before, share in zip(left, shares, strict=True)]
+    for row, funnel in enumerate(funnels):
+        if not left[row]:
+            routes.text(2, row, "no candidate" if funnel.finished else MISSING, va="center")
+    routes.set(title="routes", xlim=(0, 100), xlabel="% of candidates")
+    routes.set_ylim(len(funnels) - 0.5, -0.5)
+    stages[0].set_yticks(rows, [" · ".join(filter(None, (f.group, f.name))) for f in funnels])
+    for plot in (*stages, routes):
+        plot.tick_params(left=False)
+    figure.legend(
+        loc="outside lower center", ncols=len(ROUTE_STYLES), frameon=False, handlelength=1
+    )
+    return figure
+
+
+def _saved(figure: Figure, kind: str) -> bytes:
+    file = io.BytesIO()
+    # Without a date, the same results give the same file.
+    figure.savefig(
+        file, format=kind, dpi=200, metadata={"CreationDate": None} if kind == "pdf" else None
+    )
+    return file.getvalue()

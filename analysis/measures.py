@@ -1,0 +1,126 @@
+"""What a table can show of a group of runs. Scores are means over runs, and rates are pooled."""
+
+import statistics
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+from ..scorers.routes import ROUTES
+from .runs import RunResult
+from .table import FEW_SPANS, NOTHING, Cell, number, percent, shared_axes, with_gaps
+
+Runs = Sequence[RunResult]
+
+
+class Measure(NamedTuple):
+    """`basis` is what it is a mean or a percentage of."""
+
+    heading: str
+    basis: Literal["runs", "documents", "queries", "candidates", "gold", None]
+    cell: Callable[[Runs, int], Cell]
+
+
+def measured(name: str, runs: Runs, digits: int = 3) -> Cell:
+    done = [run for run in runs if run.finished]
+    cell = MEASURES[name].cell(done, digits) if done else number(None)
+    axes = shared_axes([run.condition._asdict() for run in runs])
+    return with_gaps(cell, len(done), len(runs)).about(name, axes)
+
+
+def pooled(runs: Runs, *columns: str) -> int:
+    return sum(run.row[column] for run in runs if run.finished for column in columns)
+
+
+def mean_and_spread(values: Sequence[float], digits: int) -> Cell:
+    mean = statistics.fmean(values)
+    if len(values) == 1:
+        return number(mean, f".{digits}f")
+    spread = statistics.stdev(values)
+    return Cell(f"{mean:.{digits}f} ± {spread:.{digits}f}", {"": mean, "sd": spread})
+
+
+def _score(heading: str, column: str, *, spread: bool = False, over: Sequence[str] = ()) -> Measure:
+    """`over` sums to the denominator of a precision."""
+
+    def cell(runs: Runs, digits: int) -> Cell:
+        values = [run.row[column] for run in runs]
+        found = mean_and_spread(values if spread else [statistics.fmean(values)], digits)
+        if over and min(pooled([run], *over) for run in runs) < FEW_SPANS:
+            return Cell(f"† {found.text}", {**found.values, "few spans": True})
+        return found
+
+    return Measure(heading, "runs", cell)
+
+
+def _rate(
+    heading: str, basis: Literal["documents", "queries", "candidates", "gold"], *parts: str
+) -> Measure:
+    return Measure(
+        heading, basis, lambda runs, _: percent(pooled(runs, *parts), pooled(runs, basis))
+    )
+
+
+def _total(heading: str, column: str) -> Measure:
+    def cell(runs: Runs, _: int) -> Cell:
+        values = [run.row[column] for run in runs if run.row.get(column) is not None]
+        return number(sum(values) if values else None, ".0f")
+
+    return Measure(heading, None, cell)
+
+
+def _commonest_rejection(runs: Runs, _: int) -> Cell:
+    reasons = sum((Counter(run.outcome.figures["rejections"]) for run in runs), Counter())
+    return Cell(next((f"{why} ({times})" for why, times in reasons.most_common(1)), NOTHING))
+
+
+_UNGROUNDED = ("absent", "bad_reference")
+_PREDICTED = ("tp", "fp")
+
+MEASURES = {
+    "f1": _score("F1", "f1", spread=True),
+    "precision": _score("precision", "precision", spread=True, over=_PREDICTED),
+    "recall": _score("recall", "recall", spread=True),
+    "ceiling": _score("ceiling", "ceiling"),
+    "precision_with_ungrounded": _score(
+        "precision*", "precision_with_ungrounded", over=_PREDICTED + _UNGROUNDED
+    ),
+    "f1_with_ungrounded": _score("F1*", "f1_with_ungrounded"),
+    "relaxed_precision": _score("relaxed precision", "relaxed_precision", over=_PREDICTED),
+    "relaxed_recall": _score("relaxed recall", "relaxed_recall"),
+    "relaxed_f1": _score("relaxed F1", "relaxed_f1", spread=True),
+    "syntax_valid": _rate("valid syntax", "documents", "syntax_valid"),
+    "shape_valid": _rate("right shape", "documents", "shape_valid"),
+    "fully_parsed": _rate("fully parsed", "documents", "fully_parsed"),
+    "partly_parsed": _rate("partly parsed", "documents", "partly_parsed"),
+    "no_candidate": _rate("no candidate", "documents", "no_candidate"),
+    "queries_fully_parsed": _rate("queries parsed", "queries", "queries_fully_parsed"),
+    "truncated": _rate("reached limit", "queries", "queries_truncated"),
+    "grounded": _rate("grounded", "candidates", *(r for r in ROUTES if r not in _UNGROUNDED)),
+    **{route: _rate(route.replace("_", " "), "candidates", route) for route in ROUTES},
+    "omitted": _rate("gold omitted", "gold", "omitted"),
+    "runs": Measure("runs", None, lambda runs, _: number(len(runs))),
+    "candidates": _total("candidates", "candidates"),
+    "rejected": _total("items rejected", "rejected"),
+    "commonest_rejection": Measure("commonest reason", None, _commonest_rejection),
+    "prompt_tokens": _total("prompt tokens", "prompt_tokens"),
+    "output_tokens": _total("output tokens", "output_tokens"),
+    "training_seconds": _total("training s", "training_seconds"),
+    "generation_seconds": _total("generation s", "generation_seconds"),
+}
+
+_BASES = {
+    "runs": "micro-averaged in a run, then the mean over runs (± one standard deviation)",
+    "documents": "% of documents",
+    "queries": "% of generations",
+    "candidates": "% of accepted candidates",
+    "gold": "% of gold spans",
+}
+
+
+def explanation(measures: Sequence[str]) -> str:
+    sentences = []
+    for basis, meaning in _BASES.items():
+        if own := [MEASURES[name].heading for name in measures if MEASURES[name].basis == basis]:
+            listed = ", ".join(own)
+            sentences.append(f"{listed[0].upper()}{listed[1:]}: {meaning}.")
+    return " ".join(sentences)

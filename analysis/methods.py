@@ -1,0 +1,141 @@
+"""A methods paragraph and provenance tables, written from what a run recorded."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from .conditions import label
+from .findings import Findings, grouped
+from .runs import RunResult
+from .table import Cell, Table, names
+
+
+def _listed(values: Iterable[object]) -> str:
+    *first, last = [*dict.fromkeys(map(str, values))] or ["none"]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def _recorded(runs: Sequence[RunResult], key: str) -> list[Any]:
+    return [*dict.fromkeys(value for run in runs if (value := run.provenance.get(key)))]
+
+
+def methods_paragraph(part: dict[str, Any], findings: Findings, statistics: dict[str, Any]) -> str:
+    """`findings` are those of this part."""
+    runs = findings.once_each()
+    sentences = [*_design(part), *_adaptation(part["settings"], runs), *_decoding(part, runs)]
+    sentences += _tests(findings, statistics)
+    if missing := sum(not run.finished for run in runs):
+        sentences.append(f"[{missing} of these {len(runs)} runs are not finished.]")
+    return " ".join(sentences)
+
+
+def _design(part: dict[str, Any]) -> Iterator[str]:
+    settings = part["settings"]
+    models = _listed(model["path"] for model in settings["models"])
+    formats = (f"{fmt} ({_listed(own)} grounding)" for fmt, own in part["grounders"].items())
+    yield f"Using spanref, we ran {models} with the output in {_listed(formats)}."
+    for name, task in settings["tasks"].items():
+        sizes = (f"{f['documents']} {f['split']}" for f in part["splits"] if f["task"] == name)
+        shown = f"in windows of at most {task['window']} characters" if task["window"] else "whole"
+        scored = (
+            f"the {split} set by the {task['external'].get(split, task)['protocol']} protocol"
+            for split in settings["splits"]
+        )
+        yield (
+            f"The task {name} ({_listed(part['labels'][name])}) had {_listed(sizes)} documents "
+            f"(split seed {task['split_seed']}), shown {shown}; we scored {_listed(scored)}."
+        )
+    if len(settings["prompts"]) > 1:
+        yield f"The prompt had the wordings {_listed(settings['prompts'])}."
+
+
+def _adaptation(settings: dict[str, Any], runs: Sequence[RunResult]) -> Iterator[str]:
+    if "fine-tuned" in settings["regimes"]:
+        own = settings["training"]
+        method = "QLoRA (NF4, double quantisation)" if own["method"] == "qlora" else "LoRA"
+        hardware = _recorded(runs, "training_hardware")
+        yield (
+            f"Adapters were trained with {method} on all linear layers, with rank {own['rank']}, "
+            f"alpha {own['alpha']} and dropout {own['dropout']:g}, for {own['epochs']:g} "
+            f"epoch{'s' * (own['epochs'] != 1)} at an effective batch of {own['batch_size']}, with "
+            f"AdamW at {own['learning_rate']:g} ({own['schedule'].partition('_')[0]} schedule, "
+            f"{100 * own['warmup']:g}% warm-up) and the loss on the completion only, from "
+            f"seed{'s' * (len(settings['seeds']) > 1)} {_listed(settings['seeds'])}"
+            f"{f' ({_listed(hardware)})' if hardware else ''}."
+        )
+    if prompted := [regime for regime in settings["regimes"] if regime != "fine-tuned"]:
+        examples = f", with training examples drawn by seed {_listed(settings['example_seeds'])}"
+        examples = "" if prompted == ["zero-shot"] else examples
+        yield f"The unadapted weights were prompted {_listed(prompted)}{examples}."
+
+
+def _decoding(part: dict[str, Any], runs: Sequence[RunResult]) -> Iterator[str]:
+    own = part["settings"]["generation"]
+    limit = "the 99th percentile of development target tokens plus 20%"
+    if own["max_new_tokens"]:
+        limit = f"{own['max_new_tokens']} tokens"
+    machine = "; ".join(
+        _listed(found) for key in ("dtype", "hardware") if (found := _recorded(runs, key))
+    )
+    yield (
+        f"Decoding was greedy, with {part['engine']} on the unquantised base"
+        f"{f' ({machine})' if machine else ''}, at a concurrency of {own['concurrency']} and "
+        f"limited to {limit}."
+    )
+    yield (
+        "Outputs were parsed and grounded with no repair or retry. Scores are micro-averaged over "
+        "spans with exact start, end and label, and then averaged over runs; a candidate that "
+        "could not be grounded is no false positive."
+    )
+
+
+def _tests(findings: Findings, statistics: dict[str, Any]) -> Iterator[str]:
+    if not findings.contrasts:
+        return
+    yield (
+        f"Differences have 95% percentile intervals from {statistics['resamples']:,} paired "
+        f"resamples of documents, judged against a margin of ±{statistics['margin']}."
+    )
+    tests = (c for c in findings.contrasts if c.p_value is not None or c.comparison is None)
+    families = grouped((c.contrast.family, c) for c in tests if c.contrast.family)
+    if families:
+        sizes = _listed(f"“{name}” ({len(own)})" for name, own in families.items())
+        yield (
+            f"Two-sided tests used {statistics['randomisations']:,} paired randomisations, "
+            f"adjusted by Holm's method within each family of tests: {sizes}."
+        )
+
+
+def provenance_table(findings: Findings, statistics: dict[str, Any]) -> Table:
+    rows = {}
+    for run in (run for run in findings.once_each() if run.finished):
+        at, own = run.condition, run.provenance
+        facts = [
+            ("model", own["model"], f"revision {own['model_revision']}"),
+            ("chat template", own["model"], f"SHA-256 {own['template_sha256']}"),
+            ("scored documents", f"{at.task} {at.split}", f"SHA-256 {own['corpus_sha256']}"),
+            ("generation", own["hardware"], f"{own['engine']}, {own['dtype']}; {own['versions']}"),
+        ]
+        if own["training_hardware"]:
+            facts.append(("training", own["training_hardware"], own["training_versions"]))
+        rows |= dict.fromkeys(facts)
+    for kind, title in (("seed", "training"), ("example_seed", "examples")):
+        if seeds := sorted({getattr(run, kind) for run in findings.runs} - {None}):
+            rows["seeds", title, _listed(seeds)] = None
+    rows["seeds", "resampling", str(statistics["seed"])] = None
+    ordered = sorted(rows, key=lambda row: row[0])
+    return Table("Provenance", ["what", "of", "record"], [*map(names, ordered)], 3)
+
+
+def stored_runs_table(findings: Findings) -> Table:
+    def short(digest: str | None) -> Cell:
+        return Cell(digest[:12] if digest else "—", {"": digest})
+
+    keys = ("run_key", "adapter_key", "weights_sha256", "generations_sha256")
+    rows = [
+        names([label(run.condition._asdict(), run.condition._fields, " · "), *run.seeds])
+        + names([run.provenance.get("finished_at") or "missing"])
+        + [short(run.provenance.get(key)) for key in keys]
+        for run in findings.once_each()
+    ]
+    header = ["run", "seed", "example seed", "finished", "run key", "adapter key"]
+    return Table("Stored runs", [*header, "weights SHA-256", "generations SHA-256"], rows, 8)

@@ -1,0 +1,100 @@
+"""One run read with one grounder, reduced to what tables and tests need."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..scorers import Evaluation
+from .conditions import Condition
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """An evaluation without its traces, which would not fit in memory for a whole sweep.
+
+    The arrays have a row a document. `outputs` and `spans` are hashes, to compare runs by.
+    """
+
+    figures: dict[str, Any]
+    ids: tuple[str, ...]
+    counts: NDArray[np.int64]
+    relaxed: NDArray[np.int64]
+    truncated: NDArray[np.bool_]
+    outputs: NDArray[np.int64]
+    spans: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, evaluation: Evaluation) -> "Outcome":
+        traces = evaluation.traces
+        return cls(
+            evaluation.as_dict(),
+            tuple(trace.id for trace in traces),
+            np.array([trace.counts for trace in traces]),
+            np.array([trace.relaxed for trace in traces]),
+            np.array([trace.truncated for trace in traces]),
+            np.array([hash(tuple(a.generation.output for a in t.answers)) for t in traces]),
+            np.array([hash(frozenset(c.span for c in t.candidates if c.span)) for t in traces]),
+        )
+
+
+_NOTHING = Outcome.of(Evaluation(()))
+
+
+@dataclass(frozen=True, eq=False)
+class RunResult:
+    """`ceiling` is the recall of a perfect model.
+
+    Runs with the same `question` differ only in how they were served.
+    """
+
+    condition: Condition
+    seed: int | None
+    example_seed: int | None
+    protocol: str
+    question: str = ""
+    outcome: Outcome = _NOTHING
+    ceiling: float | None = None
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def finished(self) -> bool:
+        return self.outcome is not _NOTHING
+
+    @property
+    def seeds(self) -> tuple[int | None, int | None]:
+        return self.seed, self.example_seed
+
+    @cached_property
+    def row(self) -> dict[str, Any]:
+        figures = dict(self.outcome.figures)
+        routes = figures.pop("routes")
+        figures["rejected"] = sum(figures.pop("rejections").values())
+        scores = {
+            name: figures.pop(name) for name in ("f1", "precision", "recall", "tp", "fp", "fn")
+        }
+        figures = {**scores, "ceiling": self.ceiling, **figures, **routes}
+        return {
+            **self.condition._asdict(),
+            "seed": self.seed,
+            "example_seed": self.example_seed,
+            "protocol": self.protocol,
+            "finished": self.finished,
+            **(figures if self.finished else dict.fromkeys(figures)),
+            **self.provenance,
+        }
+
+
+def by_condition(runs: Iterable[RunResult]) -> dict[Condition, list[RunResult]]:
+    """Runs are in seed order, so that a test pairs the same ones however seeds were listed."""
+    groups: dict[Condition, list[RunResult]] = defaultdict(list)
+    for run in runs:
+        groups[run.condition].append(run)
+    return {
+        condition: sorted(own, key=lambda run: (run.seed or 0, run.example_seed or 0))
+        for condition, own in groups.items()
+    }

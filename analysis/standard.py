@@ -1,0 +1,104 @@
+"""The tables that every study gets, and the building of those that its file declares."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from ..scorers.routes import ROUTES
+from .conditions import TableSpec
+from .descriptions import conversion_table, corpora_table, formats_table
+from .differences import differences_table
+from .findings import Findings
+from .measures import pooled
+from .pivot import pivot
+from .robustness import agreement_table, seeds_table
+from .strata import strata_table
+from .table import Table
+
+Builder = Callable[[Findings, TableSpec], Table]
+
+
+def _showing(*measures: str, note: str = "", every_grounder: bool = True) -> Builder:
+    def build(findings: Findings, spec: TableSpec) -> Table:
+        spec = replace(spec, measures=list(measures), note=note)
+        return pivot(findings, spec, every_grounder=every_grounder)
+
+    return build
+
+
+def _parsing(findings: Findings, spec: TableSpec) -> Table:
+    measures = ["syntax_valid", "shape_valid", "fully_parsed", "partly_parsed", "no_candidate"]
+    note = "These are flags, not shares of one whole."
+    if pooled(findings.runs, "queries") > pooled(findings.runs, "documents"):
+        measures.append("queries_fully_parsed")
+        note += " A document passes only if all its queries do."
+    measures += ["truncated", "rejected", "commonest_rejection"]
+    return _showing(*measures, note=note, every_grounder=False)(findings, spec)
+
+
+STANDARD_TABLES: dict[str, tuple[str, Builder]] = {
+    "overview": (
+        "F1, and what passed each stage",
+        _showing("f1", "syntax_valid", "fully_parsed", "grounded", "correct"),
+    ),
+    "scores": (
+        "Scores",
+        _showing(
+            *("runs", "f1", "precision", "recall", "ceiling"),
+            *("precision_with_ungrounded", "f1_with_ungrounded"),
+            note="The ceiling is the recall of a perfect model. Ungrounded candidates are no "
+            "false positives, so invention is free; * counts them as such.",
+        ),
+    ),
+    "differences": ("Differences", differences_table),
+    "parsing": ("Syntax, parsing and truncation", _parsing),
+    "routes": (
+        "Routes",
+        _showing(
+            *("candidates", *ROUTES, "omitted"),
+            note="A gold span is omitted when no candidate explains it.",
+        ),
+    ),
+    "relaxed": (
+        "Relaxed scores",
+        _showing(
+            *("f1", "relaxed_f1", "relaxed_precision", "relaxed_recall"),
+            note="Relaxed scores pair predictions with gold one to one, exact matches first and "
+            "then overlaps with the same label. They only diagnose boundaries.",
+        ),
+    ),
+    "seeds": ("F1 by training seed", partial(seeds_table, kind="seed")),
+    "example-sets": ("F1 by set of examples", partial(seeds_table, kind="example_seed")),
+    "agreement": ("Agreement between ways of serving", agreement_table),
+    "strata-length": ("By document length", partial(strata_table, by="length")),
+    "strata-density": ("By density of spans", partial(strata_table, by="density")),
+    "strata-repeats": ("By repeated mentions", partial(strata_table, by="repeats")),
+    "strata-overlap": ("By overlapping spans", partial(strata_table, by="overlap")),
+    "strata-limit": ("By reaching the limit", partial(strata_table, by="limit")),
+    "corpora": ("Corpora", corpora_table),
+    "conversion": ("Gold targets, read back", conversion_table),
+    "formats": ("Formats and their targets", formats_table),
+    "cost": (
+        "Cost",
+        _showing(
+            *("prompt_tokens", "output_tokens", "training_seconds", "generation_seconds"),
+            note="Summed over runs. An adapter that several rows share counts in each.",
+            every_grounder=False,
+        ),
+    ),
+}
+
+
+def build_table(name: str, spec: TableSpec, findings: Findings) -> Table:
+    findings = findings.within(spec.where)
+    if spec.like is None:
+        return pivot(findings, replace(spec, title=spec.title or name))
+    title, build = STANDARD_TABLES[spec.like]
+    table = build(findings, replace(spec, title=spec.title or title))
+    return replace(table, note=f"{table.note} {spec.note}".strip())
+
+
+def standard_tables(findings: Findings) -> dict[str, Table]:
+    """Those with nothing to show are left out."""
+    tables = {name: build_table(name, TableSpec(like=name), findings) for name in STANDARD_TABLES}
+    return {name: table for name, table in tables.items() if table.rows}

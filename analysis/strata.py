@@ -1,0 +1,94 @@
+"""Scores within kinds of document. Descriptive only: nothing here is tested."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ..corpora import Document
+from ..corpora.audit import nested_and_crossing
+from ..scorers import Score
+from .conditions import Condition, TableSpec
+from .findings import Findings, by_axes
+from .pivot import row_axes
+from .table import NOTHING, Cell, Table, names, with_gaps
+
+_QUARTILES = ("Q1", "Q2", "Q3", "Q4")
+
+
+class Stratification(NamedTuple):
+    """`assign` gives each document's stratum by number. Without it, the run's output decides."""
+
+    strata: tuple[str, ...]
+    meaning: str
+    assign: Callable[[Sequence[Document]], Sequence[int]] | None
+
+
+def _quartiles(values: list[float]) -> list[int]:
+    """Equal values share a stratum, so strata can differ in size."""
+    return np.searchsorted(np.percentile(values, [25, 50, 75]), values).tolist()
+
+
+def _repeats(document: Document) -> bool:
+    text = document.text
+    return any(text.count(text[start:end]) > 1 for start, end, _ in document.spans)
+
+
+STRATIFICATIONS = {
+    "length": Stratification(
+        _QUARTILES,
+        "Quartiles of characters, from the shortest documents.",
+        lambda corpus: _quartiles([len(document.text) for document in corpus]),
+    ),
+    "density": Stratification(
+        _QUARTILES,
+        "Quartiles of gold spans per character, from the sparsest documents.",
+        lambda corpus: _quartiles([len(set(d.spans)) / max(len(d.text), 1) for d in corpus]),
+    ),
+    "repeats": Stratification(
+        ("no repeat", "repeat"),
+        "A document has a repeat if the text of a gold span occurs in it more than once.",
+        lambda corpus: [int(_repeats(document)) for document in corpus],
+    ),
+    "overlap": Stratification(
+        ("flat", "nested or crossing"),
+        "By whether any two gold spans of the document overlap.",
+        lambda corpus: [int(any(nested_and_crossing(document))) for document in corpus],
+    ),
+    "limit": Stratification(
+        ("ended", "reached limit"), "By whether an output for the document reached its limit.", None
+    ),
+}
+
+
+def strata_table(findings: Findings, spec: TableSpec, by: str) -> Table:
+    strata, meaning, assign = STRATIFICATIONS[by]
+
+    @cache
+    def of_corpus(at: Condition) -> Sequence[int] | None:
+        return assign and assign(findings.documents(at))
+
+    runs = findings.once_each()
+    shown, fixed = row_axes(runs)
+    rows = []
+    for key, own in by_axes(runs, shown).items():
+        done = [run for run in own if run.finished]
+        sums = np.zeros((len(strata), 7), dtype=np.int64)
+        for run in done:
+            found = run.outcome
+            corpus = run.condition._replace(system="", prompt="", regime="", format="", grounder="")
+            places = np.array(of_corpus(corpus) or found.truncated, dtype=np.int64)
+            np.add.at(sums, places, np.c_[found.counts, found.relaxed, np.ones_like(places)])
+        cells = [_cell(stratum, spec.digits) for stratum in sums.tolist()]
+        rows.append(names(key) + [with_gaps(cell, len(done), len(own)) for cell in cells])
+    note = f"Strict F1 / relaxed F1 (documents × runs), from counts pooled over runs. {meaning}"
+    return Table(spec.title, [*shown, *strata], rows, len(shown), note, fixed)
+
+
+def _cell(sums: list[int], digits: int) -> Cell:
+    if not (size := sums[6]):
+        return Cell(NOTHING, {"F1": None, "relaxed F1": None, "size": 0})
+    strict, relaxed = Score(*sums[:3]).f1, Score(*sums[3:6]).f1
+    text = f"{strict:.{digits}f} / {relaxed:.{digits}f} ({size})"
+    return Cell(text, {"F1": strict, "relaxed F1": relaxed, "size": size})

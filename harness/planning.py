@@ -1,0 +1,115 @@
+"""What a study needs, what of that is stored, and what this machine lacks."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from ..corpora import SpanrefError
+from ..corpora.builtin import DataFolders
+from ..experiments import Plan
+from ..experiments.jobs import runs_of
+from ..experiments.suite import Suite
+from ..experiments.tasks import load_task
+from .libraries import set_up_libraries
+from .store import Kind, Store, key_of
+
+if TYPE_CHECKING:
+    from .preparation import Prepared
+
+T = TypeVar("T")
+
+_TOKENS = ("training", "prompts", "expected_output", "output_limit")
+
+
+def survey(plan: Plan, suite: Suite, data: DataFolders, store: Store) -> Plan:
+    missing: dict[str, None] = {}
+    prepared = _prepare_what_is_at_hand(suite, data, missing)
+    by_id: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    for record in (*store.records("adapters"), *store.records("runs")):
+        by_id[record["id"]].append(record["inputs"])
+    states = {
+        job.id: "stored, but not checked" if by_id[job.id] else "to do"
+        for job in (*plan.adapters, *plan.runs)
+    }
+
+    def state(kind: Kind, name: str, inputs: dict[str, Any]) -> str:
+        if store.has(kind, key_of(inputs)):
+            return "stored"
+        others = [[key for key in inputs if inputs[key] != old.get(key)] for old in by_id[name]]
+        return f"to do; stored with other {', '.join(min(others, key=len))}" if others else "to do"
+
+    for part in prepared:
+        for job in part.adapter_keys:
+            states[job.id] = state("adapters", job.id, part.adapter_inputs(job))
+        for run in part.runs:
+            key = part.adapter_keys[run.adapter] if run.adapter else None
+            # Hashing every adapter, as a run does, would take minutes.
+            stored = key and store.has("adapters", key) and store.record("adapters", key)
+            weights = stored["weights_sha256"] if stored else key
+            states[run.id] = state("runs", run.id, part.run_inputs(run, weights))
+    return replace(plan, states=states, tokens=_tokens(prepared), missing=tuple(missing))
+
+
+def _prepare_what_is_at_hand(
+    suite: Suite, data: DataFolders, missing: dict[str, None]
+) -> list["Prepared"]:
+    def attempt(topic: str, step: Callable[[], T]) -> T | None:
+        try:
+            return step()
+        except SpanrefError as error:
+            missing[f"{topic}: {error}"] = None
+            return None
+
+    tasks = {}
+    for part in suite.parts:
+        loaded = {
+            name: attempt("data", partial(load_task, part, name, data)) for name in part.tasks
+        }
+        tasks[part.name] = {name: task for name, task in loaded.items() if task}
+        for task in tasks[part.name].values():
+            missing |= dict.fromkeys(f"data: {reason}" for reason in task.absent.values())
+    training = any(run.adapter for part in suite.parts for run in runs_of(part))
+    if not attempt("libraries", lambda: set_up_libraries(training=training) or True):
+        return []
+    from .hardware import device
+    from .preparation import Prepared, Tokenisations
+
+    shared, prepared = Tokenisations(), []
+    chat_of = cache(lambda model: attempt("model access", partial(shared.chat, model)))
+    for part in suite.parts:
+        systems, own = {model.name for model in part.models if chat_of(model)}, tasks[part.name]
+        runs = [
+            run
+            for run in runs_of(part)
+            if run.setting.system in systems
+            and run.setting.task in own
+            and run.split not in own[run.setting.task].absent
+        ]
+        prepared.append(attempt("a run would stop", partial(Prepared, part, runs, own, shared)))
+    if device() == "cpu":
+        missing["GPU: none is visible, so jobs would run on the CPU"] = None
+    elif not find_spec("vllm"):
+        missing["libraries: vLLM is not installed, so generation would be slow"] = None
+    return [part for part in prepared if part]
+
+
+def _tokens(prepared: list["Prepared"]) -> tuple[dict[str, Any], ...]:
+    """Training counts every epoch. The expected output is that of the gold targets."""
+    jobs: dict[str, tuple[str, dict[str, int]]] = {}
+    for part in prepared:
+        for job in part.adapter_keys:
+            examples = part.examples[job.setting]
+            seen = round((examples.prompts + examples.targets) * part.study.training.epochs)
+            jobs[job.id] = job.setting.format, {"adapters": 1, "training": seen}
+        for run, requests in part.requests.items():
+            most = requests.queries * part.encoders[run.setting].limit
+            sizes = dict(zip(_TOKENS[1:], (requests.prompts, requests.targets, most), strict=True))
+            jobs[run.id] = run.setting.format, {"runs": 1, **sizes}
+    sums: dict[str, Counter[str]] = defaultdict(Counter)
+    for fmt, counts in jobs.values():
+        sums[fmt].update(counts)
+    columns = ("adapters", "runs", *_TOKENS)
+    return tuple({"format": fmt, **{key: own[key] for key in columns}} for fmt, own in sums.items())

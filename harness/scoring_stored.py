@@ -1,0 +1,116 @@
+"""A study's stored generations, scored again. Needs no model."""
+
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ..analysis.conditions import Condition
+from ..analysis.runs import Outcome, RunResult
+from ..corpora import Document, SpanrefError, read_corpus
+from ..formats import get_format
+from ..scorers import Evaluation
+from ..scorers.generations import read_generations
+from ..scorers.stages import evaluate_generations, evaluate_gold
+from .hashing import file_digest
+from .store import DOCUMENTS, GENERATIONS, Kind, Store
+
+Corpora = dict[tuple[str, str, str], list[Document]]
+
+
+def stored_corpora(manifest: dict[str, Any], store: Store) -> Corpora:
+    """By part, task and split."""
+    read = cache(lambda key: read_corpus(_verified(store, "corpora", key, DOCUMENTS)))
+    return {
+        (name, task, split): read(corpus["key"])
+        for name, part in manifest["parts"].items()
+        for task, splits in part["corpora"].items()
+        for split, corpus in splits.items()
+        if corpus["key"]
+    }
+
+
+def _corpus_entry(manifest: dict[str, Any], at: Condition) -> dict[str, Any]:
+    return manifest["parts"][at.study]["corpora"][at.task][at.split]
+
+
+def score_runs(
+    manifest: dict[str, Any], store: Store, corpora: Corpora
+) -> Iterator[tuple[RunResult, Evaluation | None]]:
+    """Each run under each of its grounders. One that is not finished has no evaluation."""
+
+    def reading(at: Condition) -> dict[str, Any]:
+        part = manifest["parts"][at.study]
+        return {
+            "corpus": corpora[at.study, at.task, at.split],
+            "fmt": get_format(at.format),
+            "labels": tuple(part["labels"][at.task]),
+            "grounder": at.grounder,
+            "protocol": _corpus_entry(manifest, at)["protocol"],
+            "window": part["settings"]["tasks"][at.task]["window"],
+        }
+
+    @cache
+    def ceiling(at: Condition) -> float:
+        return evaluate_gold(**reading(at)).score.recall
+
+    for run in manifest["runs"]:
+        conditions = [Condition(**axes) for axes in run["conditions"]]
+        part, corpus = (
+            manifest["parts"][conditions[0].study],
+            _corpus_entry(manifest, conditions[0]),
+        )
+        known = (run["seed"], run["example_seed"], corpus["protocol"], run["question"])
+        served = {
+            "engine": part["engine"],
+            "concurrency": part["settings"]["generation"]["concurrency"],
+        }
+        if not (run["run"] and store.has("runs", run["run"])):
+            yield from ((RunResult(at, *known, provenance=served), None) for at in conditions)
+            continue
+        generations = read_generations(_verified(store, "runs", run["run"], GENERATIONS))
+        provenance = served | _provenance(run, corpus["key"], store)
+        for at in conditions:
+            found = evaluate_generations(generations=generations, **reading(at))
+            best = ceiling(at._replace(system="", prompt="", regime=""))
+            yield RunResult(at, *known, Outcome.of(found), best, provenance), found
+
+
+def _verified(store: Store, kind: Kind, key: str, name: str) -> Path:
+    path = store.folder(kind, key) / name
+    if store.record(kind, key)[f"{path.stem}_sha256"] != file_digest(path):
+        raise SpanrefError(f"{path}: changed since it was stored. Delete its folder and run again.")
+    return path
+
+
+def _provenance(run: dict[str, Any], corpus: str, store: Store) -> dict[str, Any]:
+    record, adapter = store.record("runs", run["run"]), run["adapter"]
+    # Adapters are large, so a store may have been copied without them.
+    training = (
+        store.record("adapters", adapter) if adapter and store.has("adapters", adapter) else {}
+    )
+
+    def versions(job: dict[str, Any]) -> str | None:
+        return ", ".join(map(" ".join, job["versions"].items())) if job else None
+
+    return {
+        "limit": record["inputs"]["limit"],
+        "prompt_tokens": record["prompt_tokens"],
+        "output_tokens": record["output_tokens"],
+        "training_seconds": training.get("seconds"),
+        "generation_seconds": record["seconds"],
+        "adapter_key": adapter,
+        "run_key": run["run"],
+        "model": record["model"],
+        "model_revision": record["inputs"]["model_revision"],
+        "template_sha256": record["inputs"]["template"],
+        "corpus_sha256": store.record("corpora", corpus)["documents_sha256"],
+        "weights_sha256": record["inputs"]["adapter"],
+        "generations_sha256": record["generations_sha256"],
+        "dtype": record["inputs"]["precision"],
+        "hardware": record["hardware"],
+        "versions": versions(record),
+        "training_hardware": training.get("hardware"),
+        "training_versions": versions(training),
+        "finished_at": record["finished"],
+    }

@@ -1,0 +1,160 @@
+"""The command line's commands for studies: data, plan, run and report."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from ..corpora import SpanrefError
+from ..experiments.files import parse_yaml
+from . import archives, study_commands
+from .terminal import print_plan, print_results, print_table
+
+app = typer.Typer()
+
+Study = Annotated[str, Argument(help="A built-in study (demo, laptop, paper…) or a YAML file.")]
+Data = Annotated[
+    list[Path] | None,
+    Option(help="A folder with built-in corpora below it; repeatable. Default: spanref-data."),
+]
+Out = Annotated[Path | None, Option(help="Default: spanref-out/NAME.")]
+Store = Annotated[
+    Path | None, Option(help="Default: spanref-out/store, or OUT/store if --out is given.")
+]
+Models = Annotated[
+    list[str] | None, Option("--model", help="Use this model, not the study's; repeatable.")
+]
+Tasks = Annotated[list[str] | None, Option("--task", help="Keep only this task; repeatable.")]
+Most = Annotated[
+    list[str] | None,
+    Option("--max-documents", metavar="[SPLIT=]N", help="Use a seeded sample; repeatable."),
+]
+Window = Annotated[
+    int | None, Option(min=1, help="Cut documents into at most this many characters.")
+]
+Only = Annotated[
+    list[str] | None,
+    Option(metavar="AXIS=A,B", help="Keep only these values, as in seed=13; repeatable."),
+]
+Changes = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=YAML", help="Change a key, as in training.epochs=1; repeatable."),
+]
+SourceFree = Annotated[
+    bool | None,
+    Option(
+        "--source-free/--with-source",
+        help="Keep all text out of the report, or put all in. Default: all but restricted text.",
+        show_default=False,
+    ),
+]
+Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
+
+
+def _pair(option: str, text: str) -> tuple[str, str]:
+    key, equals, value = (piece.strip() for piece in text.partition("="))
+    if not (key and equals and value):
+        raise SpanrefError(f"{option} {text}: expected a name, =, and a value")
+    return key, value
+
+
+def _narrowing(
+    models: Models, tasks: Tasks, most: Most, window: Window, only: Only, changes: Changes
+) -> dict[str, Any]:
+    kept: dict[str, list[str]] = {"task": list(tasks)} if tasks else {}
+    for axis, values in (_pair("--only", text) for text in only or ()):
+        kept.setdefault(axis, []).extend(value.strip() for value in values.split(","))
+    changed: dict[str, Any] = {"tasks.*.window": window} if window else {}
+    sizes = dict(_pair("--max-documents", t if "=" in t else f"all={t}") for t in most or ())
+    if "all" in sizes:  # A number for all splits also replaces the study's own.
+        changed["tasks.*.max_documents"] = sizes.pop("all") if len(sizes) == 1 else None
+    changed |= {f"tasks.*.max_documents.{split}": size for split, size in sizes.items()}
+    for key, value in (_pair("--set", text) for text in changes or ()):
+        changed[key] = parse_yaml(value, f"--set {key}")
+    return {"models": models or (), "only": kept, "changes": changed}
+
+
+@app.command()
+def run(
+    study: Study,
+    data: Data = None,
+    out: Out = None,
+    store: Store = None,
+    models: Models = None,
+    tasks: Tasks = None,
+    most: Most = None,
+    window: Window = None,
+    only: Only = None,
+    changes: Changes = None,
+    source_free: SourceFree = None,
+) -> None:
+    """Train and generate what is missing, then write the report."""
+    narrowing = _narrowing(models, tasks, most, window, only, changes)
+    print_results(
+        study_commands.run(
+            study, data=data, out=out, store=store, source_free=source_free, **narrowing
+        )
+    )
+
+
+@app.command()
+def plan(
+    study: Study,
+    data: Data = None,
+    out: Out = None,
+    store: Store = None,
+    models: Models = None,
+    tasks: Tasks = None,
+    most: Most = None,
+    window: Window = None,
+    only: Only = None,
+    changes: Changes = None,
+    quick: Annotated[bool, Option("--quick", help="Only list the jobs.")] = False,
+    as_json: Json = False,
+) -> None:
+    """List a study's jobs, what is stored, their tokens, and what is missing."""
+    narrowing = _narrowing(models, tasks, most, window, only, changes)
+    found = study_commands.plan(study, data=data, out=out, store=store, quick=quick, **narrowing)
+    if as_json:
+        print(json.dumps(found.as_dict()))
+    else:
+        print_plan(found)
+
+
+@app.command()
+def report(
+    folder: Annotated[Path, Argument(help="The --out folder of a run, finished or not.")],
+    source_free: SourceFree = None,
+    browse: Annotated[
+        int | None, Option(min=0, help="Documents of each corpus to show. Default: about 20 MB.")
+    ] = None,
+) -> None:
+    """Score a study's stored generations again and rewrite its report."""
+    print_results(study_commands.report(folder, source_free=source_free, browse=browse))
+
+
+@app.command("data")
+def fetch_data(
+    corpora: Annotated[
+        list[str] | None, Argument(help="distemist, medprocner, symptemist or carmen-i.")
+    ] = None,
+    data: Data = None,
+    archive: Annotated[
+        list[Path] | None, Option(help="A zip that you already have; repeatable.")
+    ] = None,
+    mirror: Annotated[str, Option(help="A server laid out as Zenodo is.")] = archives.ZENODO,
+    as_json: Json = False,
+) -> None:
+    """Download or unpack the shared tasks, and check their counts."""
+    found = archives.fetch_data(corpora or (), data=data, archives=archive or (), mirror=mirror)
+    if as_json:
+        print(json.dumps({"corpora": [asdict(status) for status in found]}))
+        return
+    rows = [
+        [s.corpus, s.state, ", ".join(f"{c.found} {c.what}" for c in s.counts), s.sha256 or ""]
+        for s in found
+    ]
+    print_table(["corpus", "state", "as in the release", "SHA-256 of the archive"], rows, 4)
