@@ -20,6 +20,8 @@ def test_the_python_example():
 
 
 def test_the_study_examples(write):
-    study, prompts = blocks("studies.md", "yaml")
-    jobs = plan(write("study.yaml", study + prompts), quick=True)
+    study, prompts, extension = blocks("studies.md", "yaml")
+    [tables] = blocks("report.md", "yaml")
+    jobs = plan(write("study.yaml", study + prompts + tables), quick=True)
     assert (len(jobs.adapters), len(jobs.runs)) == (12, 24)
+    assert len(plan(write("extension.yaml", extension), quick=True).runs) == 48
