@@ -46,7 +46,7 @@ class Narrowing:
         for dotted, value in changes.items():
             keys = [located(key, f"--set {dotted}", Path()) for key in dotted.split(".")]
             for key in reversed(keys):
-                value = {key: value}
+                value = _under(key, value)
             if keys[0] in Analyses.model_fields:
                 content = merged(content, value)
             else:
@@ -82,6 +82,10 @@ class Narrowing:
             ]
             for axis, values in self.only.items()
         }
+
+
+def _under(key: str, value: Any) -> Any:
+    return {key: value}
 
 
 def _grids(content: Content) -> Iterator[Content]:

@@ -60,7 +60,7 @@ def assemble(heading: Analyses, members: Sequence[Suite], unmatched: list[str]) 
             unmatched.append(f"tables.{name}: {fault}")
         elif not any(within(condition._asdict(), where) for condition in conditions):
             unmatched.append(f"tables.{name}: it matches no condition of this study")
-        tables[name] = TableSpec(**table.model_dump() | {"where": where})
+        tables[name] = TableSpec(**table.model_dump(exclude={"where"}), where=where)
         if table.difference:
             rest = {axis: values for axis, values in where.items() if axis not in table.across}
             expand(f"tables.{name}", ContrastRule(**table.difference.model_dump(), where=rest))

@@ -78,7 +78,9 @@ def _prepare_what_is_at_hand(
     from .preparation import Prepared, Tokenisations
 
     shared, prepared = Tokenisations(), []
-    chat_of = cache(lambda model: attempt("model access", partial(shared.chat, model)))
+    chat_of: Callable[..., Any] = cache(
+        lambda model: attempt("model access", partial(shared.chat, model))
+    )
     for part in suite.parts:
         systems, own = {model.name for model in part.models if chat_of(model)}, tasks[part.name]
         runs = [
