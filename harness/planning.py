@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -78,11 +78,11 @@ def _prepare_what_is_at_hand(
     from .preparation import Prepared, Tokenisations
 
     shared, prepared = Tokenisations(), []
-    chat_of: Callable[..., Any] = cache(
-        lambda model: attempt("model access", partial(shared.chat, model))
-    )
+    models = {(m.path, m.revision): m for part in suite.parts for m in part.models}
+    reachable = {at: attempt("model access", partial(shared.chat, m)) for at, m in models.items()}
     for part in suite.parts:
-        systems, own = {model.name for model in part.models if chat_of(model)}, tasks[part.name]
+        systems = {model.name for model in part.models if reachable[model.path, model.revision]}
+        own = tasks[part.name]
         runs = [
             run
             for run in runs_of(part)
