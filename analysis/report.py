@@ -65,7 +65,9 @@ class Report:
         }
         specs = {name: TableSpec(**spec) for name, spec in study["tables"].items()}
         built = {name: self._declared(name, spec) for name, spec in specs.items()}
-        self.declared = {name: table for name, table in built.items() if table.rows}
+        as_published = self._publication.content["tables"] if self._publication else ()
+        order = [name for name in dict.fromkeys([*as_published, *built]) if name in built]
+        self.declared = {name: built[name] for name in order if built[name].rows}
         self._general = {
             "provenance": provenance_table(findings, statistics),
             "stored-runs": stored_runs_table(findings),

@@ -44,6 +44,9 @@ class Table:
     def subject(self) -> str:
         return " · ".join(f"{axis} {value}" for axis, value in self.fixed.items())
 
+    def holds_figures(self, column: int) -> bool:
+        return column >= self.names and any(row[column].values for row in self.rows)
+
     @property
     def notes(self) -> list[str]:
         """Marks are explained only where they appear."""

@@ -1,8 +1,10 @@
 """Candidates, and the rule that turns them into spans."""
 
+import unicodedata
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from ..corpora import Query
 
@@ -53,3 +55,16 @@ def confirmed(
         return []
     start, end = location[0] + shift, location[1] + shift
     return [(start, end)] if 0 <= start < end <= len(text) and text[start:end] == mention else []
+
+
+def closest(places: Sequence[tuple[Any, ...]], start: int) -> int:
+    """Which of the sorted `places` starts nearest to `start`; the earlier on a tie."""
+    after = bisect_left(places, (start,))
+    neighbours = range(max(after - 1, 0), min(after + 1, len(places)))
+    return min(neighbours, key=lambda number: abs(places[number][0] - start))
+
+
+def splits_a_word(text: str, at: int) -> bool:
+    return 0 < at < len(text) and all(
+        unicodedata.category(character)[0] in "LNM" for character in text[at - 1 : at + 1]
+    )

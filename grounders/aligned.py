@@ -1,0 +1,93 @@
+"""Grounding an inline copy that is not exact."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
+
+from rapidfuzz.distance import Levenshtein
+
+from ..corpora import Query
+from .base import Candidate, Location, splits_a_word
+from .registry import register_grounder
+from .tag_position import tag_position
+
+_WORD = re.compile(r"\w+|\S")
+# Below this, the marked words are other words, not a miscopy of the source's.
+_LEAST_SIMILARITY = 0.75
+
+
+@register_grounder("aligned", "mention", "copy")
+def aligned(
+    query: Query, candidates: Sequence[Candidate], copy: str | None
+) -> list[list[Location]]:
+    """The copy is aligned with the source, and the markers are carried across."""
+    if copy is None or not candidates or copy.strip() == query.text.strip():
+        return tag_position(query, candidates, copy)
+    alignment = _Alignment(copy, query.text)
+    return [
+        alignment.locate(*item.position_in_copy) if item.position_in_copy else []
+        for item in candidates
+    ]
+
+
+class _Alignment:
+    """Pairs of words anchor the copy, and characters are aligned only between anchors.
+
+    Characters alone would scatter a cut-off copy over the whole source.
+    """
+
+    def __init__(self, copy: str, source: str) -> None:
+        self._copy, self._source = copy, source
+        sides = [list(_WORD.finditer(text)) for text in (copy, source)]
+        pairs = [[(a[0], b[0]) for a, b in pairwise(words)] for words in sides]
+        self._anchors = [(0, 0)]
+        for block in Levenshtein.opcodes(*pairs).as_matching_blocks():
+            for offset in range(block.size):
+                own, theirs = sides[0][block.a + offset], sides[1][block.b + offset]
+                self._anchors += [(own.start(), theirs.start()), (own.end(), theirs.end())]
+        self._anchors.append((len(copy), len(source)))
+        self._characters = cache(self._align_characters)
+
+    def locate(self, start: int, end: int) -> list[Location]:
+        mention = self._copy[start:end]
+        (low, first), (high, last) = self._carry(start), self._carry(end - 1)
+        low, high = self._anchors[low][1], self._anchors[high + 1][1]
+        # The mention itself, between its anchors, beats an alignment that noise has shifted.
+        before = self._source.rfind(mention, low, min(first + len(mention), high))
+        if exact := [at for at in (before, self._source.find(mention, first, high)) if at >= 0]:
+            at = min(exact, key=lambda at: abs(at - first))
+            return [(at, at + len(mention))]
+        first, last = self._whole_words(first, min(last + 1, len(self._source)), start, end)
+        similarity = Levenshtein.normalized_similarity(mention, self._source[first:last])
+        return [(first, last)] if similarity >= _LEAST_SIMILARITY else []
+
+    def _carry(self, at: int) -> tuple[int, int]:
+        """The stretch that a character of the copy is in, and its place in the source."""
+        stretch = bisect_right(self._anchors, at, key=lambda anchor: anchor[0]) - 1
+        own, theirs = self._anchors[stretch]
+        return stretch, theirs + self._characters(stretch)[at - own]
+
+    def _align_characters(self, stretch: int) -> list[int]:
+        (start, low), (end, high) = self._anchors[stretch : stretch + 2]
+        if stretch == len(self._anchors) - 2:  # The copy may have stopped early.
+            high = min(high, low + 2 * (end - start))
+        return [
+            min(step.dest_start + offset, max(step.dest_end - 1, step.dest_start))
+            for step in Levenshtein.opcodes(self._copy[start:end], self._source[low:high])
+            for offset in range(step.src_end - step.src_start)
+        ]
+
+    def _whole_words(self, first: int, last: int, start: int, end: int) -> Location:
+        """A marker at the edge of a word stays at one, though that word lost a letter."""
+        source = self._source
+        while first < last and source[first].isspace():
+            first += 1
+        while first < last and source[last - 1].isspace():
+            last -= 1
+        while not splits_a_word(self._copy, start) and splits_a_word(source, first):
+            first -= 1
+        while not splits_a_word(self._copy, end) and splits_a_word(source, last):
+            last += 1
+        return first, last
