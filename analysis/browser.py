@@ -6,8 +6,10 @@ from typing import Any
 from ..corpora import Document, Query
 from ..corpora.model import target_order
 from ..corpora.splits import shuffled
+from ..formats import get_format
+from ..formats.pipeline import Pipeline, pipeline_for
+from ..grounders import Grounder
 from ..grounders.base import occurrences
-from ..grounders.registry import get_grounder
 from ..scorers import Evaluation, Trace
 from ..scorers.evaluation import Answer
 from ..scorers.routes import Routed
@@ -30,13 +32,14 @@ class BrowsedCorpus:
     def add(self, run: RunResult, evaluation: Evaluation) -> None:
         by_id = {trace.id: trace for trace in evaluation.traces}
         traces = [by_id[document.id] for document in self._sample]
-        self._runs.append((run, [self._trace(trace, run.condition.grounder) for trace in traces]))
+        grounder = _pipeline(run).grounder
+        self._runs.append((run, [self._trace(trace, grounder) for trace in traces]))
         if (key := _answers_key(run)) not in self._answers:
             self._answers[key] = [[*map(self._answer, trace.answers)] for trace in traces]
 
     def as_json(self) -> dict[str, Any]:
         conditions = [run.condition._asdict() for run, _ in self._runs]
-        groups = varying(conditions, ["study", "system", "prompt", "regime"])
+        groups = varying(conditions, ["study", "system", "prompt", "regime", "constraint"])
         several = {
             c for c in (run.condition for run, _ in self._runs) if conditions.count(c._asdict()) > 1
         }
@@ -64,7 +67,7 @@ class BrowsedCorpus:
     def _text(self, text: str | None) -> str | None:
         return text if self._with_text else None
 
-    def _trace(self, trace: Trace, grounder: str) -> dict[str, Any]:
+    def _trace(self, trace: Trace, grounder: Grounder) -> dict[str, Any]:
         copies = {answer.query: answer.parsed.copy for answer in trace.answers}
         candidates = []
         for item in trace.candidates:
@@ -72,6 +75,9 @@ class BrowsedCorpus:
             where = item.span[:2] if item.span else (None, None)
             mention = self._text(item.candidate.mention)
             reason += self._text(particulars) or ""
+            reason = "; ".join(
+                filter(None, [reason, item.tolerance and f"tolerance: {item.tolerance}"])
+            )
             candidates.append([*where, item.candidate.label, item.route, mention, reason])
         return {"counts": trace.counts, "candidates": candidates, "omitted": trace.omitted}
 
@@ -93,15 +99,20 @@ class BrowsedCorpus:
         }
 
 
+def _pipeline(run: RunResult) -> Pipeline:
+    return pipeline_for(get_format(run.condition.format), run.condition.grounder)
+
+
 def _answers_key(run: RunResult) -> str:
-    return f"{run.condition.format}/{run.provenance.get('run_key', id(run))}"
+    reading = "lenient" if "lenient" in _pipeline(run).options else "strict"
+    return f"{run.condition.format}/{reading}/{run.provenance.get('run_key', id(run))}"
 
 
 def _seed_name(run: RunResult) -> str:
     return f" · seed {run.seed}" if run.seed is not None else f" · examples {run.example_seed}"
 
 
-def _reason(item: Routed, grounder: str, copy: str | None) -> tuple[str, str]:
+def _reason(item: Routed, grounder: Grounder, copy: str | None) -> tuple[str, str]:
     """Why a candidate took its route, and particulars that may quote the source or the output."""
     if item.route == "boundary":
         return "both ends differ" if item.detail == "both" else f"{item.detail} end differs", ""
@@ -109,7 +120,7 @@ def _reason(item: Routed, grounder: str, copy: str | None) -> tuple[str, str]:
         return "its text is not in the source", ""
     if item.route != "bad_reference":
         return "", ""
-    candidate, text, needs = item.candidate, item.query.text, get_grounder(grounder).needs
+    candidate, text, needs = item.candidate, item.query.text, grounder.needs
     times = f"; the source has {len([*occurrences(text, candidate.mention)])}"
     if "offsets" in needs and candidate.offsets:
         start, end = candidate.offsets

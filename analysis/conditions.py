@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..formats import get_format
+from ..formats.grammar import UNCONSTRAINED
 
 Axes = Mapping[str, Any]
 Where = Mapping[str, Collection[str]]
@@ -21,6 +22,7 @@ class Condition(NamedTuple):
     regime: str
     format: str
     grounder: str
+    constraint: str = UNCONSTRAINED
 
 
 class Contrast(NamedTuple):
@@ -71,6 +73,8 @@ def label(axes: Axes, shown: Collection[str], separator: str = " ") -> str:
     for axis in (axis for axis in AXES if axis in shown):
         if axis == "format" and axes["grounder"] != get_format(axes["format"]).grounder:
             words.append(f"{axes['format']}/{axes['grounder']}")
+        elif axis == "constraint" and axes[axis] == UNCONSTRAINED:
+            words.append("unconstrained")
         elif axis != "grounder" or "format" not in shown:
             words.append(axes[axis])
     return separator.join(words)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from ..corpora import Document
 from ..formats import get_format
-from ..grounders.registry import GROUNDERS
+from ..formats.pipeline import pipeline_for
 from ..scorers import Evaluation
 from .conditions import AXES, TableSpec, varying
 from .findings import Fact, Findings, grouped
@@ -100,9 +100,14 @@ def formats_table(findings: Findings, spec: TableSpec) -> Table:
     def prose(text: str | None) -> Cell:
         return Cell((text or "").partition("\n")[0])
 
+    def rule(fact: Fact) -> Cell:
+        return prose(
+            pipeline_for(get_format(fact["format"]), fact["grounder"]).grounder.description
+        )
+
     columns = {
         "output": ("output", lambda fact: prose(inspect.getdoc(get_format(fact["format"])))),
-        "rule": ("grounding", lambda fact: prose(GROUNDERS.get(fact["grounder"]).description)),
+        "rule": ("grounding", rule),
         "target_tokens": ("mean target tokens", extent("target_tokens")),
         "limit": ("generation limit", extent("limit")),
     }

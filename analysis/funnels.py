@@ -41,7 +41,7 @@ class Funnel:
 def funnels(findings: Findings) -> list[Funnel]:
     """Pooled over tasks, models, prompts and seeds."""
     runs = findings.once_each()
-    apart = varying([run.condition._asdict() for run in runs], ["split", "regime"])
+    apart = varying([run.condition._asdict() for run in runs], ["split", "regime", "constraint"])
     return [
         Funnel(
             label(own[0].condition._asdict(), apart, " · "),

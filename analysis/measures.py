@@ -16,7 +16,7 @@ class Measure(NamedTuple):
     """`basis` is what it is a mean or a percentage of."""
 
     heading: str
-    basis: Literal["runs", "documents", "queries", "candidates", "gold", None]
+    basis: Literal["runs", "documents", "queries", "candidates", "gold", "lists", None]
     cell: Callable[[Runs, int], Cell]
 
 
@@ -53,7 +53,7 @@ def _score(heading: str, column: str, *, spread: bool = False, over: Sequence[st
 
 
 def _rate(
-    heading: str, basis: Literal["documents", "queries", "candidates", "gold"], *parts: str
+    heading: str, basis: Literal["documents", "queries", "candidates", "gold", "lists"], *parts: str
 ) -> Measure:
     return Measure(
         heading, basis, lambda runs, _: percent(pooled(runs, *parts), pooled(runs, basis))
@@ -98,6 +98,7 @@ MEASURES = {
     "grounded": _rate("grounded", "candidates", *(r for r in ROUTES if r not in _UNGROUNDED)),
     **{route: _rate(route.replace("_", " "), "candidates", route) for route in ROUTES},
     "omitted": _rate("gold omitted", "gold", "omitted"),
+    "in_order": _rate("in order", "lists", "lists_in_order"),
     "runs": Measure("runs", None, lambda runs, _: number(len(runs))),
     "candidates": _total("candidates", "candidates"),
     "rejected": _total("items rejected", "rejected"),
@@ -114,6 +115,7 @@ _BASES = {
     "queries": "% of generations",
     "candidates": "% of accepted candidates",
     "gold": "% of gold spans",
+    "lists": "% of lists with at least two mentions that the source has",
 }
 
 

@@ -3,10 +3,18 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from .conditions import label
+from ..formats.grammar import UNCONSTRAINED
+from .conditions import AXES, label
 from .findings import Findings, grouped
 from .runs import RunResult
 from .table import Cell, Table, names
+
+_CONSTRAINED = {
+    UNCONSTRAINED: "with no constraint",
+    "syntax": "constrained to the format's syntax",
+    "source": "constrained to the syntax and the source text",
+}
+_EXACT = ("tag-position", "offset", "occurrence", "count-matched", "first", "all", "ordered")
 
 
 def _listed(values: Iterable[object]) -> str:
@@ -21,8 +29,10 @@ def _recorded(runs: Sequence[RunResult], key: str) -> list[Any]:
 def methods_paragraph(part: dict[str, Any], findings: Findings, statistics: dict[str, Any]) -> str:
     """`findings` are those of this part."""
     runs = findings.once_each()
-    sentences = [*_design(part), *_adaptation(part["settings"], runs), *_decoding(part, runs)]
-    sentences += _tests(findings, statistics)
+    sentences = [*_design(part)]
+    if part["settings"]["models"]:
+        sentences += [*_adaptation(part["settings"], runs), *_decoding(part, runs)]
+    sentences += [_scoring(part), *_tests(findings, statistics)]
     if missing := sum(not run.finished for run in runs):
         sentences.append(f"[{missing} of these {len(runs)} runs are not finished.]")
     return " ".join(sentences)
@@ -30,9 +40,12 @@ def methods_paragraph(part: dict[str, Any], findings: Findings, statistics: dict
 
 def _design(part: dict[str, Any]) -> Iterator[str]:
     settings = part["settings"]
-    models = _listed(model["path"] for model in settings["models"])
+    imported = [own["system"] for own in settings.get("imported", ())]
+    models = _listed([*(model["path"] for model in settings["models"]), *imported])
     formats = (f"{fmt} ({_listed(own)} grounding)" for fmt, own in part["grounders"].items())
-    yield f"Using spanref, we ran {models} with the output in {_listed(formats)}."
+    yield f"Using spanref, we evaluated {models} with the output in {_listed(formats)}."
+    if imported:
+        yield f"The outputs of {_listed(imported)} were made elsewhere. [Say how.]"
     for name, task in settings["tasks"].items():
         sizes = (f"{f['documents']} {f['split']}" for f in part["splits"] if f["task"] == name)
         shown = f"in windows of at most {task['window']} characters" if task["window"] else "whole"
@@ -73,17 +86,31 @@ def _decoding(part: dict[str, Any], runs: Sequence[RunResult]) -> Iterator[str]:
     limit = "the 99th percentile of development target tokens plus 20%"
     if own["max_new_tokens"]:
         limit = f"{own['max_new_tokens']} tokens"
+    local = [run for run in runs if run.provenance.get("engine") == part["engine"]]
     machine = "; ".join(
-        _listed(found) for key in ("dtype", "hardware") if (found := _recorded(runs, key))
+        _listed(found) for key in ("dtype", "hardware") if (found := _recorded(local, key))
     )
+    engines = [
+        f"the server at {model['server']['url']}"
+        if model.get("server")
+        else f"{part['engine']} on the unquantised base{f' ({machine})' if machine else ''}"
+        for model in part["settings"]["models"]
+    ]
     yield (
-        f"Decoding was greedy, with {part['engine']} on the unquantised base"
-        f"{f' ({machine})' if machine else ''}, at a concurrency of {own['concurrency']} and "
-        f"limited to {limit}."
+        f"Decoding was greedy, with {_listed(engines)}, at a concurrency of {own['concurrency']} "
+        f"and limited to {limit}."
     )
-    yield (
-        "Outputs were parsed and grounded with no repair or retry. Scores are micro-averaged over "
-        "spans with exact start, end and label, and then averaged over runs; a candidate that "
+    if {*(constraints := part["settings"].get("constraints", ()))} - {UNCONSTRAINED}:
+        yield f"It ran {_listed(_CONSTRAINED[name] for name in constraints)}."
+
+
+def _scoring(part: dict[str, Any]) -> str:
+    names = [name for own in part["grounders"].values() for name in own]
+    repairing = [name for name in names if "+" in name or name not in _EXACT]
+    return (
+        f"Outputs were parsed and grounded with no repair or retry"
+        f"{f', except under {_listed(repairing)}' if repairing else ''}. Scores are micro-averaged "
+        "over spans with exact start, end and label, and then averaged over runs; a candidate that "
         "could not be grounded is no false positive."
     )
 
@@ -109,11 +136,12 @@ def provenance_table(findings: Findings, statistics: dict[str, Any]) -> Table:
     rows = {}
     for run in (run for run in findings.once_each() if run.finished):
         at, own = run.condition, run.provenance
+        served = ", ".join(filter(None, [own["engine"], own["dtype"]]))
         facts = [
-            ("model", own["model"], f"revision {own['model_revision']}"),
-            ("chat template", own["model"], f"SHA-256 {own['template_sha256']}"),
+            ("model", own["model"], f"revision {own['model_revision'] or 'unknown'}"),
+            ("chat template", own["model"], f"SHA-256 {own['template_sha256'] or 'unknown'}"),
             ("scored documents", f"{at.task} {at.split}", f"SHA-256 {own['corpus_sha256']}"),
-            ("generation", own["hardware"], f"{own['engine']}, {own['dtype']}; {own['versions']}"),
+            ("generation", own["hardware"], f"{served}; {own['versions']}"),
         ]
         if own["training_hardware"]:
             facts.append(("training", own["training_hardware"], own["training_versions"]))
@@ -132,7 +160,7 @@ def stored_runs_table(findings: Findings) -> Table:
 
     keys = ("run_key", "adapter_key", "weights_sha256", "generations_sha256")
     rows = [
-        names([label(run.condition._asdict(), run.condition._fields, " · "), *run.seeds])
+        names([label(run.condition._asdict(), AXES, " · "), *run.seeds])
         + names([run.provenance.get("finished_at") or "missing"])
         + [short(run.provenance.get(key)) for key in keys]
         for run in findings.once_each()

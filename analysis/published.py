@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from ..formats.grammar import UNCONSTRAINED
 from .conditions import Axes
 from .table import NOTHING, Cell, Table
 
@@ -62,6 +63,8 @@ class Publication:
 
     def _figure(self, cell: Cell, records: list[dict[str, str]]) -> str | None:
         axes = self._as_published(cell.axes)
+        if axes.get("constraint", UNCONSTRAINED) != UNCONSTRAINED:
+            return None
         texts = [
             record[cell.measure]
             for record in records
@@ -122,7 +125,11 @@ class Publication:
             ours, theirs = [*map(str, sorted(settings["example_seeds"]))], paper["example_seeds"]
             if ours != theirs:
                 yield "seeds", f"example seeds {', '.join(ours)}, not {', '.join(theirs)}"
-        if own["engine"] != paper["engine"]:
+        if {*settings.get("constraints", ())} - {UNCONSTRAINED}:
+            yield "generation", "constrained decoding"
+        if settings.get("imported") or any(model.get("server") for model in settings["models"]):
+            yield "generation", "outputs from a server or a file"
+        if own["engine"] not in (None, paper["engine"]):
             yield "generation", f"the {own['engine']} engine, not {paper['engine']}"
         if limit := settings["generation"]["max_new_tokens"]:
             yield "generation", f"a fixed limit of {limit} tokens, not one from development targets"

@@ -18,6 +18,7 @@ class Outcome:
     """An evaluation without its traces, which would not fit in memory for a whole sweep.
 
     The arrays have a row a document. `outputs` and `spans` are hashes, to compare runs by.
+    `found` instead has a hash for each gold span that the run found.
     """
 
     figures: dict[str, Any]
@@ -27,6 +28,7 @@ class Outcome:
     truncated: NDArray[np.bool_]
     outputs: NDArray[np.int64]
     spans: NDArray[np.int64]
+    found: NDArray[np.int64]
 
     @classmethod
     def of(cls, evaluation: Evaluation) -> "Outcome":
@@ -39,6 +41,9 @@ class Outcome:
             np.array([trace.truncated for trace in traces]),
             np.array([hash(tuple(a.generation.output for a in t.answers)) for t in traces]),
             np.array([hash(frozenset(c.span for c in t.candidates if c.span)) for t in traces]),
+            np.array(
+                [hash((t.id, c.span)) for t in traces for c in t.candidates if c.route == "correct"]
+            ),
         )
 
 
@@ -74,6 +79,7 @@ class RunResult:
         figures = dict(self.outcome.figures)
         routes = figures.pop("routes")
         figures["rejected"] = sum(figures.pop("rejections").values())
+        figures |= {key: sum(figures[key].values()) for key in ("recovered", "recovered_correct")}
         scores = {
             name: figures.pop(name) for name in ("f1", "precision", "recall", "tp", "fp", "fn")
         }

@@ -9,6 +9,7 @@ from .conditions import TableSpec
 from .descriptions import conversion_table, corpora_table, formats_table
 from .differences import differences_table
 from .findings import Findings
+from .grounding import grounders_table, tolerances_table
 from .measures import pooled
 from .pivot import pivot
 from .robustness import agreement_table, seeds_table
@@ -32,8 +33,11 @@ def _parsing(findings: Findings, spec: TableSpec) -> Table:
     if pooled(findings.runs, "queries") > pooled(findings.runs, "documents"):
         measures.append("queries_fully_parsed")
         note += " A document passes only if all its queries do."
-    measures += ["truncated", "rejected", "commonest_rejection"]
-    return _showing(*measures, note=note, every_grounder=False)(findings, spec)
+    measures += ["truncated", "in_order", "rejected", "commonest_rejection"]
+    # Only a lenient reading parses otherwise than the first grounder does.
+    once = {*findings.once_each()}
+    runs = [run for run in findings.runs if run in once or "+lenient" in run.condition.grounder]
+    return _showing(*measures, note=note)(replace(findings, runs=runs), spec)
 
 
 STANDARD_TABLES: dict[str, tuple[str, Builder]] = {
@@ -51,7 +55,7 @@ STANDARD_TABLES: dict[str, tuple[str, Builder]] = {
         ),
     ),
     "differences": ("Differences", differences_table),
-    "parsing": ("Syntax, parsing and truncation", _parsing),
+    "parsing": ("Syntax, parsing, truncation and order", _parsing),
     "routes": (
         "Routes",
         _showing(
@@ -59,6 +63,8 @@ STANDARD_TABLES: dict[str, tuple[str, Builder]] = {
             note="A gold span is omitted when no candidate explains it.",
         ),
     ),
+    "grounders": ("Where other grounders win and lose", grounders_table),
+    "tolerances": ("What each tolerance recovered", tolerances_table),
     "relaxed": (
         "Relaxed scores",
         _showing(

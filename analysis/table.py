@@ -4,11 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..formats.grammar import UNCONSTRAINED
 from .conditions import AXES, Axes, varying
 
 NOTHING = "—"
 MISSING = "missing"
 FEW_SPANS = 10
+
+_GOES_WITHOUT_SAYING = ("constraint", UNCONSTRAINED)
 
 
 @dataclass(frozen=True)
@@ -86,4 +89,5 @@ def with_gaps(cell: Cell, finished: int, planned: int) -> Cell:
 
 def shared_axes(rows: Sequence[Axes]) -> dict[str, str]:
     present = [axis for axis in AXES if rows and axis in rows[0]]
-    return {axis: rows[0][axis] for axis in present if axis not in varying(rows, present)}
+    shared = {axis: rows[0][axis] for axis in present if axis not in varying(rows, present)}
+    return {axis: value for axis, value in shared.items() if (axis, value) != _GOES_WITHOUT_SAYING}

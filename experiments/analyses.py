@@ -10,7 +10,7 @@ from ..analysis.measures import MEASURES
 from ..analysis.published import PUBLICATIONS
 from ..analysis.standard import STANDARD_TABLES
 from .regimes import canonical_regime
-from .sections import Axis, Section, Seed, one_of
+from .sections import Axis, Section, Seed, StudyPath, one_of
 
 
 class Statistics(Section):
@@ -99,6 +99,7 @@ def _file_name(name: str) -> str:
 class Analyses(Section):
     name: str = Field(pattern=r"^[^./\\][^/\\]*$")
     description: str = ""
+    plugins: Axis[StudyPath] = []
     statistics: Statistics = Statistics()
     contrasts: list[ContrastRule] | None = None
     tables: dict[Annotated[str, AfterValidator(_file_name)], TableRule] = {}

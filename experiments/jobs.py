@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 from pydantic_core import to_jsonable_python
 
 from ..analysis.conditions import Condition
+from ..formats.grammar import UNCONSTRAINED
+from .models import Imported
 from .regimes import FINE_TUNED, shots
 from .schema import Study
 
@@ -50,10 +52,13 @@ class RunJob(NamedTuple):
     served: str
     adapter: AdapterJob | None = None
     example_seed: int | None = None
+    constraint: str = UNCONSTRAINED
+    imported: Imported | None = None
 
     @property
     def seed(self) -> int | None:
-        return self.adapter.seed if self.adapter else None
+        trained = self.adapter or (self.imported if self.regime == FINE_TUNED else None)
+        return trained.seed if trained else None
 
     @property
     def id(self) -> str:
@@ -68,10 +73,11 @@ class RunJob(NamedTuple):
     def _path(self) -> str:
         seeds = {"seed": self.seed, "examples": self.example_seed}
         tail = [f"{name}-{seed}" for name, seed in seeds.items() if seed is not None]
+        tail += [self.constraint] * (self.constraint != UNCONSTRAINED)
         return "/".join([*self.setting, self.regime, *tail, self.split])
 
     def condition(self, grounder: str) -> Condition:
-        axes = {"study": self.study, **self.setting._asdict()}
+        axes = {"study": self.study, **self.setting._asdict(), "constraint": self.constraint}
         return Condition(**axes, regime=self.regime, split=self.split, grounder=grounder)
 
 
@@ -125,7 +131,26 @@ def runs_of(study: Study) -> list[RunJob]:
             runs += [job._replace(example_seed=seed) for seed in study.example_seeds]
         else:
             runs.append(job)
-    return runs
+    runs = [job._replace(constraint=name) for name in study.constraints for job in runs]
+    return runs + [_imported_run(study, own) for own in study.placed_imports()]
+
+
+def _imported_run(study: Study, own: Imported) -> RunJob:
+    setting = Setting(own.task or "", own.system, own.prompt or "", own.format)
+    asked = _digest([own, study.tasks[setting.task].scored_side(own.split)])
+    example_seed = own.seed if shots(own.regime) else None
+    return RunJob(
+        study.name,
+        setting,
+        own.regime,
+        own.split,
+        asked,
+        asked,
+        None,
+        example_seed,
+        own.constraint,
+        own,
+    )
 
 
 def conditions_of(study: Study) -> list[Condition]:

@@ -9,9 +9,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from ..corpora.errors import SpanrefError
-from .files import Content, read_study
+from ..formats.plugins import load_plugin
+from .files import Content, beside_its_file, read_study
 from .narrowing import Narrowing
 from .schema import Parts, Study
+from .sections import as_list
 from .suite import Suite, assemble
 
 log = logging.getLogger("spanref")
@@ -39,6 +41,9 @@ def load_suite(
 
 def _checked(content: Content, engines: Collection[str] | None, unmatched: list[str]) -> Suite:
     file = getattr(content.get("name"), "place", "the study")
+    for plugin in as_list(content.get("plugins")):
+        if isinstance(plugin, str | Path):
+            load_plugin(beside_its_file(plugin))
     try:
         schema = Parts if "parts" in content else Study
         heading = schema.model_validate(content, context={"engines": engines})

@@ -10,7 +10,7 @@ from ..analysis.conditions import AXES
 from ..corpora.errors import SpanrefError, unknown
 from .analyses import Analyses
 from .files import Content, located, merged
-from .jobs import conditions_of
+from .jobs import RunJob, conditions_of, runs_of
 from .regimes import canonical_regime
 from .schema import Study
 from .sections import as_list
@@ -116,8 +116,14 @@ def _in_each_grid(content: Content, change: Content, needed: Sequence[str]) -> C
 
 def _values(part: Study, axis: str) -> set[str]:
     if axis in _SEEDS:
-        return set(map(str, getattr(part, _SEEDS[axis])))
+        imported = (getattr(run, axis) for run in runs_of(part) if run.imported)
+        return {str(seed) for seed in (*getattr(part, _SEEDS[axis]), *imported) if seed is not None}
     return {getattr(condition, axis) for condition in conditions_of(part)}
+
+
+def _axes_of(run: RunJob) -> dict[str, Any]:
+    axes = run.condition("")._asdict() | {axis: getattr(run, axis) for axis in _SEEDS}
+    return {axis: value for axis, value in axes.items() if value not in ("", None)}
 
 
 def _narrowed(part: Study, wanted: Mapping[str, list[str]]) -> Study:
@@ -138,6 +144,14 @@ def _narrowed(part: Study, wanted: Mapping[str, list[str]]) -> Study:
             "grounders": grounders,
             "regimes": kept("regime", part.regimes),
             "splits": kept("split", part.splits),
+            "constraints": kept("constraint", part.constraints),
+            "imported": [
+                run.imported
+                for run in runs_of(part)
+                if run.imported
+                and run.setting.format in grounders
+                and all(kept(axis, [value]) for axis, value in _axes_of(run).items())
+            ],
             **{key: kept(axis, getattr(part, key)) for axis, key in _SEEDS.items()},
         }
     )

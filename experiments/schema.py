@@ -18,10 +18,12 @@ from ..corpora.brat import Discontinuous
 from ..corpora.builtin import BUILTIN_CORPORA, CARMEN
 from ..corpora.errors import SpanrefError, unknown
 from ..formats import get_format
-from ..formats.registry import grounder_for
+from ..formats.grammar import UNCONSTRAINED
+from ..formats.pipeline import pipeline_for
 from ..scorers.counts import Protocol
 from .analyses import Analyses
 from .files import beside_its_file
+from .models import ConstraintName, Imported, Model
 from .regimes import FINE_TUNED, canonical_regime
 from .sections import Axis, Section, Seed, StudyPath, as_list, distinct, one_of
 
@@ -137,25 +139,6 @@ class Task(Section):
         return [source.corpus, source.test, self.most(split), self.most("development")]
 
 
-class Model(Section):
-    """`path` is a hub id or a folder; it defaults to `name`, which tables show."""
-
-    name: str
-    path: str
-    revision: str | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _fill_path(cls, value: Any) -> Any:
-        value = {"name": value} if isinstance(value, str) else value
-        if isinstance(value, dict) and isinstance(
-            path := value.get("path", value.get("name")), str
-        ):
-            folder = beside_its_file(path)
-            return {"name": path, **value, "path": str(folder) if folder.is_dir() else path}
-        return value
-
-
 def _placeholders(wording: str) -> str:
     # A conversion or a width would alter the text, so it makes a placeholder unknown.
     used = [
@@ -212,7 +195,7 @@ class Decoding(Section):
 def _fitting(grounders: dict[str, list[str]]) -> dict[str, list[str]]:
     for name, own in grounders.items():
         for grounder in own:
-            grounder_for(get_format(name), grounder)
+            pipeline_for(get_format(name), grounder)
     return grounders
 
 
@@ -220,20 +203,27 @@ class Study(Analyses):
     """One grid of runs: the product of its axes."""
 
     tasks: dict[str, Task] = Field(min_length=1)
-    models: Axis[Model]
+    models: Axis[Model] = []
+    imported: Annotated[list[Imported], BeforeValidator(as_list)] = []
     formats: Axis[FormatName]
     grounders: Annotated[dict[FormatName, Axis[str]], AfterValidator(_fitting)] = {}
     regimes: Axis[Annotated[str, AfterValidator(canonical_regime)]] = [FINE_TUNED]
     seeds: Axis[Seed] = [13, 17, 19]
     example_seeds: Axis[Seed] = [13, 17, 23]
     prompts: dict[str, Prompt] = Field({"default": Prompt()}, min_length=1)
+    constraints: Axis[ConstraintName] = [UNCONSTRAINED]
     splits: Axis[str] = ["test"]
     training: Training = Training()
     generation: Decoding = Decoding()
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        distinct([f"the model {model.name!r}" for model in self.models])
+        if not (self.models or self.imported):
+            raise SpanrefError("models: this key is required")
+        systems = [*(model.name for model in self.models), *{own.system for own in self.imported}]
+        distinct([f"the model {name!r}" for name in systems])
+        self._check_servers()
+        self._check_imported()
         if stray := sorted(self.grounders.keys() - set(self.formats)):
             raise SpanrefError(f"`grounders` names {stray[0]!r}, which is not under `formats`")
         for name, task in self.tasks.items():
@@ -243,12 +233,61 @@ class Study(Analyses):
             if "test" in self.splits and not (task.corpus or task.test):
                 raise SpanrefError(f"task {name!r} has no `test` path; add one or change `splits`")
             needs_training_set = self.regimes != ["zero-shot"] or not self.generation.max_new_tokens
-            if needs_training_set and not (task.corpus or task.train):
+            if self.models and needs_training_set and not (task.corpus or task.train):
                 raise SpanrefError(
                     f"task {name!r} has no `train` path, which only a zero-shot study that sets "
                     "generation.max_new_tokens can do without"
                 )
         return self
+
+    def _check_servers(self) -> None:
+        for name in (model.name for model in self.models if model.server):
+            if FINE_TUNED in self.regimes:
+                raise SpanrefError(
+                    f"the model {name!r} is on a server, and cannot be fine-tuned: set `regimes`, "
+                    "or give it a part of its own"
+                )
+            if not self.generation.max_new_tokens:
+                raise SpanrefError(
+                    f"the model {name!r} is on a server, so there is no tokenizer to derive a "
+                    "limit with: set generation.max_new_tokens"
+                )
+
+    def _check_imported(self) -> None:
+        known = {
+            "task": self.tasks,
+            "split": self.splits,
+            "prompt": self.prompts,
+            "format": self.formats,
+        }
+        for number, own in enumerate(self.imported):
+            if own.task is None and len(self.tasks) > 1:
+                raise SpanrefError(f"imported[{number}]: name its `task`")
+            for axis, values in known.items():
+                if (value := getattr(own, axis)) is not None and value not in values:
+                    fault = unknown(f"{axis} in this study", value, values)
+                    raise SpanrefError(f"imported[{number}]: {fault}")
+        runs = [own.model_dump(exclude={"path", "fields"}) for own in self.placed_imports()]
+        for number, run in enumerate(runs):
+            if run in runs[:number]:
+                raise SpanrefError(
+                    f"imported[{number}] is the same run as imported[{runs.index(run)}]"
+                )
+
+    def placed_imports(self) -> list[Imported]:
+        """With the defaults filled in."""
+        return [
+            own.model_copy(
+                update={
+                    "task": own.task or next(iter(self.tasks)),
+                    "prompt": own.prompt or next(iter(self.prompts)),
+                }
+            )
+            for own in self.imported
+        ]
+
+    def model(self, name: str) -> Model:
+        return next(model for model in self.models if model.name == name)
 
     def grounders_of(self, fmt: str) -> list[str]:
         """The first is the one that contrasts use unless they name another."""

@@ -46,7 +46,9 @@ def assemble(heading: Analyses, members: Sequence[Suite], unmatched: list[str]) 
     def expand(place: str, rule: ContrastRule) -> None:
         found = [Contrast(a, b, rule.family) for a, b in pairs(rule, conditions)]
         sides = [{axis: [value] for axis, value in side.items()} for side in (rule.a, rule.b)]
-        if fault := _stranger([*sides, rule.where], conditions):
+        if heading.contrasts is None and place.startswith("contrasts"):
+            pass  # Imported runs need not have every pair of formats.
+        elif fault := _stranger([*sides, rule.where], conditions):
             unmatched.append(f"{place}: {fault}")
         elif not found:
             unmatched.append(f"{place}: it matches no two different conditions of this study")

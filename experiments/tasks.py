@@ -65,8 +65,8 @@ def _load(study: Study, name: str, data: DataFolders) -> TaskData:
             raise SpanrefError(f"{split} has none of its labels, but {listing(found) or 'no span'}")
         splits[split] = shuffled(documents, task.split_seed)
     splits = {split: documents[: task.most(split)] for split, documents in splits.items()}
-    needed = [*study.splits, *([] if study.generation.max_new_tokens else ["development"])]
-    for split in needed:
+    derives_limits = study.models and not study.generation.max_new_tokens
+    for split in [*study.splits, *(["development"] if derives_limits else [])]:
         if split not in absent and not splits[split]:
             raise SpanrefError(f"the {split} split is needed, but it has no documents")
     for split in ("test", *task.external):

@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
 from ..corpora import Document, Query, Span
 from ..corpora.windows import windows
 from ..grounders import Candidate
 from ..grounders.base import Evidence
+from .chatter import answers_in
 
 # Every list format asks for its mentions in the same words, so that wording is no confound.
 LIST_RULE = "Copia cada mención tal cual, en orden, aunque se repita."
@@ -82,6 +83,38 @@ class Format(ABC):
     def show(self, query: Query) -> str:
         """The input as the model sees it."""
         return query.text
+
+    def grammar(self, query: Query, constraint: str) -> str | None:
+        """What the constraint `syntax` or `source` allows, in llguidance's Lark, if it has one."""
+        return None
+
+    def json_schema(self, query: Query) -> dict[str, Any] | None:
+        """The `syntax` constraint for a server that takes no grammar."""
+        return None
+
+    def salvage(self, query: Query, answer: str) -> Parsed:
+        """The lenient reading of an answer that is already out of its fence. Must not raise."""
+        return self.parse(query, answer.strip())
+
+    def parse_leniently(self, query: Query, output: str) -> Parsed:
+        first = None
+        for answer in answers_in(output):
+            parsed = self.salvage(query, answer)
+            if parsed.candidates:
+                return replace(parsed, candidates=tuple(map(_trimmed, parsed.candidates)))
+            first = parsed if first is None or parsed.fully_parsed > first.fully_parsed else first
+        return first or Parsed()
+
+
+def _trimmed(item: Candidate) -> Candidate:
+    """Without stray spaces around its mention. Markers move with them; emitted numbers do not."""
+    if not item.mention or not (mention := item.mention.strip()):
+        return item
+    position = item.position_in_copy
+    if position:
+        start = position[0] + item.mention.index(mention)
+        position = start, start + len(mention)
+    return replace(item, mention=mention, position_in_copy=position)
 
 
 def queries_for(

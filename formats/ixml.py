@@ -1,11 +1,12 @@
 import re
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..corpora import Query, Span
+from ..corpora import Query, SpanrefError
 from ..grounders import Candidate
-from .base import Format, Parsed
+from .base import Parsed
+from .copy_grammar import NUMBER_SLOT, Markers, copy_grammar, free_grammar
+from .inline_family import InlineFormat
 from .registry import register_format
 
 _MARKER = re.compile(r'<([^<>"\n]+) data-span="(s[0-9]{4,})" data-boundary="(start|end)"/>')
@@ -19,29 +20,31 @@ class _Marker(NamedTuple):
 
 
 @register_format
-class InlineXml(Format):
+class InlineXml(InlineFormat):
     """A copy of the text with a start and an end marker around each span."""
 
     name = "ixml"
-    grounder = "tag-position"
-    supplies = frozenset({"mention", "copy"})
 
     def instruction(self, query: Query) -> str:
-        example = f"{_marker('ETIQUETA', 0, 'start')}mención{_marker('ETIQUETA', 0, 'end')}"
+        example = "mención".join(self.markers("ETIQUETA", "0000"))
         return (
             f"Responde solo con una copia exacta del texto, marcando así cada mención: {example}. "
             "Numera las menciones s0000, s0001, etc."
         )
 
-    def serialise(self, query: Query, spans: Sequence[Span]) -> str:
-        # At one position ends come before starts, and the span opened last closes first.
-        ends = [(s.end, 0, -n, _marker(s.label, n, "end")) for n, s in enumerate(spans)]
-        starts = [(s.start, 1, n, _marker(s.label, n, "start")) for n, s in enumerate(spans)]
-        pieces, copied = [], 0
-        for position, _, _, marker in sorted(ends + starts):
-            pieces += [query.text[copied:position], marker]
-            copied = position
-        return "".join(pieces) + query.text[copied:]
+    def markers(self, label: str, number: str) -> tuple[str, str]:
+        opening = f'<{label} data-span="s{number}" data-boundary='
+        return f'{opening}"start"/>', f'{opening}"end"/>'
+
+    def grammar(self, query: Query, constraint: str) -> str:
+        by_label = {label: self.markers(label, NUMBER_SLOT) for label in query.labels}
+        markers = Markers(by_label, numbered=True)
+        if constraint == "source":
+            if _MARKER.search(query.text):
+                raise SpanrefError("its text holds an ixml marker, so no copy of it can be exact")
+            return copy_grammar(query.text.strip(), markers)
+        angled = 'ANGLED: /<[^<]*/ & ~/(?s:.*) data-span="(?s:.*)/'
+        return free_grammar("PLAIN ANGLED* | ANGLED+", markers, "PLAIN: /[^<]+/", angled)
 
     def parse(self, query: Query, output: str) -> Parsed:
         markers: dict[str, list[_Marker]] = defaultdict(list)
@@ -52,10 +55,6 @@ class InlineXml(Format):
         copy = _MARKER.sub("", output)
         items = [_read_pair(pair, copy) for pair in markers.values()]
         return Parsed.from_items(query, items, syntax_valid=_UNPAIRED not in items, copy=copy)
-
-
-def _marker(label: str, number: int, boundary: str) -> str:
-    return f'<{label} data-span="s{number:04}" data-boundary="{boundary}"/>'
 
 
 def _read_pair(markers: list[_Marker], copy: str) -> Candidate | str:

@@ -1,6 +1,9 @@
-"""What the formats of the shape {"entities":[…]} share."""
+"""What the JSON formats share, and most of all those of the shape {"entities":[…]}."""
 
+import ast
 import json
+import re
+import warnings
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar, NoReturn
@@ -8,10 +11,58 @@ from typing import Any, ClassVar, NoReturn
 from ..corpora import Query, Span
 from ..grounders import Candidate
 from .base import LIST_RULE, Format, Parsed
+from .grammar import NUMBER, any_of, lark, literal, separated, substring
+
+INVALID = Parsed(syntax_valid=False, shape_valid=False)
+QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+
+_FLAT_OBJECT = re.compile(rf"""\{{(?:{QUOTED}|[^{{}}"'])*+\}}""")
+_EMPTY_LIST = re.compile(r"\[\s*\]")
 
 
 def json_instruction(item: str) -> str:
     return f'Responde solo con JSON: {{"entities":[{item}]}}. {LIST_RULE} La lista puede ir vacía.'
+
+
+def compact(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def escape(text: str) -> str:
+    return compact(text)[1:-1]
+
+
+def read_json(output: str, **options: Any) -> Any:
+    """Raises ValueError for all that is not one JSON value."""
+    try:
+        return json.loads(output, parse_constant=_refuse_constant, **options)
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+
+
+def read_literal(text: str) -> Any:
+    """JSON or a Python literal, which is parsed and never run. None if it is neither."""
+    try:
+        return read_json(text)
+    except ValueError:
+        pass
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return None
+
+
+def mention_terminal(query: Query, constraint: str) -> str:
+    """Defines MENTION, the inside of a JSON string."""
+    if constraint == "source":
+        return f"MENTION: {substring(query.text, escape)}"
+    return r'MENTION: /([^"\\\x00-\x1f]|\\["\\bfnrt]|\\u00[01][0-9a-f])+/'
+
+
+def object_schema(properties: dict[str, Any]) -> dict[str, Any]:
+    keys = {"required": list(properties), "additionalProperties": False}
+    return {"type": "object", "properties": properties, **keys}
 
 
 class JsonFormat(Format):
@@ -22,23 +73,58 @@ class JsonFormat(Format):
         """The JSON object for a span, or None if the format cannot express it."""
 
     @abstractmethod
-    def candidate(self, item: dict[str, Any]) -> Candidate:
+    def candidate(self, query: Query, item: dict[str, Any]) -> Candidate:
         """The candidate for an object whose `fields` have been checked."""
 
     def serialise(self, query: Query, spans: Sequence[Span]) -> str:
         items = [item for span in spans if (item := self.item(query, span)) is not None]
-        return json.dumps({"entities": items}, ensure_ascii=False, separators=(",", ":"))
+        return compact({"entities": items})
 
     def parse(self, query: Query, output: str) -> Parsed:
         try:
-            value = json.loads(output, parse_constant=_refuse_constant)
-        except (ValueError, RecursionError):
-            return Parsed(syntax_valid=False, shape_valid=False)
+            value = read_json(output)
+        except ValueError:
+            return INVALID
         if not isinstance(value, dict) or not isinstance(value.get("entities"), list):
             return Parsed(shape_valid=False)
-        return Parsed.from_items(query, map(self._read_item, value["entities"]))
+        return Parsed.from_items(query, (self._read(query, item) for item in value["entities"]))
 
-    def _read_item(self, item: object) -> Candidate | str:
+    def salvage(self, query: Query, answer: str) -> Parsed:
+        """Each complete object that has one of the fields is an item, whatever is around it."""
+        if (whole := self.parse(query, answer)).fully_parsed:
+            return whole
+        objects = (read_literal(match[0]) for match in _FLAT_OBJECT.finditer(answer))
+        items = [
+            self._read(query, {k: v.strip() if isinstance(v, str) else v for k, v in item.items()})
+            for item in objects
+            if isinstance(item, dict) and item.keys() & self.fields.keys()
+        ]
+        found = Parsed.from_items(query, items)
+        is_a_list = items or (_EMPTY_LIST.search(answer) and not whole.shape_valid)
+        return found if is_a_list and len(found.candidates) >= len(whole.candidates) else whole
+
+    def grammar(self, query: Query, constraint: str) -> str:
+        item, terminals = self.item_grammar(query, constraint)
+        answer = " ".join([literal('{"entities":['), separated("item", ","), literal("]}")])
+        return lark(answer, f"item: {item}", *terminals)
+
+    def item_grammar(self, query: Query, constraint: str) -> tuple[str, list[str]]:
+        """An item, and the terminals that it uses."""
+        values = {"text": r'"\"" MENTION "\""', "label": any_of(map(compact, query.labels))}
+        members = (
+            f"{literal(compact(key) + ':')} {values.get(key, NUMBER)}" for key in self.fields
+        )
+        return f""" "{{" {' "," '.join(members)} "}}" """, [mention_terminal(query, constraint)]
+
+    def json_schema(self, query: Query) -> dict[str, Any]:
+        values = {
+            "text": {"type": "string", "minLength": 1},
+            "label": {"type": "string", "enum": list(query.labels)},
+        }
+        item = object_schema({key: values.get(key, {"type": "integer"}) for key in self.fields})
+        return object_schema({"entities": {"type": "array", "items": item}})
+
+    def _read(self, query: Query, item: object) -> Candidate | str:
         if not isinstance(item, dict):
             return "item is not an object"
         for key, kind in self.fields.items():
@@ -47,7 +133,7 @@ class JsonFormat(Format):
             # Not isinstance: False would pass for the offset 0.
             if type(item[key]) is not kind:
                 return f"{key} has the wrong type"
-        return self.candidate(item)
+        return self.candidate(query, item)
 
 
 def _refuse_constant(name: str) -> NoReturn:

@@ -20,5 +20,5 @@ class MentionJson(JsonFormat):
     def item(self, query: Query, span: Span) -> dict[str, Any]:
         return {"text": query.text[span.start : span.end], "label": span.label}
 
-    def candidate(self, item: dict[str, Any]) -> Candidate:
+    def candidate(self, query: Query, item: dict[str, Any]) -> Candidate:
         return Candidate(item["label"], item["text"])

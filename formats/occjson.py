@@ -1,10 +1,16 @@
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any, ClassVar
 
 from ..corpora import Query, Span
 from ..grounders import Candidate
 from ..grounders.base import occurrences
-from .json_family import JsonFormat, json_instruction
+from .grammar import any_of, literal
+from .json_family import JsonFormat, compact, escape, json_instruction, mention_terminal
 from .registry import register_format
+
+# Under the source constraint, a longer mention can only take number 0.
+_LONGEST_REPEAT = 80
 
 
 @register_format
@@ -28,5 +34,42 @@ class OccurrenceJson(JsonFormat):
         # The span overlaps an earlier occurrence of its own text, so it has no number.
         return None
 
-    def candidate(self, item: dict[str, Any]) -> Candidate:
+    def candidate(self, query: Query, item: dict[str, Any]) -> Candidate:
         return Candidate(item["label"], item["text"], occurrence=item["occurrence"])
+
+    def item_grammar(self, query: Query, constraint: str) -> tuple[str, list[str]]:
+        if constraint == "syntax":
+            return super().item_grammar(query, constraint)
+        between = any_of(f'","label":{compact(label)},"occurrence":' for label in query.labels)
+        terminals = [mention_terminal(query, constraint), f"BETWEEN: {between}"]
+        repeated = " | ".join(_repeated_strings(query.text, terminals))
+        terminals += [f"REPEATED: {repeated}"] if repeated else []
+        opening = literal('{"text":"')
+        return f'{opening} (MENTION BETWEEN "0"{" | REPEATED" * bool(repeated)}) "}}"', terminals
+
+
+def _repeated_strings(text: str, terminals: list[str]) -> list[str]:
+    """A trie of the strings that occur again, each followed by the numbers that it has.
+
+    Equal branches are defined once, in `terminals`.
+    """
+    names: dict[str, str] = {}
+
+    def named(expression: str) -> str:
+        return names.setdefault(expression, f"BRANCH_{len(names)}")
+
+    def branches(prefix: str, ends: Iterable[int]) -> list[str]:
+        following = defaultdict(list)
+        for end in ends if len(prefix) < _LONGEST_REPEAT else ():
+            following[text[end : end + 1]].append(end + 1)
+        options = []
+        for character, own in following.items():
+            if character and len(own) > 1 and (times := text.count(prefix + character)) > 1:
+                numbers = named(f"BETWEEN {any_of(map(str, range(times)))}")
+                rest = named(" | ".join([numbers, *branches(prefix + character, own)]))
+                options.append(f"{literal(escape(character))} {rest}")
+        return options
+
+    options = branches("", range(len(text)))
+    terminals += [f"{name}: {expression}" for expression, name in names.items()]
+    return options

@@ -24,7 +24,7 @@ class OffsetJson(JsonFormat):
         mention = query.text[span.start : span.end]
         return {"start": span.start, "end": span.end, "text": mention, "label": span.label}
 
-    def candidate(self, item: dict[str, Any]) -> Candidate:
+    def candidate(self, query: Query, item: dict[str, Any]) -> Candidate:
         return Candidate(item["label"], item["text"], offsets=(item["start"], item["end"]))
 
 

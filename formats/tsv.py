@@ -1,22 +1,17 @@
-import re
 from collections.abc import Sequence
 
-from ..corpora import Query, Span
-from ..grounders import Candidate
-from .base import LIST_RULE, Format, Parsed
+from ..corpora import Query
+from .base import LIST_RULE
+from .line_family import LineFormat
 from .registry import register_format
-
-_ESCAPES = {"\t": r"\t", "\n": r"\n", "\r": r"\r", "\\": r"\\"}
-_ESCAPE = str.maketrans(_ESCAPES)
-_UNESCAPE = {escaped: plain for plain, escaped in _ESCAPES.items()}
 
 
 @register_format
-class MentionTsv(Format):
+class MentionTsv(LineFormat):
     """One line a span: the mention, a tab, the label."""
 
     name = "tsv"
-    grounder = "count-matched"
+    bad_line = "not two fields"
 
     def instruction(self, query: Query) -> str:
         return (
@@ -24,19 +19,9 @@ class MentionTsv(Format):
             f"{LIST_RULE} Si no hay, no escribas nada."
         )
 
-    def serialise(self, query: Query, spans: Sequence[Span]) -> str:
-        return "\n".join(
-            f"{query.text[start:end].translate(_ESCAPE)}\t{label}" for start, end, label in spans
-        )
+    def ending(self, label: str) -> str:
+        return f"\t{label}"
 
-    def parse(self, query: Query, output: str) -> Parsed:
-        rows = [line.removesuffix("\r").split("\t") for line in output.split("\n") if line.strip()]
-        items = (
-            Candidate(row[1], _unescape(row[0])) if len(row) == 2 else "not two fields"
-            for row in rows
-        )
-        return Parsed.from_items(query, items, syntax_valid=all(len(row) == 2 for row in rows))
-
-
-def _unescape(cell: str) -> str:
-    return re.sub(r"\\[tnr\\]", lambda match: _UNESCAPE[match[0]], cell)
+    def split(self, line: str, labels: Sequence[str]) -> tuple[str, str] | None:
+        cells = line.split("\t")
+        return (cells[0], cells[1]) if len(cells) == 2 else None

@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
 
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Indel, Levenshtein
 
 from ..corpora import Query
 from .base import Candidate, Location, splits_a_word
-from .registry import register_grounder
-from .tag_position import tag_position
+from .registry import get_grounder, register_grounder
 
 _WORD = re.compile(r"\w+|\S")
 # Below this, the marked words are other words, not a miscopy of the source's.
@@ -24,7 +23,7 @@ def aligned(
 ) -> list[list[Location]]:
     """The copy is aligned with the source, and the markers are carried across."""
     if copy is None or not candidates or copy.strip() == query.text.strip():
-        return tag_position(query, candidates, copy)
+        return get_grounder("tag-position").ground(query, candidates, copy)
     alignment = _Alignment(copy, query.text)
     return [
         alignment.locate(*item.position_in_copy) if item.position_in_copy else []
@@ -43,7 +42,7 @@ class _Alignment:
         sides = [list(_WORD.finditer(text)) for text in (copy, source)]
         pairs = [[(a[0], b[0]) for a, b in pairwise(words)] for words in sides]
         self._anchors = [(0, 0)]
-        for block in Levenshtein.opcodes(*pairs).as_matching_blocks():
+        for block in Indel.opcodes(*pairs).as_matching_blocks():
             for offset in range(block.size):
                 own, theirs = sides[0][block.a + offset], sides[1][block.b + offset]
                 self._anchors += [(own.start(), theirs.start()), (own.end(), theirs.end())]
@@ -56,12 +55,12 @@ class _Alignment:
         low, high = self._anchors[low][1], self._anchors[high + 1][1]
         # The mention itself, between its anchors, beats an alignment that noise has shifted.
         before = self._source.rfind(mention, low, min(first + len(mention), high))
-        if exact := [at for at in (before, self._source.find(mention, first, high)) if at >= 0]:
-            at = min(exact, key=lambda at: abs(at - first))
-            return [(at, at + len(mention))]
-        first, last = self._whole_words(first, min(last + 1, len(self._source)), start, end)
-        similarity = Levenshtein.normalized_similarity(mention, self._source[first:last])
-        return [(first, last)] if similarity >= _LEAST_SIMILARITY else []
+        starts = [at for at in (before, self._source.find(mention, first, high)) if at >= 0]
+        exact = [(at, at + len(mention)) for at in sorted(starts, key=lambda at: abs(at - first))]
+        carried = exact[0] if exact else self._trimmed(first, min(last + 1, len(self._source)))
+        found = self._whole_words(*carried, start, end)
+        similarity = Levenshtein.normalized_similarity(mention, self._source[slice(*found)])
+        return [found] if similarity >= _LEAST_SIMILARITY else exact[:1]
 
     def _carry(self, at: int) -> tuple[int, int]:
         """The stretch that a character of the copy is in, and its place in the source."""
@@ -79,13 +78,14 @@ class _Alignment:
             for offset in range(step.src_end - step.src_start)
         ]
 
+    def _trimmed(self, first: int, last: int) -> Location:
+        stretch = self._source[first:last]
+        first += len(stretch) - len(stretch.lstrip())
+        return first, first + len(stretch.strip())
+
     def _whole_words(self, first: int, last: int, start: int, end: int) -> Location:
         """A marker at the edge of a word stays at one, though that word lost a letter."""
         source = self._source
-        while first < last and source[first].isspace():
-            first += 1
-        while first < last and source[last - 1].isspace():
-            last -= 1
         while not splits_a_word(self._copy, start) and splits_a_word(source, first):
             first -= 1
         while not splits_a_word(self._copy, end) and splits_a_word(source, last):

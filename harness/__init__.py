@@ -1,13 +1,17 @@
-"""The commands as functions. Only `run` imports torch."""
+"""The commands as functions. Only those that run a model on this machine import torch."""
 
 from .archives import fetch_data
-from .scoring_commands import audit, compare, evaluate, list_formats, roundtrip, score
+from .extraction import extract
+from .format_commands import check_format, list_formats
+from .scoring_commands import audit, compare, evaluate, roundtrip, score
 from .study_commands import plan, report, run
 
 __all__ = [
     "audit",
+    "check_format",
     "compare",
     "evaluate",
+    "extract",
     "fetch_data",
     "list_formats",
     "plan",

@@ -1,6 +1,5 @@
 """The command line: each command is a thin call of a function of `spanref.harness`."""
 
-import json
 import logging
 import sys
 from dataclasses import asdict
@@ -15,9 +14,9 @@ from ..corpora import SpanrefError, read_corpus
 from ..corpora.brat import Discontinuous
 from ..formats import get_format
 from ..scorers.counts import Protocol
-from . import scoring_commands, study_cli
-from .study_cli import Json, Window
-from .terminal import print_figures, print_table
+from . import extract_cli, format_cli, scoring_commands, study_cli
+from .options import Grounder, Json, Labels, Plugins, Texts, Window
+from .terminal import print_figures
 
 app = typer.Typer(
     add_completion=False,
@@ -26,16 +25,12 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(study_cli.app)
+app.add_typer(extract_cli.app)
+app.add_typer(format_cli.app, name="formats")
 
 Corpus = Annotated[Path, Argument(help="JSON Lines, a brat folder, or a TSV with --texts.")]
-Texts = Annotated[Path | None, Option(help="The folder of .txt files for an annotation TSV.")]
 Gaps = Annotated[Discontinuous, Option(help="What a discontinuous gold span in brat becomes.")]
-Labels = Annotated[
-    list[str] | None,
-    Option("--label", help="A label of the task; repeatable. Default: the corpus's."),
-]
 FormatName = Annotated[str, Option("--format", help="See `spanref formats`.")]
-Grounder = Annotated[str | None, Option(help="Default: the format's own.")]
 Scoring = Annotated[Protocol, Option(help="`official` gives the shared tasks' scorers' figures.")]
 
 
@@ -60,6 +55,7 @@ def evaluate(
     generations: Annotated[Path, Argument(help="JSON Lines with id and output.")],
     fmt: FormatName,
     grounder: Grounder = None,
+    _: Plugins = None,
     labels: Labels = None,
     protocol: Scoring = "strict",
     window: Window = None,
@@ -95,6 +91,7 @@ def roundtrip(
     corpus: Corpus,
     fmt: FormatName,
     grounder: Grounder = None,
+    _: Plugins = None,
     labels: Labels = None,
     window: Window = None,
     texts: Texts = None,
@@ -162,25 +159,6 @@ def audit(
         raise SpanrefError(f"{against}: give the folder of its .txt files with --against-texts")
     other = read_corpus(against, against_texts) if against else None
     print_figures(asdict(scoring_commands.audit(documents, against=other, labels=labels)), as_json)
-
-
-@app.command()
-def formats(as_json: Json = False) -> None:
-    """List the formats and the grounders that fit each."""
-    found = scoring_commands.list_formats()
-    if as_json:
-        print(json.dumps({"formats": found}))
-        return
-    rows = [
-        [
-            str(fmt["name"]),
-            str(fmt["grounder"]),
-            ", ".join(name for name in fmt["grounders"] if name != fmt["grounder"]),
-            str(fmt["description"]),
-        ]
-        for fmt in found
-    ]
-    print_table(["format", "grounder", "also fit", "output"], rows, 4)
 
 
 class _Notices(logging.Handler):

@@ -1,53 +1,25 @@
-"""Doing the jobs that the store lacks: for each part its adapters, then its runs by model."""
+"""One part's jobs on this machine: its adapters, then its runs by model."""
 
-import json
-import logging
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import asdict
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from ..corpora.errors import listing
 from ..experiments.jobs import AdapterJob, RunJob
-from ..scorers import Generation
+from .engines import start_engine
 from .engines.base import Adapter, Engine
+from .generating import complete
 from .hardware import environment
 from .hashing import file_digest
 from .preparation import Prepared
-from .progress import JobProgress, showing_progress
-from .store import GENERATIONS, RECORD, WEIGHTS, Store, key_of, write_versioned
-
-log = logging.getLogger("spanref")
-
-
-def do_missing(executors: Sequence["Executor"], after_each: Callable[[], None]) -> None:
-    """A job that several parts need is done, and counted, once."""
-    needed: set[tuple[str, str]] = set()
-    lacking: dict[tuple[str, str], tuple[Executor, AdapterJob | RunJob]] = {}
-    for executor in executors:
-        for job, identity, stored in executor.jobs():
-            needed.add(identity)
-            if not stored:
-                lacking.setdefault(identity, (executor, job))
-    to_do, in_all = (Counter(kind for kind, _ in jobs) for jobs in (lacking, needed))
-    log.info(
-        f"To do: {to_do['adapters']} of {in_all['adapters']} adapters and {to_do['runs']} of "
-        f"{in_all['runs']} runs, with the {listing({e.prepared.engine for e in executors})} engine."
-    )
-    for files in {e.prepared.chats[job.setting.system].files for e, job in lacking.values()}:
-        files.fetch_weights()
-    with showing_progress(len(lacking)) as progress:
-        for executor in executors:
-            own = [job for owner, job in lacking.values() if owner is executor]
-            executor.do(own, progress, after_each)
+from .progress import JobProgress, counting
+from .records import write_generations, write_record
+from .store import WEIGHTS, Store, key_of
 
 
 class Executor:
-    """One part's jobs. `adapters`, by key, is shared between parts so that each is hashed once."""
+    """`adapters`, by key, is shared between parts so that each is hashed once."""
 
     def __init__(self, prepared: Prepared, store: Store, adapters: dict[str, Adapter]) -> None:
         self.prepared, self._store, self._study = prepared, store, prepared.study
@@ -61,6 +33,20 @@ class Executor:
             adapter = self.prepared.adapter_keys[run.adapter] if run.adapter else None
             identity = key_of(self.prepared.run_inputs(run, adapter))
             yield run, ("runs", identity), self.stored_key(run) is not None
+
+    def engines(self) -> set[str]:
+        return {self.prepared.engine}
+
+    def stored(self) -> dict[RunJob, dict[str, Any]]:
+        keys = self.prepared.adapter_keys
+        return {
+            job: {"run": self.stored_key(job), "adapter": job.adapter and keys[job.adapter]}
+            for job in self.prepared.runs
+        }
+
+    def fetch(self, jobs: Sequence[AdapterJob | RunJob]) -> None:
+        for files in {self.prepared.chats[job.setting.system].files for job in jobs}:
+            files.fetch_weights()
 
     def stored_key(self, job: RunJob) -> str | None:
         if job.adapter and not self._store.has("adapters", self.prepared.adapter_keys[job.adapter]):
@@ -117,14 +103,9 @@ class Executor:
 
     def _start_engine(self, system: str, jobs: list[RunJob]) -> Engine:
         chat, concurrency = self.prepared.chats[system], self._study.generation.concurrency
-        if self.prepared.engine == "vllm":
-            from .engines.vllm_engine import VllmEngine
-
-            rank = self._study.training.rank if any(job.adapter for job in jobs) else None
-            return VllmEngine(chat, concurrency, self.prepared.longest[system], rank)
-        from .engines.transformers_engine import TransformersEngine
-
-        return TransformersEngine(chat, concurrency)
+        rank = self._study.training.rank if any(job.adapter for job in jobs) else None
+        longest = self.prepared.longest[system]
+        return start_engine(self.prepared.engine, chat, concurrency, longest, rank)
 
     def _generate(self, job: RunJob, engine: Engine, progress: JobProgress) -> None:
         key = key_of(self._run_inputs(job))
@@ -132,28 +113,10 @@ class Executor:
             return progress.skip()
         encoder, started = self.prepared.encoders[job.setting], time.monotonic()
         with progress.job(f"generate {job.id}") as update, self._store.writing("runs", key) as out:
-            requests = encoder.requests(job)
-            prompts = [request.prompt for request in requests]
-            completions = engine.generate(
-                prompts, encoder.limit, self._adapter_of(job), _counting(update, len(prompts))
-            )
-            with (out / GENERATIONS).open("w", encoding="utf-8") as file:
-                for (query, number, prompt), done in zip(requests, completions, strict=True):
-                    generation = Generation(
-                        query.document_id,
-                        done.text,
-                        done.finish_reason,
-                        number,
-                        query.start,
-                        query.end,
-                    )
-                    tokens = {"prompt_tokens": len(prompt), "output_tokens": done.tokens}
-                    print(json.dumps(asdict(generation) | tokens, ensure_ascii=False), file=file)
-            measured = {
-                "prompt_tokens": sum(map(len, prompts)),
-                "output_tokens": sum(done.tokens for done in completions),
-                "generations_sha256": file_digest(out / GENERATIONS),
-            }
+            numbered = encoder.numbered(job.split)
+            advance = counting(update, len(numbered))
+            completions = complete(encoder, job, engine, self._adapter_of(job), advance)
+            measured = write_generations(out, numbered, completions)
             self._record(out, job, self._run_inputs(job), started, measured)
 
     def _record(
@@ -164,23 +127,5 @@ class Executor:
         started: float,
         measured: dict[str, Any],
     ) -> None:
-        record = {
-            "id": job.id,
-            "model": self.prepared.chats[job.setting.system].files.source,
-            "inputs": inputs,
-            "finished": datetime.now(UTC).isoformat(timespec="seconds"),
-            "seconds": round(time.monotonic() - started, 1),
-        }
-        write_versioned(folder / RECORD, record | environment() | measured)
-
-
-def _counting(update: Callable[[int, int], None], total: int) -> Callable[[int], None]:
-    done = 0
-
-    def advance(more: int) -> None:
-        nonlocal done
-        done += more
-        update(done, total)
-
-    advance(0)
-    return advance
+        model = self.prepared.chats[job.setting.system].files.source
+        write_record(folder, job.id, model, inputs, started, **environment(), **measured)

@@ -1,6 +1,7 @@
 """Settings that the model libraries must see before they are imported."""
 
 import os
+from collections.abc import Sequence
 from importlib.util import find_spec
 
 from ..corpora import SpanrefError
@@ -16,13 +17,17 @@ _DEFAULTS = {
 }
 
 
+def require(purpose: str, libraries: Sequence[str], extra: str) -> None:
+    if missing := [name for name in libraries if find_spec(name) is None]:
+        raise SpanrefError(
+            f"{purpose} needs {', '.join(missing)}. Install spanref with its {extra} extra: "
+            f'pip install ".[{extra}]"'
+        )
+
+
 def set_up_libraries(*, training: bool) -> None:
     needed = ["torch", "transformers", "peft", *(["trl", "bitsandbytes"] if training else [])]
-    if missing := [name for name in needed if find_spec(name) is None]:
-        raise SpanrefError(
-            f"running a study needs {', '.join(missing)}. Install spanref with its train extra: "
-            'pip install ".[train]"'
-        )
+    require("running a model", needed, "train")
     for name, value in _DEFAULTS.items():
         os.environ.setdefault(name, value)
 

@@ -15,6 +15,7 @@ from ..experiments.schema import Study
 from ..experiments.suite import Suite
 from ..experiments.tasks import TaskData
 from ..formats import get_format
+from ..formats.pipeline import pipeline_for
 from ..scorers.stages import evaluate_gold
 from .hashing import file_digest
 from .store import (
@@ -50,6 +51,8 @@ def describe_part(study: Study, tasks: Mapping[str, TaskData], store: Store) -> 
     """Only the scored documents are stored, so the other splits are counted here."""
     return {
         "settings": study.model_dump(mode="json", exclude={"contrasts", "tables", "statistics"}),
+        "engine": None,
+        "targets": [],
         "grounders": {fmt: study.grounders_of(fmt) for fmt in study.formats},
         "labels": {name: data.labels for name, data in tasks.items()},
         "splits": [
@@ -73,8 +76,8 @@ def describe_part(study: Study, tasks: Mapping[str, TaskData], store: Store) -> 
     }
 
 
-def describe_run(job: RunJob, study: Study, key: str | None, adapter: str | None) -> dict[str, Any]:
-    """`key` is None until the run is stored."""
+def describe_run(job: RunJob, study: Study) -> dict[str, Any]:
+    """Its executor fills in `run` and `adapter`, the keys in the store."""
     grounders = study.grounders_of(job.setting.format)
     return {
         "id": job.id,
@@ -82,8 +85,8 @@ def describe_run(job: RunJob, study: Study, key: str | None, adapter: str | None
         "conditions": [job.condition(grounder)._asdict() for grounder in grounders],
         "seed": job.seed,
         "example_seed": job.example_seed,
-        "run": key,
-        "adapter": adapter,
+        "run": None,
+        "adapter": None,
     }
 
 
@@ -95,6 +98,19 @@ def read_manifest(folder: Path) -> tuple[dict[str, Any], Store]:
     if not store.root.is_dir():
         raise SpanrefError(f"{folder / MANIFEST}: its store, {store.root}, is missing")
     return manifest, store
+
+
+def check_formats(manifest: dict[str, Any]) -> None:
+    """A folder may come from anyone, so the plug-ins that it names are never run unasked."""
+    try:
+        for part in manifest["parts"].values():
+            for fmt, grounders in part["grounders"].items():
+                for grounder in grounders:
+                    pipeline_for(get_format(fmt), grounder)
+    except SpanrefError as error:
+        raise SpanrefError(
+            f"{error}. If a plug-in defines it, name its file with --plugin."
+        ) from None
 
 
 def _conversions(study: Study, tasks: Mapping[str, TaskData]) -> Iterator[dict[str, Any]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from huggingface_hub import errors, snapshot_download
 
 from ..corpora import SpanrefError
-from ..experiments.schema import Model
+from ..experiments.models import Model
 from .hashing import digest, file_digest
 
 log = logging.getLogger("spanref")

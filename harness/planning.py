@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from ..corpora import SpanrefError
 from ..corpora.builtin import DataFolders
 from ..experiments import Plan
-from ..experiments.jobs import runs_of
+from ..experiments.jobs import RunJob, runs_of
 from ..experiments.suite import Suite
 from ..experiments.tasks import load_task
 from .libraries import set_up_libraries
+from .outside import OutsideExecutor, is_local
+from .running import Tasks
 from .store import Kind, Store, key_of
 
 if TYPE_CHECKING:
@@ -26,7 +28,16 @@ _TOKENS = ("training", "prompts", "expected_output", "output_limit")
 
 def survey(plan: Plan, suite: Suite, data: DataFolders, store: Store) -> Plan:
     missing: dict[str, None] = {}
-    prepared = _prepare_what_is_at_hand(suite, data, missing)
+    tasks = _load_what_is_at_hand(suite, data, missing)
+    possible = {
+        part.name: [
+            run
+            for run in runs_of(part)
+            if (task := tasks[part.name].get(run.setting.task)) and run.split not in task.absent
+        ]
+        for part in suite.parts
+    }
+    prepared = _prepare_local_runs(suite, possible, tasks, missing)
     by_id: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for record in (*store.records("adapters"), *store.records("runs")):
         by_id[record["id"]].append(record["inputs"])
@@ -50,47 +61,55 @@ def survey(plan: Plan, suite: Suite, data: DataFolders, store: Store) -> Plan:
             stored = key and store.has("adapters", key) and store.record("adapters", key)
             weights = stored["weights_sha256"] if stored else key
             states[run.id] = state("runs", run.id, part.run_inputs(run, weights))
+    for own in suite.parts:
+        for run in (run for run in possible[own.name] if not is_local(run, own)):
+            start = partial(OutsideExecutor, own, [run], tasks[own.name], store)
+            if executor := _attempt(missing, "a run would stop", start):
+                states[run.id] = "stored" if executor.stored()[run]["run"] else "to do"
     return replace(plan, states=states, tokens=_tokens(prepared), missing=tuple(missing))
 
 
-def _prepare_what_is_at_hand(
-    suite: Suite, data: DataFolders, missing: dict[str, None]
-) -> list["Prepared"]:
-    def attempt(topic: str, step: Callable[[], T]) -> T | None:
-        try:
-            return step()
-        except SpanrefError as error:
-            missing[f"{topic}: {error}"] = None
-            return None
+def _attempt(missing: dict[str, None], topic: str, step: Callable[[], T]) -> T | None:
+    try:
+        return step()
+    except SpanrefError as error:
+        missing[f"{topic}: {error}"] = None
+        return None
 
-    tasks = {}
+
+def _load_what_is_at_hand(suite: Suite, data: DataFolders, missing: dict[str, None]) -> Tasks:
+    tasks: Tasks = {part.name: {} for part in suite.parts}
     for part in suite.parts:
-        loaded = {
-            name: attempt("data", partial(load_task, part, name, data)) for name in part.tasks
-        }
-        tasks[part.name] = {name: task for name, task in loaded.items() if task}
-        for task in tasks[part.name].values():
-            missing |= dict.fromkeys(f"data: {reason}" for reason in task.absent.values())
+        for name in part.tasks:
+            if task := _attempt(missing, "data", partial(load_task, part, name, data)):
+                tasks[part.name][name] = task
+                missing |= dict.fromkeys(f"data: {reason}" for reason in task.absent.values())
+    return tasks
+
+
+def _prepare_local_runs(
+    suite: Suite, possible: dict[str, list[RunJob]], tasks: Tasks, missing: dict[str, None]
+) -> list["Prepared"]:
+    models = {(m.path, m.revision): m for p in suite.parts for m in p.models if not m.server}
     training = any(run.adapter for part in suite.parts for run in runs_of(part))
-    if not attempt("libraries", lambda: set_up_libraries(training=training) or True):
+    if not models or not _attempt(
+        missing, "libraries", lambda: set_up_libraries(training=training) or True
+    ):
         return []
     from .hardware import device
     from .preparation import Prepared, Tokenisations
 
     shared, prepared = Tokenisations(), []
-    models = {(m.path, m.revision): m for part in suite.parts for m in part.models}
-    reachable = {at: attempt("model access", partial(shared.chat, m)) for at, m in models.items()}
+    reachable = {
+        at for at, m in models.items() if _attempt(missing, "model access", partial(shared.chat, m))
+    }
     for part in suite.parts:
-        systems = {model.name for model in part.models if reachable[model.path, model.revision]}
-        own = tasks[part.name]
-        runs = [
-            run
-            for run in runs_of(part)
-            if run.setting.system in systems
-            and run.setting.task in own
-            and run.split not in own[run.setting.task].absent
-        ]
-        prepared.append(attempt("a run would stop", partial(Prepared, part, runs, own, shared)))
+        systems = {
+            m.name for m in part.models if not m.server and (m.path, m.revision) in reachable
+        }
+        runs = [run for run in possible[part.name] if run.setting.system in systems]
+        prepare = partial(Prepared, part, runs, tasks[part.name], shared)
+        prepared.append(_attempt(missing, "a run would stop", prepare))
     if device() == "cpu":
         missing["GPU: none is visible, so jobs would run on the CPU"] = None
     elif not find_spec("vllm"):

@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 from ..corpora.errors import listing
 from ..experiments.jobs import AdapterJob, RunJob, Setting
-from ..experiments.schema import Model, Study
+from ..experiments.models import Model
+from ..experiments.schema import Study
 from ..experiments.tasks import TaskData
 from .chat import Chat
+from .constraints import conforms
 from .encoding import Encoder
 from .engines import choose_engine
 from .hardware import precision
@@ -31,6 +33,7 @@ class Tokenised(NamedTuple):
     prompts: int
     targets: int
     longest_prompt: int = 0
+    grammars: str | None = None
 
 
 class Tokenisations:
@@ -64,7 +67,10 @@ class Tokenisations:
             lengths = [len(request.prompt) for request in requests]
             content = digest([(q.document_id, n, q.start, q.end, ids) for q, n, ids in requests])
             targets = sum(encoder.gold_tokens(job.split))
-            self._done[key] = Tokenised(content, len(lengths), sum(lengths), targets, max(lengths))
+            if grammars := encoder.grammars(job):
+                conforms(grammars[0], "", finished=False)  # It raises if the grammar is faulty.
+            sizes = len(lengths), sum(lengths), targets, max(lengths)
+            self._done[key] = Tokenised(content, *sizes, digest(grammars) if grammars else None)
         return self._done[key]
 
 
@@ -105,7 +111,7 @@ class Prepared:
         }
 
     def run_inputs(self, job: RunJob, adapter_digest: str | None) -> dict[str, Any]:
-        encoder = self.encoders[job.setting]
+        encoder, grammars = self.encoders[job.setting], self.requests[job].grammars
         return {
             "version": _GENERATION_VERSION,
             **self._model_inputs(job.setting),
@@ -117,6 +123,7 @@ class Prepared:
             "stop_ids": encoder.chat.stop_ids,
             "engine": self.engine,
             "concurrency": self.study.generation.concurrency,
+            **({"constraint": job.constraint, "grammars": grammars} if grammars else {}),
         }
 
     def target_facts(self) -> list[dict[str, Any]]:

@@ -49,3 +49,15 @@ def showing_progress(jobs: int) -> Iterator[JobProgress]:
         disable=not console.is_terminal,
     ) as bars:
         yield JobProgress(bars, jobs)
+
+
+def counting(update: Callable[[int, int], None], total: int) -> Callable[[int], None]:
+    done = 0
+
+    def advance(more: int) -> None:
+        nonlocal done
+        done += more
+        update(done, total)
+
+    advance(0)
+    return advance

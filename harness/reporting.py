@@ -13,7 +13,7 @@ from ..analysis.findings import Findings
 from ..analysis.report import Report
 from ..analysis.results import Results, as_csv, contrasts_frame, runs_frame
 from ..corpora.files import read_text
-from .manifest import read_manifest
+from .manifest import check_formats, read_manifest
 from .scoring_stored import Corpora, score_runs, stored_corpora
 from .store import GENERATIONS, Store, write_atomically
 
@@ -25,6 +25,7 @@ _WRITTEN = ".written.json"
 
 def write_report(folder: Path, source_free: bool | None, browse: int | None) -> Results:
     manifest, store = read_manifest(folder)
+    check_formats(manifest)
     corpora = stored_corpora(manifest, store)
     browsers = _browsers(manifest, store, corpora, source_free, browse)
     runs = []

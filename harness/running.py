@@ -1,17 +1,25 @@
 """A whole suite: check everything, do what is missing, and keep study.json current throughout."""
 
 import logging
+from collections import Counter
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..corpora import SpanrefError
 from ..corpora.builtin import DataFolders
-from ..experiments.jobs import runs_of
+from ..corpora.errors import listing
+from ..experiments.jobs import RunJob, runs_of
 from ..experiments.suite import Suite
 from ..experiments.tasks import TaskData, load_task
 from .libraries import set_up_libraries
 from .manifest import MANIFEST, describe_part, describe_run, describe_suite
+from .outside import OutsideExecutor, is_local
+from .progress import showing_progress
 from .store import Store, write_versioned
+
+if TYPE_CHECKING:
+    from .execution import Executor
 
 log = logging.getLogger("spanref")
 
@@ -32,47 +40,84 @@ def run_suite(suite: Suite, data: DataFolders, out: Path, store: Store, source_f
     if not any(possible.values()):
         raise SpanrefError(absent[0])
     _check_pairing(suite, tasks)
-    set_up_libraries(training=any(run.adapter for runs in possible.values() for run in runs))
-    # These import torch, which the scoring commands must not.
-    from .execution import Executor, do_missing
-    from .preparation import Prepared, Tokenisations
-
-    shared, adapters = Tokenisations(), {}
-    executors = [
-        Executor(Prepared(p, possible[p.name], tasks[p.name], shared), store, adapters)
-        for p in suite.parts
-    ]
+    local = _local_executors(suite, possible, tasks, store)
+    executors: list[Executor | OutsideExecutor] = []
+    for part in suite.parts:
+        outside = [run for run in possible[part.name] if not is_local(run, part)]
+        executors.append(OutsideExecutor(part, outside, tasks[part.name], store))
+    executors += local.values()
     for reason in absent:
         log.warning(f"{reason} Its runs are left out, and marked as missing in the report.")
     for folder in (out, store.root):
         folder.mkdir(parents=True, exist_ok=True)
-    parts = {
-        part.name: describe_part(part, tasks[part.name], store)
-        | {"engine": executor.prepared.engine, "targets": executor.prepared.target_facts()}
-        for part, executor in zip(suite.parts, executors, strict=True)
-    }
+    parts = {part.name: describe_part(part, tasks[part.name], store) for part in suite.parts}
+    for name, executor in local.items():
+        parts[name] |= {
+            "engine": executor.prepared.engine,
+            "targets": executor.prepared.target_facts(),
+        }
     _warn(parts, store)
     described = describe_suite(suite, out, store) | {"source_free": source_free, "absent": absent}
 
     def write_manifest() -> None:
+        stored = {job: keys for executor in executors for job, keys in executor.stored().items()}
         runs = [
-            describe_run(
-                job,
-                part,
-                executor.stored_key(job) if job in executor.prepared.requests else None,
-                executor.prepared.adapter_keys.get(job.adapter) if job.adapter else None,
-            )
-            for part, executor in zip(suite.parts, executors, strict=True)
+            describe_run(job, part) | stored.get(job, {})
+            for part in suite.parts
             for job in planned[part.name]
         ]
         write_versioned(out / MANIFEST, described | {"parts": parts, "runs": runs})
 
     write_manifest()
     try:
-        do_missing(executors, write_manifest)
+        _do_missing(executors, write_manifest)
     except BaseException:
         log.info(f"Finished jobs are kept. `spanref report {out}` shows them.")
         raise
+
+
+def _local_executors(
+    suite: Suite, possible: dict[str, list[RunJob]], tasks: Tasks, store: Store
+) -> dict[str, "Executor"]:
+    runs = {p.name: [run for run in possible[p.name] if is_local(run, p)] for p in suite.parts}
+    if not any(runs.values()):
+        return {}
+    set_up_libraries(training=any(run.adapter for own in runs.values() for run in own))
+    # These import torch, which nothing else may need.
+    from .execution import Executor
+    from .preparation import Prepared, Tokenisations
+
+    shared, adapters = Tokenisations(), {}
+    return {
+        p.name: Executor(Prepared(p, runs[p.name], tasks[p.name], shared), store, adapters)
+        for p in suite.parts
+        if p.models and not all(model.server for model in p.models)
+    }
+
+
+def _do_missing(
+    executors: Sequence["Executor | OutsideExecutor"], after_each: Callable[[], None]
+) -> None:
+    """A job that several parts need is done, and counted, once."""
+    needed: set[tuple[str, str]] = set()
+    lacking: dict[tuple[str, str], tuple[object, Any]] = {}
+    for executor in executors:
+        for job, identity, stored in executor.jobs():
+            needed.add(identity)
+            if not stored:
+                lacking.setdefault(identity, (executor, job))
+    to_do, in_all = (Counter(kind for kind, _ in jobs) for jobs in (lacking, needed))
+    engines = sorted({engine for executor in executors for engine in executor.engines()})
+    log.info(
+        f"To do: {to_do['adapters']} of {in_all['adapters']} adapters and {to_do['runs']} of "
+        f"{in_all['runs']} runs ({listing(engines)})."
+    )
+    shares = [(e, [job for owner, job in lacking.values() if owner is e]) for e in executors]
+    for executor, jobs in shares:
+        executor.fetch(jobs)
+    with showing_progress(len(lacking)) as progress:
+        for executor, jobs in shares:
+            executor.do(jobs, progress, after_each)
 
 
 def _check_pairing(suite: Suite, tasks: Tasks) -> None:

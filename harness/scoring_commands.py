@@ -1,6 +1,5 @@
 """The commands that work on files, with no study and no model."""
 
-import inspect
 import logging
 from collections import Counter
 from collections.abc import Sequence
@@ -14,7 +13,7 @@ from ..corpora.errors import listing
 from ..corpora.model import keep_labels, labels_of
 from ..corpora.reading import read_predictions
 from ..formats import get_format
-from ..formats.registry import FORMATS, fitting_grounders, grounder_for
+from ..formats.pipeline import pipeline_for
 from ..scorers import Evaluation, Generation, Score
 from ..scorers.counts import Counts, Protocol, count, total
 from ..scorers.generations import read_generations
@@ -38,8 +37,8 @@ def evaluate(
 ) -> Evaluation:
     """Take raw generations through the four stages: syntax, parse, ground and score."""
     fmt = get_format(format)
-    grounder = grounder_for(fmt, grounder).name
-    documents, labels = _task(corpus, labels)
+    pipeline_for(fmt, grounder)  # A bad name is reported before any file is read.
+    documents, labels = task_of(corpus, labels)
     from_file = isinstance(generations, str | Path)
     outputs = read_generations(generations) if from_file else generations
     try:
@@ -60,7 +59,7 @@ def roundtrip(
 ) -> Evaluation:
     """Evaluate the gold targets themselves: what a perfect model would score."""
     fmt = get_format(format)
-    documents, labels = _task(corpus, labels)
+    documents, labels = task_of(corpus, labels)
     return evaluate_gold(documents, fmt, labels, grounder=grounder, window=window)
 
 
@@ -90,21 +89,8 @@ def compare(
 
 def audit(corpus: Corpus, *, against: Corpus | None = None, labels: Labels = None) -> Audit:
     """Count documents, spans and overlaps, and the documents whose text `against` also has."""
-    documents = _documents(corpus) if labels is None else _task(corpus, labels)[0]
+    documents = _documents(corpus) if labels is None else task_of(corpus, labels)[0]
     return audit_corpus(documents, None if against is None else _documents(against))
-
-
-def list_formats() -> list[dict[str, str | list[str]]]:
-    """Each format with its own grounder and all those that fit it."""
-    return [
-        {
-            "name": fmt.name,
-            "description": (inspect.getdoc(fmt) or "").partition("\n")[0],
-            "grounder": fmt.grounder,
-            "grounders": fitting_grounders(fmt),
-        }
-        for fmt in map(get_format, FORMATS.names())
-    ]
 
 
 def _documents(corpus: Corpus) -> list[Document]:
@@ -116,7 +102,7 @@ def _documents(corpus: Corpus) -> list[Document]:
     return list(corpus)
 
 
-def _task(corpus: Corpus, labels: Labels) -> tuple[list[Document], tuple[str, ...]]:
+def task_of(corpus: Corpus, labels: Labels) -> tuple[list[Document], tuple[str, ...]]:
     documents = _documents(corpus)
     present = labels_of(documents)
     chosen = tuple(dict.fromkeys([labels] if isinstance(labels, str) else labels or present))
@@ -132,7 +118,7 @@ def _task(corpus: Corpus, labels: Labels) -> tuple[list[Document], tuple[str, ..
 def _counts(
     corpus: Corpus, files: Sequence[str | Path], labels: Labels, protocol: Protocol
 ) -> list[list[Counts]]:
-    documents, chosen = _task(corpus, labels)
+    documents, chosen = task_of(corpus, labels)
     # Resampling goes by position, so the order of the corpus file must not matter.
     documents.sort(key=lambda document: document.id)
     counts = []

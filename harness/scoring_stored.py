@@ -61,10 +61,9 @@ def score_runs(
             _corpus_entry(manifest, conditions[0]),
         )
         known = (run["seed"], run["example_seed"], corpus["protocol"], run["question"])
-        served = {
-            "engine": part["engine"],
-            "concurrency": part["settings"]["generation"]["concurrency"],
-        }
+        engine = run.get("engine", part["engine"])
+        concurrency = part["settings"]["generation"]["concurrency"]
+        served = {"engine": engine, "concurrency": None if engine == "imported" else concurrency}
         if not (run["run"] and store.has("runs", run["run"])):
             yield from ((RunResult(at, *known, provenance=served), None) for at in conditions)
             continue
@@ -72,7 +71,7 @@ def score_runs(
         provenance = served | _provenance(run, corpus["key"], store)
         for at in conditions:
             found = evaluate_generations(generations=generations, **reading(at))
-            best = ceiling(at._replace(system="", prompt="", regime=""))
+            best = ceiling(at._replace(system="", prompt="", regime="", constraint=""))
             yield RunResult(at, *known, Outcome.of(found), best, provenance), found
 
 
@@ -85,6 +84,7 @@ def _verified(store: Store, kind: Kind, key: str, name: str) -> Path:
 
 def _provenance(run: dict[str, Any], corpus: str, store: Store) -> dict[str, Any]:
     record, adapter = store.record("runs", run["run"]), run["adapter"]
+    inputs = record["inputs"]
     # Adapters are large, so a store may have been copied without them.
     training = (
         store.record("adapters", adapter) if adapter and store.has("adapters", adapter) else {}
@@ -94,7 +94,7 @@ def _provenance(run: dict[str, Any], corpus: str, store: Store) -> dict[str, Any
         return ", ".join(map(" ".join, job["versions"].items())) if job else None
 
     return {
-        "limit": record["inputs"]["limit"],
+        "limit": inputs.get("limit"),
         "prompt_tokens": record["prompt_tokens"],
         "output_tokens": record["output_tokens"],
         "training_seconds": training.get("seconds"),
@@ -102,12 +102,12 @@ def _provenance(run: dict[str, Any], corpus: str, store: Store) -> dict[str, Any
         "adapter_key": adapter,
         "run_key": run["run"],
         "model": record["model"],
-        "model_revision": record["inputs"]["model_revision"],
-        "template_sha256": record["inputs"]["template"],
+        "model_revision": inputs.get("model_revision"),
+        "template_sha256": inputs.get("template"),
         "corpus_sha256": store.record("corpora", corpus)["documents_sha256"],
-        "weights_sha256": record["inputs"]["adapter"],
+        "weights_sha256": inputs.get("adapter"),
         "generations_sha256": record["generations_sha256"],
-        "dtype": record["inputs"]["precision"],
+        "dtype": inputs.get("precision"),
         "hardware": record["hardware"],
         "versions": versions(record),
         "training_hardware": training.get("hardware"),

@@ -8,18 +8,14 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from ..corpora import SpanrefError
 from ..experiments.files import parse_yaml
 from . import archives, study_commands
+from .options import Data, Json, Only, Plugins, Window, pair
 from .terminal import print_plan, print_results, print_table
 
 app = typer.Typer()
 
 Study = Annotated[str, Argument(help="A built-in study (demo, laptop, paper…) or a YAML file.")]
-Data = Annotated[
-    list[Path] | None,
-    Option(help="A folder with built-in corpora below it; repeatable. Default: spanref-data."),
-]
 Out = Annotated[Path | None, Option(help="Default: spanref-out/NAME.")]
 Store = Annotated[
     Path | None, Option(help="Default: spanref-out/store, or OUT/store if --out is given.")
@@ -31,13 +27,6 @@ Tasks = Annotated[list[str] | None, Option("--task", help="Keep only this task; 
 Most = Annotated[
     list[str] | None,
     Option("--max-documents", metavar="[SPLIT=]N", help="Use a seeded sample; repeatable."),
-]
-Window = Annotated[
-    int | None, Option(min=1, help="Cut documents into at most this many characters.")
-]
-Only = Annotated[
-    list[str] | None,
-    Option(metavar="AXIS=A,B", help="Keep only these values, as in seed=13; repeatable."),
 ]
 Changes = Annotated[
     list[str] | None,
@@ -51,28 +40,20 @@ SourceFree = Annotated[
         show_default=False,
     ),
 ]
-Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
-
-
-def _pair(option: str, text: str) -> tuple[str, str]:
-    key, equals, value = (piece.strip() for piece in text.partition("="))
-    if not (key and equals and value):
-        raise SpanrefError(f"{option} {text}: expected a name, =, and a value")
-    return key, value
 
 
 def _narrowing(
     models: Models, tasks: Tasks, most: Most, window: Window, only: Only, changes: Changes
 ) -> dict[str, Any]:
     kept: dict[str, list[str]] = {"task": list(tasks)} if tasks else {}
-    for axis, values in (_pair("--only", text) for text in only or ()):
+    for axis, values in (pair("--only", text) for text in only or ()):
         kept.setdefault(axis, []).extend(value.strip() for value in values.split(","))
     changed: dict[str, Any] = {"tasks.*.window": window} if window else {}
-    sizes = dict(_pair("--max-documents", t if "=" in t else f"all={t}") for t in most or ())
+    sizes = dict(pair("--max-documents", t if "=" in t else f"all={t}") for t in most or ())
     if "all" in sizes:  # A number for all splits also replaces the study's own.
         changed["tasks.*.max_documents"] = sizes.pop("all") if len(sizes) == 1 else None
     changed |= {f"tasks.*.max_documents.{split}": size for split, size in sizes.items()}
-    for key, value in (_pair("--set", text) for text in changes or ()):
+    for key, value in (pair("--set", text) for text in changes or ()):
         changed[key] = parse_yaml(value, f"--set {key}")
     return {"models": models or (), "only": kept, "changes": changed}
 
@@ -131,6 +112,7 @@ def report(
     browse: Annotated[
         int | None, Option(min=0, help="Documents of each corpus to show. Default: about 20 MB.")
     ] = None,
+    _: Plugins = None,
 ) -> None:
     """Score a study's stored generations again and rewrite its report."""
     print_results(study_commands.report(folder, source_free=source_free, browse=browse))

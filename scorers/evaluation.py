@@ -8,6 +8,7 @@ from ..corpora import Query, Span
 from ..formats.base import Parsed
 from .counts import Counts, Score, total
 from .generations import Generation
+from .order import in_reading_order
 from .routes import ROUTES, Routed
 
 
@@ -72,6 +73,13 @@ class Evaluation:
 
     def as_dict(self) -> dict[str, Any]:
         traces, charged, relaxed = self.traces, self.score_with_ungrounded, self.relaxed_score
+        recovered = [item for trace in traces for item in trace.candidates if item.tolerance]
+        orders = [
+            in_reading_order(query.text, parsed.candidates)
+            for trace in traces
+            for query, _, parsed in trace.answers
+            if parsed.copy is None
+        ]
         return {
             "documents": len(traces),
             "syntax_valid": sum(trace.syntax_valid for trace in traces),
@@ -88,6 +96,12 @@ class Evaluation:
             "rejections": self.rejections,
             "candidates": sum(len(trace.candidates) for trace in traces),
             "routes": self.routes,
+            "recovered": dict(Counter(item.tolerance for item in recovered)),
+            "recovered_correct": dict(
+                Counter(item.tolerance for item in recovered if item.route == "correct")
+            ),
+            "lists": sum(order is not None for order in orders),
+            "lists_in_order": sum(map(bool, orders)),
             "gold": sum(trace.gold for trace in traces),
             "omitted": sum(len(trace.omitted) for trace in traces),
             **self.score.as_dict(),

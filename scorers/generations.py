@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ..corpora import Query
 from ..corpora.errors import SpanrefError, listing
@@ -26,21 +27,35 @@ class Generation:
 
 
 _OPTIONAL = {"finish_reason": str, "query": int, "start": int, "end": int}
+_AT_LIMIT = ("length", "max_tokens", "max_output_tokens")
 
 
-def read_generations(path: str | Path) -> list[Generation]:
-    return [
-        Generation(
-            record_id(record, place),
-            field(record, "output", str, place),
-            **{
-                key: field(record, key, kind, place)
-                for key, kind in _OPTIONAL.items()
-                if record.get(key) is not None
-            },
+def read_generations(path: str | Path, names: Mapping[str, str] | None = None) -> list[Generation]:
+    """`names` has the file's own name for a field, where it differs."""
+    renamed = {key: name for key, name in (names or {}).items() if key != name}
+    generations = []
+    for place, record in read_records(Path(path)):
+        record |= {key: _reach(record, name, place) for key, name in renamed.items()}
+        optional = {
+            key: field(record, key, kind, place)
+            for key, kind in _OPTIONAL.items()
+            if record.get(key) is not None
+        }
+        if optional.get("finish_reason", "").lower() in _AT_LIMIT:
+            optional["finish_reason"] = "length"
+        generations.append(
+            Generation(record_id(record, place), field(record, "output", str, place), **optional)
         )
-        for place, record in read_records(Path(path))
-    ]
+    return generations
+
+
+def _reach(record: Any, name: str, place: str) -> Any:
+    for step in [name] if name in record else name.split("."):
+        try:
+            record = record[int(step) if isinstance(record, list) else step]
+        except (KeyError, IndexError, TypeError, ValueError):
+            raise SpanrefError(f"{place}: {name!r} is missing") from None
+    return record
 
 
 def pair_with_queries(

@@ -27,17 +27,22 @@ class Grounded(NamedTuple):
     query: Query
     candidate: Candidate
     span: Span | None
+    tolerance: str | None = None
 
 
 @dataclass(frozen=True)
 class Routed:
-    """`detail` says which end of a `boundary` error is wrong: left, right or both."""
+    """`detail` says which end of a `boundary` error is wrong: left, right or both.
+
+    `tolerance` names the one that grounded the candidate, if it needed any.
+    """
 
     query: Query
     candidate: Candidate
     span: Span | None
     route: Route
     detail: str | None = None
+    tolerance: str | None = None
 
 
 def route(document: Document, items: Iterable[Grounded]) -> tuple[list[Routed], list[Span]]:
@@ -46,18 +51,18 @@ def route(document: Document, items: Iterable[Grounded]) -> tuple[list[Routed], 
     unexplained = set(gold)
     seen: set[Span] = set()
     routed = []
-    for query, candidate, span in items:
+    for query, candidate, span, tolerance in items:
         if span is None:
             absent = candidate.mention is not None and candidate.mention not in query.text
             routed.append(Routed(query, candidate, None, "absent" if absent else "bad_reference"))
         elif span in seen:
-            routed.append(Routed(query, candidate, span, "duplicate"))
+            routed.append(Routed(query, candidate, span, "duplicate", None, tolerance))
         else:
             seen.add(span)
             taken, explained = _against_gold(span, gold, document.text)
             unexplained.difference_update(explained)
             detail = _wrong_end(span, explained) if taken == "boundary" else None
-            routed.append(Routed(query, candidate, span, taken, detail))
+            routed.append(Routed(query, candidate, span, taken, detail, tolerance))
     return routed, target_order(unexplained)
 
 

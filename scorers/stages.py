@@ -6,8 +6,7 @@ from ..corpora import Document, Query, Span
 from ..corpora.model import gold_within
 from ..formats import Format
 from ..formats.base import queries_for
-from ..formats.registry import grounder_for
-from ..grounders import Grounder
+from ..formats.pipeline import Pipeline, pipeline_for
 from .counts import Protocol, count, is_scored
 from .evaluation import Answer, Evaluation, Trace
 from .generations import Generation, pair_with_queries
@@ -26,10 +25,10 @@ def evaluate_generations(
     window: int | None = None,
 ) -> Evaluation:
     """`corpus` holds gold of the task's `labels` only."""
-    rule = grounder_for(fmt, grounder)
+    pipeline = pipeline_for(fmt, grounder)
     queries = {document.id: queries_for(document, fmt, labels, window) for document in corpus}
     answers = pair_with_queries(queries, generations)
-    return Evaluation(tuple(_trace(doc, answers[doc.id], fmt, rule, protocol) for doc in corpus))
+    return Evaluation(tuple(_trace(doc, answers[doc.id], pipeline, protocol) for doc in corpus))
 
 
 def evaluate_gold(
@@ -61,18 +60,17 @@ def gold_generations(
 def _trace(
     document: Document,
     answers: list[tuple[Query, Generation]],
-    fmt: Format,
-    grounder: Grounder,
+    pipeline: Pipeline,
     protocol: Protocol,
 ) -> Trace:
     parses, grounded = [], []
     for query, generation in answers:
-        parsed = fmt.parse(query, generation.output)
+        parsed = pipeline.parse(query, generation.output)
         parses.append(parsed)
-        located = grounder.ground(query, parsed.candidates, parsed.copy)
-        for candidate, locations in zip(parsed.candidates, located, strict=True):
+        located = pipeline.locate(query, parsed)
+        for candidate, (locations, tolerance) in zip(parsed.candidates, located, strict=True):
             spans = [Span(*where, candidate.label).shifted(query.start) for where in locations]
-            grounded += [Grounded(query, candidate, span) for span in spans or [None]]
+            grounded += [Grounded(query, candidate, span, tolerance) for span in spans or [None]]
     routed, omitted = route(document, grounded)
     predicted = [item.span for item in routed if item.span is not None]
     return Trace(

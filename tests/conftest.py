@@ -7,6 +7,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from chat_server import ChatServer
 from hypothesis import settings
 from spanref.harness.cli import main
 
@@ -114,7 +115,7 @@ def roomy_model(tiny_model, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def chat(tiny_model):
-    from spanref.experiments.schema import Model
+    from spanref.experiments.models import Model
     from spanref.harness.chat import Chat
     from spanref.harness.models import locate
 
@@ -148,3 +149,10 @@ def adapters(chat, questions, tmp_path_factory):
         train_adapter(chat, examples, settings, 13, folder, lambda done, total: None)
         trained[answer] = Adapter(folder, file_digest(folder / WEIGHTS))
     return trained
+
+
+@pytest.fixture
+def server():
+    server = ChatServer()
+    yield server
+    server.stop()

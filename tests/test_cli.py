@@ -70,4 +70,4 @@ def test_scoring_needs_no_torch_and_run_says_what_to_install(corpus, partial):
     assert "0.5000" in without_model_libraries("score", corpus, partial).stdout
     refused = without_model_libraries("run", "demo")
     assert refused.returncode == 1
-    assert refused.stderr.startswith("error: running a study needs torch")
+    assert refused.stderr.startswith("error: running a model needs torch")

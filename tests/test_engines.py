@@ -8,7 +8,9 @@ import pytest
 torch = pytest.importorskip("torch")
 
 from safetensors.torch import load_file, save_file
-from spanref.corpora import SpanrefError
+from spanref.corpora import Query, SpanrefError
+from spanref.formats import get_format
+from spanref.harness.constraints import conforms
 from spanref.harness.engines import choose_engine
 from spanref.harness.engines.base import Adapter
 from spanref.harness.engines.transformers_engine import TransformersEngine
@@ -52,6 +54,19 @@ def test_finish_reason_and_counts(engine, questions, adapters, limit, expected):
     found = engine.generate(questions, limit, adapters["tos\tS"], finished.append)
     assert {(done.text, done.finish_reason, done.tokens) for done in found} == {expected}
     assert sum(finished) == 4
+
+
+@pytest.mark.parametrize("fmt", ["ixml", "mjson", "tsv", "occjson"])
+def test_each_prompt_keeps_to_its_own_grammar(engine, questions, adapters, fmt):
+    queries = [Query("d", 0, text, ("S",)) for text in ("asma", "Sí", "fiebre <a", "no 🤒")]
+    grammars = [get_format(fmt).grammar(query, "source") for query in queries]
+
+    def allowed(within):
+        found = engine.generate(questions, 99, adapters["tos\tS"], lambda more: None, within)
+        pairs = zip(grammars, found, strict=True)
+        return {conforms(g, done.text, finished=done.finish_reason == "stop") for g, done in pairs}
+
+    assert (allowed(None), allowed(grammars)) == ({False}, {True})
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="bfloat16 varies with the batch")

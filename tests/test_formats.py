@@ -2,7 +2,7 @@ import pytest
 from spanref.corpora import Query, Span, SpanrefError
 from spanref.corpora.model import target_order
 from spanref.formats import get_format, register_format
-from spanref.formats.registry import grounder_for
+from spanref.formats.pipeline import pipeline_for
 
 
 def target(fmt, text, *spans):
@@ -21,6 +21,16 @@ def target(fmt, text, *spans):
         ),
         ("mjson", '{"entities":[{"text":"dolor óseo","label":"A"}]}', '{"entities":[]}'),
         ("tsv", "dolor óseo\tA", ""),
+        ("lines", "dolor óseo (A)", ""),
+        ("tags", "<A>dolor óseo</A>", "dolor óseo"),
+        ("brackets", "[dolor óseo | A]", "dolor óseo"),
+        ("gpt-ner", "@@dolor óseo##", "dolor óseo"),
+        ("gjson", '{"A":["dolor óseo"],"B":[]}', '{"A":[],"B":[]}'),
+        (
+            "wjson",
+            '{"entities":[{"first":0,"last":1,"text":"dolor óseo","label":"A"}]}',
+            '{"entities":[]}',
+        ),
         (
             "ojson",
             '{"entities":[{"start":0,"end":10,"text":"dolor óseo","label":"A"}]}',
@@ -46,6 +56,34 @@ def test_ixml_closes_inner_spans_first_and_before_any_start():
     assert short == "<A0 start>a<B1 start>b<B1 end><A0 end><A2 start>c<A2 end>"
 
 
+@pytest.mark.parametrize(
+    ("fmt", "shown"),
+    [
+        ("wjson", "[0]pH [1]<[2]7 [3][[4]头[5]痛[6]]"),
+        ("tags", "pH \\<7 [头痛]"),
+        ("brackets", "pH <7 \\[头痛\\]"),
+    ],
+)
+def test_how_the_input_is_shown(fmt, shown):
+    assert get_format(fmt).show(Query("d", 0, "pH <7 [头痛]", ("A",))) == shown
+
+
+@pytest.mark.parametrize(
+    ("fmt", "output", "mentions", "valid"),
+    [
+        ("brackets", "[tos [1] seca | A] y [2]", ["tos [1] seca"], True),
+        ("tags", "pH < 7 > <A>tos</A>", ["tos"], True),
+        ("tags", "<A>tos</B> <A>asma</A> <A>", ["asma"], False),
+        ("gpt-ner", "tos## @@asma##", ["asma"], False),
+        ("gjson", '{"A":["tos"],"A":["asma",1]}', ["tos", "asma"], True),
+        ("lines", "tos (seca) (A)\nasma", ["tos (seca)"], False),
+    ],
+)
+def test_good_items_survive_odd_ones(fmt, output, mentions, valid):
+    parsed = get_format(fmt).parse(Query("d", 0, "", ("A", "B")), output)
+    assert ([item.mention for item in parsed.candidates], parsed.syntax_valid) == (mentions, valid)
+
+
 def test_tsv_escapes():
     assert target("tsv", "a\t\n\r\\n", (0, 6, "A")) == "a\\t\\n\\r\\\\n\tA"
 
@@ -69,4 +107,4 @@ def test_the_registry_suggests_a_near_name_and_refuses_a_duplicate():
 )
 def test_a_grounder_must_fit(fmt, grounder):
     with pytest.raises(SpanrefError, match=f"'{grounder}' does not fit the format '{fmt}'"):
-        grounder_for(get_format(fmt), grounder)
+        pipeline_for(get_format(fmt), grounder)

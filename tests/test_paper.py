@@ -58,7 +58,7 @@ def test_every_part_runs_and_each_adapter_is_trained_once(paper, options):
 def test_every_table_and_figure_is_written(paper):
     suite = load_suite("paper")
     assert {f"table-{n}" for n in (2, 3, 5, 6, 7, 8, 9, 10)} <= suite.tables.keys()
-    standard = STANDARD_TABLES.keys() - {"agreement", "example-sets"}
+    standard = STANDARD_TABLES.keys() - {"agreement", "example-sets", "tolerances"}
     for name in [*suite.tables, *(f"paper-primary/{name}" for name in standard), "provenance"]:
         assert len(table(paper, name))
         assert "| ---" in (paper.folder / f"tables/{name}.md").read_text("utf-8")

@@ -12,6 +12,7 @@ from spanref.corpora import Document, Query, Span
 from spanref.corpora.model import target_order
 from spanref.corpora.windows import windows
 from spanref.formats import get_format
+from spanref.formats.base import queries_for
 from spanref.harness import audit, evaluate, list_formats, roundtrip
 from spanref.scorers import Generation
 from spanref.scorers.relaxed import relaxed_count
@@ -19,7 +20,17 @@ from spanref.scorers.stages import gold_generations
 
 LABELS = ("A", "B-é", "two words")
 PAIRINGS = [(fmt["name"], name) for fmt in list_formats() for name in fmt["grounders"]]
-AWKWARD = [*'\t\n\r\\"<>&. \u2028\x85\ufeff🤒İ', "\\n", "e\u0301", "tos", "tos ", "aa", ". A"]
+AWKWARD = [
+    *'\t\n\r\\"<>&. \u2028\x85\ufeff🤒İ',
+    "\\n",
+    "e\u0301",
+    "tos",
+    "tos ",
+    "aa",
+    ". A",
+    *"[]|@#",
+    " | A",
+]
 texts = st.lists(st.sampled_from(AWKWARD) | st.text(max_size=3), max_size=20).map("".join)
 
 
@@ -56,6 +67,16 @@ def test_positional_formats_recover_every_span(fmt, document):
     assert grounded(found) == set(document.spans)
 
 
+@pytest.mark.parametrize("fmt", ["tags", "brackets", "gpt-ner"])
+@given(document=documents())
+def test_nested_formats_lose_only_spans_that_cross(fmt, document):
+    found = roundtrip([document], fmt)
+    assert found.traces[0].fully_parsed
+    assert grounded(found) <= set(document.spans)
+    for lost in set(document.spans) - grounded(found):
+        assert any(kept.start < lost.start < kept.end < lost.end for kept in grounded(found))
+
+
 @given(documents())
 def test_occjson_recovers_every_span_that_has_a_number(document):
     def numbered(span):
@@ -65,7 +86,7 @@ def test_occjson_recovers_every_span_that_has_a_number(document):
     assert grounded(roundtrip([document], "occjson")) == set(filter(numbered, document.spans))
 
 
-@pytest.mark.parametrize("fmt", ["tsv", "mjson"])
+@pytest.mark.parametrize("fmt", ["tsv", "mjson", "lines"])
 @given(document=documents())
 def test_lists_keep_every_mention_in_order(fmt, document):
     query, spans = Query("d", 0, document.text, LABELS), target_order(document.spans)
@@ -100,9 +121,9 @@ def test_routes_sum_to_candidates_on_damaged_answers(document, pairing, window, 
     fmt, grounder = pairing
     gold = tuple(span for span in document.spans if data.draw(st.booleans()))
     outputs, accepted = [], 0
-    for generation, (start, end) in zip(
+    for generation, query in zip(
         gold_generations([document], get_format(fmt), LABELS, window),
-        windows(document.text, window),
+        queries_for(document, get_format(fmt), LABELS, window),
         strict=True,
     ):
         output = generation.output
@@ -110,7 +131,6 @@ def test_routes_sum_to_candidates_on_damaged_answers(document, pairing, window, 
             cut = data.draw(st.integers(0, len(output)))
             output = output[:cut] + data.draw(texts) + output[cut + 1 :]
         outputs.append(replace(generation, output=output))
-        query = Query("d", start, document.text[start:end], LABELS)
         for item in get_format(fmt).parse(query, output).candidates:
             accepted += max(1, query.text.count(item.mention)) if grounder == "all" else 1
     found = evaluate(
@@ -129,10 +149,12 @@ def test_routes_sum_to_candidates_on_damaged_answers(document, pairing, window, 
     assert found["omitted"] <= found["fn"] == len(set(gold)) - found["tp"]
 
 
-@given(st.sampled_from(PAIRINGS), st.text())
-def test_arbitrary_output_is_scored(pairing, output):
+@given(st.sampled_from(PAIRINGS), st.sampled_from(["", "+tolerant+suffix+lenient"]), st.text())
+def test_arbitrary_output_is_scored(pairing, options, output):
     corpus = [Document("d", "tos", (Span(0, 3, "A"),))]
-    score = evaluate(corpus, [Generation("d", output)], pairing[0], grounder=pairing[1]).score
+    score = evaluate(
+        corpus, [Generation("d", output)], pairing[0], grounder=pairing[1] + options
+    ).score
     assert score.tp + score.fn == 1
 
 

@@ -1,7 +1,9 @@
 """The published and independently measured figures of the three shared tasks."""
 
 import functools
+import runpy
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from spanref.corpora import read_builtin, read_corpus
@@ -113,6 +115,19 @@ def test_a_taggers_spans_as_a_mention_list(corpus, shared_data, task, f1):
     tagged = [replace(document, spans=tuple(predicted[document.id])) for document in test]
     lists = gold_generations(tagged, get_format("tsv"), labels, None)
     assert round(evaluate(test, lists, "tsv").score.f1, 4) == f1
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_ordered_and_aligned_recover_nearly_all_gold(corpus, task):
+    benchmark = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks/grounding.py"))
+    train = corpus(task, "train")
+    assert roundtrip(train, "tsv", grounder="ordered").score.recall >= 0.998
+    assert roundtrip(benchmark["thinned"](train, 0), "tsv", grounder="ordered").score.recall >= 0.98
+    shuffled = benchmark["grounded_when_shuffled"]
+    assert shuffled(train, "ordered") == shuffled(train, "count-matched")
+    copies = list(benchmark["miscopied"](train, 13))
+    assert evaluate(train, copies, "ixml").score.recall < 0.01
+    assert evaluate(train, copies, "ixml", grounder="aligned").score.recall >= 0.99
 
 
 def test_the_three_layers_share_their_splits(corpus):

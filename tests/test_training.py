@@ -10,7 +10,8 @@ pytest.importorskip("trl")
 
 from safetensors.torch import load_file
 from spanref.corpora import SpanrefError
-from spanref.experiments.schema import Model, Training
+from spanref.experiments.models import Model
+from spanref.experiments.schema import Training
 from spanref.harness import training
 from spanref.harness.chat import Chat
 from spanref.harness.encoding import Example, generation_limit

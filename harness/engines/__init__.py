@@ -1,8 +1,13 @@
 """Engines by name. Importing this package loads none of them."""
 
 from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 from ...corpora import SpanrefError
+from .base import Engine
+
+if TYPE_CHECKING:
+    from ..chat import Chat
 
 ENGINE_NAMES = ("auto", "transformers", "vllm")
 
@@ -12,3 +17,16 @@ def choose_engine(name: str) -> str:
     if name == "vllm" and not has_vllm:
         raise SpanrefError("generation.engine is vllm, but it is not installed: add the vllm extra")
     return name if name != "auto" else "vllm" if has_vllm else "transformers"
+
+
+def start_engine(
+    name: str, chat: "Chat", concurrency: int, longest: int, rank: int | None
+) -> Engine:
+    """`longest` is the most tokens of a prompt with its limit; `rank` is None without adapters."""
+    if name == "vllm":
+        from .vllm_engine import VllmEngine
+
+        return VllmEngine(chat, concurrency, longest, rank)
+    from .transformers_engine import TransformersEngine
+
+    return TransformersEngine(chat, concurrency)

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from ..chat import Chat
+if TYPE_CHECKING:
+    from ..chat import Chat
 
 
 @dataclass(frozen=True)
@@ -19,11 +20,12 @@ class Completion:
     """`tokens` includes the one that ended the text."""
 
     text: str
-    finish_reason: Literal["stop", "length"]
-    tokens: int
+    finish_reason: str | None
+    tokens: int | None = None
+    prompt_tokens: int | None = None
 
     @classmethod
-    def from_ids(cls, ids: Sequence[int], chat: Chat) -> "Completion":
+    def from_ids(cls, ids: Sequence[int], chat: "Chat") -> "Completion":
         return cls(chat.decode(ids), "stop" if ids[-1] in chat.stop_ids else "length", len(ids))
 
 
@@ -36,8 +38,12 @@ class Engine(Protocol):
         limit: int,
         adapter: Adapter | None,
         on_finished: Callable[[int], None],
+        grammars: Sequence[str] | None = None,
     ) -> list[Completion]:
-        """One completion a prompt, in order. `on_finished` hears how many more are done."""
+        """One completion a prompt, in order, each within its grammar.
+
+        `on_finished` hears how many more are done.
+        """
         ...
 
     def close(self) -> None: ...

@@ -6,7 +6,8 @@ and it keeps finished rows in the batch until the longest one ends.
 
 import copy
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import torch
 from peft import PeftModel
@@ -17,6 +18,9 @@ from ..chat import Chat
 from ..packing import shared_prefix
 from ..weights import has_plain_attention, load_base, release_memory
 from .base import Adapter, Completion
+
+if TYPE_CHECKING:
+    from .masking import Masks
 
 # transformers renamed it within the range of versions that vLLM's releases need.
 _CACHE = "cache" if "cache" in CausalLMOutputWithPast.__dataclass_fields__ else "past_key_values"
@@ -35,6 +39,7 @@ class TransformersEngine:
         limit: int,
         adapter: Adapter | None,
         on_finished: Callable[[int], None],
+        grammars: Sequence[str] | None = None,
     ) -> list[Completion]:
         self._load(adapter)
         shared = shared_prefix(prompts) if has_plain_attention(self._model) else 0
@@ -45,13 +50,21 @@ class TransformersEngine:
             for first in range(0, len(prompts), self._concurrency):
                 batch = by_length[first : first + self._concurrency]
                 rests = [prompts[number][shared:] for number in batch]
-                written = self._decode(copy.deepcopy(prefix), shared, rests, limit, on_finished)
+                matchers = [self._masks.start(grammars[n]) for n in batch] if grammars else []
+                cache = copy.deepcopy(prefix)
+                written = self._decode(cache, shared, rests, limit, on_finished, matchers)
                 outputs.update(zip(batch, written, strict=True))
         return [Completion.from_ids(outputs[number], self._chat) for number in range(len(prompts))]
 
     def close(self) -> None:
         self._model = None
         release_memory()
+
+    @cached_property
+    def _masks(self) -> "Masks":
+        from .masking import Masks
+
+        return Masks(self._chat, self._model.get_output_embeddings().out_features)
 
     def _load(self, adapter: Adapter | None) -> None:
         if self._model is not None and adapter == self._adapter:
@@ -83,6 +96,7 @@ class TransformersEngine:
         rests: list[list[int]],
         limit: int,
         on_finished: Callable[[int], None],
+        matchers: list[Any],
     ) -> list[list[int]]:
         """Each row is the prefix in `cache`, then masked padding, then the rest of its prompt."""
         device, width = self._model.device, max(map(len, rests))
@@ -104,7 +118,8 @@ class TransformersEngine:
                 logits_to_keep=1,
                 **{_CACHE: cache},
             )
-            cache, ids = step[_CACHE], step.logits[:, -1:].argmax(-1)
+            cache, logits = step[_CACHE], step.logits[:, -1]
+            ids = (self._masks.choose(logits, matchers) if matchers else logits.argmax(-1))[:, None]
             for row, token in zip(active, ids[:, 0].tolist(), strict=True):
                 row.append(token)
             going = [n for n, row in enumerate(active) if row[-1] not in self._chat.stop_ids]
@@ -115,6 +130,7 @@ class TransformersEngine:
                 kept = torch.tensor(going, device=device)
                 cache.reorder_cache(kept)
                 active, ids, mask = [active[n] for n in going], ids[kept], mask[kept]
+                matchers = matchers and [matchers[n] for n in going]
             mask = torch.cat([mask, mask.new_ones(len(active), 1)], 1)
         on_finished(len(active))
         return written

@@ -6,6 +6,7 @@ from typing import Any
 
 from ...corpora import SpanrefError
 from ..chat import Chat
+from ..constraints import with_ending
 from ..hardware import precision
 from ..weights import release_memory
 from .base import Adapter, Completion
@@ -18,8 +19,6 @@ def max_lora_rank(rank: int) -> int:
 
 
 class VllmEngine:
-    """`longest` is the most tokens of a prompt with its limit; `rank` is None without adapters."""
-
     def __init__(self, chat: Chat, concurrency: int, longest: int, rank: int | None) -> None:
         self._chat = chat
         self._vllm: Any = importlib.import_module("vllm")
@@ -35,6 +34,7 @@ class VllmEngine:
             max_num_seqs=concurrency,
             enforce_eager=on_cpu,
             seed=0,
+            structured_outputs_config={"backend": "guidance"},
             **lora,
         )
 
@@ -44,11 +44,13 @@ class VllmEngine:
         limit: int,
         adapter: Adapter | None,
         on_finished: Callable[[int], None],
+        grammars: Sequence[str] | None = None,
     ) -> list[Completion]:
         lora = None if adapter is None else self._lora_request(adapter, prompts[0])
-        engine, sampling = self._llm.llm_engine, self._greedy(limit)
+        engine = self._llm.llm_engine
         # LLM.generate would stay silent until the whole run is done.
         for number, prompt in enumerate(prompts):
+            sampling = self._greedy(limit, **self._within(grammars[number]) if grammars else {})
             engine.add_request(
                 f"q{number}", {"prompt_token_ids": prompt}, sampling, lora_request=lora
             )
@@ -81,6 +83,10 @@ class VllmEngine:
             detokenize=False,
             **extra,
         )
+
+    def _within(self, grammar: str) -> dict[str, Any]:
+        parameters = importlib.import_module("vllm.sampling_params").StructuredOutputsParams
+        return {"structured_outputs": parameters(grammar=with_ending(grammar, self._chat.stop_ids))}
 
     def _lora_request(self, adapter: Adapter, prompt: list[int]) -> Any:
         # vLLM caches weights by id and prefixes by name, so both must follow the weights.

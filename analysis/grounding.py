@@ -1,0 +1,73 @@
+"""What another grounder, or a tolerance, changes in the same generations."""
+
+from collections import Counter
+
+import numpy as np
+
+from ..grounders.tolerance import COMBINED, TOLERANCES
+from .conditions import TableSpec, first_grounders
+from .findings import Findings, by_axes
+from .pivot import row_axes
+from .runs import RunResult
+from .table import Table, names, number, percent, with_gaps
+
+
+def grounders_table(findings: Findings, spec: TableSpec) -> Table:
+    first = first_grounders(run.condition for run in findings.runs)
+    by_run = {(run.condition, run.seeds): run for run in findings.runs}
+
+    def baseline(run: RunResult) -> RunResult:
+        at = run.condition
+        return by_run[at._replace(grounder=first[at.study, at.format]), run.seeds]
+
+    others = [run for run in findings.runs if baseline(run) is not run]
+    shown, fixed = _with_grounder(others)
+    rows = []
+    for key, own in by_axes(others, shown).items():
+        done = [(run.outcome, baseline(run).outcome) for run in own if run.finished]
+        counts = [
+            sum(len(np.setdiff1d(new.found, old.found)) for new, old in done),
+            sum(len(np.setdiff1d(old.found, new.found)) for new, old in done),
+            sum(int(new.counts[:, 1].sum() - old.counts[:, 1].sum()) for new, old in done),
+        ]
+        errors = [new.counts[:, 1:].sum(1) - old.counts[:, 1:].sum(1) for new, old in done]
+        counts += [sum(int((sign * own > 0).sum()) for own in errors) for sign in (-1, 1)]
+        cells = [number(n, "+d" if column == 2 else "") for column, n in enumerate(counts)]
+        against = baseline(own[0]).condition.grounder
+        rows.append(names([*key, against]) + [with_gaps(c, len(done), len(own)) for c in cells])
+    header = ["gold won", "gold lost", "false positives", "documents better", "documents worse"]
+    note = (
+        "Against the format's first grounder, summed over runs. A document is better with fewer "
+        "FP and FN. To see the spans, compare the two in the document browser."
+    )
+    return Table(spec.title, [*shown, "against", *header], rows, len(shown) + 1, note, fixed)
+
+
+def tolerances_table(findings: Findings, spec: TableSpec) -> Table:
+    runs = [run for run in findings.runs if "+" in run.condition.grounder]
+    shown, fixed = _with_grounder(runs)
+    rows = []
+    for key, own in by_axes(runs, shown).items():
+        done = [run.outcome.figures for run in own if run.finished]
+        recovered, correct = (
+            sum((Counter(figures[name]) for figures in done), Counter())
+            for name in ("recovered", "recovered_correct")
+        )
+        for name in (name for name in (*TOLERANCES, COMBINED) if recovered[name]):
+            cells = [
+                number(recovered[name]),
+                number(correct[name]),
+                percent(correct[name], recovered[name]),
+            ]
+            rows.append(names([*key, name]) + [with_gaps(c, len(done), len(own)) for c in cells])
+    note = (
+        "Candidates that a tolerance grounded or moved, summed over runs. Combined: no single one "
+        "was enough. A tolerance that recovered nothing has no row."
+    )
+    header = [*shown, "tolerance", "recovered", "correct", "share correct"]
+    return Table(spec.title, header, rows, len(shown) + 1, note, fixed)
+
+
+def _with_grounder(runs: list[RunResult]) -> tuple[list[str], dict[str, str]]:
+    shown, fixed = row_axes(runs)
+    return [*dict.fromkeys([*shown, "grounder"])], fixed

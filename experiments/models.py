@@ -1,0 +1,91 @@
+"""Where a study's outputs come from: a model here, one on a server, or a file made elsewhere."""
+
+from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from ..formats.grammar import CONSTRAINTS, UNCONSTRAINED
+from .files import beside_its_file
+from .regimes import FINE_TUNED, canonical_regime
+from .sections import Section, Seed, StudyPath, one_of
+
+ConstraintName = Annotated[str, one_of("constraint", CONSTRAINTS)]
+
+
+def _plain_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("expected an address such as http://localhost:8000/v1")
+    if parts.username or parts.password or parts.query:
+        raise ValueError(
+            "the address is stored, so put any key in the variable `key_variable` names"
+        )
+    return url.rstrip("/")
+
+
+class Server(Section):
+    url: Annotated[str, AfterValidator(_plain_url)]
+    # Not OPENAI_API_KEY: a study file would then send that key wherever it points.
+    key_variable: str = Field(default="SPANREF_API_KEY", pattern=r"^[A-Z_][A-Z0-9_]*$")
+    timeout: float = Field(default=600, gt=0)
+    retries: int = Field(default=4, ge=0)
+    allow_restricted: bool = False
+
+
+def _server(value: Any) -> Any:
+    return {"url": value} if isinstance(value, str) else value
+
+
+class Model(Section):
+    """`path` is a hub id, a folder or the server's name for it. It defaults to `name`."""
+
+    name: str
+    path: str
+    revision: str | None = None
+    server: Annotated[Server | None, BeforeValidator(_server)] = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_path(cls, value: Any) -> Any:
+        value = {"name": value} if isinstance(value, str) else value
+        if isinstance(value, dict) and isinstance(
+            path := value.get("path", value.get("name")), str
+        ):
+            folder = beside_its_file(path)
+            here = folder.is_dir() and not value.get("server")
+            return {"name": path, **value, "path": str(folder) if here else path}
+        return value
+
+
+class Fields(Section):
+    """The file's own name for each field. Dots reach into objects and lists."""
+
+    id: str = "id"
+    output: str = "output"
+    finish_reason: str = "finish_reason"
+    query: str = "query"
+
+
+class Imported(Section):
+    """One run's generations. `task` and `prompt` default to the study's first."""
+
+    path: StudyPath
+    system: str
+    format: str
+    task: str | None = None
+    split: str = "test"
+    prompt: str | None = None
+    regime: Annotated[str, AfterValidator(canonical_regime)] = "zero-shot"
+    constraint: ConstraintName = UNCONSTRAINED
+    seed: Seed | None = None
+    fields: Fields = Fields()
+
+    @model_validator(mode="after")
+    def _seed_fits(self) -> Self:
+        if self.seed is not None and self.regime == "zero-shot":
+            raise ValueError(
+                f"a `seed` is the training's or the examples', so set `regime` to {FINE_TUNED} or "
+                "N-shot"
+            )
+        return self

@@ -1,0 +1,77 @@
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ..corpora import Query, Span
+from ..grounders import Candidate
+from .base import LIST_RULE, Format, Parsed
+from .grammar import lark, literal, separated
+from .json_family import (
+    INVALID,
+    QUOTED,
+    compact,
+    mention_terminal,
+    object_schema,
+    read_json,
+    read_literal,
+)
+from .registry import register_format
+
+_GROUP = re.compile(rf"({QUOTED})\s*:\s*\[((?:\s*(?:{QUOTED})\s*,?)*+)")
+
+
+@register_format
+class GroupedJson(Format):
+    """A JSON object with a list of mentions for each label."""
+
+    name = "gjson"
+    grounder = "count-matched"
+
+    def instruction(self, query: Query) -> str:
+        return (
+            'Responde solo con JSON, con una lista por etiqueta: {"ETIQUETA":["mención"]}. '
+            f"{LIST_RULE} Una lista puede ir vacía."
+        )
+
+    def serialise(self, query: Query, spans: Sequence[Span]) -> str:
+        groups: dict[str, list[str]] = {label: [] for label in query.labels}
+        for start, end, label in spans:
+            groups[label].append(query.text[start:end])
+        return compact(groups)
+
+    def parse(self, query: Query, output: str) -> Parsed:
+        try:
+            # As pairs, because a dictionary would lose all but the last list of a repeated label.
+            groups = read_json(output, object_pairs_hook=tuple)
+        except ValueError:
+            return INVALID
+        if not isinstance(groups, tuple):
+            return Parsed(shape_valid=False)
+        return Parsed.from_items(query, (item for group in groups for item in _items(*group)))
+
+    def salvage(self, query: Query, answer: str) -> Parsed:
+        groups = [
+            (str(read_literal(label)).strip(), [*map(read_literal, re.findall(QUOTED, mentions))])
+            for label, mentions in _GROUP.findall(answer)
+        ]
+        if not groups:
+            return self.parse(query, answer)
+        return Parsed.from_items(query, (item for group in groups for item in _items(*group)))
+
+    def grammar(self, query: Query, constraint: str) -> str:
+        mentions = separated(r'"\"" MENTION "\""', ",")
+        groups = (f'{literal(compact(label) + ":[")} {mentions} "]"' for label in query.labels)
+        answer = f""" "{{" {' "," '.join(groups)} "}}" """
+        return lark(answer, mention_terminal(query, constraint))
+
+    def json_schema(self, query: Query) -> dict[str, Any]:
+        mentions = {"type": "array", "items": {"type": "string", "minLength": 1}}
+        return object_schema(dict.fromkeys(query.labels, mentions))
+
+
+def _items(label: str, mentions: object) -> Iterator[Candidate | str]:
+    if not isinstance(mentions, list):
+        yield "a label's value is not a list"
+        return
+    for mention in mentions:
+        yield Candidate(label, mention) if isinstance(mention, str) else "mention is not a string"

@@ -1,0 +1,138 @@
+"""What the formats that mark spans in a copy of the text share."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import ClassVar, NamedTuple
+
+from ..corpora import Query, Span
+from ..grounders import Candidate
+from .base import Format, Parsed
+from .copy_grammar import Markers, copy_grammar
+from .grammar import any_of, literal, one_lexeme
+
+_UNPAIRED = "a marker has no partner"
+
+
+class InlineFormat(Format):
+    grounder = "tag-position"
+    supplies = frozenset({"mention", "copy"})
+
+    @abstractmethod
+    def markers(self, label: str, number: str) -> tuple[str, str]:
+        """What opens and what closes a span."""
+
+    def escape(self, text: str) -> str:
+        return text
+
+    def serialise(self, query: Query, spans: Sequence[Span]) -> str:
+        pairs = [(n, span, self.markers(span.label, f"{n:04}")) for n, span in enumerate(spans)]
+        # At one position ends come before starts, and the span opened last closes first.
+        ends = [(span.end, 0, -n, closing) for n, span, (_, closing) in pairs]
+        starts = [(span.start, 1, n, opening) for n, span, (opening, _) in pairs]
+        pieces, copied = [], 0
+        for position, _, _, marker in sorted(ends + starts):
+            pieces += [self.escape(query.text[copied:position]), marker]
+            copied = position
+        return "".join(pieces) + self.escape(query.text[copied:])
+
+    def salvage(self, query: Query, answer: str) -> Parsed:
+        """Prose is cut from around an exact copy. An inexact one is left for `aligned`."""
+        parsed, source = self.parse(query, answer), query.text.strip()
+        copy = parsed.copy or ""
+        # The model may quote the text before it marks it, or after.
+        marked = [item.position_in_copy for item in parsed.candidates if item.position_in_copy]
+        if (at := copy.rfind(source, 0, max(marked)[0] + len(source) if marked else None)) < 0:
+            return parsed
+        inside = [
+            replace(item, position_in_copy=(start - at, end - at))
+            for item, (start, end) in zip(parsed.candidates, marked, strict=True)
+            if at <= start and end <= at + len(source)
+        ]
+        return (
+            replace(parsed, candidates=tuple(inside), copy=source)
+            if inside or not marked
+            else parsed
+        )
+
+
+class _Marker(NamedTuple):
+    match: re.Match[str]
+    position: int
+
+
+class NestedFormat(InlineFormat):
+    """Its markers pair as brackets do, so spans can nest but not cross.
+
+    A backslash escapes the `special` characters, in the input as shown too, so that a faithful
+    copy needs no change. `marker` has the group `opening` for a marker that opens a span.
+    """
+
+    special: ClassVar[str]
+    marker: ClassVar[str]
+
+    @abstractmethod
+    def label(self, query: Query, opening: re.Match[str], closing: re.Match[str]) -> str | None:
+        """The label of a pair, or None if the two do not belong together."""
+
+    def escape(self, text: str) -> str:
+        return re.sub(rf"[\\{re.escape(self.special)}]", r"\\\g<0>", text)
+
+    def show(self, query: Query) -> str:
+        return self.escape(query.text)
+
+    def serialise(self, query: Query, spans: Sequence[Span]) -> str:
+        return super().serialise(query, list(_without_crossing(spans)))
+
+    def parse(self, query: Query, output: str) -> Parsed:
+        pattern = rf"\\(?P<escaped>[\\{re.escape(self.special)}])|{self.marker}"
+        pieces, length, copied = [], 0, 0
+        opened: list[_Marker] = []
+        pairs: list[tuple[_Marker | None, _Marker | None]] = []
+        for match in re.finditer(pattern, output):
+            pieces.append(output[copied : match.start()] + (match["escaped"] or ""))
+            length, copied = length + len(pieces[-1]), match.end()
+            if match["opening"]:
+                opened.append(_Marker(match, length))
+            elif not match["escaped"]:
+                pairs.append((opened.pop() if opened else None, _Marker(match, length)))
+        copy = "".join(pieces) + output[copied:]
+        pairs += [(marker, None) for marker in opened]
+        pairs.sort(key=lambda pair: next(marker for marker in pair if marker).match.start())
+        items = [self._item(query, *pair, copy) for pair in pairs]
+        return Parsed.from_items(query, items, syntax_valid=_UNPAIRED not in items, copy=copy)
+
+    def grammar(self, query: Query, constraint: str) -> str:
+        markers = {label: self.markers(label, "") for label in query.labels}
+        if constraint == "source":
+            return copy_grammar([*map(self.escape, query.text.strip())], Markers(markers))
+
+        def spans(inside: str) -> str:
+            return " | ".join(f"{literal(a)} {inside} {literal(b)}" for a, b in markers.values())
+
+        plain = "".join(f"\\x{ord(character):02x}" for character in "\\" + self.special)
+        return one_lexeme(
+            "(CHARACTER | OUTER)*",
+            f"OUTER: {spans('(CHARACTER | INNER)+')}",
+            f"INNER: {spans('CHARACTER+')}",
+            f"CHARACTER: /[^{plain}]/ | {any_of(map(self.escape, chr(92) + self.special))}",
+        )
+
+    def _item(
+        self, query: Query, start: _Marker | None, end: _Marker | None, copy: str
+    ) -> Candidate | str:
+        if not (start and end) or (label := self.label(query, start.match, end.match)) is None:
+            return _UNPAIRED
+        position = start.position, end.position
+        return Candidate(label, copy[slice(*position)], position_in_copy=position)
+
+
+def _without_crossing(spans: Sequence[Span]) -> Iterator[Span]:
+    ends: list[int] = []
+    for span in spans:
+        while ends and ends[-1] <= span.start:
+            ends.pop()
+        if not ends or span.end <= ends[-1]:
+            ends.append(span.end)
+            yield span
