@@ -41,7 +41,7 @@ def ordered(
 ) -> list[list[Location]]:
     """Mentions take the occurrences that best keep the list in reading order."""
     times = Counter((item.mention, item.label) for item in candidates)
-    known = {key: _places(query.text, *key) for key in times}
+    known = {key: _places(query.text, *key, wanted) for key, wanted in times.items()}
     places = {
         number: own
         for number, item in enumerate(candidates)
@@ -49,30 +49,25 @@ def ordered(
     }
     chosen = _heaviest_chain(places, query.text)
     if len(chosen) < len(places):
-        # In a list that breaks its order anyway, order is no reason to match inside a word.
-        preferred = {
-            number: _Places(own.whole_words, own.whole_words)
-            if len(own.whole_words) >= times[candidates[number].mention, candidates[number].label]
-            else own
-            for number, own in places.items()
-        }
-        chosen = {}
-        for numbers in _sublists(candidates, list(places)):
-            chosen |= _heaviest_chain({n: preferred[n] for n in numbers}, query.text)
+        if len(groups := _by_label(candidates, list(places))) > 1:
+            chains = (_heaviest_chain({n: places[n] for n in own}, query.text) for own in groups)
+            chosen = {number: place for chain in chains for number, place in chain.items()}
         _place_the_rest(places, chosen)
     return [[(chosen[n][0], -chosen[n][1])] if n in chosen else [] for n in range(len(candidates))]
 
 
-def _places(text: str, mention: str | None, label: str) -> _Places:
+def _places(text: str, mention: str | None, label: str, wanted: int) -> _Places:
+    """Order is no reason to match inside a word while there are whole words enough."""
     every = [(start, -end, label) for start, end in occurrences(text, mention)]
-    return _Places(every, [place for place in every if _is_whole(text, place)])
+    whole = [place for place in every if _is_whole(text, place)]
+    return _Places(whole if len(whole) >= wanted else every, whole)
 
 
 def _is_whole(text: str, place: Place) -> bool:
     return not (splits_a_word(text, place[0]) or splits_a_word(text, -place[1]))
 
 
-def _sublists(candidates: Sequence[Candidate], numbers: list[int]) -> list[list[int]]:
+def _by_label(candidates: Sequence[Candidate], numbers: list[int]) -> list[list[int]]:
     """A list that is grouped by label starts again from the top for each."""
     groups = [list(own) for _, own in groupby(numbers, lambda number: candidates[number].label)]
     grouped = len(groups) == len({candidates[number].label for number in numbers})

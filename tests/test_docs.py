@@ -3,7 +3,9 @@
 import re
 from pathlib import Path
 
-from spanref.harness import plan
+import pytest
+from chat_server import completion
+from spanref.harness import plan, run
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -17,6 +19,29 @@ def test_the_python_example():
     names = {}
     exec(example, names)
     assert names["found"].score.fp == 1
+
+
+def test_the_examples_of_other_models(write, server, tmp_path):
+    pytest.importorskip("openai")
+    served, imported = blocks("other-models.md", "yaml")
+    write(
+        "test.jsonl", [{"id": "d", "text": "tos", "spans": [{"start": 0, "end": 3, "label": "S"}]}]
+    )
+    answer = completion('Here: [{"text": "Tos", "label": "S"}]')
+    write("answers.jsonl", [{"custom_id": "d", "response": answer}])
+    served = served.replace("http://localhost:8000/v1", server.url)
+    assert list(run(write("a.yaml", served), out=tmp_path / "a").runs.f1) == [1, 0]
+    assert list(run(write("b.yaml", imported), out=tmp_path / "b").runs.f1) == [0, 1]
+
+
+def test_every_link_has_its_target():
+    for page in (*DOCS.glob("*.md"), DOCS.parent / "README.md"):
+        for name, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8")):
+            target = page.parent / name if name else page
+            assert target.is_file(), f"{page.name}: {name}"
+            if anchor:
+                headings = re.findall("^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
+                assert anchor in [h.replace(" ", "-") for h in headings], f"{page.name}: {anchor}"
 
 
 def test_the_study_examples(write):

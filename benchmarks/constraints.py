@@ -1,0 +1,34 @@
+"""What became of the finished outputs of a study's `source`-constrained runs.
+
+python benchmarks/constraints.py OUT_FOLDER
+"""
+
+import sys
+from pathlib import Path
+
+from spanref.harness.manifest import read_manifest
+from spanref.harness.scoring_stored import score_runs, stored_corpora
+
+
+def main(folder: str) -> None:
+    manifest, store = read_manifest(Path(folder))
+    print(
+        "engine regime format outputs finished parsed with_candidate candidates absent ungrounded"
+    )
+    for run, found in score_runs(manifest, store, stored_corpora(manifest, store)):
+        if found is None or run.condition.constraint != "source":
+            continue
+        answers = [answer for trace in found.traces for answer in trace.answers]
+        ended = {a.query: a.parsed for a in answers if a.generation.finish_reason == "stop"}
+        items = [item for trace in found.traces for item in trace.candidates if item.query in ended]
+        print(
+            *(run.provenance["engine"], run.condition.regime, run.condition.format),
+            *(len(answers), len(ended), sum(parsed.fully_parsed for parsed in ended.values())),
+            *(sum(bool(parsed.candidates) for parsed in ended.values()), len(items)),
+            sum(item.route == "absent" for item in items),
+            sum(item.span is None for item in items),
+        )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
