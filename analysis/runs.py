@@ -42,7 +42,13 @@ class Outcome:
             np.array([hash(tuple(a.generation.output for a in t.answers)) for t in traces]),
             np.array([hash(frozenset(c.span for c in t.candidates if c.span)) for t in traces]),
             np.array(
-                [hash((t.id, c.span)) for t in traces for c in t.candidates if c.route == "correct"]
+                [
+                    hash((t.id, c.span))
+                    for t in traces
+                    for c in t.candidates
+                    if c.route == "correct"
+                ],
+                dtype=np.int64,
             ),
         )
 

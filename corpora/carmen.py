@@ -35,6 +35,8 @@ def _annotated_spanish(path: Path) -> list[str]:
         name, language, annotated = (cells[header.index(column)] for column in _COLUMNS)
         if annotated.lower() not in ("true", "false"):
             raise SpanrefError(f"{place}: ner_annotations must be True or False")
+        if annotated.lower() == "true" and not (language.isascii() and language.isalpha()):
+            raise SpanrefError(f"{place}: language must be a code such as es")
         if language.lower() == "es" and annotated.lower() == "true":
             names.add(name.removesuffix(".txt"))
     if not names:

@@ -9,7 +9,8 @@ from ..corpora.builtin import CorpusNotFoundError, DataFolders, Part
 from ..corpora.errors import SpanrefError, discreetly, listing, unknown
 from ..corpora.model import keep_labels, labels_of
 from ..corpora.splits import shuffled, split_corpus
-from .schema import CorpusFile, Study
+from .schema import Study
+from .task_settings import CorpusFile
 
 log = logging.getLogger("spanref")
 

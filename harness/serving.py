@@ -1,6 +1,7 @@
 """One run's answers from a server, kept as they come so that a failure loses none."""
 
 import json
+import logging
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import asdict
@@ -15,6 +16,8 @@ from .engines.base import Completion
 from .hashing import digest
 from .libraries import require
 from .questions import Questions
+
+log = logging.getLogger("spanref")
 
 
 class ServedRun:
@@ -52,6 +55,7 @@ class ServedRun:
 
         done = _read_journal(journal)
         advance(len(done))
+        log.info(f"Sending text to {self._server.url}.")
 
         def keep(number: int, completion: Completion) -> None:
             if not allowed(number, completion):

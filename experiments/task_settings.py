@@ -1,0 +1,120 @@
+"""The keys of a study file that describe a task."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    BeforeValidator,
+    PositiveInt,
+    model_validator,
+)
+
+from ..corpora.brat import Discontinuous
+from ..corpora.builtin import BUILTIN_CORPORA, CARMEN
+from ..corpora.errors import unknown
+from ..scorers.counts import Protocol
+from .files import beside_its_file
+from .sections import Section, Seed, StudyPath, as_list, one_of
+
+SPLITS = ("train", "development", "confirmation", "test")
+
+
+def _count_or_file(value: Any) -> Any:
+    if re.fullmatch(r"[0-9]+", str(value)):
+        return int(value)
+    if not isinstance(value, str | Path) or re.fullmatch(r"[-0-9.%]+", str(value)):
+        raise ValueError("expected a number of documents or a file of ids")
+    return beside_its_file(value)
+
+
+Holdout = Annotated[int | Path, BeforeValidator(_count_or_file)]
+
+
+class CorpusFile(Section):
+    path: StudyPath
+    texts: StudyPath | None = None
+    discontinuous: Discontinuous = "cover"
+
+
+def _corpus_file(value: Any) -> Any:
+    return {"path": value} if isinstance(value, str | Path) else value
+
+
+def _label_definitions(value: Any) -> Any:
+    if value is None or isinstance(value, dict):
+        return value
+    if not all(isinstance(label, str) for label in as_list(value)):
+        raise ValueError("expected a list of labels, or a mapping from label to definition")
+    return dict.fromkeys(as_list(value))
+
+
+class External(Section):
+    """A further test set, for models trained on the task's own training set."""
+
+    corpus: Annotated[str, one_of("corpus", BUILTIN_CORPORA)] | None = None
+    test: Annotated[CorpusFile | None, BeforeValidator(_corpus_file)] = None
+    protocol: Protocol = "strict"
+    restricted: bool = False
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if bool(self.corpus) == bool(self.test):
+            raise ValueError("give either `corpus`, a built-in name, or a `test` path")
+        return self
+
+
+def _by_split(value: Any) -> Any:
+    return value if isinstance(value, dict) else {"all": value}
+
+
+class Task(Section):
+    corpus: str | None = None
+    train: Annotated[CorpusFile | None, BeforeValidator(_corpus_file)] = None
+    test: Annotated[CorpusFile | None, BeforeValidator(_corpus_file)] = None
+    labels: Annotated[dict[str, str | None] | None, BeforeValidator(_label_definitions)] = None
+    development: Holdout | None = None
+    confirmation: Holdout = 0
+    split_seed: Seed = 13
+    max_documents: Annotated[dict[str, PositiveInt], BeforeValidator(_by_split)] = {}
+    window: PositiveInt | None = None
+    protocol: Protocol = "strict"
+    restricted: bool = False
+    external: dict[str, External] = {}
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if not (self.corpus or self.train or self.test):
+            raise ValueError("give either `corpus`, a built-in name, or `train` and `test` paths")
+        if self.corpus is not None and (self.train or self.test):
+            raise ValueError("`corpus` brings its own training and test sets: drop it or the paths")
+        if self.corpus is not None and self.corpus not in BUILTIN_CORPORA:
+            message = unknown("corpus", self.corpus, BUILTIN_CORPORA)
+            raise ValueError(f"{message}. For your own files use `train` and `test`.")
+        if taken := sorted(self.external.keys() & {*SPLITS, "all"}):
+            raise ValueError(f"an external set cannot be named {taken[0]!r}")
+        known = (*SPLITS, *self.external, "all")
+        if strangers := [split for split in self.max_documents if split not in known]:
+            raise ValueError(f"max_documents: {unknown('split', strangers[0], known)}")
+        return self
+
+    def most(self, split: str) -> int | None:
+        return self.max_documents.get(split, self.max_documents.get("all"))
+
+    def protocol_of(self, split: str) -> Protocol:
+        return self.external.get(split, self).protocol
+
+    def is_restricted(self, split: str) -> bool:
+        """A model can repeat what it was shown, so a restricted task restricts all its splits."""
+        sources = (self, self.external.get(split, self))
+        return any(source.restricted or source.corpus == CARMEN for source in sources)
+
+    def training_side(self) -> list[object]:
+        """The settings that decide what a model learns from."""
+        held_out = [self.development, self.confirmation, self.split_seed]
+        return [self.corpus, self.train, self.labels, held_out, self.most("train"), self.window]
+
+    def scored_side(self, split: str) -> list[object]:
+        """The further settings that decide its queries on `split`, and their limit."""
+        source = self.external.get(split, self)
+        return [source.corpus, source.test, self.most(split), self.most("development")]
