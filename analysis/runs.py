@@ -33,6 +33,7 @@ class Outcome:
     @classmethod
     def of(cls, evaluation: Evaluation) -> "Outcome":
         traces = evaluation.traces
+        found = ((t.id, c.span) for t in traces for c in t.candidates if c.route == "correct")
         return cls(
             evaluation.as_dict(),
             tuple(trace.id for trace in traces),
@@ -41,15 +42,7 @@ class Outcome:
             np.array([trace.truncated for trace in traces]),
             np.array([hash(tuple(a.generation.output for a in t.answers)) for t in traces]),
             np.array([hash(frozenset(c.span for c in t.candidates if c.span)) for t in traces]),
-            np.array(
-                [
-                    hash((t.id, c.span))
-                    for t in traces
-                    for c in t.candidates
-                    if c.route == "correct"
-                ],
-                dtype=np.int64,
-            ),
+            np.array([*map(hash, found)], dtype=np.int64),
         )
 
 
