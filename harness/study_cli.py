@@ -71,6 +71,7 @@ def run(
     only: Only = None,
     changes: Changes = None,
     source_free: SourceFree = None,
+    _: Plugins = None,
 ) -> None:
     """Train and generate what is missing, then write the report."""
     narrowing = _narrowing(models, tasks, most, window, only, changes)
@@ -93,6 +94,7 @@ def plan(
     window: Window = None,
     only: Only = None,
     changes: Changes = None,
+    _: Plugins = None,
     quick: Annotated[bool, Option("--quick", help="Only list the jobs.")] = False,
     as_json: Json = False,
 ) -> None:
