@@ -3,6 +3,7 @@
 from .archives import fetch_data
 from .extraction import extract
 from .format_commands import check_format, list_formats
+from .job_states import status
 from .scoring_commands import audit, compare, evaluate, roundtrip, score
 from .study_commands import plan, report, run
 
@@ -19,4 +20,5 @@ __all__ = [
     "roundtrip",
     "run",
     "score",
+    "status",
 ]

@@ -1,21 +1,26 @@
 """One part's jobs on this machine: its adapters, then its runs by model."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ..corpora import SpanrefError
 from ..experiments.jobs import AdapterJob, RunJob
 from .engines import start_engine
 from .engines.base import Adapter, Engine
+from .failures import cause_of
 from .generating import complete
-from .hardware import environment
+from .hardware import environment, using_threads
 from .hashing import file_digest
 from .preparation import Prepared
-from .progress import JobProgress, counting
+from .progress import counting
 from .records import write_generations, write_record
+from .scheduling import Work
 from .store import WEIGHTS, Store, key_of
+from .workspace import Attempt
+
+Update = Callable[[int, int], None]
 
 
 class Executor:
@@ -24,52 +29,65 @@ class Executor:
     def __init__(self, prepared: Prepared, store: Store, adapters: dict[str, Adapter]) -> None:
         self.prepared, self._store, self._study = prepared, store, prepared.study
         self._adapters = adapters
+        self._engine: tuple[str, Engine] | None = None
+        self._cannot_start: dict[str, str] = {}
+        self._has_trained = False
 
-    def jobs(self) -> Iterator[tuple[AdapterJob | RunJob, tuple[str, str], bool]]:
-        """Each job, with an identity that needs no weights, and whether it is stored."""
+    def work(self) -> Iterator[Work]:
         for job, key in self.prepared.adapter_keys.items():
-            yield job, ("adapters", key), self._store.has("adapters", key)
-        for run in self.prepared.runs:
+            yield Work(self, job, "train", key, partial(self._store.has, "adapters", key))
+        systems = [*self.prepared.chats]
+        for run in sorted(self.prepared.runs, key=lambda run: systems.index(run.setting.system)):
             adapter = self.prepared.adapter_keys[run.adapter] if run.adapter else None
-            identity = key_of(self.prepared.run_inputs(run, adapter))
-            yield run, ("runs", identity), self.stored_key(run) is not None
+            key = key_of(self.prepared.run_inputs(run, adapter))
+            yield Work(self, run, "generate", key, partial(self._is_stored, run), adapter)
 
     def engines(self) -> set[str]:
         return {self.prepared.engine}
 
     def stored(self) -> dict[RunJob, dict[str, Any]]:
-        keys = self.prepared.adapter_keys
         return {
-            job: {"run": self.stored_key(job), "adapter": job.adapter and keys[job.adapter]}
-            for job in self.prepared.runs
+            work.job: {
+                "run": self._stored_key(work.job),
+                "job": work.key,
+                "adapter": work.needs,
+                "adapter_id": work.job.adapter and work.job.adapter.id,
+            }
+            for work in self.work()
+            if work.kind == "runs"
         }
 
     def fetch(self, jobs: Sequence[AdapterJob | RunJob]) -> None:
         for files in {self.prepared.chats[job.setting.system].files for job in jobs}:
             files.fetch_weights()
 
-    def stored_key(self, job: RunJob) -> str | None:
+    def do(self, job: AdapterJob | RunJob, attempt: Attempt, update: Update) -> None:
+        # The number of threads decides the order of sums, and so the last bits of each.
+        with using_threads(attempt.first_threads):
+            attempt.runs_in(environment())
+            if isinstance(job, AdapterJob):
+                self._train(job, attempt, update)
+            else:
+                self._generate(job, attempt, update)
+
+    def close(self) -> None:
+        loaded, self._engine = self._engine, None
+        if loaded:
+            loaded[1].close()
+        if self._has_trained:
+            from .weights import release_memory
+
+            release_memory()
+            self._has_trained = False
+
+    def _stored_key(self, job: RunJob) -> str | None:
         if job.adapter and not self._store.has("adapters", self.prepared.adapter_keys[job.adapter]):
             return None
         key = key_of(self._run_inputs(job))
         return key if self._store.has("runs", key) else None
 
-    def do(
-        self,
-        jobs: Sequence[AdapterJob | RunJob],
-        progress: JobProgress,
-        after_each: Callable[[], None],
-    ) -> None:
-        for job in jobs:
-            if isinstance(job, AdapterJob):
-                self._train(job, progress)
-        runs = [job for job in jobs if isinstance(job, RunJob)]
-        for system in dict.fromkeys(job.setting.system for job in runs):
-            own = [job for job in runs if job.setting.system == system]
-            with closing(self._start_engine(system, own)) as engine:
-                for job in own:
-                    self._generate(job, engine, progress)
-                    after_each()
+    def _is_stored(self, job: RunJob) -> bool:
+        return self._stored_key(job) is not None
 
     def _adapter_of(self, run: RunJob) -> Adapter | None:
         if run.adapter is None:
@@ -83,49 +101,56 @@ class Executor:
         adapter = self._adapter_of(job)
         return self.prepared.run_inputs(job, adapter.digest if adapter else None)
 
-    def _train(self, job: AdapterJob, progress: JobProgress) -> None:
+    def _train(self, job: AdapterJob, attempt: Attempt, update: Update) -> None:
         # trl and peft take seconds to import, which a run with nothing to do should not pay.
         from .training import train_adapter
-        from .weights import release_memory
 
-        key = self.prepared.adapter_keys[job]
-        if self._store.has("adapters", key):
-            return progress.skip()
-        encoder, started = self.prepared.encoders[job.setting], time.monotonic()
-        with progress.job(f"train {job.id}") as update, self._store.writing("adapters", key) as out:
-            settings = self._study.training
+        self.close()
+        self._has_trained = True
+        encoder, key = self.prepared.encoders[job.setting], self.prepared.adapter_keys[job]
+        with self._store.writing("adapters", key, attempt.folder) as out:
+            examples, settings = encoder.examples(), self._study.training
             measured = train_adapter(
-                encoder.chat, encoder.examples(), settings, job.seed, out, update
+                encoder.chat, examples, settings, job.seed, out, update, attempt.kept
             )
             measured["weights_sha256"] = file_digest(out / WEIGHTS)
-            self._record(out, job, self.prepared.adapter_inputs(job), started, measured)
-        release_memory()
+            self._record(out, job, self.prepared.adapter_inputs(job), attempt.facts() | measured)
 
-    def _start_engine(self, system: str, jobs: list[RunJob]) -> Engine:
+    def _engine_for(self, system: str) -> Engine:
+        if self._engine and self._engine[0] == system:
+            return self._engine[1]
+        self.close()
+        # A start takes minutes, and would fail alike for each of the model's runs.
+        if system in self._cannot_start:
+            raise SpanrefError(self._cannot_start[system])
         chat, concurrency = self.prepared.chats[system], self._study.generation.concurrency
-        rank = self._study.training.rank if any(job.adapter for job in jobs) else None
-        longest = self.prepared.longest[system]
-        return start_engine(self.prepared.engine, chat, concurrency, longest, rank)
+        adapted = any(job.setting.system == system for job in self.prepared.adapter_keys)
+        rank, longest = (
+            self._study.training.rank if adapted else None,
+            self.prepared.longest[system],
+        )
+        try:
+            engine = start_engine(self.prepared.engine, chat, concurrency, longest, rank)
+        except Exception as error:
+            self._cannot_start[system] = cause_of(error, training=False)
+            raise
+        self._engine = system, engine
+        return engine
 
-    def _generate(self, job: RunJob, engine: Engine, progress: JobProgress) -> None:
-        key = key_of(self._run_inputs(job))
-        if self._store.has("runs", key):
-            return progress.skip()
-        encoder, started = self.prepared.encoders[job.setting], time.monotonic()
-        with progress.job(f"generate {job.id}") as update, self._store.writing("runs", key) as out:
-            numbered = encoder.numbered(job.split)
-            advance = counting(update, len(numbered))
-            completions = complete(encoder, job, engine, self._adapter_of(job), advance)
+    def _generate(self, job: RunJob, attempt: Attempt, update: Update) -> None:
+        with attempt.off_the_clock():
+            engine = self._engine_for(job.setting.system)
+        encoder, inputs = self.prepared.encoders[job.setting], self._run_inputs(job)
+        numbered, key = encoder.numbered(job.split), key_of(inputs)
+        # The key covers the weights, so the answers of an adapter since replaced are not reused.
+        journal, advance = attempt.kept / f"{key}.jsonl", counting(update, len(numbered))
+        completions = complete(encoder, job, engine, self._adapter_of(job), advance, journal)
+        with self._store.writing("runs", key, attempt.folder) as out:
             measured = write_generations(out, numbered, completions)
-            self._record(out, job, self._run_inputs(job), started, measured)
+            self._record(out, job, inputs, attempt.facts() | measured)
 
     def _record(
-        self,
-        folder: Path,
-        job: AdapterJob | RunJob,
-        inputs: dict[str, Any],
-        started: float,
-        measured: dict[str, Any],
+        self, out: Path, job: AdapterJob | RunJob, inputs: dict[str, Any], measured: dict[str, Any]
     ) -> None:
         model = self.prepared.chats[job.setting.system].files.source
-        write_record(folder, job.id, model, inputs, started, **environment(), **measured)
+        write_record(out, job.id, model, inputs, measured)

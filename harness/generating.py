@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 from ..corpora import SpanrefError
 from ..experiments.jobs import RunJob
 from .constraints import PROOF_TOKENS, conforms, is_in_force
 from .encoding import Encoder
+from .engines.answers import Answers
 from .engines.base import Adapter, Completion, Engine
 
 
@@ -16,8 +18,9 @@ def complete(
     engine: Engine,
     adapter: Adapter | None,
     advance: Callable[[int], None],
+    journal: Path | None = None,
 ) -> list[Completion]:
-    """A constraint is proved before the run, and every output is checked against it after."""
+    """A constraint is proved before the run, and every output is checked before it is kept."""
     requests, grammars = encoder.requests(job), encoder.grammars(job)
     prompts = [request.prompt for request in requests]
 
@@ -26,15 +29,18 @@ def complete(
         within = None if grammar is None else [grammar]
         return engine.generate([hello], PROOF_TOKENS, adapter, lambda _: None, within)[0].text
 
+    def check(number: int, done: Completion) -> None:
+        finished = done.finish_reason == "stop"
+        if grammars and not conforms(grammars[number], done.text, finished=finished):
+            cause = f"the output breaks the constraint {job.constraint}"
+            raise encoder.refusal(requests[number].query, cause)
+
     if grammars and not is_in_force(ask):
         raise SpanrefError(f"{job.id}: the engine ignores constraints: a test request broke one")
-    completions = engine.generate(prompts, encoder.limit, adapter, advance, grammars)
-    for request, grammar, done in zip(requests, grammars or (), completions, strict=False):
-        if not conforms(grammar, done.text, finished=done.finish_reason == "stop"):
-            raise encoder.refusal(
-                request.query, f"the output breaks the constraint {job.constraint}"
-            )
+    answers = Answers(journal, check)
+    advance(len(answers.done))
+    engine.generate(prompts, encoder.limit, adapter, advance, grammars, answers)
     return [
         replace(done, prompt_tokens=len(prompt))
-        for done, prompt in zip(completions, prompts, strict=True)
+        for done, prompt in zip(answers.in_order(len(prompts)), prompts, strict=True)
     ]

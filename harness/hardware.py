@@ -2,6 +2,8 @@
 
 import os
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -28,6 +30,19 @@ def precision() -> str:
     """bfloat16 where it is native. Most CPUs emulate it, many times slower than float32."""
     native = torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
     return "bfloat16" if native else "float32"
+
+
+@contextmanager
+def using_threads(count: int | None) -> Iterator[None]:
+    usual = torch.get_num_threads()
+    if count is None or count == usual:
+        yield
+        return
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(usual)
 
 
 def environment() -> dict[str, Any]:

@@ -77,7 +77,7 @@ def describe_part(study: Study, tasks: Mapping[str, TaskData], store: Store) -> 
 
 
 def describe_run(job: RunJob, study: Study) -> dict[str, Any]:
-    """Its executor fills in `run` and `adapter`, the keys in the store."""
+    """Its executor fills in `run` and `adapter`, keys in the store, and `job`, its workspace's."""
     grounders = study.grounders_of(job.setting.format)
     return {
         "id": job.id,
@@ -87,6 +87,7 @@ def describe_run(job: RunJob, study: Study) -> dict[str, Any]:
         "example_seed": job.example_seed,
         "run": None,
         "adapter": None,
+        "job": None,
     }
 
 

@@ -1,18 +1,20 @@
 """Runs that need no model on this machine: those from a server, and those made elsewhere."""
 
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from ..experiments.jobs import RunJob
 from ..experiments.schema import Study
 from ..experiments.tasks import TaskData
 from .importing import ImportedRun
-from .progress import JobProgress, counting
+from .progress import counting
 from .questions import Questions
 from .records import versions, write_generations, write_record
+from .scheduling import Work
 from .serving import ServedRun
 from .store import Store, key_of
+from .workspace import Attempt
 
 
 def is_local(job: RunJob, study: Study) -> bool:
@@ -38,38 +40,36 @@ class OutsideExecutor:
     def engines(self) -> set[str]:
         return {run.inputs["engine"] for run in self._runs.values()}
 
-    def jobs(self) -> Iterator[tuple[RunJob, tuple[str, str], bool]]:
+    def work(self) -> Iterator[Work]:
         for job, run in self._runs.items():
-            yield job, ("runs", key_of(run.inputs)), self._store.has("runs", key_of(run.inputs))
+            key, verb = key_of(run.inputs), "import" if job.imported else "generate"
+            yield Work(self, job, verb, key, partial(self._store.has, "runs", key))
 
     def stored(self) -> dict[RunJob, dict[str, Any]]:
         return {
-            job: {"run": key if stored else None, "engine": self._runs[job].inputs["engine"]}
-            for job, (_, key), stored in self.jobs()
+            work.job: {
+                "run": work.key if work.is_stored() else None,
+                "job": work.key,
+                "engine": self._runs[work.job].inputs["engine"],
+            }
+            for work in self.work()
         }
 
     def fetch(self, jobs: Sequence[Any]) -> None:
         """There are no weights to fetch."""
 
-    def do(
-        self, jobs: Sequence[Any], progress: JobProgress, after_each: Callable[[], None]
-    ) -> None:
-        for job in jobs:
-            run, started = self._runs[job], time.monotonic()
-            key = key_of(run.inputs)
-            journal = self._store.root / "unfinished" / f"{key}.jsonl"
-            verb = "import" if job.imported else "generate"
-            with (
-                progress.job(f"{verb} {job.id}") as update,
-                self._store.writing("runs", key) as out,
-            ):
-                completions = run.complete(journal, counting(update, len(run.numbered)))
-                measured = write_generations(out, run.numbered, completions)
-                measured |= {"seconds": None} if job.imported else {}
-                measured |= {
-                    "hardware": run.inputs.get("server", "made elsewhere"),
-                    "versions": versions([] if job.imported else ["openai"]),
-                }
-                write_record(out, job.id, run.inputs["model"], run.inputs, started, **measured)
-            journal.unlink(missing_ok=True)
-            after_each()
+    def close(self) -> None:
+        """Nothing is held between jobs."""
+
+    def do(self, job: RunJob, attempt: Attempt, update: Callable[[int, int], None]) -> None:
+        run = self._runs[job]
+        hardware = run.inputs.get("server", "made elsewhere")
+        attempt.runs_in(
+            {"hardware": hardware, "versions": versions(["openai"] * (not job.imported))}
+        )
+        advance = counting(update, len(run.numbered))
+        completions = run.complete(attempt.kept / "answers.jsonl", advance)
+        with self._store.writing("runs", key_of(run.inputs), attempt.folder) as out:
+            measured = write_generations(out, run.numbered, completions) | attempt.facts()
+            measured |= {"seconds": None} if job.imported else {}
+            write_record(out, job.id, run.inputs["model"], run.inputs, measured)

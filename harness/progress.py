@@ -15,21 +15,30 @@ class JobProgress:
         self._overall = bars.add_task("all jobs", total=jobs)
 
     @contextmanager
-    def job(self, name: str) -> Iterator[Callable[[int, int], None]]:
-        """Yields a function that takes the steps done and the steps in all."""
+    def job(
+        self, name: str, also: Callable[[int, int], None] = lambda *_: None
+    ) -> Iterator[Callable[[int, int], None]]:
+        """Yields a function that takes the steps done and the steps in all, as `also` does."""
         bar, started = self._bars.add_task(name, total=None), time.monotonic()
+
+        def update(done: int, total: int) -> None:
+            self._bars.update(bar, completed=done, total=total)
+            also(done, total)
+
         if not self._bars.console.is_terminal:
-            self._say(f"started {name}")
-        yield lambda done, total: self._bars.update(bar, completed=done, total=total)
-        self._bars.remove_task(bar)
-        self.skip()
-        self._say(f"[{self._done}/{self._jobs}] {name}: {time.monotonic() - started:.0f} s")
+            self.say(f"started {name}")
+        try:
+            yield update
+        finally:
+            self._bars.remove_task(bar)
+            self.skip()
+        self.say(f"[{self._done}/{self._jobs}] {name}: {time.monotonic() - started:.0f} s")
 
     def skip(self) -> None:
         self._done += 1
         self._bars.advance(self._overall)
 
-    def _say(self, message: str) -> None:
+    def say(self, message: str) -> None:
         self._bars.console.print(message, markup=False, highlight=False, soft_wrap=True)
 
 

@@ -2,7 +2,6 @@
 
 import json
 import platform
-import time
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -41,14 +40,13 @@ def write_generations(
 
 
 def write_record(
-    folder: Path, job: str, model: str, inputs: dict[str, Any], started: float, **measured: Any
+    folder: Path, job: str, model: str, inputs: dict[str, Any], measured: dict[str, Any]
 ) -> None:
     record = {
         "id": job,
         "model": model,
         "inputs": inputs,
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
-        "seconds": round(time.monotonic() - started, 1),
     }
     write_versioned(folder / RECORD, record | measured)
 

@@ -102,7 +102,7 @@ def _replace_files(folder: Path, files: dict[str, str | bytes]) -> None:
     stale = set(earlier) - files.keys()
     for path in (*folder.glob("tables/**/*"), *folder.glob("figures/**/*")):
         if path.relative_to(folder).as_posix() in stale:
-            path.unlink()
+            path.unlink(missing_ok=True)
     write_atomically(folder / _WRITTEN, json.dumps(sorted(files)))
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

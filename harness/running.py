@@ -1,21 +1,18 @@
 """A whole suite: check everything, do what is missing, and keep study.json current throughout."""
 
 import logging
-from collections import Counter
-from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..corpora import SpanrefError
 from ..corpora.builtin import DataFolders
-from ..corpora.errors import listing
 from ..experiments.jobs import RunJob, runs_of
 from ..experiments.suite import Suite
 from ..experiments.tasks import TaskData, load_task
 from .libraries import set_up_libraries
 from .manifest import MANIFEST, describe_part, describe_run, describe_suite
 from .outside import OutsideExecutor, is_local
-from .progress import showing_progress
+from .scheduling import do_missing
 from .store import Store, write_versioned
 
 if TYPE_CHECKING:
@@ -26,7 +23,10 @@ log = logging.getLogger("spanref")
 Tasks = dict[str, dict[str, TaskData]]
 
 
-def run_suite(suite: Suite, data: DataFolders, out: Path, store: Store, source_free: bool) -> None:
+def run_suite(
+    suite: Suite, data: DataFolders, out: Path, store: Store, source_free: bool
+) -> dict[str, str]:
+    """Returns the cause of each job's failure."""
     tasks = {p.name: {name: load_task(p, name, data) for name in p.tasks} for p in suite.parts}
     planned = {part.name: runs_of(part) for part in suite.parts}
     possible = {
@@ -70,10 +70,12 @@ def run_suite(suite: Suite, data: DataFolders, out: Path, store: Store, source_f
 
     write_manifest()
     try:
-        _do_missing(executors, write_manifest)
+        failed = do_missing(executors, store, write_manifest)
     except BaseException:
         log.info(f"Finished jobs are kept. `spanref report {out}` shows them.")
         raise
+    write_manifest()  # Another process may have left an older one.
+    return failed
 
 
 def _local_executors(
@@ -93,31 +95,6 @@ def _local_executors(
         for p in suite.parts
         if p.models and not all(model.server for model in p.models)
     }
-
-
-def _do_missing(
-    executors: Sequence["Executor | OutsideExecutor"], after_each: Callable[[], None]
-) -> None:
-    """A job that several parts need is done, and counted, once."""
-    needed: set[tuple[str, str]] = set()
-    lacking: dict[tuple[str, str], tuple[object, Any]] = {}
-    for executor in executors:
-        for job, identity, stored in executor.jobs():
-            needed.add(identity)
-            if not stored:
-                lacking.setdefault(identity, (executor, job))
-    to_do, in_all = (Counter(kind for kind, _ in jobs) for jobs in (lacking, needed))
-    engines = sorted({engine for executor in executors for engine in executor.engines()})
-    log.info(
-        f"To do: {to_do['adapters']} of {in_all['adapters']} adapters and {to_do['runs']} of "
-        f"{in_all['runs']} runs ({listing(engines)})."
-    )
-    shares = [(e, [job for owner, job in lacking.values() if owner is e]) for e in executors]
-    for executor, jobs in shares:
-        executor.fetch(jobs)
-    with showing_progress(len(lacking)) as progress:
-        for executor, jobs in shares:
-            executor.do(jobs, progress, after_each)
 
 
 def _check_pairing(suite: Suite, tasks: Tasks) -> None:

@@ -1,10 +1,8 @@
 """One run's answers from a server, kept as they come so that a failure loses none."""
 
-import json
 import logging
 from collections.abc import Callable
-from contextlib import closing, suppress
-from dataclasses import asdict
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +10,7 @@ from ..corpora import SpanrefError
 from ..experiments.jobs import RunJob
 from ..experiments.models import Model
 from .constraints import conforms
+from .engines.answers import Answers
 from .engines.base import Completion
 from .hashing import digest
 from .libraries import require
@@ -53,21 +52,20 @@ class ServedRun:
     def complete(self, journal: Path | None, advance: Callable[[int], None]) -> list[Completion]:
         from .engines.server_engine import ServerEngine
 
-        done = _read_journal(journal)
-        advance(len(done))
-        log.info(f"Sending text to {self._server.url}.")
-
-        def keep(number: int, completion: Completion) -> None:
+        def check(number: int, completion: Completion) -> None:
             if not allowed(number, completion):
                 raise self._questions.refusal(
                     self.numbered[number][0], "the server's answer breaks the constraint"
                 )
-            if journal:
-                with journal.open("a", encoding="utf-8") as file:
-                    file.write("\n" + json.dumps([number, asdict(completion)]))
-            done[number] = completion
+
+        def keep(number: int, completion: Completion) -> None:
+            answers.add({number: completion})
             advance(1)
 
+        answers = Answers(journal, check)
+        done = answers.done
+        advance(len(done))
+        log.info(f"Sending text to {self._server.url}.")
         engine = ServerEngine(self._server, self._model.path, self._decoding.concurrency)
         with closing(engine):
             extras, allowed = self._constraint(engine)
@@ -81,7 +79,7 @@ class ServedRun:
             except SpanrefError as error:
                 kept = f" {len(done)} of {len(self.numbered)} answers are kept; run again to go on."
                 raise SpanrefError(f"{str(error).rstrip('.')}.{kept if journal else ''}") from None
-        return [done[number] for number in range(len(self.numbered))]
+        return answers.in_order(len(self.numbered))
 
     def _messages(self) -> list[list[dict[str, str]]]:
         shown = self._questions.shown_examples(self._job)
@@ -112,12 +110,3 @@ class ServedRun:
             f"{fmt.name}: a test request broke it. It needs vLLM's grammars or, for `syntax` on a "
             "JSON format, JSON schemas."
         )
-
-
-def _read_journal(path: Path | None) -> dict[int, Completion]:
-    done = {}
-    for line in path.read_text("utf-8").split("\n") if path and path.is_file() else ():
-        with suppress(ValueError):  # A line that a crash cut short is asked again.
-            number, completion = json.loads(line)
-            done[number] = Completion(**completion)
-    return done

@@ -18,6 +18,7 @@ RECORD = "record.json"
 GENERATIONS = "generations.jsonl"
 DOCUMENTS = "documents.jsonl"
 WEIGHTS = "adapter_model.safetensors"
+SCRATCH = "scratch-"
 
 Kind = Literal["adapters", "runs", "corpora"]
 
@@ -43,20 +44,28 @@ class Store:
         return map(read_versioned, sorted(self.root.glob(f"{kind}/*/{RECORD}")))
 
     @contextmanager
-    def writing(self, kind: Kind, key: str) -> Iterator[Path]:
+    def writing(self, kind: Kind, key: str, within: Path | None = None) -> Iterator[Path]:
         """A scratch folder that becomes the entry in one rename, if the block ends well."""
-        scratch = self.root / "unfinished" / f"{key}-{uuid.uuid4().hex[:8]}"
+        scratch = (within or self.root / "unfinished") / f"{SCRATCH}{uuid.uuid4().hex[:8]}"
         scratch.mkdir(parents=True)
         try:
             yield scratch
-            for path in scratch.iterdir():
-                with path.open("rb+") as file:
-                    os.fsync(file.fileno())
             (self.root / kind).mkdir(exist_ok=True)
-            if not self.has(kind, key):
-                scratch.rename(self.folder(kind, key))
+            try:
+                rename_durably(scratch, self.folder(kind, key))
+            except OSError:
+                if not self.has(kind, key):  # Otherwise another process stored it first.
+                    raise
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
+
+
+def rename_durably(folder: Path, target: Path) -> None:
+    """Without the sync, a power cut could leave the new name on empty files."""
+    for path in filter(Path.is_file, folder.rglob("*")):
+        with path.open("rb+") as file:
+            os.fsync(file.fileno())
+    folder.rename(target)
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

@@ -1,17 +1,17 @@
-"""The command line's commands for studies: data, plan, run and report."""
+"""The command line's commands for studies: data, plan, run, status and report."""
 
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 from typer import Argument, Option
 
 from ..experiments.files import parse_yaml
-from . import archives, study_commands
+from . import archives, job_states, study_commands
 from .options import Data, Json, Only, Plugins, Window, pair
-from .terminal import print_plan, print_results, print_table
+from .terminal import print_plan, print_results, print_states, print_table
 
 app = typer.Typer()
 
@@ -105,6 +105,20 @@ def plan(
         print(json.dumps(found.as_dict()))
     else:
         print_plan(found)
+
+
+@app.command()
+def status(
+    folder: Annotated[Path, Argument(help="The --out folder of a run, under way or not.")],
+    as_json: Json = False,
+) -> None:
+    """Say which of a study's jobs are done, running or failed, and why."""
+    jobs = job_states.status(folder)
+    counts = {s: sum(job.state == s for job in jobs) for s in get_args(job_states.State)}
+    if as_json:
+        print(json.dumps(counts | {"jobs": [asdict(job) for job in jobs]}))
+    else:
+        print_states(jobs, counts)
 
 
 @app.command()

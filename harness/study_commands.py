@@ -7,12 +7,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..corpora import SpanrefError
 from ..corpora.builtin import DataFolders, check_data_folders
 from ..experiments import Plan
 from ..experiments.jobs import plan_of, runs_of
 from ..experiments.loading import load_suite
 from ..experiments.narrowing import Narrowing
 from .engines import ENGINE_NAMES
+from .failures import summary
 from .planning import survey
 from .running import run_suite
 from .store import Store
@@ -62,12 +64,17 @@ def run(
 
     `models` replace the study's, `changes` set dotted keys of its file, and `only` keeps some
     values of an axis.
+
+    A failed job does not stop the others. The error is raised once the report is written.
     """
     suite = load_suite(study, ENGINE_NAMES, Narrowing(models, only or {}, changes or {}))
     check_data_folders(data)
     folder = _DEFAULT_FOLDER / suite.name if out is None else Path(out)
-    run_suite(suite, data, folder, _store(out, store), bool(source_free))
-    return report(folder, source_free=source_free)
+    failed = run_suite(suite, data, folder, _store(out, store), bool(source_free))
+    results = report(folder, source_free=source_free)
+    if failed:
+        raise SpanrefError(summary(failed, folder))
+    return results
 
 
 def report(

@@ -13,6 +13,7 @@ from rich.text import Text
 if TYPE_CHECKING:
     from ..analysis.results import Results
     from ..experiments import Plan
+    from .job_states import JobState
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], names: int) -> None:
@@ -53,6 +54,14 @@ def print_results(results: "Results") -> None:
         print_table(table.header, [[cell.text for cell in row] for row in table.rows], table.names)
         print(*(textwrap.fill(note, 100) for note in table.notes), sep="\n", end="\n\n")
     print(f"Wrote report.html, results.csv, contrasts.csv, tables and figures in {results.folder}")
+
+
+def print_states(jobs: Sequence["JobState"], counts: Mapping[str, int]) -> None:
+    """What needs attention comes last, where a long list leaves it on the screen."""
+    order = ("done", "waiting", "running", "interrupted", "failed")
+    rows = [[job.state, job.kind, job.id, job.detail] for job in jobs]
+    print_table(["state", "job", "id", ""], sorted(rows, key=lambda row: order.index(row[0])), 4)
+    print("\n" + ", ".join(f"{count} {state}" for state, count in counts.items() if count))
 
 
 def print_plan(plan: "Plan") -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 from datasets import Dataset
-from peft import LoraConfig, get_peft_model
+from peft import LoraConfig, get_peft_model, load_peft_weights, set_peft_model_state_dict
 from transformers import PrinterCallback, TrainerCallback, set_seed
 from trl.trainer.sft_config import SFTConfig
 from trl.trainer.sft_trainer import SFTTrainer
@@ -16,9 +16,11 @@ from trl.trainer.sft_trainer import SFTTrainer
 from ..corpora import SpanrefError
 from ..experiments.schema import Training
 from .chat import Chat
+from .checkpoints import Checkpoints, newest_checkpoint
 from .encoding import Example
 from .hardware import device, precision
 from .packing import PACKED_ATTENTION, pack, shared_prefix, summed_loss
+from .store import SCRATCH
 from .weights import has_plain_attention, load_base
 
 _TOKENS_A_PASS = 4096
@@ -37,11 +39,14 @@ class _Trainer(SFTTrainer):
         # Every target token of the effective batch weighs the same, however the batch is divided.
         return summed_loss(model, inputs) / num_items_in_batch
 
+    def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
+        # Trainer's own loading would turn QLoRA's bfloat16 adapter into float32 midway.
+        set_peft_model_state_dict(self.model, load_peft_weights(resume_from_checkpoint))
+
 
 class _Watcher(TrainerCallback):
     def __init__(self, on_step: Callable[[int, int], None]) -> None:
         self.on_step = on_step
-        self.losses: list[float] = []
 
     def on_log(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         if (loss := kwargs["logs"].get("loss")) is not None:
@@ -49,7 +54,6 @@ class _Watcher(TrainerCallback):
                 raise SpanrefError(
                     f"the loss is {loss} at step {state.global_step}: lower training.learning_rate"
                 )
-            self.losses.append(loss)
             self.on_step(state.global_step, state.max_steps)
 
 
@@ -60,8 +64,12 @@ def train_adapter(
     seed: int,
     folder: Path,
     on_step: Callable[[int, int], None],
+    checkpoints: Path | None = None,
 ) -> dict[str, Any]:
-    """Write the adapter into `folder`, and return what was measured on the way."""
+    """Write the adapter into `folder`, and return what was measured on the way.
+
+    Training goes on from the newest checkpoint in `checkpoints`, and keeps its own there.
+    """
     set_seed(seed)
     base = load_base(chat.files, nf4=settings.method == "qlora")
     at_once = _examples_a_pass(examples, settings.batch_size) if has_plain_attention(base) else 1
@@ -75,20 +83,22 @@ def train_adapter(
         target_modules="all-linear",
     )
     model: Any = get_peft_model(base, lora)
-    watcher = _Watcher(on_step)
-    with tempfile.TemporaryDirectory() as scratch:
+    callbacks = [_Watcher(on_step), *([Checkpoints(checkpoints)] if checkpoints else [])]
+    newest = checkpoints and newest_checkpoint(checkpoints)
+    beside = checkpoints and checkpoints.parent
+    with tempfile.TemporaryDirectory(prefix=SCRATCH, dir=beside) as scratch:
         trainer = _Trainer(
             model,
             args=_arguments(settings, seed, at_once, scratch),
             train_dataset=Dataset.from_list([example._asdict() for example in examples]),
             data_collator=lambda rows: pack([Example(**row) for row in rows]),
             processing_class=chat.tokenizer,
-            callbacks=[watcher],
+            callbacks=callbacks,
         )
         # Trainer counts a batch's target tokens only for models that it knows to use the count.
         trainer.model_accepts_loss_kwargs = True
         trainer.remove_callback(PrinterCallback)
-        trainer.train()
+        trainer.train(resume_from_checkpoint=str(newest) if newest else None)
     model.peft_config["default"].base_model_name_or_path = chat.files.source
     model.save_pretrained(folder, save_embedding_layers=False)
     (folder / "README.md").unlink(missing_ok=True)
@@ -97,7 +107,7 @@ def train_adapter(
         "prompt_tokens": sum(len(example.prompt) for example in examples),
         "target_tokens": sum(len(example.target) for example in examples),
         "examples_a_pass": at_once,
-        "losses": watcher.losses,
+        "losses": [step["loss"] for step in trainer.state.log_history if "loss" in step],
     }
 
 

@@ -105,15 +105,9 @@ def test_an_engine_that_drops_a_constraint_is_caught(
 
     real = TransformersEngine.generate
 
-    def careless(engine, prompts, limit, adapter, on_finished, grammars):
-        return real(
-            engine,
-            prompts,
-            limit,
-            adapter,
-            on_finished,
-            grammars if len(prompts) < dropped else None,
-        )
+    def careless(engine, prompts, limit, adapter, on_finished, grammars, answers=None):
+        within = grammars if len(prompts) < dropped else None
+        return real(engine, prompts, limit, adapter, on_finished, within, answers)
 
     monkeypatch.setattr(TransformersEngine, "generate", careless)
     with pytest.raises(SpanrefError, match=message):

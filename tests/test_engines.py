@@ -1,6 +1,7 @@
 """Both engines, for real. The vLLM cases run wherever vllm is installed."""
 
 import shutil
+from collections import Counter
 from importlib.util import find_spec
 
 import pytest
@@ -12,6 +13,7 @@ from spanref.corpora import Query, SpanrefError
 from spanref.formats import get_format
 from spanref.harness.constraints import conforms
 from spanref.harness.engines import choose_engine
+from spanref.harness.engines.answers import Answers
 from spanref.harness.engines.base import Adapter
 from spanref.harness.engines.transformers_engine import TransformersEngine
 from spanref.harness.engines.vllm_engine import VllmEngine, max_lora_rank
@@ -54,6 +56,14 @@ def test_finish_reason_and_counts(engine, questions, adapters, limit, expected):
     found = engine.generate(questions, limit, adapters["tos\tS"], finished.append)
     assert {(done.text, done.finish_reason, done.tokens) for done in found} == {expected}
     assert sum(finished) == 4
+
+
+def test_answers_are_kept_as_they_come_and_not_made_twice(engine, questions, adapters, tmp_path):
+    first, second, journal = *adapters.values(), tmp_path / "journal"
+    engine.generate(questions, 20, first, lambda more: None, None, Answers(journal))
+    journal.write_text(journal.read_text().rpartition("\n")[0])
+    found = engine.generate(questions, 20, second, lambda more: None, None, Answers(journal))
+    assert Counter(done.text for done in found) == dict(zip(adapters, [3, 1], strict=True))
 
 
 @pytest.mark.parametrize("fmt", ["ixml", "mjson", "tsv", "occjson"])

@@ -14,13 +14,15 @@ import yaml
 
 pytest.importorskip("trl")
 
+import torch
 from spanref.corpora import SpanrefError
 from spanref.experiments.jobs import runs_of
 from spanref.experiments.loading import load_suite
 from spanref.experiments.tasks import load_task
-from spanref.harness import evaluate, plan, report, run
+from spanref.harness import evaluate, plan, report, run, status
 from spanref.harness.encoding import Encoder
 from spanref.harness.engines.transformers_engine import TransformersEngine
+from spanref.harness.hardware import using_threads
 
 TASK = {"train": "train.jsonl", "test": "test.jsonl", "development": 2}
 TRAINING = {"rank": 8, "alpha": 16, "learning_rate": 0.01, "epochs": 20, "batch_size": 4}
@@ -127,15 +129,49 @@ def test_other_weights_in_the_same_folder_are_a_cache_miss(finished, copied, tin
     assert (again.runs.run_key != finished.runs.run_key).sum() == 1
 
 
-def test_an_interrupted_job_leaves_nothing_behind(copied, tiny_model, tmp_path, monkeypatch):
-    def interrupt(*arguments):
-        raise KeyboardInterrupt
+def test_an_interrupted_run_goes_on_from_its_last_batch(tiny_model, tmp_path, monkeypatch):
+    decode, threads = TransformersEngine._decode, []
 
-    before = sorted(copied.glob("store/*/*"))
-    monkeypatch.setattr(TransformersEngine, "generate", interrupt)
+    def counted(*arguments):
+        threads.append(torch.get_num_threads())
+        if len(threads) == 3:
+            raise KeyboardInterrupt
+        return decode(*arguments)
+
+    monkeypatch.setattr(TransformersEngine, "_decode", counted)
+    study = write_study(tmp_path, tiny_model, regimes="zero-shot", formats="tsv", contrasts=[])
+    options = {"out": tmp_path, "changes": {"generation.concurrency": 2}}
     with pytest.raises(KeyboardInterrupt):
-        run(write_study(tmp_path, tiny_model, example_seeds=[5]), out=copied)
-    assert sorted(copied.glob("store/*/*")) == before
+        run(study, **options)
+    assert not list(tmp_path.glob("store/runs/*"))
+    with using_threads(threads[0] + 1):
+        assert list(run(study, **options).runs.documents) == [8]
+    assert threads == [threads[0]] * 5
+
+
+def test_a_failed_training_holds_back_only_its_own_run(copied, tiny_model, tmp_path, monkeypatch):
+    def exhaust(*arguments):
+        torch.empty(2**60, dtype=torch.uint8)
+
+    monkeypatch.setattr("spanref.harness.training.train_adapter", exhaust)
+    study = write_study(tmp_path, tiny_model, seeds=[13, 5], example_seeds=[5])
+    with pytest.raises(SpanrefError, match=r"2 jobs failed.\n- train .*: out of memory"):
+        run(study, out=copied)
+    left = [(job.kind, job.state) for job in status(copied) if job.state != "done"]
+    assert left == [("adapter", "failed")] * 2 + [("run", "waiting")] * 2
+
+
+def test_an_engine_that_cannot_start_is_tried_once(tiny_model, tmp_path, monkeypatch):
+    starts = []
+
+    def refuse(*arguments):
+        starts.append(arguments)
+        raise RuntimeError("no driver\nand much detail")
+
+    monkeypatch.setattr("spanref.harness.execution.start_engine", refuse)
+    with pytest.raises(SpanrefError, match=r"4 jobs failed.\n.*: RuntimeError: no driver\nThe"):
+        run(write_study(tmp_path, tiny_model, regimes="two-shot", contrasts=[]), out=tmp_path)
+    assert len(starts) == 1
 
 
 def test_a_plan_knows_what_is_stored_and_counts_tokens(finished, tiny_model, tmp_path):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from spanref.harness import report
+from spanref.harness import report, status
 
 STORES = sorted((Path(__file__).parent / "stores").iterdir())
 
@@ -20,5 +20,6 @@ def test_a_stored_study_gives_the_figures_that_it_gave(stored, tmp_path):
     for name in ("results.csv", "contrasts.csv"):
         then, now = pd.read_csv(stored / name), pd.read_csv(folder / name)
         pd.testing.assert_frame_equal(now[then.columns], then)
+    assert {job.state for job in status(folder)} == {"done"}
     page = (folder / "report.html").read_text("utf-8")
     assert f">{pd.read_csv(stored / 'results.csv').f1.max():.3f}<" in page

@@ -33,6 +33,32 @@ def train(chat, examples, folder, seed=13, **settings):
     return training.train_adapter(chat, examples, settings, seed, folder, lambda done, total: None)
 
 
+@pytest.mark.parametrize("method", ["qlora", "lora"])
+@pytest.mark.parametrize("stop", [3, 4], ids=["between epochs", "within one"])
+def test_resumed_training_repeats_an_unbroken_one(
+    chat, examples, tmp_path, monkeypatch, method, stop
+):
+    monkeypatch.setattr("spanref.harness.checkpoints.SECONDS_BETWEEN", 0)
+    settings, steps = {"method": method, "batch_size": 2, "dropout": 0.1}, []
+    unbroken = train(chat, examples, tmp_path / "unbroken", **settings)
+    (tmp_path / "kept").mkdir()
+
+    def on_step(done, total):
+        steps.append(done)
+        if len(steps) == stop:
+            raise KeyboardInterrupt
+
+    def attempt():
+        own = Training(rank=4, epochs=3, **settings)
+        return training.train_adapter(chat, examples, own, 13, tmp_path, on_step, tmp_path / "kept")
+
+    with pytest.raises(KeyboardInterrupt):
+        attempt()
+    assert attempt() == unbroken
+    assert steps == [*range(1, stop + 1), *range(stop, 7)]
+    assert (tmp_path / WEIGHTS).read_bytes() == (tmp_path / "unbroken" / WEIGHTS).read_bytes()
+
+
 def small_model(family, **options):
     torch.manual_seed(0)
     sizes = {"hidden_size": 64, "intermediate_size": 64, "num_hidden_layers": 2, "head_dim": 16}

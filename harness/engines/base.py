@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
     from ..chat import Chat
+    from .answers import Answers
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,12 @@ class Engine(Protocol):
         adapter: Adapter | None,
         on_finished: Callable[[int], None],
         grammars: Sequence[str] | None = None,
+        answers: "Answers | None" = None,
     ) -> list[Completion]:
         """One completion a prompt, in order, each within its grammar.
 
-        `on_finished` hears how many more are done.
+        `on_finished` hears how many more are done. Those in `answers` are not made again, and
+        new ones are added to it as they come.
         """
         ...
 

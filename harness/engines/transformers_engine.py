@@ -17,6 +17,7 @@ from ...corpora import SpanrefError
 from ..chat import Chat
 from ..packing import shared_prefix
 from ..weights import has_plain_attention, load_base, release_memory
+from .answers import Answers
 from .base import Adapter, Completion
 
 if TYPE_CHECKING:
@@ -40,21 +41,26 @@ class TransformersEngine:
         adapter: Adapter | None,
         on_finished: Callable[[int], None],
         grammars: Sequence[str] | None = None,
+        answers: Answers | None = None,
     ) -> list[Completion]:
         self._load(adapter)
         shared = shared_prefix(prompts) if has_plain_attention(self._model) else 0
         by_length = sorted(range(len(prompts)), key=lambda number: -len(prompts[number]))
-        outputs: dict[int, list[int]] = {}
+        answers = answers or Answers()
         with torch.inference_mode():
             prefix = self._read_prefix(prompts[0][:shared])
             for first in range(0, len(prompts), self._concurrency):
                 batch = by_length[first : first + self._concurrency]
+                # Batches are cut from all the prompts, so a resumed run repeats an unbroken one.
+                if batch[0] in answers.done:
+                    continue
                 rests = [prompts[number][shared:] for number in batch]
                 matchers = [self._masks.start(grammars[n]) for n in batch] if grammars else []
                 cache = copy.deepcopy(prefix)
                 written = self._decode(cache, shared, rests, limit, on_finished, matchers)
-                outputs.update(zip(batch, written, strict=True))
-        return [Completion.from_ids(outputs[number], self._chat) for number in range(len(prompts))]
+                rows = zip(batch, written, strict=True)
+                answers.add({n: Completion.from_ids(ids, self._chat) for n, ids in rows})
+        return answers.in_order(len(prompts))
 
     def close(self) -> None:
         self._model = None

@@ -9,6 +9,7 @@ from ..chat import Chat
 from ..constraints import with_ending
 from ..hardware import precision
 from ..weights import release_memory
+from .answers import Answers
 from .base import Adapter, Completion
 
 _ALLOWED_RANKS = (1, 8, 16, 32, 64, 128, 256, 320, 512)
@@ -45,25 +46,28 @@ class VllmEngine:
         adapter: Adapter | None,
         on_finished: Callable[[int], None],
         grammars: Sequence[str] | None = None,
+        answers: Answers | None = None,
     ) -> list[Completion]:
         lora = None if adapter is None else self._lora_request(adapter, prompts[0])
-        engine = self._llm.llm_engine
+        engine, answers = self._llm.llm_engine, answers or Answers()
         # LLM.generate would stay silent until the whole run is done.
         for number, prompt in enumerate(prompts):
+            if number in answers.done:
+                continue
             sampling = self._greedy(limit, **self._within(grammars[number]) if grammars else {})
             engine.add_request(
                 f"q{number}", {"prompt_token_ids": prompt}, sampling, lora_request=lora
             )
-        done = {}
         while engine.has_unfinished_requests():
             for result in engine.step():
                 if result.finished:
                     output = result.outputs[0]
                     if output.finish_reason not in ("stop", "length"):
                         raise SpanrefError(f"vLLM ended a request with {output.finish_reason!r}")
-                    done[result.request_id] = Completion.from_ids(output.token_ids, self._chat)
+                    number = int(result.request_id.removeprefix("q"))
+                    answers.add({number: Completion.from_ids(output.token_ids, self._chat)})
                     on_finished(1)
-        return [done[f"q{number}"] for number in range(len(prompts))]
+        return answers.in_order(len(prompts))
 
     def close(self) -> None:
         self._llm.llm_engine.engine_core.shutdown()

@@ -1,0 +1,115 @@
+"""An unfinished job's folder: who holds it, how far it got, and what a later attempt can use."""
+
+import json
+import os
+import platform
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from .store import SCRATCH, Store, write_atomically
+
+TRACEBACK = "traceback.txt"
+_STATE = "state.json"
+
+
+class Workspace:
+    """`kept` holds the checkpoint or the answers so far."""
+
+    def __init__(self, store: Store, key: str) -> None:
+        self.folder = store.root / "unfinished" / key
+        self.kept = self.folder / "kept"
+        self._lock = store.root / "claims" / f"{key}.lock"
+
+    @contextmanager
+    def claim(self) -> Iterator[bool]:
+        """Whether this process got the job. The system frees the lock of a process that dies."""
+        lock = FileLock(self._lock, timeout=0)
+        with suppress(Timeout):
+            lock.acquire()
+        try:
+            yield lock.is_locked
+        finally:
+            lock.release()
+
+    def state(self) -> dict[str, Any]:
+        try:
+            return json.loads((self.folder / _STATE).read_bytes())
+        except (FileNotFoundError, ValueError):  # It is not synced, so a power cut can empty it.
+            return {}
+
+    def save_state(self, state: dict[str, Any]) -> None:
+        write_atomically(self.folder / _STATE, json.dumps(state))
+
+    def discard(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+class Attempt:
+    """One try at a claimed job. Its record covers the earlier tries that it builds on."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self.folder, self.kept = workspace, workspace.folder, workspace.kept
+        for left in self.folder.glob(f"{SCRATCH}*"):
+            shutil.rmtree(left, ignore_errors=True)
+        (self.folder / TRACEBACK).unlink(missing_ok=True)
+        self.kept.mkdir(parents=True, exist_ok=True)
+        earlier = workspace.state() if any(self.kept.iterdir()) else {}
+        self._started, self._noted = time.monotonic() - earlier.get("seconds", 0), -1.0
+        self._state: dict[str, Any] = {
+            "worker": f"{platform.node()}, process {os.getpid()}",
+            "environments": earlier.get("environments", []),
+            "steps": earlier.get("steps"),
+        }
+        self._save()
+
+    @property
+    def first_threads(self) -> int | None:
+        return next((own.get("threads") for own in self._state["environments"]), None)
+
+    def runs_in(self, environment: dict[str, Any]) -> None:
+        self._state["environments"].append(environment)
+        self._save()
+
+    @contextmanager
+    def off_the_clock(self) -> Iterator[None]:
+        """For what several jobs share, which would otherwise be charged to the first."""
+        paused = time.monotonic()
+        yield
+        self._started += time.monotonic() - paused
+
+    def note(self, done: int, total: int) -> None:
+        self._state["steps"] = [done, total]
+        if time.monotonic() - self._noted >= 1:
+            self._save()
+
+    def fail(self, cause: str, traceback: str) -> None:
+        self._state["failure"] = cause
+        self._save()
+        write_atomically(self.folder / TRACEBACK, traceback.encode(errors="backslashreplace"))
+
+    def facts(self) -> dict[str, Any]:
+        """A job that moved between machines, or between versions, names them all."""
+        environments = self._state["environments"]
+        versions = [own["versions"] for own in environments]
+        return environments[-1] | {
+            "hardware": _in_turn([own["hardware"] for own in environments]),
+            "versions": {
+                name: _in_turn([own[name] for own in versions if name in own])
+                for name in versions[-1]
+            },
+            "attempts": len(environments),
+            "seconds": round(time.monotonic() - self._started, 1),
+        }
+
+    def _save(self) -> None:
+        self._noted = time.monotonic()
+        self._workspace.save_state(self._state | {"seconds": self._noted - self._started})
+
+
+def _in_turn(values: list[str]) -> str:
+    return " then ".join(dict.fromkeys(values))
