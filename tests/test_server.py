@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 pytest.importorskip("openai")
+llguidance = pytest.importorskip("llguidance")
 
 from chat_server import asked, completion, find_tos
 from spanref.corpora import SpanrefError
@@ -128,6 +129,25 @@ def test_a_schema_serves_where_grammars_are_refused_and_each_answer_is_checked(s
     server.answer = answer
     assert run(study(constraints="syntax")).runs.f1[0] == 1
     assert server.requests[-1]["response_format"]["type"] == "json_schema"
+
+
+def test_grammars_are_sent_as_vllm_reads_them(study, server):
+    def answer(request):
+        if "structured_outputs" not in request:
+            return "Hello."
+        grammar = llguidance.grammar_from("grammar", request["structured_outputs"]["grammar"])
+        matcher = llguidance.LLMatcher(llguidance.LLTokenizer("byte"), grammar, log_level=0)
+        text = "tos\tS" if "Con tos" in asked(request) else PROOF
+        return text if matcher.consume_tokens(list(text.encode())) else (400, {})
+
+    server.answer = answer
+    assert run(study(formats="tsv", constraints="source")).runs.f1[0] == 1
+
+
+def test_a_server_stuck_on_another_grammar_backend_is_explained(study, server):
+    server.answer = lambda r: (500, {}) if "structured_outputs" in r else "Hello."
+    with pytest.raises(SpanrefError, match=r"status 500.*backend guidance"):
+        run(study(constraints="source", connection={"retries": 0}))
 
 
 @pytest.mark.parametrize(

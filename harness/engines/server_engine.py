@@ -1,6 +1,5 @@
 """Greedy chat completions from an OpenAI-compatible server."""
 
-import json
 import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -26,9 +25,8 @@ class RefusedError(SpanrefError):
 
 
 def by_grammar(grammar: str) -> Request:
-    # As a list of grammars, so that vLLM hands it to llguidance whatever it looks like.
-    whole = {"grammars": [{"lark_grammar": with_ending(grammar, None)}]}
-    return {"structured_outputs": {"grammar": json.dumps(whole)}}
+    # xgrammar refuses this directive, which makes vLLM hand the grammar to llguidance.
+    return {"structured_outputs": {"grammar": f"%llguidance {{}}\n{with_ending(grammar, None)}"}}
 
 
 def by_schema(schema: dict[str, Any] | None) -> Request:
@@ -75,7 +73,14 @@ class ServerEngine:
             raise failures[0]
 
     def enforces_grammars(self) -> bool:
-        return is_in_force(lambda grammar: self._probe(by_grammar(grammar) if grammar else {}))
+        self._probe({})  # So that a server that is down gets no advice on grammars.
+        try:
+            return is_in_force(lambda grammar: self._probe(by_grammar(grammar) if grammar else {}))
+        except SpanrefError as error:
+            raise SpanrefError(
+                f"{error}, on a request with a grammar. vLLM keeps the first grammar backend "
+                "that it uses, so start it with --structured-outputs-config.backend guidance."
+            ) from None
 
     def enforces_schemas(self) -> bool:
         schema = object_schema({"proof": {"type": "string", "enum": [PROOF]}})
