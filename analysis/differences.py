@@ -85,7 +85,10 @@ def differences_table(findings: Findings, spec: TableSpec) -> Table:
         "Holm p",
         "verdict",
     ]
-    note = "A contrast outside every family gets its interval only."
+    note = (
+        "A contrast outside every family gets its interval only. The verdict rests on the "
+        "interval, which is not adjusted for the number of tests."
+    )
     if seeds:
         note += " The interval resamples documents; “with seeds” also resamples runs."
     if any(result.comparison is None for result in results):
