@@ -1,4 +1,4 @@
-"""The keys of a study file that say what to make of its runs. Changing one reruns no model."""
+"""The keys of a study file that stand beside its grid of runs."""
 
 import re
 from typing import Annotated, Self
@@ -11,6 +11,7 @@ from ..analysis.published import PUBLICATIONS
 from ..analysis.standard import STANDARD_TABLES
 from .regimes import canonical_regime
 from .sections import Axis, Section, Seed, StudyPath, one_of
+from .site_settings import Site
 
 
 class Statistics(Section):
@@ -104,3 +105,4 @@ class Analyses(Section):
     contrasts: list[ContrastRule] | None = None
     tables: dict[Annotated[str, AfterValidator(_file_name)], TableRule] = {}
     published: Annotated[str, one_of("publication", PUBLICATIONS)] | None = None
+    slurm: Site | None = None

@@ -83,10 +83,11 @@ class RunJob(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    """All that a study needs. The last three hold what could be found out on this machine.
+    """All that a study needs. All but the jobs is what could be found out on this machine.
 
     `states` says of each job id whether it is stored, `tokens` has a row for each format, and
-    `missing` names what is not at hand.
+    `missing` names what is not at hand. `seconds_left` is for one device, and leaves out the
+    `unmeasured` jobs, which are like none in the store.
     """
 
     adapters: tuple[AdapterJob, ...]
@@ -94,6 +95,8 @@ class Plan:
     states: dict[str, str] = field(default_factory=dict)
     tokens: tuple[dict[str, Any], ...] = ()
     missing: tuple[str, ...] = ()
+    seconds_left: float | None = None
+    unmeasured: int = 0
 
     def as_dict(self) -> dict[str, Any]:
         return {
@@ -104,6 +107,8 @@ class Plan:
             "states": self.states,
             "tokens": list(self.tokens),
             "missing": list(self.missing),
+            "seconds_left": self.seconds_left,
+            "unmeasured": self.unmeasured,
         }
 
 

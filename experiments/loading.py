@@ -1,4 +1,4 @@
-"""From a built-in name or a YAML file to a checked suite."""
+"""From a built-in name or a YAML file to a checked suite, or a checked site."""
 
 import logging
 from collections.abc import Collection, Sequence
@@ -8,15 +8,19 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ..corpora.errors import SpanrefError
+from ..corpora.errors import SpanrefError, unknown
+from ..corpora.files import read_text
 from ..formats.plugins import load_plugin
-from .files import Content, beside_its_file, read_study
+from .files import Content, beside_its_file, parse_yaml, read_study
 from .narrowing import Narrowing
 from .schema import Parts, Study
 from .sections import as_list
+from .site_settings import Site
 from .suite import Suite, assemble
 
 log = logging.getLogger("spanref")
+
+_SITES = Path(__file__).parent / "sites"
 
 
 def load_suite(
@@ -37,6 +41,21 @@ def load_suite(
         for fault in unmatched:
             log.warning(f"after your changes, a rule no longer applies in full: {fault}")
     return replace(narrowing.narrowed(suite), changes=narrowing.described())
+
+
+def load_site(name_or_path: str | Path | None, suite: Suite) -> Site:
+    """The site file, if there is one, under the study's own `slurm` keys."""
+    if name_or_path is None:
+        return Site().under(suite.slurm)
+    built_in = {path.stem: path for path in _SITES.glob("*.yaml")}
+    path = built_in.get(str(name_or_path), Path(name_or_path).expanduser())
+    if not path.is_file():
+        raise SpanrefError(f"no such file, and {unknown('site', str(name_or_path), built_in)}")
+    content = parse_yaml(read_text(path), path) or {}
+    try:
+        return Site.model_validate(content).under(suite.slurm)
+    except ValidationError as error:
+        raise SpanrefError(_first_fault(error, content, str(path))) from None
 
 
 def _checked(content: Content, engines: Collection[str] | None, unmatched: list[str]) -> Suite:

@@ -10,6 +10,7 @@ from .analyses import Analyses, ContrastRule, Statistics
 from .contrasts import pairs, without_repeats
 from .jobs import conditions_of
 from .schema import Study
+from .site_settings import Site
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Suite:
     contrasts: tuple[Contrast, ...]
     tables: dict[str, TableSpec]
     changes: tuple[str, ...] = ()
+    slurm: Site | None = None
 
 
 def assemble(heading: Analyses, members: Sequence[Suite], unmatched: list[str]) -> Suite:
@@ -34,6 +36,8 @@ def assemble(heading: Analyses, members: Sequence[Suite], unmatched: list[str]) 
     for member in members:
         if member.statistics not in (heading.statistics, Statistics()):
             raise SpanrefError(f"part {member.name!r} has other `statistics`; set them here")
+        if member.slurm not in (heading.slurm, None):
+            raise SpanrefError(f"part {member.name!r} has other `slurm` keys; set them here")
     conditions = [condition for part in parts for condition in conditions_of(part)]
     # A part's families stay its own, so its p-values are those that it has when run alone.
     contrasts = [
@@ -68,7 +72,8 @@ def assemble(heading: Analyses, members: Sequence[Suite], unmatched: list[str]) 
             expand(f"tables.{name}", ContrastRule(**table.difference.model_dump(), where=rest))
     published = heading.published or next((m.published for m in members if m.published), None)
     suite = Suite(heading.name, heading.description, heading.statistics, published, (), (), tables)
-    return with_parts(replace(suite, contrasts=without_repeats(contrasts)), parts)
+    suite = replace(suite, contrasts=without_repeats(contrasts), slurm=heading.slurm)
+    return with_parts(suite, parts)
 
 
 def with_parts(suite: Suite, parts: Sequence[Study]) -> Suite:

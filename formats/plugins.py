@@ -36,5 +36,9 @@ def load_plugin(path: str | Path) -> None:
         raise SpanrefError(f"{path}: it has no @register_format or @register_grounder")
 
 
+def loaded_plugins() -> list[Path]:
+    return [path for path, added in _ADDED.items() if added and path.is_file()]
+
+
 def _registered() -> list[tuple[Registry, str]]:
     return [(registry, name) for registry in (FORMATS, GROUNDERS) for name in registry.names()]

@@ -5,7 +5,7 @@ from .extraction import extract
 from .format_commands import check_format, list_formats
 from .job_states import status
 from .scoring_commands import audit, compare, evaluate, roundtrip, score
-from .study_commands import plan, report, run
+from .study_commands import plan, report, run, submit
 
 __all__ = [
     "audit",
@@ -21,4 +21,5 @@ __all__ = [
     "run",
     "score",
     "status",
+    "submit",
 ]

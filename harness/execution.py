@@ -1,6 +1,6 @@
 """One part's jobs on this machine: its adapters, then its runs by model."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,15 +16,15 @@ from .hashing import file_digest
 from .preparation import Prepared
 from .progress import counting
 from .records import write_generations, write_record
-from .scheduling import Work
 from .store import WEIGHTS, Store, key_of
+from .work import Update, Work
 from .workspace import Attempt
-
-Update = Callable[[int, int], None]
 
 
 class Executor:
     """`adapters`, by key, is shared between parts so that each is hashed once."""
+
+    needs_device = True
 
     def __init__(self, prepared: Prepared, store: Store, adapters: dict[str, Adapter]) -> None:
         self.prepared, self._store, self._study = prepared, store, prepared.study
@@ -46,13 +46,15 @@ class Executor:
         return {self.prepared.engine}
 
     def stored(self) -> dict[RunJob, dict[str, Any]]:
+        """A run that is not stored yet has its `inputs`, from which its key will follow."""
         return {
             work.job: {
-                "run": self._stored_key(work.job),
+                "run": (key := self._stored_key(work.job)),
                 "job": work.key,
                 "adapter": work.needs,
                 "adapter_id": work.job.adapter and work.job.adapter.id,
             }
+            | ({} if key else {"inputs": self._run_inputs(work.job)})
             for work in self.work()
             if work.kind == "runs"
         }
@@ -81,7 +83,7 @@ class Executor:
             self._has_trained = False
 
     def _stored_key(self, job: RunJob) -> str | None:
-        if job.adapter and not self._store.has("adapters", self.prepared.adapter_keys[job.adapter]):
+        if job.adapter and not self._adapter_of(job):
             return None
         key = key_of(self._run_inputs(job))
         return key if self._store.has("runs", key) else None
@@ -93,6 +95,8 @@ class Executor:
         if run.adapter is None:
             return None
         if (key := self.prepared.adapter_keys[run.adapter]) not in self._adapters:
+            if not self._store.has("adapters", key):
+                return None
             folder = self._store.folder("adapters", key)
             self._adapters[key] = Adapter(folder, file_digest(folder / WEIGHTS))
         return self._adapters[key]
@@ -138,6 +142,8 @@ class Executor:
         return engine
 
     def _generate(self, job: RunJob, attempt: Attempt, update: Update) -> None:
+        if job.adapter and not self._adapter_of(job):
+            raise SpanrefError("its adapter is not in the store")
         with attempt.off_the_clock():
             engine = self._engine_for(job.setting.system)
         encoder, inputs = self.prepared.encoders[job.setting], self._run_inputs(job)

@@ -36,12 +36,12 @@ def cause_of(error: Exception, *, training: bool) -> str:
     return f"{type(error).__name__}: {first_line[:300]}"
 
 
-def summary(failed: Mapping[str, str], out: Path) -> str:
+def summary(failed: Mapping[str, str], outcome: str) -> str:
     """`failed` has each job's cause."""
     by_cause: dict[str, list[str]] = defaultdict(list)
     for job, cause in failed.items():
         by_cause[cause].append(job)
     lines = [f"- {listing(jobs, 3)}: {cause}" for cause, jobs in by_cause.items()]
     count = f"{len(failed)} job{'s' * (len(failed) > 1)}"
-    advice = f"The report in {out} has what finished. Run again to retry only the rest."
+    advice = f"{outcome} Run again to retry only the rest."
     return "\n".join([f"{count} failed.", *lines, advice])

@@ -26,6 +26,10 @@ def device() -> str:
     return "cuda:0" if torch.cuda.is_available() else "cpu"
 
 
+def gpu_count() -> int:
+    return torch.cuda.device_count() if torch.cuda.is_available() else 0
+
+
 def precision() -> str:
     """bfloat16 where it is native. Most CPUs emulate it, many times slower than float32."""
     native = torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)

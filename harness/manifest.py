@@ -29,6 +29,7 @@ from .store import (
 )
 
 MANIFEST = "study.json"
+_NOT_SETTINGS = {"contrasts", "tables", "statistics", "slurm"}
 
 
 def describe_suite(suite: Suite, out: Path, store: Store) -> dict[str, Any]:
@@ -50,7 +51,7 @@ def describe_suite(suite: Suite, out: Path, store: Store) -> dict[str, Any]:
 def describe_part(study: Study, tasks: Mapping[str, TaskData], store: Store) -> dict[str, Any]:
     """Only the scored documents are stored, so the other splits are counted here."""
     return {
-        "settings": study.model_dump(mode="json", exclude={"contrasts", "tables", "statistics"}),
+        "settings": study.model_dump(mode="json", exclude=_NOT_SETTINGS),
         "engine": None,
         "targets": [],
         "grounders": {fmt: study.grounders_of(fmt) for fmt in study.formats},
@@ -98,7 +99,20 @@ def read_manifest(folder: Path) -> tuple[dict[str, Any], Store]:
     store = Store((folder / manifest["store"]).resolve())
     if not store.root.is_dir():
         raise SpanrefError(f"{folder / MANIFEST}: its store, {store.root}, is missing")
+    for run in manifest["runs"]:
+        run["run"] = run["run"] or _finished_since(run, store)
     return manifest, store
+
+
+def _finished_since(run: dict[str, Any], store: Store) -> str | None:
+    """Jobs end in other processes, and on other machines, after study.json is written."""
+    key = run.get("job")
+    if run["adapter"]:
+        if "inputs" not in run or not store.has("adapters", run["adapter"]):
+            return None
+        inputs, record = run["inputs"], store.record("adapters", run["adapter"])
+        key = key_of(inputs | {"adapter": inputs["adapter"] or record["weights_sha256"]})
+    return key if key and store.has("runs", key) else None
 
 
 def check_formats(manifest: dict[str, Any]) -> None:

@@ -1,6 +1,6 @@
 """Runs that need no model on this machine: those from a server, and those made elsewhere."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,9 +11,9 @@ from .importing import ImportedRun
 from .progress import counting
 from .questions import Questions
 from .records import versions, write_generations, write_record
-from .scheduling import Work
 from .serving import ServedRun
 from .store import Store, key_of
+from .work import Update, Work
 from .workspace import Attempt
 
 
@@ -23,6 +23,8 @@ def is_local(job: RunJob, study: Study) -> bool:
 
 class OutsideExecutor:
     """Constructing it reads every imported file, so a fault comes before any training."""
+
+    needs_device = False
 
     def __init__(
         self, study: Study, runs: Sequence[RunJob], tasks: Mapping[str, TaskData], store: Store
@@ -61,7 +63,7 @@ class OutsideExecutor:
     def close(self) -> None:
         """Nothing is held between jobs."""
 
-    def do(self, job: RunJob, attempt: Attempt, update: Callable[[int, int], None]) -> None:
+    def do(self, job: RunJob, attempt: Attempt, update: Update) -> None:
         run = self._runs[job]
         hardware = run.inputs.get("server", "made elsewhere")
         attempt.runs_in(

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from ..corpora import SpanrefError
 from ..corpora.builtin import DataFolders
 from ..experiments import Plan
-from ..experiments.jobs import RunJob, runs_of
+from ..experiments.jobs import AdapterJob, RunJob, runs_of
 from ..experiments.suite import Suite
 from ..experiments.tasks import load_task
+from .estimates import time_left
 from .libraries import set_up_libraries
 from .outside import OutsideExecutor, is_local
 from .running import Tasks
@@ -26,7 +27,10 @@ T = TypeVar("T")
 _TOKENS = ("training", "prompts", "expected_output", "output_limit")
 
 
-def survey(plan: Plan, suite: Suite, data: DataFolders, store: Store) -> Plan:
+def survey(
+    plan: Plan, suite: Suite, data: DataFolders, store: Store, precision: str | None
+) -> Plan:
+    """`precision` is given where the jobs will run on another machine."""
     missing: dict[str, None] = {}
     tasks = _load_what_is_at_hand(suite, data, missing)
     possible = {
@@ -37,7 +41,7 @@ def survey(plan: Plan, suite: Suite, data: DataFolders, store: Store) -> Plan:
         ]
         for part in suite.parts
     }
-    prepared = _prepare_local_runs(suite, possible, tasks, missing)
+    prepared = _prepare_local_runs(suite, possible, tasks, missing, precision)
     by_id: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for record in (*store.records("adapters"), *store.records("runs")):
         by_id[record["id"]].append(record["inputs"])
@@ -46,27 +50,40 @@ def survey(plan: Plan, suite: Suite, data: DataFolders, store: Store) -> Plan:
         for job in (*plan.adapters, *plan.runs)
     }
 
-    def state(kind: Kind, name: str, inputs: dict[str, Any]) -> str:
+    to_do: dict[str, tuple[dict[str, Any], int]] = {}
+
+    def state(kind: Kind, name: str, inputs: dict[str, Any], tokens: int) -> str:
         if store.has(kind, key_of(inputs)):
             return "stored"
+        to_do[name] = inputs, tokens
         others = [[key for key in inputs if inputs[key] != old.get(key)] for old in by_id[name]]
         return f"to do; stored with other {', '.join(min(others, key=len))}" if others else "to do"
 
     for part in prepared:
         for job in part.adapter_keys:
-            states[job.id] = state("adapters", job.id, part.adapter_inputs(job))
+            states[job.id] = state("adapters", job.id, part.adapter_inputs(job), _seen(part, job))
         for run in part.runs:
             key = part.adapter_keys[run.adapter] if run.adapter else None
             # Hashing every adapter, as a run does, would take minutes.
             stored = key and store.has("adapters", key) and store.record("adapters", key)
             weights = stored["weights_sha256"] if stored else key
-            states[run.id] = state("runs", run.id, part.run_inputs(run, weights))
+            inputs = part.run_inputs(run, weights)
+            states[run.id] = state("runs", run.id, inputs, part.requests[run].targets)
     for own in suite.parts:
         for run in (run for run in possible[own.name] if not is_local(run, own)):
             start = partial(OutsideExecutor, own, [run], tasks[own.name], store)
             if executor := _attempt(missing, "a run would stop", start):
                 states[run.id] = "stored" if executor.stored()[run]["run"] else "to do"
-    return replace(plan, states=states, tokens=_tokens(prepared), missing=tuple(missing))
+    seconds, measured = time_left(to_do.values(), store)
+    unmeasured = sum(own != "stored" for own in states.values()) - measured
+    return replace(
+        plan,
+        states=states,
+        tokens=_tokens(prepared),
+        missing=tuple(missing),
+        seconds_left=seconds if measured or not unmeasured else None,
+        unmeasured=unmeasured,
+    )
 
 
 def _attempt(missing: dict[str, None], topic: str, step: Callable[[], T]) -> T | None:
@@ -88,7 +105,11 @@ def _load_what_is_at_hand(suite: Suite, data: DataFolders, missing: dict[str, No
 
 
 def _prepare_local_runs(
-    suite: Suite, possible: dict[str, list[RunJob]], tasks: Tasks, missing: dict[str, None]
+    suite: Suite,
+    possible: dict[str, list[RunJob]],
+    tasks: Tasks,
+    missing: dict[str, None],
+    precision: str | None,
 ) -> list["Prepared"]:
     models = {(m.path, m.revision): m for p in suite.parts for m in p.models if not m.server}
     training = any(run.adapter for part in suite.parts for run in runs_of(part))
@@ -108,13 +129,18 @@ def _prepare_local_runs(
             m.name for m in part.models if not m.server and (m.path, m.revision) in reachable
         }
         runs = [run for run in possible[part.name] if run.setting.system in systems]
-        prepare = partial(Prepared, part, runs, tasks[part.name], shared)
+        prepare = partial(Prepared, part, runs, tasks[part.name], shared, precision)
         prepared.append(_attempt(missing, "a run would stop", prepare))
-    if device() == "cpu":
+    if device() == "cpu" and precision is None:
         missing["GPU: none is visible, so jobs would run on the CPU"] = None
-    elif not find_spec("vllm"):
+    elif precision != "float32" and not find_spec("vllm"):
         missing["libraries: vLLM is not installed, so generation would be slow"] = None
     return [part for part in prepared if part]
+
+
+def _seen(part: "Prepared", job: AdapterJob) -> int:
+    examples = part.examples[job.setting]
+    return round((examples.prompts + examples.targets) * part.study.training.epochs)
 
 
 def _tokens(prepared: list["Prepared"]) -> tuple[dict[str, Any], ...]:
@@ -122,9 +148,7 @@ def _tokens(prepared: list["Prepared"]) -> tuple[dict[str, Any], ...]:
     jobs: dict[str, tuple[str, dict[str, int]]] = {}
     for part in prepared:
         for job in part.adapter_keys:
-            examples = part.examples[job.setting]
-            seen = round((examples.prompts + examples.targets) * part.study.training.epochs)
-            jobs[job.id] = job.setting.format, {"adapters": 1, "training": seen}
+            jobs[job.id] = job.setting.format, {"adapters": 1, "training": _seen(part, job)}
         for run, requests in part.requests.items():
             most = requests.queries * part.encoders[run.setting].limit
             sizes = dict(zip(_TOKENS[1:], (requests.prompts, requests.targets, most), strict=True))

@@ -13,7 +13,7 @@ from .chat import Chat
 from .constraints import conforms
 from .encoding import Encoder
 from .engines import choose_engine
-from .hardware import precision
+from .hardware import precision as precision_here
 from .hashing import digest
 from .models import locate
 from .store import key_of
@@ -75,7 +75,10 @@ class Tokenisations:
 
 
 class Prepared:
-    """Constructing it tokenises all of `runs`, so any refusal comes before training."""
+    """Constructing it tokenises all of `runs`, so any refusal comes before training.
+
+    `precision` is given where the jobs will run on another machine.
+    """
 
     def __init__(
         self,
@@ -83,8 +86,10 @@ class Prepared:
         runs: Sequence[RunJob],
         tasks: Mapping[str, TaskData],
         shared: Tokenisations,
+        precision: str | None = None,
     ) -> None:
-        self.study, self.runs = study, runs
+        self.study, self.runs, self.tasks = study, runs, tasks
+        self.precision = precision or precision_here()
         self.engine = choose_engine(study.generation.engine)
         systems = {run.setting.system for run in runs}
         self.chats = {m.name: shared.chat(m) for m in study.models if m.name in systems}
@@ -146,5 +151,5 @@ class Prepared:
         return {
             "model_revision": chat.files.revision,
             "template": chat.template_digest,
-            "precision": precision(),
+            "precision": self.precision,
         }

@@ -15,15 +15,12 @@ class JobProgress:
         self._overall = bars.add_task("all jobs", total=jobs)
 
     @contextmanager
-    def job(
-        self, name: str, also: Callable[[int, int], None] = lambda *_: None
-    ) -> Iterator[Callable[[int, int], None]]:
-        """Yields a function that takes the steps done and the steps in all, as `also` does."""
+    def job(self, name: str) -> Iterator[Callable[[int, int], None]]:
+        """Yields a function that takes the steps done and the steps in all."""
         bar, started = self._bars.add_task(name, total=None), time.monotonic()
 
         def update(done: int, total: int) -> None:
             self._bars.update(bar, completed=done, total=total)
-            also(done, total)
 
         if not self._bars.console.is_terminal:
             self.say(f"started {name}")

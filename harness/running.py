@@ -1,8 +1,9 @@
-"""A whole suite: check everything, do what is missing, and keep study.json current throughout."""
+"""A whole suite: check everything, write study.json, and do what is missing."""
 
 import logging
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..corpora import SpanrefError
 from ..corpora.builtin import DataFolders
@@ -12,8 +13,10 @@ from ..experiments.tasks import TaskData, load_task
 from .libraries import set_up_libraries
 from .manifest import MANIFEST, describe_part, describe_run, describe_suite
 from .outside import OutsideExecutor, is_local
-from .scheduling import do_missing
+from .scheduling import do_all, find_missing
 from .store import Store, write_versioned
+from .work import Work
+from .workers import Worker, devices_for
 
 if TYPE_CHECKING:
     from .execution import Executor
@@ -23,10 +26,36 @@ log = logging.getLogger("spanref")
 Tasks = dict[str, dict[str, TaskData]]
 
 
-def run_suite(
-    suite: Suite, data: DataFolders, out: Path, store: Store, source_free: bool
-) -> dict[str, str]:
+class Begun(NamedTuple):
+    missing: list[Work]
+    write_manifest: Callable[[], None]
+
+
+def run_suite(begun: Begun, out: Path, store: Store, workers: int | None) -> dict[str, str]:
     """Returns the cause of each job's failure."""
+    pool = []
+    if on_devices := [work for work in begun.missing if work.executor.needs_device]:
+        from .hardware import gpu_count
+
+        pool = [Worker(own, on_devices, store) for own in devices_for(workers, gpu_count())]
+    try:
+        failed = do_all(begun.missing, store, pool)
+    except BaseException:
+        log.info(f"Finished jobs are kept. `spanref report {out}` shows them.")
+        raise
+    begun.write_manifest()
+    return failed
+
+
+def begin_suite(
+    suite: Suite,
+    data: DataFolders,
+    out: Path,
+    store: Store,
+    source_free: bool,
+    precision: str | None = None,
+) -> Begun:
+    """All that comes before the first job."""
     tasks = {p.name: {name: load_task(p, name, data) for name in p.tasks} for p in suite.parts}
     planned = {part.name: runs_of(part) for part in suite.parts}
     possible = {
@@ -40,7 +69,7 @@ def run_suite(
     if not any(possible.values()):
         raise SpanrefError(absent[0])
     _check_pairing(suite, tasks)
-    local = _local_executors(suite, possible, tasks, store)
+    local = _local_executors(suite, possible, tasks, store, precision)
     executors: list[Executor | OutsideExecutor] = []
     for part in suite.parts:
         outside = [run for run in possible[part.name] if not is_local(run, part)]
@@ -69,17 +98,15 @@ def run_suite(
         write_versioned(out / MANIFEST, described | {"parts": parts, "runs": runs})
 
     write_manifest()
-    try:
-        failed = do_missing(executors, store, write_manifest)
-    except BaseException:
-        log.info(f"Finished jobs are kept. `spanref report {out}` shows them.")
-        raise
-    write_manifest()  # Another process may have left an older one.
-    return failed
+    return Begun(find_missing(executors, store), write_manifest)
 
 
 def _local_executors(
-    suite: Suite, possible: dict[str, list[RunJob]], tasks: Tasks, store: Store
+    suite: Suite,
+    possible: dict[str, list[RunJob]],
+    tasks: Tasks,
+    store: Store,
+    precision: str | None,
 ) -> dict[str, "Executor"]:
     runs = {p.name: [run for run in possible[p.name] if is_local(run, p)] for p in suite.parts}
     if not any(runs.values()):
@@ -91,7 +118,9 @@ def _local_executors(
 
     shared, adapters = Tokenisations(), {}
     return {
-        p.name: Executor(Prepared(p, runs[p.name], tasks[p.name], shared), store, adapters)
+        p.name: Executor(
+            Prepared(p, runs[p.name], tasks[p.name], shared, precision), store, adapters
+        )
         for p in suite.parts
         if p.models and not all(model.server for model in p.models)
     }

@@ -1,61 +1,42 @@
 """Doing what a store lacks: each job once, whoever else is at work, and on past any failure."""
 
 import logging
-import traceback
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
-from itertools import groupby
+from functools import partial
+from threading import Event, Lock
 from time import sleep
-from typing import Any, Protocol
+from typing import Protocol
 
-from ..corpora import SpanrefError
 from ..corpora.errors import listing
-from .failures import cause_of, is_disk_full
 from .progress import JobProgress, showing_progress
-from .store import Kind, Store
-from .workspace import Attempt, Workspace
+from .store import Store
+from .work import JobError, JobSource, Outcome, Watching, Work, try_once
+from .workspace import Workspace
 
 log = logging.getLogger("spanref")
 
 _PAUSE_SECONDS = 2
 
 
-@dataclass(frozen=True, eq=False)
-class Work:
-    """`key` needs no weights, so it is known before training. `needs` is an adapter's key."""
+class Lane(Protocol):
+    """A place where jobs are done, one at a time."""
 
-    executor: "JobSource"
-    job: Any
-    verb: str
-    key: str
-    is_stored: Callable[[], bool]
-    needs: str | None = None
+    def attempt(self, work: Work, watching: Watching) -> Outcome: ...
 
-    @property
-    def kind(self) -> Kind:
-        return "adapters" if self.verb == "train" else "runs"
+    def close(self) -> None: ...
 
 
-class JobSource(Protocol):
-    def work(self) -> Iterator[Work]: ...
-
-    def engines(self) -> set[str]: ...
-
-    def fetch(self, jobs: Sequence[Any]) -> None: ...
-
-    def do(self, job: Any, attempt: Attempt, update: Callable[[int, int], None]) -> None: ...
-
-    def close(self) -> None:
-        """Frees the device. A later job loads again what it needs."""
+class RemoteLane(Lane, Protocol):
+    def stop(self) -> None:
+        """Called from another thread, to end the job under way and refuse any more."""
         ...
 
 
-def do_missing(
-    executors: Sequence[JobSource], store: Store, after_each: Callable[[], None]
-) -> dict[str, str]:
-    """Returns the cause of each failure. A job that several parts need counts once."""
+def find_missing(executors: Sequence[JobSource], store: Store) -> list[Work]:
+    """Also fetches their weights. A job that several parts need counts once."""
     needed: dict[str, Work] = {}
     for work in (work for executor in executors for work in executor.work()):
         needed.setdefault(work.key, work)
@@ -70,8 +51,27 @@ def do_missing(
     )
     for executor in executors:
         executor.fetch([work.job for work in lacking.values() if work.executor is executor])
-    with showing_progress(len(lacking)) as progress:
-        return _Queue(lacking, store, progress, after_each).empty()
+    return [*lacking.values()]
+
+
+def do_all(
+    works: Sequence[Work], store: Store, workers: Sequence[RemoteLane] = ()
+) -> dict[str, str]:
+    """Returns the cause of each failure. Any `workers` take the jobs that need a device."""
+    if workers:  # Training goes first, so that no device ends up waiting for one last adapter.
+        works = sorted(works, key=lambda work: work.kind == "runs")
+    with showing_progress(len(works)) as progress, ThreadPoolExecutor(len(workers) or 1) as pool:
+        queue = _Queue(works, progress)
+        draining = [pool.submit(queue.drain, w, lambda j: j.executor.needs_device) for w in workers]
+        try:
+            queue.drain(_ThisProcess(store), lambda j: not (workers and j.executor.needs_device))
+            for thread in draining:
+                thread.result()
+        finally:
+            queue.stopping.set()
+            for worker in workers:
+                worker.stop()
+    return {work.name: cause for work, cause in queue.failed.items()}
 
 
 def _tidy(workspace: Workspace) -> None:
@@ -82,70 +82,78 @@ def _tidy(workspace: Workspace) -> None:
                 workspace.discard()
 
 
+class _ThisProcess:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._open: JobSource | None = None
+
+    def attempt(self, work: Work, watching: Watching) -> Outcome:
+        if work.executor is not self._open:
+            self.close()
+        self._open = work.executor
+        return try_once(work, self._store, watching)
+
+    def close(self) -> None:
+        executor, self._open = self._open, None
+        if executor:
+            executor.close()
+
+
 class _Queue:
-    def __init__(
-        self,
-        pending: dict[str, Work],
-        store: Store,
-        progress: JobProgress,
-        after_each: Callable[[], None],
-    ) -> None:
-        self._pending, self._store = pending, store
-        self._progress, self._after_each = progress, after_each
-        self._failed: dict[Work, str] = {}
+    def __init__(self, works: Sequence[Work], progress: JobProgress) -> None:
+        self._pending, self._progress = {work.key: work for work in works}, progress
+        self._taken: set[Work] = set()
+        self._lock, self._told = Lock(), 0
+        self.failed: dict[Work, str] = {}
+        self.stopping = Event()
 
-    def empty(self) -> dict[str, str]:
-        told = 0
-        while before := len(self._pending):
-            for executor, own in groupby([*self._pending.values()], lambda work: work.executor):
-                with closing(executor):
-                    for work in own:
-                        if self._settle(work):
-                            del self._pending[work.key]
-            if len(self._pending) == before:
-                if told != before:
-                    log.info(f"Waiting for another process on this store. Jobs left: {before}.")
-                told = before
-                sleep(_PAUSE_SECONDS)
-        return {f"{work.verb} {work.job.id}": cause for work, cause in self._failed.items()}
+    def drain(self, lane: Lane, fits: Callable[[Work], bool]) -> None:
+        held: set[Work] = set()
+        with closing(lane):
+            while not self.stopping.is_set() and any(map(fits, [*self._pending.values()])):
+                if work := self._take(lambda work: fits(work) and work not in held):
+                    try:
+                        if not self._settle(lane, work):
+                            held.add(work)
+                    except BaseException:
+                        self.stopping.set()
+                        raise
+                elif held:
+                    self._wait_for_others()
+                    held.clear()
+                else:
+                    self.stopping.wait(0.1)
 
-    def _settle(self, work: Work) -> bool:
-        """False if it must wait for another process."""
-        if work.needs in self._pending:
-            return False
-        if any(failed.key == work.needs for failed in self._failed):
-            self._progress.skip()
-            return True
-        workspace = Workspace(self._store, work.key)
-        with workspace.claim() as claimed:
-            if not claimed:
-                return False
-            if work.is_stored():
-                self._progress.skip()
-            elif cause := self._try(work, workspace):
-                self._failed[work] = cause
-                work.executor.close()  # An engine that failed may still hold its requests.
-                return True
-            if work.kind == "runs":
-                self._after_each()
-            workspace.discard()
-        return True
-
-    def _try(self, work: Work, workspace: Workspace) -> str | None:
-        name, attempt = f"{work.verb} {work.job.id}", None
-        try:
-            attempt = Attempt(workspace)
-            with self._progress.job(name, attempt.note) as update:
-                work.executor.do(work.job, attempt, update)
-        except Exception as error:
-            if is_disk_full(error, self._store.root):
-                raise SpanrefError(
-                    f"{name}: the disk is full. Make room for {self._store.root} and run again."
-                ) from None
-            if attempt is None:
-                raise
-            cause = cause_of(error, training=work.kind == "adapters")
-            attempt.fail(cause, traceback.format_exc())
-            self._progress.say(f"failed {name}: {cause}")
-            return cause
+    def _take(self, fits: Callable[[Work], bool]) -> Work | None:
+        with self._lock:
+            for work in self._pending.values():
+                if work not in self._taken and work.needs not in self._pending and fits(work):
+                    self._taken.add(work)
+                    return work
         return None
+
+    def _settle(self, lane: Lane, work: Work) -> bool:
+        """False if it must wait for another process."""
+        outcome = None
+        if any(failed.key == work.needs for failed in [*self.failed]):
+            self._progress.skip()
+        else:
+            try:
+                outcome = lane.attempt(work, partial(self._progress.job, work.name))
+            except JobError as error:
+                self.failed[work] = str(error)
+                self._progress.say(f"failed {work.name}: {error}")
+                lane.close()  # An engine that failed may still hold its requests.
+        if outcome == "found":
+            self._progress.skip()
+        with self._lock:
+            self._taken.remove(work)
+            if outcome != "held":
+                del self._pending[work.key]
+        return outcome != "held"
+
+    def _wait_for_others(self) -> None:
+        if self._told != (left := len(self._pending)):
+            log.info(f"Waiting for another process on this store. Jobs left: {left}.")
+        self._told = left
+        sleep(_PAUSE_SECONDS)

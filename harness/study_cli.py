@@ -1,6 +1,7 @@
-"""The command line's commands for studies: data, plan, run, status and report."""
+"""The command line's commands for studies: data, plan, run, submit, status and report."""
 
 import json
+import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, get_args
@@ -31,6 +32,9 @@ Most = Annotated[
 Changes = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=YAML", help="Change a key, as in training.epochs=1; repeatable."),
+]
+Site = Annotated[
+    str | None, Option(help="What Slurm jobs ask for: a YAML file, or the built-in a100-40gb.")
 ]
 SourceFree = Annotated[
     bool | None,
@@ -71,15 +75,53 @@ def run(
     only: Only = None,
     changes: Changes = None,
     source_free: SourceFree = None,
+    workers: Annotated[
+        int | None,
+        Option(min=0, help="Processes that run models, or 0 for this one. Default: one a GPU."),
+    ] = None,
     _: Plugins = None,
 ) -> None:
     """Train and generate what is missing, then write the report."""
     narrowing = _narrowing(models, tasks, most, window, only, changes)
     print_results(
         study_commands.run(
-            study, data=data, out=out, store=store, source_free=source_free, **narrowing
+            study,
+            data=data,
+            out=out,
+            store=store,
+            source_free=source_free,
+            workers=workers,
+            **narrowing,
         )
     )
+
+
+@app.command()
+def submit(
+    study: Study,
+    site: Site = None,
+    data: Data = None,
+    out: Out = None,
+    store: Store = None,
+    models: Models = None,
+    tasks: Tasks = None,
+    most: Most = None,
+    window: Window = None,
+    only: Only = None,
+    changes: Changes = None,
+    source_free: SourceFree = None,
+    _: Plugins = None,
+) -> None:
+    """Hand what is missing to Slurm, and return."""
+    narrowing = _narrowing(models, tasks, most, window, only, changes)
+    sent = study_commands.submit(
+        study, site=site, data=data, out=out, store=store, source_free=source_free, **narrowing
+    )
+    arrays = " ".join(dict.fromkeys(job.partition("_")[0] for job in sent.submitted.values()))
+    print(f"{len(sent.submitted)} jobs submitted" + f" (Slurm: {arrays})" * bool(arrays), end="")
+    print(f", {len(sent.already_queued)} queued before.")
+    folder = shlex.quote(str(sent.folder))
+    print(f"Follow them with `spanref status {folder}`, then run `spanref report {folder}`.")
 
 
 @app.command()
@@ -94,13 +136,16 @@ def plan(
     window: Window = None,
     only: Only = None,
     changes: Changes = None,
+    site: Site = None,
     _: Plugins = None,
     quick: Annotated[bool, Option("--quick", help="Only list the jobs.")] = False,
     as_json: Json = False,
 ) -> None:
     """List a study's jobs, what is stored, their tokens, and what is missing."""
     narrowing = _narrowing(models, tasks, most, window, only, changes)
-    found = study_commands.plan(study, data=data, out=out, store=store, quick=quick, **narrowing)
+    found = study_commands.plan(
+        study, data=data, out=out, store=store, quick=quick, site=site, **narrowing
+    )
     if as_json:
         print(json.dumps(found.as_dict()))
     else:

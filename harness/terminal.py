@@ -1,6 +1,7 @@
 """Tables on standard output. Every cell is plain text, never markup, and none is cut short."""
 
 import json
+import math
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -84,3 +85,7 @@ def print_plan(plan: "Plan") -> None:
         return f"{len(own)} {noun}" + f" ({stored} stored)" * bool(plan.states)
 
     print(f"\n{counted(plan.adapters, 'adapters')}, {counted(plan.runs, 'runs')}")
+    if plan.seconds_left:
+        hours, minutes = divmod(math.ceil(plan.seconds_left / 60), 60)
+        rest = f", and {plan.unmeasured} jobs that are like none in it" * bool(plan.unmeasured)
+        print(f"Left, at the store's speed on one device: about {hours} h {minutes} min{rest}.")

@@ -9,6 +9,8 @@ from types import SimpleNamespace
 import pytest
 from chat_server import ChatServer
 from hypothesis import settings
+from spanref.formats.registry import FORMATS
+from spanref.grounders.registry import GROUNDERS
 from spanref.harness.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -40,6 +42,14 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def own_registries(monkeypatch):
+    for registry in (FORMATS, GROUNDERS):
+        registry.names()
+        monkeypatch.setattr(registry, "_entries", dict(registry._entries))
+    monkeypatch.setattr("spanref.formats.plugins._ADDED", {})
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from chat_server import completion
+from spanref.experiments.loading import load_site, load_suite
 from spanref.harness import plan, run
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -32,6 +33,12 @@ def test_the_examples_of_other_models(write, server, tmp_path):
     served = served.replace("http://localhost:8000/v1", server.url)
     assert list(run(write("a.yaml", served), out=tmp_path / "a").runs.f1) == [1, 0]
     assert list(run(write("b.yaml", imported), out=tmp_path / "b").runs.f1) == [0, 1]
+
+
+def test_the_site_example(write):
+    [site] = blocks("clusters.md", "yaml")
+    asked = load_site(write("site.yaml", site), load_suite("paper")).resources("generate")
+    assert (asked.partition, asked.minutes, asked.sbatch) == ("gpu", 60, {"constraint": "a100"})
 
 
 def test_every_link_has_its_target():

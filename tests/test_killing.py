@@ -44,7 +44,7 @@ def run_until_killed(study, out, steps, delay):
         kill.join()
 
     Attempt.note, study_commands.report, checkpoints.SECONDS_BETWEEN = counted, last_chance, 0
-    run(study, out=out)
+    run(study, out=out, workers=0)
 
 
 def stored(out, pattern):

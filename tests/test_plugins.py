@@ -7,8 +7,6 @@ import sys
 from pathlib import Path
 
 import pytest
-from spanref.formats.registry import FORMATS
-from spanref.grounders.registry import GROUNDERS
 from spanref.harness import check_format, list_formats
 
 PAGE = (Path(__file__).parents[1] / "docs/adding-a-format.md").read_text("utf-8")
@@ -16,12 +14,7 @@ TUTORIAL, STUDY_LINES = (
     re.search(f"```{kind}\n(.*?)```", PAGE, re.S)[1] for kind in ("python", "yaml")
 )
 
-
-@pytest.fixture(autouse=True)
-def own_registries(monkeypatch):
-    for registry in (FORMATS, GROUNDERS):
-        registry.names()
-        monkeypatch.setattr(registry, "_entries", dict(registry._entries))
+pytestmark = pytest.mark.usefixtures("own_registries")
 
 
 def spanref(folder, *arguments, **environment):

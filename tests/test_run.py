@@ -140,7 +140,7 @@ def test_an_interrupted_run_goes_on_from_its_last_batch(tiny_model, tmp_path, mo
 
     monkeypatch.setattr(TransformersEngine, "_decode", counted)
     study = write_study(tmp_path, tiny_model, regimes="zero-shot", formats="tsv", contrasts=[])
-    options = {"out": tmp_path, "changes": {"generation.concurrency": 2}}
+    options = {"out": tmp_path, "changes": {"generation.concurrency": 2}, "workers": 0}
     with pytest.raises(KeyboardInterrupt):
         run(study, **options)
     assert not list(tmp_path.glob("store/runs/*"))
@@ -156,7 +156,7 @@ def test_a_failed_training_holds_back_only_its_own_run(copied, tiny_model, tmp_p
     monkeypatch.setattr("spanref.harness.training.train_adapter", exhaust)
     study = write_study(tmp_path, tiny_model, seeds=[13, 5], example_seeds=[5])
     with pytest.raises(SpanrefError, match=r"2 jobs failed.\n- train .*: out of memory"):
-        run(study, out=copied)
+        run(study, out=copied, workers=0)
     left = [(job.kind, job.state) for job in status(copied) if job.state != "done"]
     assert left == [("adapter", "failed")] * 2 + [("run", "waiting")] * 2
 
@@ -169,8 +169,9 @@ def test_an_engine_that_cannot_start_is_tried_once(tiny_model, tmp_path, monkeyp
         raise RuntimeError("no driver\nand much detail")
 
     monkeypatch.setattr("spanref.harness.execution.start_engine", refuse)
+    study = write_study(tmp_path, tiny_model, regimes="two-shot", contrasts=[])
     with pytest.raises(SpanrefError, match=r"4 jobs failed.\n.*: RuntimeError: no driver\nThe"):
-        run(write_study(tmp_path, tiny_model, regimes="two-shot", contrasts=[]), out=tmp_path)
+        run(study, out=tmp_path, workers=0)
     assert len(starts) == 1
 
 
@@ -198,6 +199,22 @@ def test_a_plan_knows_what_is_stored_and_counts_tokens(finished, tiny_model, tmp
     }
 
 
+def test_a_plan_estimates_the_time_left_from_the_store(copied, tiny_model, tmp_path):
+    study = write_study(tmp_path, tiny_model)
+    for path in copied.glob("store/*/*/record.json"):
+        record = json.loads(path.read_text())
+        if "losses" in record:
+            record["seconds"] = 20 * (record["prompt_tokens"] + record["target_tokens"]) / 100
+        elif "output_tokens" in record:
+            record["seconds"] = record["output_tokens"] / 2
+        path.write_text(json.dumps(record))
+    found = plan(study, out=copied, changes={"seeds": [5], "regimes": "fine-tuned"})
+    expected = sum(own["training"] / 100 + own["expected_output"] / 2 for own in found.tokens)
+    assert (found.seconds_left, found.unmeasured) == (pytest.approx(expected), 0)
+    assert plan(study, out=copied, changes={"training.method": "lora"}).unmeasured == 2
+    assert plan(study, out=tmp_path / "empty").seconds_left is None
+
+
 def test_a_plan_notices_edited_and_absent_data(tiny_model, tmp_path):
     study = write_study(tmp_path, tiny_model, regimes="zero-shot", contrasts=[])
     run(study, out=tmp_path)
@@ -219,7 +236,7 @@ def test_an_interrupted_study_reports_with_its_gaps_marked(tiny_model, tmp_path,
 
     monkeypatch.setattr(TransformersEngine, "generate", five_runs)
     with pytest.raises(KeyboardInterrupt):
-        run(write_study(tmp_path, tiny_model), out=tmp_path)
+        run(write_study(tmp_path, tiny_model), out=tmp_path, workers=0)
     found = report(tmp_path)
     assert list(found.runs.finished) == list(found.runs.f1.notna()) == [True] * 5 + [False] * 3
     assert list(found.contrasts.finished) == [True] * 4 + [False]

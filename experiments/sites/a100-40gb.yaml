@@ -1,0 +1,14 @@
+# One A100 with 40 GB for each job. Clusters name partitions, accounts and cards in their own way,
+# so copy this file and add yours:
+#
+# partition: gpu
+# account: my-project
+# sbatch: {constraint: a100}
+# setup: [module load cuda]
+
+gpus: 1
+cpus: 8
+memory_gb: 64
+precision: bfloat16
+train: {minutes: 240}
+generate: {minutes: 60}
