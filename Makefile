@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install test lint demo
+.PHONY: install test test-gpu lint demo
 
 install: $(INSTALLED)
 
@@ -13,6 +13,11 @@ $(INSTALLED): pyproject.toml constraints.txt
 
 test: $(INSTALLED)
 	$(BIN)/pytest
+
+# It installs nothing, so that it works on a node with no network.
+test-gpu:
+	SPANREF_TEST_GPU=1 $(firstword $(wildcard $(BIN)/python) $(PYTHON)) -m pytest -s \
+	  tests/test_throughput.py tests/test_engines.py
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

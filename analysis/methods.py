@@ -100,6 +100,8 @@ def _decoding(part: dict[str, Any], runs: Sequence[RunResult]) -> Iterator[str]:
         f"Decoding was greedy, with {_listed(engines)}, at a concurrency of {own['concurrency']} "
         f"and limited to {limit}."
     )
+    if (drafts := own.get("draft_tokens")) and local:
+        yield f"Up to {drafts} tokens a step were drafted from the prompt and checked by the model."
     if {*(constraints := part["settings"].get("constraints", ()))} - {UNCONSTRAINED}:
         yield f"It ran {_listed(_CONSTRAINED[name] for name in constraints)}."
 

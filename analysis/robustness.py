@@ -48,7 +48,7 @@ def seeds_table(
 
 
 def agreement_table(findings: Findings, spec: TableSpec) -> Table:
-    """Pairs runs that differ only in engine or concurrency, under the first grounder they share."""
+    """Pairs runs that differ only in how they were served, under the first grounder they share."""
     pairs: dict[tuple[str, str, str], Pair] = {}
     for own in grouped(((r.question, r.condition.grounder), r) for r in findings.runs).values():
         for a, b in combinations(own, 2):
@@ -77,7 +77,9 @@ def agreement_table(findings: Findings, spec: TableSpec) -> Table:
 
 
 def _serving(run: RunResult) -> str:
-    return f"{run.provenance['engine']} × {run.provenance['concurrency']}"
+    drafts = run.provenance.get("draft_tokens")
+    drafting = f", drafts of {drafts}" if drafts else ""
+    return f"{run.provenance['engine']} × {run.provenance['concurrency']}{drafting}"
 
 
 def _finished(pairs: list[Pair]) -> list[Pair]:

@@ -86,6 +86,7 @@ class Decoding(Section):
     engine: Annotated[str, AfterValidator(_engine_name)] = "auto"
     concurrency: PositiveInt = 32
     max_new_tokens: PositiveInt | None = None
+    draft_tokens: int = Field(default=0, ge=0, le=32)
 
 
 def _fitting(grounders: dict[str, list[str]]) -> dict[str, list[str]]:

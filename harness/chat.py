@@ -24,18 +24,25 @@ def _declared_ends(files: ModelFiles) -> list[Any]:
     return ends if isinstance(ends, list) else [ends]
 
 
+def has_plain_attention(config: Any) -> bool:
+    """Whether every layer sees the whole past with a plain softmax, as prefix sharing assumes."""
+    return config.model_type in ("llama", "qwen2", "qwen3", "mistral") and not getattr(
+        config, "sliding_window", None
+    )
+
+
 class Chat:
     def __init__(self, files: ModelFiles) -> None:
         self.files = files
         try:
             self.tokenizer: Any = AutoTokenizer.from_pretrained(files.folder)
-            config = AutoConfig.from_pretrained(files.folder).get_text_config()
+            self.config: Any = AutoConfig.from_pretrained(files.folder).get_text_config()
         except (OSError, ValueError) as error:
             raise SpanrefError(f"model {files.source}: {str(error).splitlines()[0]}") from None
         if not self.tokenizer.chat_template:
             raise SpanrefError(f"model {files.source}: no chat template; use an instruct model")
         self.context: int = getattr(
-            config, "max_position_embeddings", self.tokenizer.model_max_length
+            self.config, "max_position_embeddings", self.tokenizer.model_max_length
         )
         self.template_digest = digest(self.tokenizer.chat_template)
         added = self.tokenizer.added_tokens_decoder

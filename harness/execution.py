@@ -127,14 +127,14 @@ class Executor:
         # A start takes minutes, and would fail alike for each of the model's runs.
         if system in self._cannot_start:
             raise SpanrefError(self._cannot_start[system])
-        chat, concurrency = self.prepared.chats[system], self._study.generation.concurrency
+        chat, settings = self.prepared.chats[system], self._study.generation
         adapted = any(job.setting.system == system for job in self.prepared.adapter_keys)
         rank, longest = (
             self._study.training.rank if adapted else None,
             self.prepared.longest[system],
         )
         try:
-            engine = start_engine(self.prepared.engine, chat, concurrency, longest, rank)
+            engine = start_engine(self.prepared.engine, chat, settings, longest, rank)
         except Exception as error:
             self._cannot_start[system] = cause_of(error, training=False)
             raise

@@ -163,8 +163,8 @@ def _complete(
         longest = extractor.limit + max(len(request.prompt) for request in encoder.requests(job))
         files.fetch_weights()
         rank = study.training.rank if extractor.adapter else None
-        name, concurrency = choose_engine(study.generation.engine), study.generation.concurrency
-        with closing(start_engine(name, encoder.chat, concurrency, longest, rank)) as engine:
+        name = choose_engine(study.generation.engine)
+        with closing(start_engine(name, encoder.chat, study.generation, longest, rank)) as engine:
             return complete(encoder, job, engine, extractor.adapter, advance)
 
 

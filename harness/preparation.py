@@ -4,12 +4,12 @@ import logging
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..corpora.errors import listing
+from ..corpora.errors import SpanrefError, listing
 from ..experiments.jobs import AdapterJob, RunJob, Setting
 from ..experiments.models import Model
 from ..experiments.schema import Study
 from ..experiments.tasks import TaskData
-from .chat import Chat
+from .chat import Chat, has_plain_attention
 from .constraints import conforms
 from .encoding import Encoder
 from .engines import choose_engine
@@ -93,6 +93,12 @@ class Prepared:
         self.engine = choose_engine(study.generation.engine)
         systems = {run.setting.system for run in runs}
         self.chats = {m.name: shared.chat(m) for m in study.models if m.name in systems}
+        unusual = [name for name, own in self.chats.items() if not has_plain_attention(own.config)]
+        if unusual and study.generation.draft_tokens and self.engine == "transformers":
+            raise SpanrefError(
+                f"model {unusual[0]}: with transformers, `generation.draft_tokens` needs a Llama, "
+                "Qwen or Mistral model with no sliding window"
+            )
         self.encoders = {
             setting: Encoder(study, setting, tasks[setting.task], self.chats[setting.system])
             for setting in dict.fromkeys(run.setting for run in runs)
@@ -129,6 +135,7 @@ class Prepared:
             "engine": self.engine,
             "concurrency": self.study.generation.concurrency,
             **({"constraint": job.constraint, "grammars": grammars} if grammars else {}),
+            **({"draft_tokens": drafts} if (drafts := self.study.generation.draft_tokens) else {}),
         }
 
     def target_facts(self) -> list[dict[str, Any]]:

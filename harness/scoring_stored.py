@@ -64,6 +64,8 @@ def score_runs(
         engine = run.get("engine", part["engine"])
         concurrency = part["settings"]["generation"]["concurrency"]
         served = {"engine": engine, "concurrency": None if engine == "imported" else concurrency}
+        drafts = part["settings"]["generation"].get("draft_tokens", 0)
+        served["draft_tokens"] = None if engine in ("imported", "server") else drafts
         if not (run["run"] and store.has("runs", run["run"])):
             yield from ((RunResult(at, *known, provenance=served), None) for at in conditions)
             continue

@@ -15,13 +15,13 @@ from trl.trainer.sft_trainer import SFTTrainer
 
 from ..corpora import SpanrefError
 from ..experiments.schema import Training
-from .chat import Chat
+from .chat import Chat, has_plain_attention
 from .checkpoints import Checkpoints, newest_checkpoint
 from .encoding import Example
 from .hardware import device, precision
 from .packing import PACKED_ATTENTION, pack, shared_prefix, summed_loss
 from .store import SCRATCH
-from .weights import has_plain_attention, load_base
+from .weights import load_base
 
 _TOKENS_A_PASS = 4096
 # transformers renamed it within the range of versions that vLLM's releases need.
@@ -72,7 +72,8 @@ def train_adapter(
     """
     set_seed(seed)
     base = load_base(chat.files, nf4=settings.method == "qlora")
-    at_once = _examples_a_pass(examples, settings.batch_size) if has_plain_attention(base) else 1
+    packable = has_plain_attention(base.config)
+    at_once = _examples_a_pass(examples, settings.batch_size) if packable else 1
     if at_once > 1:
         base.set_attn_implementation(PACKED_ATTENTION)
     lora = LoraConfig(

@@ -30,13 +30,6 @@ def load_base(files: ModelFiles, *, nf4: bool) -> Any:
     return model
 
 
-def has_plain_attention(model: Any) -> bool:
-    """Whether every layer sees the whole past with a plain softmax, as prefix sharing assumes."""
-    return model.config.model_type in ("llama", "qwen2", "qwen3", "mistral") and not getattr(
-        model.config, "sliding_window", None
-    )
-
-
 def release_memory() -> None:
     gc.collect()
     torch.cuda.empty_cache()

@@ -74,44 +74,10 @@ def cli(monkeypatch, capsys):
 
 @pytest.fixture(scope="session")
 def tiny_model(tmp_path_factory):
-    """A real Llama with random weights and a byte tokenizer. It has the traps of the real ones:
-    padding is the end-of-turn token, which is not the EOS, and it ships a repetition penalty."""
-    torch = pytest.importorskip("torch")
-    from tokenizers import Tokenizer, decoders, models, pre_tokenizers
-    from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
+    pytest.importorskip("torch")
+    from random_models import TINY, save_random_model
 
-    alphabet = ["<|eos|>", "<|turn|>", "<|end|>", *sorted(pre_tokenizers.ByteLevel.alphabet())]
-    bytewise = Tokenizer(models.BPE({token: n for n, token in enumerate(alphabet)}, []))
-    bytewise.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
-    bytewise.decoder = decoders.ByteLevel()
-    bytewise.add_special_tokens(alphabet[:3])
-    tokenizer = PreTrainedTokenizerFast(
-        tokenizer_object=bytewise, eos_token="<|eos|>", pad_token="<|end|>"
-    )
-    tokenizer.chat_template = (
-        "{{ date_string }}{% for m in messages %}<|turn|>{{ m.role }}:{{ m.content | trim }}"
-        "<|end|>\n{% endfor %}{% if add_generation_prompt %}<|turn|>assistant:{% endif %}"
-    )
-    torch.manual_seed(0)
-    model = LlamaForCausalLM(
-        LlamaConfig(
-            vocab_size=len(alphabet),
-            hidden_size=128,
-            intermediate_size=256,
-            num_hidden_layers=2,
-            num_attention_heads=2,
-            num_key_value_heads=1,
-            max_position_embeddings=1024,
-            initializer_range=0.1,
-            bos_token_id=None,
-            eos_token_id=0,
-        )
-    )
-    model.generation_config.repetition_penalty = 5.0
-    folder = tmp_path_factory.mktemp("tiny-model")
-    model.save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
-    return folder
+    return save_random_model(tmp_path_factory.mktemp("tiny-model"), TINY)
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """Both engines, for real. The vLLM cases run wherever vllm is installed."""
 
+import random
 import shutil
 from collections import Counter
 from importlib.util import find_spec
@@ -10,27 +11,35 @@ torch = pytest.importorskip("torch")
 
 from safetensors.torch import load_file, save_file
 from spanref.corpora import Query, SpanrefError
+from spanref.experiments.schema import Decoding
 from spanref.formats import get_format
 from spanref.harness.constraints import conforms
-from spanref.harness.engines import choose_engine
+from spanref.harness.engines import choose_engine, start_engine
 from spanref.harness.engines.answers import Answers
 from spanref.harness.engines.base import Adapter
+from spanref.harness.engines.drafting import Drafter
 from spanref.harness.engines.transformers_engine import TransformersEngine
-from spanref.harness.engines.vllm_engine import VllmEngine, max_lora_rank
+from spanref.harness.engines.vllm_engine import max_lora_rank
 from spanref.harness.libraries import set_up_libraries
 from spanref.harness.store import WEIGHTS
 from spanref.harness.weights import load_base
+from transformers import LlamaForCausalLM
 
 needs_vllm = pytest.mark.skipif(find_spec("vllm") is None, reason="vllm is not installed")
 
 
-@pytest.fixture(scope="module", params=["transformers", pytest.param("vllm", marks=needs_vllm)])
+ENGINES = [
+    pytest.param((name, drafts), id=f"{name}-{drafts}", marks=[needs_vllm] * (name == "vllm"))
+    for name in ("transformers", "vllm")
+    for drafts in (0, 3)
+]
+
+
+@pytest.fixture(scope="module", params=ENGINES)
 def engine(request, chat, adapters):
     set_up_libraries(training=False)
-    if request.param == "vllm":
-        engine = VllmEngine(chat, concurrency=3, longest=200, rank=12)
-    else:
-        engine = TransformersEngine(chat, concurrency=3)
+    name, drafts = request.param
+    engine = start_engine(name, chat, Decoding(concurrency=3, draft_tokens=drafts), 200, rank=12)
     yield engine
     engine.close()
 
@@ -108,6 +117,32 @@ def test_an_adapter_that_matches_no_module_is_refused(engine, questions, adapter
     save_file({k.replace(".layers.", ".blocks."): v for k, v in weights.items()}, folder / WEIGHTS)
     with pytest.raises(SpanrefError, match="stray: this adapter"):
         texts(engine, questions, Adapter(folder, "stray"))
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="bfloat16 varies with the batch")
+def test_drafts_that_are_partly_right_save_steps_and_change_nothing(chat, questions, monkeypatch):
+    steps, forward, chance = [], LlamaForCausalLM.forward, random.Random(13)
+    monkeypatch.setattr(
+        LlamaForCausalLM, "forward", lambda *a, **k: steps.append(None) or forward(*a, **k)
+    )
+    monkeypatch.setattr(chat, "decode", list)
+    plain = texts(TransformersEngine(chat, 4), questions, limit=40)
+    plain_steps = len(steps)
+
+    def following(drafter, written, most):
+        right = next(own for own in plain if own[: len(written)] == written)[len(written) :]
+        return [token + (chance.random() < 0.2) for token in right[: chance.randint(0, most)]]
+
+    monkeypatch.setattr(Drafter, "following", following)
+    assert texts(TransformersEngine(chat, 4, draft_tokens=6), questions, limit=40) == plain
+    assert len(steps) - plain_steps < 0.7 * plain_steps
+
+
+def test_a_draft_goes_on_from_where_the_copy_has_got_to():
+    drafter = Drafter(b"la tos y la fiebre, la sed")
+    copies = (b"la", b"la <S>", b"la <S>tos", b"la <S>tos</S>l", b"tos</S> y la")
+    drafts = [bytes(drafter.following(copy, 4)) for copy in copies]
+    assert drafts == [b" tos", b"", b" y l", b"a fi", b" fie"]
 
 
 def test_ranks_round_up_to_what_vllm_takes():

@@ -12,6 +12,7 @@ import pytest
 pytest.importorskip("trl")
 
 from spanref.harness import checkpoints, run, status, study_commands
+from spanref.harness.hardware import gpu_count
 from spanref.harness.workspace import Attempt
 from test_run import write_study
 
@@ -51,6 +52,7 @@ def stored(out, pattern):
     return {path.relative_to(out): path.read_bytes() for path in out.glob(f"store/*/*/{pattern}")}
 
 
+@pytest.mark.skipif(gpu_count() > 0, reason="only a CPU repeats itself exactly")
 def test_a_study_that_is_killed_and_resumed_repeats_an_unbroken_one(tiny_model, tmp_path):
     study, out = write_study(tmp_path, tiny_model, **STUDY), tmp_path / "killed"
     unbroken = run(study, out=tmp_path / "unbroken")

@@ -21,6 +21,7 @@ from spanref.experiments.loading import load_suite
 from spanref.experiments.tasks import load_task
 from spanref.harness import evaluate, plan, report, run, status
 from spanref.harness.encoding import Encoder
+from spanref.harness.engines.decoding import Decoder
 from spanref.harness.engines.transformers_engine import TransformersEngine
 from spanref.harness.hardware import using_threads
 
@@ -130,7 +131,7 @@ def test_other_weights_in_the_same_folder_are_a_cache_miss(finished, copied, tin
 
 
 def test_an_interrupted_run_goes_on_from_its_last_batch(tiny_model, tmp_path, monkeypatch):
-    decode, threads = TransformersEngine._decode, []
+    decode, threads = Decoder.decode, []
 
     def counted(*arguments):
         threads.append(torch.get_num_threads())
@@ -138,7 +139,7 @@ def test_an_interrupted_run_goes_on_from_its_last_batch(tiny_model, tmp_path, mo
             raise KeyboardInterrupt
         return decode(*arguments)
 
-    monkeypatch.setattr(TransformersEngine, "_decode", counted)
+    monkeypatch.setattr(Decoder, "decode", counted)
     study = write_study(tmp_path, tiny_model, regimes="zero-shot", formats="tsv", contrasts=[])
     options = {"out": tmp_path, "changes": {"generation.concurrency": 2}, "workers": 0}
     with pytest.raises(KeyboardInterrupt):
@@ -173,6 +174,18 @@ def test_an_engine_that_cannot_start_is_tried_once(tiny_model, tmp_path, monkeyp
     with pytest.raises(SpanrefError, match=r"4 jobs failed.\n.*: RuntimeError: no driver\nThe"):
         run(study, out=tmp_path, workers=0)
     assert len(starts) == 1
+
+
+def test_drafted_runs_are_stored_apart_and_their_agreement_is_reported(
+    copied, tiny_model, tmp_path
+):
+    write_study(tmp_path, tiny_model, regimes="fine-tuned", contrasts=[])
+    drafted = {"name": "drafted", "extends": "study.yaml", "generation": {"draft_tokens": 4}}
+    (tmp_path / "both.yaml").write_text(yaml.safe_dump({"parts": ["study.yaml", drafted]}))
+    found = run(tmp_path / "both.yaml", out=copied).runs
+    assert (list(found.draft_tokens), found.run_key.nunique()) == ([0, 0, 4, 4], 4)
+    [table] = copied.glob("tables/**/agreement.md")
+    assert "drafts of 4" in table.read_text("utf-8")
 
 
 def test_a_plan_knows_what_is_stored_and_counts_tokens(finished, tiny_model, tmp_path):

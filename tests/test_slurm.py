@@ -15,10 +15,12 @@ pytest.importorskip("submitit")
 from spanref.corpora import SpanrefError
 from spanref.experiments.loading import load_site, load_suite
 from spanref.harness import plan, report, run, status, submit
-from spanref.harness.hardware import using_threads
+from spanref.harness.hardware import gpu_count, using_threads
 from spanref.harness.slurm_queue import queued_jobs
 from test_killing import STUDY, stored
 from test_run import write_study
+
+pytestmark = pytest.mark.skipif(gpu_count() > 0, reason="these jobs ask for no GPU")
 
 ON_CPU = {"gpus": 0, "cpus": 1, "setup": "export OMP_NUM_THREADS=1"}
 

@@ -13,12 +13,12 @@ from spanref.corpora import SpanrefError
 from spanref.experiments.models import Model
 from spanref.experiments.schema import Training
 from spanref.harness import training
-from spanref.harness.chat import Chat
+from spanref.harness.chat import Chat, has_plain_attention
 from spanref.harness.encoding import Example, generation_limit
 from spanref.harness.models import locate
 from spanref.harness.packing import NO_LOSS, PACKED_ATTENTION, pack, summed_loss
 from spanref.harness.store import WEIGHTS
-from spanref.harness.weights import has_plain_attention, load_base
+from spanref.harness.weights import load_base
 from transformers import AutoConfig, AutoModelForCausalLM
 
 
@@ -70,8 +70,10 @@ def small_model(family, **options):
 
 
 def test_a_sliding_window_rules_out_packing():
-    assert not has_plain_attention(small_model("mistral", sliding_window=8))
-    assert has_plain_attention(small_model("qwen2", sliding_window=8, use_sliding_window=False))
+    assert not has_plain_attention(small_model("mistral", sliding_window=8).config)
+    assert has_plain_attention(
+        small_model("qwen2", sliding_window=8, use_sliding_window=False).config
+    )
 
 
 def test_only_the_target_and_its_end_of_turn_token_are_supervised(chat, examples):
@@ -88,7 +90,7 @@ def test_packing_gives_the_loss_and_gradients_of_stock_transformers(family, exam
         examples = [Example([n + 5, *p], t) for n, (p, t) in enumerate(examples)]
     stock = small_model(family, sliding_window=None)
     packed = copy.deepcopy(stock)
-    assert has_plain_attention(packed)
+    assert has_plain_attention(packed.config)
     packed.set_attn_implementation(PACKED_ATTENTION)
     expected = sum(
         len(t) * stock(torch.tensor([p + t]), labels=torch.tensor([[NO_LOSS] * len(p) + t])).loss

@@ -9,12 +9,13 @@ pytest.importorskip("trl")
 
 from spanref.corpora import SpanrefError
 from spanref.harness import run, status
-from spanref.harness.hardware import using_threads
+from spanref.harness.hardware import gpu_count, using_threads
 from spanref.harness.workers import devices_for
 from test_killing import STUDY, stored
 from test_run import write_study
 
 
+@pytest.mark.skipif(gpu_count() > 0, reason="only a CPU repeats itself exactly")
 def test_two_workers_store_what_one_process_does(tiny_model, tmp_path, monkeypatch):
     study = write_study(tmp_path, tiny_model, **STUDY)
     with using_threads(1):

@@ -7,6 +7,7 @@ from ...corpora import SpanrefError
 from .base import Engine
 
 if TYPE_CHECKING:
+    from ...experiments.schema import Decoding
     from ..chat import Chat
 
 ENGINE_NAMES = ("auto", "transformers", "vllm")
@@ -20,13 +21,13 @@ def choose_engine(name: str) -> str:
 
 
 def start_engine(
-    name: str, chat: "Chat", concurrency: int, longest: int, rank: int | None
+    name: str, chat: "Chat", settings: "Decoding", longest: int, rank: int | None
 ) -> Engine:
     """`longest` is the most tokens of a prompt with its limit; `rank` is None without adapters."""
     if name == "vllm":
         from .vllm_engine import VllmEngine
 
-        return VllmEngine(chat, concurrency, longest, rank)
+        return VllmEngine(chat, settings.concurrency, longest, rank, settings.draft_tokens)
     from .transformers_engine import TransformersEngine
 
-    return TransformersEngine(chat, concurrency)
+    return TransformersEngine(chat, settings.concurrency, settings.draft_tokens)

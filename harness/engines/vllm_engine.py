@@ -20,12 +20,16 @@ def max_lora_rank(rank: int) -> int:
 
 
 class VllmEngine:
-    def __init__(self, chat: Chat, concurrency: int, longest: int, rank: int | None) -> None:
+    def __init__(
+        self, chat: Chat, concurrency: int, longest: int, rank: int | None, draft_tokens: int = 0
+    ) -> None:
         self._chat = chat
         self._vllm: Any = importlib.import_module("vllm")
         self._requests: dict[str, Any] = {}
         on_cpu = importlib.import_module("vllm.platforms").current_platform.is_cpu()
         lora = {} if rank is None else {"enable_lora": True, "max_lora_rank": max_lora_rank(rank)}
+        drafting = {"method": "ngram", "prompt_lookup_min": 1, "prompt_lookup_max": 4}
+        drafting |= {"num_speculative_tokens": draft_tokens}
         self._llm: Any = self._vllm.LLM(
             model=str(chat.files.folder),
             dtype=precision(),
@@ -34,6 +38,7 @@ class VllmEngine:
             max_model_len=min(longest + 1, chat.context),
             max_num_seqs=concurrency,
             enforce_eager=on_cpu,
+            speculative_config=drafting if draft_tokens else None,
             seed=0,
             structured_outputs_config={"backend": "guidance"},
             **lora,

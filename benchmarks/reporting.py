@@ -1,0 +1,117 @@
+"""The statistics against scipy's, and reporting 130,000 generations against a tenth of them.
+
+python benchmarks/reporting.py DATA. The generations are the test set's gold, partly spoiled.
+"""
+
+import json
+import logging
+import random
+import sys
+import tempfile
+from collections.abc import Sequence
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from spanref.analysis.statistics import compare_counts
+from spanref.corpora import Document, Query, read_builtin
+from spanref.corpora.model import labels_of, target_order
+from spanref.experiments.loading import load_suite
+from spanref.formats import get_format
+from spanref.harness import evaluate, report
+from spanref.harness.running import begin_suite, run_suite
+from spanref.harness.store import Store
+from spanref.scorers import Generation
+from workload import Measured, in_new_process, timed
+
+CORPUS = "medprocner"  # It has the most spans.
+FORMATS, SEEDS = ("ixml", "mjson", "tsv", "ojson"), range(13)
+
+
+def spoiled(corpus: Sequence[Document], fmt: str, seed: int) -> list[Generation]:
+    """One span in five is dropped, and one in five of the rest loses its last character."""
+    chance, labels, generations = random.Random(seed), labels_of(corpus), []
+    for document in corpus:
+        spans = {
+            span._replace(end=max(span.start + 1, span.end - (chance.random() < 0.2)))
+            for span in document.spans
+            if chance.random() >= 0.2
+        }
+        query = Query(document.id, 0, document.text, labels)
+        output = get_format(fmt).serialise(query, target_order(spans))
+        generations.append(Generation(document.id, output))
+    return generations
+
+
+def with_scipy(a: Any, b: Any) -> tuple[float, float, float]:
+    from scipy import stats
+
+    both, documents = np.concatenate([a, b], 1), a.shape[1]
+
+    def f1(chosen: Any) -> float:
+        tp, fp, fn = both[:, chosen].sum(1).T
+        return np.mean(2 * tp / (2 * tp + fp + fn))
+
+    def difference(left: Any, right: Any) -> float:
+        return f1(left) - f1(right)
+
+    sides = np.arange(documents), np.arange(documents, 2 * documents)
+    found = stats.bootstrap(sides, difference, n_resamples=2000, paired=True, method="percentile")
+    test = stats.permutation_test(sides, difference, permutation_type="samples", n_resamples=10_000)
+    return *found.confidence_interval, test.pvalue
+
+
+def statistics(corpus: Sequence[Document]) -> None:
+    runs = [evaluate(corpus, spoiled(corpus, "ojson", seed), "ojson") for seed in range(6)]
+    a, b = np.array([[trace.counts for trace in run.traces] for run in runs]).reshape(2, 3, -1, 3)
+    ours, theirs = (
+        min((timed(function, a, b) for _ in range(5)), key=lambda found: found.seconds)
+        for function in (compare_counts, with_scipy)
+    )
+    print(
+        f"statistics, best of five: {theirs.seconds / ours.seconds:.1f} times as fast "
+        f"({ours.seconds:.3f} s and {theirs.seconds:.3f} s)\n  interval and p:",
+        *np.round([ours.value.ci_low, ours.value.ci_high, ours.value.p_value, *theirs.value], 4),
+        flush=True,
+    )
+
+
+def store_study(data: str, folder: Path, systems: int) -> Path:
+    """Each system has the same files, which are stored and scored once for each."""
+    imported = [
+        {"path": f"{fmt}-{seed}.jsonl", "system": f"s{n}", "format": fmt, "seed": seed}
+        | {"regime": "fine-tuned"}
+        for n, fmt, seed in product(range(systems), FORMATS, SEEDS)
+    ]
+    study = {"tasks": {CORPUS: {"corpus": CORPUS}}, "formats": FORMATS, "imported": imported}
+    (folder / "study.yaml").write_text(json.dumps(study))
+    out, store = folder / str(systems), Store(folder / "store")
+    begun = begin_suite(load_suite(folder / "study.yaml"), Path(data), out, store, False)
+    assert not run_suite(begun, out, store, 0)
+    return out
+
+
+def measure_report(out: Path) -> Measured:
+    return timed(lambda: report(out).runs.documents.sum())
+
+
+def main(data: str) -> None:
+    logging.getLogger("spanref").setLevel(logging.ERROR)
+    corpus = read_builtin(CORPUS, "test", Path(data))
+    statistics(corpus)
+    with tempfile.TemporaryDirectory() as folder:
+        for fmt, seed in product(FORMATS, SEEDS):
+            lines = [{"id": own.id, "output": own.output} for own in spoiled(corpus, fmt, seed)]
+            Path(folder, f"{fmt}-{seed}.jsonl").write_text("\n".join(map(json.dumps, lines)))
+        found = [
+            in_new_process(measure_report, store_study(data, Path(folder), systems))
+            for systems in (1, 10)
+        ]
+    for generations, seconds, gigabytes in found:
+        print(f"reporting {generations:,} generations: {seconds:.0f} s, {gigabytes:.2f} GB")
+    print(f"{found[1].seconds / found[0].seconds:.1f} times the time")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,51 @@
+"""Real Llamas with random weights and a byte tokenizer, which need no network."""
+
+import torch
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers
+from transformers import AutoModelForCausalLM, LlamaConfig, PreTrainedTokenizerFast
+
+TINY = {
+    "vocab_size": 259,
+    "hidden_size": 128,
+    "intermediate_size": 256,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+    "num_key_value_heads": 1,
+    "max_position_embeddings": 1024,
+    "initializer_range": 0.1,
+}
+LLAMA_3B = {
+    "vocab_size": 128256,
+    "hidden_size": 3072,
+    "intermediate_size": 8192,
+    "num_hidden_layers": 28,
+    "num_attention_heads": 24,
+    "num_key_value_heads": 8,
+    "max_position_embeddings": 8192,
+    "tie_word_embeddings": True,
+}
+
+
+def save_random_model(folder, shape, dtype=torch.float32):
+    """It has the traps of real models: padding is the end-of-turn token, which is not the EOS,
+    and it ships a repetition penalty."""
+    vocabulary = ["<|eos|>", "<|turn|>", "<|end|>", *sorted(pre_tokenizers.ByteLevel.alphabet())]
+    vocabulary += [f"w{number}" for number in range(len(vocabulary), shape["vocab_size"])]
+    bytewise = Tokenizer(models.BPE({token: n for n, token in enumerate(vocabulary)}, []))
+    bytewise.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    bytewise.decoder = decoders.ByteLevel()
+    bytewise.add_special_tokens(vocabulary[:3])
+    tokenizer = PreTrainedTokenizerFast(
+        tokenizer_object=bytewise, eos_token="<|eos|>", pad_token="<|end|>"
+    )
+    tokenizer.chat_template = (
+        "{{ date_string }}{% for m in messages %}<|turn|>{{ m.role }}:{{ m.content | trim }}"
+        "<|end|>\n{% endfor %}{% if add_generation_prompt %}<|turn|>assistant:{% endif %}"
+    )
+    torch.manual_seed(0)
+    config = LlamaConfig(**shape, bos_token_id=None, eos_token_id=0)
+    model = AutoModelForCausalLM.from_config(config, dtype=dtype)
+    model.generation_config.repetition_penalty = 5.0
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
