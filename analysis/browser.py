@@ -32,14 +32,16 @@ class BrowsedCorpus:
     def add(self, run: RunResult, evaluation: Evaluation) -> None:
         by_id = {trace.id: trace for trace in evaluation.traces}
         traces = [by_id[document.id] for document in self._sample]
-        grounder = _pipeline(run).grounder
+        grounder = None if run.condition.is_tagger else _pipeline(run).grounder
         self._runs.append((run, [self._trace(trace, grounder) for trace in traces]))
         if (key := _answers_key(run)) not in self._answers:
             self._answers[key] = [[*map(self._answer, trace.answers)] for trace in traces]
 
     def as_json(self) -> dict[str, Any]:
         conditions = [run.condition._asdict() for run, _ in self._runs]
-        groups = varying(conditions, ["study", "system", "prompt", "regime", "constraint"])
+        groups = varying(
+            conditions, ["study", "system", "prompt", "regime", "constraint", "training_size"]
+        )
         several = {
             c for c in (run.condition for run, _ in self._runs) if conditions.count(c._asdict()) > 1
         }
@@ -54,7 +56,9 @@ class BrowsedCorpus:
             "answers": self._answers,
             "runs": [
                 {
-                    "name": label(axes, [*groups, "format"], " · ")
+                    "name": label(
+                        axes, [*groups, "system" if run.condition.is_tagger else "format"], " · "
+                    )
                     + (_seed_name(run) if run.condition in several else ""),
                     "f1": round(run.row["f1"], 3),
                     "answers": _answers_key(run),
@@ -67,11 +71,11 @@ class BrowsedCorpus:
     def _text(self, text: str | None) -> str | None:
         return text if self._with_text else None
 
-    def _trace(self, trace: Trace, grounder: Grounder) -> dict[str, Any]:
+    def _trace(self, trace: Trace, grounder: Grounder | None) -> dict[str, Any]:
         copies = {answer.query: answer.parsed.copy for answer in trace.answers}
         candidates = []
         for item in trace.candidates:
-            reason, particulars = _reason(item, grounder, copies[item.query])
+            reason, particulars = _reason(item, grounder, copies.get(item.query))
             where = item.span[:2] if item.span else (None, None)
             mention = self._text(item.candidate.mention)
             reason += self._text(particulars) or ""
@@ -104,7 +108,8 @@ def _pipeline(run: RunResult) -> Pipeline:
 
 
 def _answers_key(run: RunResult) -> str:
-    reading = "lenient" if "lenient" in _pipeline(run).options else "strict"
+    lenient = not run.condition.is_tagger and "lenient" in _pipeline(run).options
+    reading = "lenient" if lenient else "strict"
     return f"{run.condition.format}/{reading}/{run.provenance.get('run_key', id(run))}"
 
 
@@ -112,13 +117,13 @@ def _seed_name(run: RunResult) -> str:
     return f" · seed {run.seed}" if run.seed is not None else f" · examples {run.example_seed}"
 
 
-def _reason(item: Routed, grounder: Grounder, copy: str | None) -> tuple[str, str]:
+def _reason(item: Routed, grounder: Grounder | None, copy: str | None) -> tuple[str, str]:
     """Why a candidate took its route, and particulars that may quote the source or the output."""
     if item.route == "boundary":
         return "both ends differ" if item.detail == "both" else f"{item.detail} end differs", ""
     if item.route == "absent":
         return "its text is not in the source", ""
-    if item.route != "bad_reference":
+    if item.route != "bad_reference" or grounder is None:
         return "", ""
     candidate, text, needs = item.candidate, item.query.text, grounder.needs
     times = f"; the source has {len([*occurrences(text, candidate.mention)])}"

@@ -10,6 +10,10 @@ from ..formats.grammar import UNCONSTRAINED
 Axes = Mapping[str, Any]
 Where = Mapping[str, Collection[str]]
 
+ALL_DOCUMENTS = "all"
+# A tagger's prompt, regime, format and grounder.
+INAPPLICABLE = "—"
+
 
 class Condition(NamedTuple):
     """Runs that differ only in their seed, read with one grounder. `study` is the part's name."""
@@ -23,6 +27,11 @@ class Condition(NamedTuple):
     format: str
     grounder: str
     constraint: str = UNCONSTRAINED
+    training_size: str = ALL_DOCUMENTS
+
+    @property
+    def is_tagger(self) -> bool:
+        return self.format == INAPPLICABLE
 
 
 class Contrast(NamedTuple):
@@ -70,18 +79,20 @@ def first_grounders(conditions: Iterable[Condition]) -> dict[tuple[str, str], st
 def label(axes: Axes, shown: Collection[str], separator: str = " ") -> str:
     """A grounder goes with its format, and is left out where it is the format's own."""
     words = []
-    for axis in (axis for axis in AXES if axis in shown):
+    for axis in (axis for axis in AXES if axis in shown and axes[axis] != INAPPLICABLE):
         if axis == "format" and axes["grounder"] != get_format(axes["format"]).grounder:
             words.append(f"{axes['format']}/{axes['grounder']}")
         elif axis == "constraint" and axes[axis] == UNCONSTRAINED:
-            words.append("unconstrained")
+            words += ["unconstrained"] * (axes.get("format") != INAPPLICABLE)
+        elif axis == "training_size":
+            words.append(f"{axes[axis]} documents")
         elif axis != "grounder" or "format" not in shown:
             words.append(axes[axis])
     return separator.join(words)
 
 
 def varying(rows: Collection[Axes], among: Iterable[str] = AXES) -> list[str]:
-    return [axis for axis in among if len({row[axis] for row in rows}) > 1]
+    return [axis for axis in among if len({row[axis] for row in rows} - {INAPPLICABLE}) > 1]
 
 
 def distinguishing(rows: Collection[Axes], axes: Iterable[str]) -> list[str]:

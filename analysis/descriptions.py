@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from ..corpora import Document
+from ..corpora.sentences import CAUSES, with_gold
 from ..formats import get_format
 from ..formats.pipeline import pipeline_for
 from ..scorers import Evaluation
+from ..scorers.counts import Protocol, count, total
 from .conditions import AXES, TableSpec, varying
 from .findings import Fact, Findings, grouped
 from .table import Cell, Table, names, number, percent, shared_axes
@@ -25,6 +27,18 @@ def conversion_counts(corpus: Sequence[Document], roundtrip: Evaluation) -> dict
         mentions += (gold & read).total()  # pyright: ignore[reportOperatorIssue]
     score = roundtrip.score
     return {"gold": score.tp + score.fn, "mentions": mentions, "positions": score.tp}
+
+
+def tagging_counts(corpus: Sequence[Document], protocol: Protocol) -> dict[str, float]:
+    """How much gold survives being written as a tag for each token."""
+    lost, counts = Counter[str](), []
+    for document in corpus:
+        sentences, own = with_gold(document)
+        lost += own
+        kept = [span for sentence in sentences for span in sentence.in_document(sentence.spans)]
+        counts.append(count(document, kept, protocol))
+    spans, ceiling = sum(len({*document.spans}) for document in corpus), total(counts).recall
+    return {"spans": spans, **{cause: lost[cause] for cause in CAUSES}, "ceiling": ceiling}
 
 
 def _table(
@@ -78,6 +92,19 @@ def conversion_table(findings: Findings, spec: TableSpec) -> Table:
         "recovered are the recall of a perfect model. Gold that a window cuts is lost to both."
     )
     return _table(findings.conversions, spec, ["split", "format", "grounder"], columns, note)
+
+
+def tagging_table(findings: Findings, spec: TableSpec) -> Table:
+    def counted(key: str) -> tuple[str, Callable[[Fact], Cell]]:
+        return key.replace("_", " "), lambda fact: number(fact[key])
+
+    columns = {key: counted(key) for key in ("spans", *CAUSES)}
+    columns["ceiling"] = "ceiling", lambda fact: number(fact["ceiling"], f".{spec.digits}f")
+    note = (
+        "Distinct gold spans that no tagger can learn or find. Of two that overlap, the longer is "
+        "kept. They still count as misses, so the ceiling is the recall of a perfect tagger."
+    )
+    return _table(findings.tagging, spec, ["task", "split"], columns, note)
 
 
 def formats_table(findings: Findings, spec: TableSpec) -> Table:

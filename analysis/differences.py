@@ -20,10 +20,13 @@ def panels(results: Sequence[ContrastResult]) -> Panels:
     def place(contrast: Contrast) -> str:
         differing = _differing(contrast)
         shown = [axis for axis in places if axis not in differing]
+        a, b = contrast[:2]
+        if a.is_tagger != b.is_tagger:
+            return label((b if a.is_tagger else a)._asdict(), [*shown, "format"], " · ")
         if "grounder" not in differing:
-            return label(contrast.a._asdict(), shown, " · ")
+            return label(a._asdict(), shown, " · ")
         shown = [axis for axis in AXES if axis in (*shown, "format")]
-        return " · ".join(getattr(contrast.a, axis) for axis in shown)
+        return " · ".join(getattr(a, axis) for axis in shown)
 
     return grouped((_compared(r.contrast), (place(r.contrast), r)) for r in results)
 

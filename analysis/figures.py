@@ -1,4 +1,4 @@
-"""The contrast plot and the stage plot, as PDF and PNG."""
+"""The contrast plot and the stage plot, and every figure as PDF and PNG."""
 
 import io
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from .contrasts import ContrastResult
+from .curves import Point, curve_plots
 from .differences import Panels, holm_cell
 from .funnels import ROUTE_STYLES, STAGES, Funnel, basis
 from .table import MISSING
@@ -24,9 +25,11 @@ _STYLE: Any = {
 }
 
 
-def figure_files(panels: Panels, funnels: Sequence[Funnel], margin: float) -> dict[str, bytes]:
+def figure_files(
+    panels: Panels, funnels: Sequence[Funnel], points: Sequence[Point], margin: float
+) -> dict[str, bytes]:
     with matplotlib.rc_context(_STYLE):
-        figures = {"stages": stage_plot(funnels)}
+        figures = {"stages": stage_plot(funnels), **curve_plots(points)}
         if panels:
             figures["contrasts"] = contrast_plot(panels, margin)
         return {

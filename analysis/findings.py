@@ -17,7 +17,7 @@ Fact = dict[str, Any]
 class Findings:
     """`corpora` are by study, task and split.
 
-    `splits`, `conversions` and `targets` describe the data: each has some axes and some counts.
+    The last four describe the data: each of their items has some axes and some counts.
     """
 
     runs: Sequence[RunResult]
@@ -26,6 +26,7 @@ class Findings:
     splits: Sequence[Fact] = ()
     conversions: Sequence[Fact] = ()
     targets: Sequence[Fact] = ()
+    tagging: Sequence[Fact] = ()
 
     def within(self, where: Where) -> "Findings":
         """A contrast goes with its first side."""
@@ -36,7 +37,11 @@ class Findings:
             splits=[fact for fact in self.splits if within(fact, where)],
             conversions=[fact for fact in self.conversions if within(fact, where)],
             targets=[fact for fact in self.targets if within(fact, where)],
+            tagging=[fact for fact in self.tagging if within(fact, where)],
         )
+
+    def generative(self) -> "Findings":
+        return replace(self, runs=[run for run in self.runs if not run.condition.is_tagger])
 
     def once_each(self) -> list[RunResult]:
         """Each run under its format's first grounder."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..scorers.routes import Route
 from .conditions import label, varying
-from .findings import Findings, by_axes
+from .findings import Findings, grouped
 from .measures import MEASURES, measured, pooled
 from .table import Cell
 
@@ -39,20 +39,25 @@ class Funnel:
 
 
 def funnels(findings: Findings) -> list[Funnel]:
-    """Pooled over tasks, models, prompts and seeds."""
+    """Pooled over tasks, models, prompts and seeds. A tagger stands in a format's place."""
     runs = findings.once_each()
-    apart = varying([run.condition._asdict() for run in runs], ["split", "regime", "constraint"])
+    conditions = [run.condition._asdict() for run in runs]
+    apart = varying(conditions, ["split", "regime", "constraint", "training_size"])
+    titles = [
+        (label(axes, apart, " · "), label(axes, ["format"]) or axes["system"])
+        for axes in conditions
+    ]
     return [
         Funnel(
-            label(own[0].condition._asdict(), apart, " · "),
-            label(own[0].condition._asdict(), ["format"]),
+            group,
+            name,
             {stage: measured(measure, own) for stage, measure in STAGES.items()},
             {route: pooled(own, route) for route in ROUTE_STYLES},
             measured("omitted", own),
             len(own),
             sum(run.finished for run in own),
         )
-        for own in by_axes(runs, [*apart, "format"]).values()
+        for (group, name), own in grouped(zip(titles, runs, strict=True)).items()
     ]
 
 

@@ -16,7 +16,7 @@ class Measure(NamedTuple):
     """`basis` is what it is a mean or a percentage of."""
 
     heading: str
-    basis: Literal["runs", "documents", "queries", "candidates", "gold", "lists", None]
+    basis: Literal["runs", "labels", "documents", "queries", "candidates", "gold", "lists", None]
     cell: Callable[[Runs, int], Cell]
 
 
@@ -28,7 +28,7 @@ def measured(name: str, runs: Runs, digits: int = 3) -> Cell:
 
 
 def pooled(runs: Runs, *columns: str) -> int:
-    return sum(run.row[column] for run in runs if run.finished for column in columns)
+    return sum(run.row[column] or 0 for run in runs if run.finished for column in columns)
 
 
 def mean_and_spread(values: Sequence[float], digits: int) -> Cell:
@@ -43,7 +43,8 @@ def _score(heading: str, column: str, *, spread: bool = False, over: Sequence[st
     """`over` sums to the denominator of a precision."""
 
     def cell(runs: Runs, digits: int) -> Cell:
-        values = [run.row[column] for run in runs]
+        if None in (values := [run.row[column] for run in runs]):
+            return number(None)
         found = mean_and_spread(values if spread else [statistics.fmean(values)], digits)
         if over and min(pooled([run], *over) for run in runs) < FEW_SPANS:
             return Cell(f"† {found.text}", {**found.values, "few spans": True})
@@ -55,9 +56,11 @@ def _score(heading: str, column: str, *, spread: bool = False, over: Sequence[st
 def _rate(
     heading: str, basis: Literal["documents", "queries", "candidates", "gold", "lists"], *parts: str
 ) -> Measure:
-    return Measure(
-        heading, basis, lambda runs, _: percent(pooled(runs, *parts), pooled(runs, basis))
-    )
+    def cell(runs: Runs, _: int) -> Cell:
+        runs = [run for run in runs if run.row[parts[0]] is not None]
+        return percent(pooled(runs, *parts), pooled(runs, basis))
+
+    return Measure(heading, basis, cell)
 
 
 def _total(heading: str, column: str) -> Measure:
@@ -88,6 +91,12 @@ MEASURES = {
     "relaxed_precision": _score("relaxed precision", "relaxed_precision", over=_PREDICTED),
     "relaxed_recall": _score("relaxed recall", "relaxed_recall"),
     "relaxed_f1": _score("relaxed F1", "relaxed_f1", spread=True),
+    "macro_f1": _score("macro F1", "macro_f1", spread=True)._replace(basis="labels"),
+    **{f"{name}_f1": _score(f"{name} F1", f"{name}_f1") for name in ("exact", "partial", "type")},
+    "f1_clean": _score("F1, clean", "f1_clean", spread=True),
+    "f1_leaked": _score("F1, leaked", "f1_leaked", spread=True),
+    "leaked": _rate("leaked", "documents", "leaked_documents"),
+    "illegal_transitions": _total("illegal transitions", "illegal_transitions"),
     "syntax_valid": _rate("valid syntax", "documents", "syntax_valid"),
     "shape_valid": _rate("right shape", "documents", "shape_valid"),
     "fully_parsed": _rate("fully parsed", "documents", "fully_parsed"),
@@ -111,6 +120,7 @@ MEASURES = {
 
 _BASES = {
     "runs": "micro-averaged in a run, then the mean over runs (± one standard deviation)",
+    "labels": "the mean over labels with a gold or a predicted span, then over runs",
     "documents": "% of documents",
     "queries": "% of generations",
     "candidates": "% of accepted candidates",

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ..formats.grammar import UNCONSTRAINED
-from .conditions import AXES, label
+from .conditions import ALL_DOCUMENTS, AXES, label
 from .findings import Findings, grouped
 from .runs import RunResult
 from .table import Cell, Table, names
@@ -32,7 +32,7 @@ def methods_paragraph(part: dict[str, Any], findings: Findings, statistics: dict
     sentences = [*_design(part)]
     if part["settings"]["models"]:
         sentences += [*_adaptation(part["settings"], runs), *_decoding(part, runs)]
-    sentences += [_scoring(part), *_tests(findings, statistics)]
+    sentences += [*_baselines(part["settings"]), _scoring(part), *_tests(findings, statistics)]
     if missing := sum(not run.finished for run in runs):
         sentences.append(f"[{missing} of these {len(runs)} runs are not finished.]")
     return " ".join(sentences)
@@ -43,7 +43,8 @@ def _design(part: dict[str, Any]) -> Iterator[str]:
     imported = [own["system"] for own in settings.get("imported", ())]
     models = _listed([*(model["path"] for model in settings["models"]), *imported])
     formats = (f"{fmt} ({_listed(own)} grounding)" for fmt, own in part["grounders"].items())
-    yield f"Using spanref, we evaluated {models} with the output in {_listed(formats)}."
+    if settings["models"] or imported:
+        yield f"Using spanref, we evaluated {models} with the output in {_listed(formats)}."
     if imported:
         yield f"The outputs of {_listed(imported)} were made elsewhere. [Say how.]"
     for name, task in settings["tasks"].items():
@@ -57,6 +58,8 @@ def _design(part: dict[str, Any]) -> Iterator[str]:
             f"The task {name} ({_listed(part['labels'][name])}) had {_listed(sizes)} documents "
             f"(split seed {task['split_seed']}), shown {shown}; we scored {_listed(scored)}."
         )
+    if (sizes := settings.get("training_sizes", [ALL_DOCUMENTS])) != [ALL_DOCUMENTS]:
+        yield f"Training used nested random samples of {_listed(sizes)} documents."
     if len(settings["prompts"]) > 1:
         yield f"The prompt had the wordings {_listed(settings['prompts'])}."
 
@@ -106,14 +109,39 @@ def _decoding(part: dict[str, Any], runs: Sequence[RunResult]) -> Iterator[str]:
         yield f"It ran {_listed(_CONSTRAINED[name] for name in constraints)}."
 
 
+def _baselines(settings: dict[str, Any]) -> Iterator[str]:
+    def described(own: dict[str, Any]) -> str:
+        if own["kind"] == "gazetteer":
+            return "a longest-match gazetteer"
+        if own["kind"] == "crf":
+            features = _listed(name for name in own["features"] if name not in own["without"])
+            return f"a linear-chain CRF ({features} features; c1 {own['c1']:g}, c2 {own['c2']:g})"
+        return (
+            f"{own['model']} as a token classifier (first subwords, Viterbi decoding; "
+            f"{own['epochs']:g} epochs at {own['learning_rate']:g}, batch {own['batch_size']}, "
+            f"seed {_listed(settings['seeds'])})"
+        )
+
+    if baselines := settings.get("baselines"):
+        yield (
+            f"With spanref, we trained {_listed(map(described, baselines))} on the IOB2 tags of "
+            "the training documents, uncut by any window."
+        )
+
+
 def _scoring(part: dict[str, Any]) -> str:
     names = [name for own in part["grounders"].values() for name in own]
     repairing = [name for name in names if "+" in name or name not in _EXACT]
+    averaging = (
+        "Scores are micro-averaged over spans with exact start, end and label, and then averaged "
+        "over runs"
+    )
+    if not names:
+        return f"{averaging}."
     return (
         f"Outputs were parsed and grounded with no repair or retry"
-        f"{f', except under {_listed(repairing)}' if repairing else ''}. Scores are micro-averaged "
-        "over spans with exact start, end and label, and then averaged over runs; a candidate that "
-        "could not be grounded is no false positive."
+        f"{f', except under {_listed(repairing)}' if repairing else ''}. {averaging}; a candidate "
+        "that could not be grounded is no false positive."
     )
 
 
@@ -145,6 +173,8 @@ def provenance_table(findings: Findings, statistics: dict[str, Any]) -> Table:
             ("scored documents", f"{at.task} {at.split}", f"SHA-256 {own['corpus_sha256']}"),
             ("generation", own["hardware"], f"{served}; {own['versions']}"),
         ]
+        if at.is_tagger:
+            facts = [*facts[: bool(own["model_revision"])], facts[2], ("tagging", *facts[3][1:])]
         if own["training_hardware"]:
             facts.append(("training", own["training_hardware"], own["training_versions"]))
         rows |= dict.fromkeys(facts)
@@ -160,9 +190,11 @@ def stored_runs_table(findings: Findings) -> Table:
     def short(digest: str | None) -> Cell:
         return Cell(digest[:12] if digest else "—", {"": digest})
 
+    sized = any(run.condition.training_size != ALL_DOCUMENTS for run in findings.runs)
+    shown = [axis for axis in AXES if sized or axis != "training_size"]
     keys = ("run_key", "adapter_key", "weights_sha256", "generations_sha256")
     rows = [
-        names([label(run.condition._asdict(), AXES, " · "), *run.seeds])
+        names([label(run.condition._asdict(), shown, " · "), *run.seeds])
         + names([run.provenance.get("finished_at") or "missing"])
         + [short(run.provenance.get(key)) for key in keys]
         for run in findings.once_each()

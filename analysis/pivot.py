@@ -15,11 +15,12 @@ def row_axes(runs: Sequence[RunResult], taken: Sequence[str] = ()) -> tuple[list
     """The axes that name rows, and the values of those that all rows share."""
     conditions = [run.condition._asdict() for run in runs]
     free = [axis for axis in AXES if axis not in taken]
-    shown = [axis for axis in free if axis == "format" or varying(conditions, [axis])]
+    always = {"system" if run.condition.is_tagger else "format" for run in runs}
+    shown = [axis for axis in free if axis in always or varying(conditions, [axis])]
     # A grounder needs no column where it only follows from the format.
     by_format = by_axes(runs, ["format"]).values()
     if all(len({run.condition.grounder for run in own}) == 1 for own in by_format) and all(
-        label(axes, ["format"]) == axes["format"] for axes in conditions
+        label(axes, ["format"]) in (axes["format"], "") for axes in conditions
     ):
         shown = [axis for axis in shown if axis != "grounder"]
     elif "grounder" in free and "format" in free and "grounder" not in shown:

@@ -63,7 +63,7 @@ class Publication:
 
     def _figure(self, cell: Cell, records: list[dict[str, str]]) -> str | None:
         axes = self._as_published(cell.axes)
-        if axes.get("constraint", UNCONSTRAINED) != UNCONSTRAINED:
+        if axes.get("constraint", UNCONSTRAINED) != UNCONSTRAINED or _is_sample(axes):
             return None
         texts = [
             record[cell.measure]
@@ -125,6 +125,8 @@ class Publication:
             ours, theirs = [*map(str, sorted(settings["example_seeds"]))], paper["example_seeds"]
             if ours != theirs:
                 yield "seeds", f"example seeds {', '.join(ours)}, not {', '.join(theirs)}"
+        if sizes := [size for size in settings.get("training_sizes", ()) if size.isdigit()]:
+            yield "data", f"training on samples of {', '.join(sizes)} documents"
         if {*settings.get("constraints", ())} - {UNCONSTRAINED}:
             yield "generation", "constrained decoding"
         if settings.get("imported") or any(model.get("server") for model in settings["models"]):
@@ -145,6 +147,10 @@ class Publication:
             yield "data", f"{fact['documents']} {split} documents, not {documents}"
         elif rows not in (None, str(fact["rows"])) and not held:
             yield "data", f"{fact['rows']} gold spans in {fact['task']} {split}, not {rows}"
+
+
+def _is_sample(axes: Axes) -> bool:
+    return axes.get("training_size", "").isdigit()
 
 
 def _plain(value: object) -> str:

@@ -1,5 +1,6 @@
 """A study's report: one offline page, and its tables and figures as files."""
 
+from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from .browser import BrowsedCorpus
 from .conditions import TableSpec
+from .curves import points
 from .differences import Panels, difference_cell, holm_cell, panels
 from .export import table_files
 from .figures import extent, figure_files
@@ -38,6 +40,11 @@ class PartReport:
     panels: Panels
     funnels: list[Funnel]
     methods: str
+    figures: dict[str, bytes]
+
+    def image(self, name: str) -> str | None:
+        content = self.figures.get(f"{name}.png")
+        return f"data:image/png;base64,{b64encode(content).decode()}" if content else None
 
 
 class Report:
@@ -50,9 +57,10 @@ class Report:
                 name,
                 part["settings"]["description"],
                 standard_tables(own := findings.within({"study": [name]})),
-                panels(own.contrasts),
-                funnels(own),
+                compared := panels(own.contrasts),
+                staged := funnels(own),
                 methods_paragraph(part, own, statistics),
+                figure_files(compared, staged, points(own), statistics["margin"]),
             )
             for name, part in study["parts"].items()
         ]
@@ -93,8 +101,7 @@ class Report:
             folder = f"{part.name}/" if len(self.parts) > 1 else ""
             for name, table in part.tables.items():
                 files |= table_files(f"tables/{folder}{name}", table)
-            drawn = figure_files(part.panels, part.funnels, self._study["statistics"]["margin"])
-            files |= {f"figures/{folder}{name}": content for name, content in drawn.items()}
+            files |= {f"figures/{folder}{name}": content for name, content in part.figures.items()}
         for name, table in (self._general | self.declared).items():
             files |= table_files(f"tables/{name}", table)
         files["methods.txt"] = "\n".join(f"{part.name}\n\n{part.methods}\n" for part in self.parts)

@@ -1,7 +1,7 @@
 """One run read with one grounder, reduced to what tables and tests need."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..scorers import Evaluation
+from ..scorers import Evaluation, Score
 from .conditions import Condition
 
 
@@ -47,13 +47,18 @@ class Outcome:
 
 
 _NOTHING = Outcome.of(Evaluation(()))
+_BEFORE_GROUNDING = (
+    *("syntax_valid", "shape_valid", "fully_parsed", "partly_parsed", "truncated", "rejected"),
+    *("queries", "queries_fully_parsed", "queries_truncated", "lists", "lists_in_order"),
+)
 
 
 @dataclass(frozen=True, eq=False)
 class RunResult:
     """`ceiling` is the recall of a perfect model.
 
-    Runs with the same `question` differ only in how they were served.
+    Runs with the same `question` differ only in how they were served. `leaked` names the
+    documents whose text its training set has.
     """
 
     condition: Condition
@@ -64,6 +69,7 @@ class RunResult:
     outcome: Outcome = _NOTHING
     ceiling: float | None = None
     provenance: dict[str, Any] = field(default_factory=dict)
+    leaked: Collection[str] | None = None
 
     @property
     def finished(self) -> bool:
@@ -82,7 +88,12 @@ class RunResult:
         scores = {
             name: figures.pop(name) for name in ("f1", "precision", "recall", "tp", "fp", "fn")
         }
-        figures = {**scores, "ceiling": self.ceiling, **figures, **routes}
+        del figures["labels"]
+        schemes = figures.pop("breakdown")
+        figures |= {f"{name}_f1": schemes[name]["f1"] for name in ("exact", "partial", "type")}
+        figures = {**scores, "ceiling": self.ceiling, **figures, **routes, **self._leakage()}
+        if self.condition.is_tagger:
+            figures |= dict.fromkeys(_BEFORE_GROUNDING)
         return {
             **self.condition._asdict(),
             "seed": self.seed,
@@ -92,6 +103,18 @@ class RunResult:
             **(figures if self.finished else dict.fromkeys(figures)),
             **self.provenance,
         }
+
+    def _leakage(self) -> dict[str, Any]:
+        if self.leaked is None:
+            return dict.fromkeys(("leaked_documents", "f1_clean", "f1_leaked"))
+        names = set(self.leaked)
+        seen = np.array([name in names for name in self.outcome.ids], dtype=bool)
+
+        def f1(chosen: NDArray[np.bool_]) -> float | None:
+            counts = self.outcome.counts[chosen]
+            return Score(*counts.sum(0).tolist()).f1 if counts.any() else None
+
+        return {"leaked_documents": len(names), "f1_clean": f1(~seen), "f1_leaked": f1(seen)}
 
 
 def by_condition(runs: Iterable[RunResult]) -> dict[Condition, list[RunResult]]:

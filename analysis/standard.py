@@ -6,10 +6,11 @@ from functools import partial
 
 from ..scorers.routes import ROUTES
 from .conditions import TableSpec
-from .descriptions import conversion_table, corpora_table, formats_table
+from .descriptions import conversion_table, corpora_table, formats_table, tagging_table
 from .differences import differences_table
 from .findings import Findings
 from .grounding import grounders_table, tolerances_table
+from .labels import labels_table
 from .measures import pooled
 from .pivot import pivot
 from .robustness import agreement_table, seeds_table
@@ -27,7 +28,26 @@ def _showing(*measures: str, note: str = "", every_grounder: bool = True) -> Bui
     return build
 
 
+def _leakage(findings: Findings, spec: TableSpec) -> Table:
+    note = (
+        "A document is leaked if the run's training set has the same text, which a prompted model "
+        "sees only as an example. The two parts hold different documents, so their gap is not "
+        "the effect of the leak alone."
+    )
+    affected = {run.condition[:3] for run in findings.runs if run.leaked}
+    runs = [run for run in findings.runs if run.condition[:3] in affected]
+    show = _showing("leaked", "f1", "f1_clean", "f1_leaked", note=note)
+    return show(replace(findings, runs=runs), spec)
+
+
+def _transitions(findings: Findings, spec: TableSpec) -> Table:
+    runs = [run for run in findings.runs if run.condition.is_tagger]
+    note = "Steps that IOB2 forbids, such as O to I, summed over runs. Such an I opens a span."
+    return _showing("runs", "illegal_transitions", note=note)(replace(findings, runs=runs), spec)
+
+
 def _parsing(findings: Findings, spec: TableSpec) -> Table:
+    findings = findings.generative()
     measures = ["syntax_valid", "shape_valid", "fully_parsed", "partly_parsed", "no_candidate"]
     note = "These are flags, not shares of one whole."
     if pooled(findings.runs, "queries") > pooled(findings.runs, "documents"):
@@ -55,6 +75,8 @@ STANDARD_TABLES: dict[str, tuple[str, Builder]] = {
         ),
     ),
     "differences": ("Differences", differences_table),
+    "leakage": ("Leaked and clean documents", _leakage),
+    "labels": ("F1 by label", labels_table),
     "parsing": ("Syntax, parsing, truncation and order", _parsing),
     "routes": (
         "Routes",
@@ -73,6 +95,14 @@ STANDARD_TABLES: dict[str, tuple[str, Builder]] = {
             "then overlaps with the same label. They only diagnose boundaries.",
         ),
     ),
+    "matching": (
+        "Strict, exact, partial and type matches",
+        _showing(
+            *("f1", "exact_f1", "partial_f1", "type_f1"),
+            note="Exact needs the offsets, with any label. Partial also gives half for an overlap. "
+            "Type needs the label and an overlap.",
+        ),
+    ),
     "seeds": ("F1 by training seed", partial(seeds_table, kind="seed")),
     "example-sets": ("F1 by set of examples", partial(seeds_table, kind="example_seed")),
     "agreement": ("Agreement between ways of serving", agreement_table),
@@ -83,12 +113,15 @@ STANDARD_TABLES: dict[str, tuple[str, Builder]] = {
     "strata-limit": ("By reaching the limit", partial(strata_table, by="limit")),
     "corpora": ("Corpora", corpora_table),
     "conversion": ("Gold targets, read back", conversion_table),
+    "tagging": ("Gold that tags cannot express", tagging_table),
+    "transitions": ("Illegal transitions", _transitions),
     "formats": ("Formats and their targets", formats_table),
     "cost": (
         "Cost",
         _showing(
             *("prompt_tokens", "output_tokens", "training_seconds", "generation_seconds"),
-            note="Summed over runs. An adapter that several rows share counts in each.",
+            note="Summed over runs. An adapter that several rows share counts in each. A "
+            "tagger's generation time is that of tagging.",
             every_grounder=False,
         ),
     ),

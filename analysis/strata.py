@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..corpora import Document
-from ..corpora.audit import nested_and_crossing
+from ..corpora.audit import nested_and_crossing, repeated_spans
 from ..scorers import Score
 from .conditions import Condition, TableSpec
 from .findings import Findings, by_axes
@@ -30,11 +30,6 @@ def _quartiles(values: list[float]) -> list[int]:
     return np.searchsorted(np.percentile(values, [25, 50, 75]), values).tolist()
 
 
-def _repeats(document: Document) -> bool:
-    text = document.text
-    return any(text.count(text[start:end]) > 1 for start, end, _ in document.spans)
-
-
 STRATIFICATIONS = {
     "length": Stratification(
         _QUARTILES,
@@ -49,7 +44,7 @@ STRATIFICATIONS = {
     "repeats": Stratification(
         ("no repeat", "repeat"),
         "A document has a repeat if the text of a gold span occurs in it more than once.",
-        lambda corpus: [int(_repeats(document)) for document in corpus],
+        lambda corpus: [int(bool(repeated_spans(document))) for document in corpus],
     ),
     "overlap": Stratification(
         ("flat", "nested or crossing"),
@@ -69,7 +64,7 @@ def strata_table(findings: Findings, spec: TableSpec, by: str) -> Table:
     def of_corpus(at: Condition) -> Sequence[int] | None:
         return assign and assign(findings.documents(at))
 
-    runs = findings.once_each()
+    runs = (findings if assign else findings.generative()).once_each()
     shown, fixed = row_axes(runs)
     rows = []
     for key, own in by_axes(runs, shown).items():
@@ -77,7 +72,7 @@ def strata_table(findings: Findings, spec: TableSpec, by: str) -> Table:
         sums = np.zeros((len(strata), 7), dtype=np.int64)
         for run in done:
             found = run.outcome
-            corpus = run.condition._replace(system="", prompt="", regime="", format="", grounder="")
+            corpus = Condition(*run.condition[:3], "", "", "", "", "")
             places = np.array(of_corpus(corpus) or found.truncated, dtype=np.int64)
             np.add.at(sums, places, np.c_[found.counts, found.relaxed, np.ones_like(places)])
         cells = [_cell(stratum, spec.digits) for stratum in sums.tolist()]

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..formats.grammar import UNCONSTRAINED
-from .conditions import AXES, Axes, varying
+from .conditions import ALL_DOCUMENTS, AXES, INAPPLICABLE, Axes, varying
 
 NOTHING = "—"
 MISSING = "missing"
 FEW_SPANS = 10
 
-_GOES_WITHOUT_SAYING = ("constraint", UNCONSTRAINED)
+_GOES_WITHOUT_SAYING = {("constraint", UNCONSTRAINED), ("training_size", ALL_DOCUMENTS)}
 
 
 @dataclass(frozen=True)
@@ -89,5 +89,11 @@ def with_gaps(cell: Cell, finished: int, planned: int) -> Cell:
 
 def shared_axes(rows: Sequence[Axes]) -> dict[str, str]:
     present = [axis for axis in AXES if rows and axis in rows[0]]
-    shared = {axis: rows[0][axis] for axis in present if axis not in varying(rows, present)}
-    return {axis: value for axis, value in shared.items() if (axis, value) != _GOES_WITHOUT_SAYING}
+    shared = {
+        axis: row[axis]
+        for axis in present
+        if not varying(rows, [axis])
+        for row in rows
+        if row[axis] != INAPPLICABLE
+    }
+    return dict(pair for pair in shared.items() if pair not in _GOES_WITHOUT_SAYING)

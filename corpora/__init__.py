@@ -2,8 +2,18 @@
 
 from .audit import Audit
 from .builtin import read_builtin
+from .conll import Conll
 from .errors import SpanrefError
 from .model import Document, Query, Span
 from .reading import read_corpus
 
-__all__ = ["Audit", "Document", "Query", "Span", "SpanrefError", "read_builtin", "read_corpus"]
+__all__ = [
+    "Audit",
+    "Conll",
+    "Document",
+    "Query",
+    "Span",
+    "SpanrefError",
+    "read_builtin",
+    "read_corpus",
+]

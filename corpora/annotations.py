@@ -20,10 +20,15 @@ class Annotation:
 
 @dataclass
 class Source:
-    """A file or folder as read. An id maps to None where the source holds no text for it."""
+    """A file or folder as read. An id maps to None where the source holds no text for it.
+
+    `tagging` says how a CoNLL file's tags were read.
+    """
 
     texts: dict[str, str | None] = field(default_factory=dict)
     annotations: list[Annotation] = field(default_factory=list)
+    tokens: dict[str, tuple[tuple[int, int], ...]] = field(default_factory=dict)
+    tagging: dict[str, str | int] = field(default_factory=dict)
 
 
 _BREAKS_AS_SPACES = str.maketrans("\r\n\t", "   ")

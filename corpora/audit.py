@@ -1,13 +1,17 @@
-"""What a corpus holds: counts, overlap between spans, and text shared with another corpus."""
+"""What a corpus holds: counts, overlap, doubtful mentions, and text that is there twice."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
+from .mentions import MentionAudit, audit_mentions, mentions_of
 from .model import Document, Span, target_order
+from .sentences import inexpressible
 
 
 @dataclass(frozen=True)
-class Audit:
+class CorpusCounts:
     """Spans are distinct spans. One that is both nested and crossing counts in both."""
 
     documents: int
@@ -17,7 +21,20 @@ class Audit:
     overlapping: int
     nested: int
     crossing: int
-    leaked_documents: int | None
+
+
+@dataclass(frozen=True)
+class Audit(MentionAudit, CorpusCounts):
+    """The last three are None unless the corpus is audited against another."""
+
+    labels: dict[str, int]
+    repeated_spans: int
+    inexpressible: dict[str, int]
+    duplicate_documents: int
+    duplicates_with_other_gold: int
+    leaked_documents: int | None = None
+    leaked_with_other_gold: int | None = None
+    spans_with_seen_form: int | None = None
 
 
 def leaked(corpus: Sequence[Document], other: Sequence[Document]) -> list[str]:
@@ -27,8 +44,52 @@ def leaked(corpus: Sequence[Document], other: Sequence[Document]) -> list[str]:
 
 
 def audit_corpus(corpus: Sequence[Document], against: Sequence[Document] | None = None) -> Audit:
-    topologies = [nested_and_crossing(document) for document in corpus]
+    taggings = _taggings(corpus)
     return Audit(
+        **vars(count_corpus(corpus)),
+        **vars(audit_mentions(corpus)),
+        labels=dict(Counter(label for _, label in mentions_of(corpus)).most_common()),
+        repeated_spans=sum(len(repeated_spans(document)) for document in corpus),
+        inexpressible=inexpressible(corpus),
+        duplicate_documents=len(corpus) - len(taggings),
+        duplicates_with_other_gold=sum(len(own) - 1 for own in taggings.values()),
+        **({} if against is None else _shared(corpus, against)),
+    )
+
+
+def repeated_spans(document: Document) -> set[Span]:
+    """Those whose string is in the document more than once, as a mention or not."""
+    text = document.text
+    return {span for span in document.spans if text.count(text[span.start : span.end]) > 1}
+
+
+def _gold(document: Document) -> frozenset[Span]:
+    indent = len(document.text) - len(document.text.lstrip())
+    return frozenset(span.shifted(-indent) for span in document.spans)
+
+
+def _taggings(corpus: Sequence[Document]) -> dict[str, set[frozenset[Span]]]:
+    taggings: dict[str, set[frozenset[Span]]] = {}
+    for document in corpus:
+        taggings.setdefault(document.text.strip(), set()).add(_gold(document))
+    return taggings
+
+
+def _shared(corpus: Sequence[Document], other: Sequence[Document]) -> dict[str, Any]:
+    taggings, forms = _taggings(other), {form for form, _ in mentions_of(other)}
+    names = set(leaked(corpus, other))
+    return {
+        "leaked_documents": len(names),
+        "leaked_with_other_gold": sum(
+            _gold(doc) not in taggings[doc.text.strip()] for doc in corpus if doc.id in names
+        ),
+        "spans_with_seen_form": sum(form in forms for form, _ in mentions_of(corpus)),
+    }
+
+
+def count_corpus(corpus: Sequence[Document]) -> CorpusCounts:
+    topologies = [nested_and_crossing(document) for document in corpus]
+    return CorpusCounts(
         documents=len(corpus),
         documents_with_spans=sum(bool(document.spans) for document in corpus),
         rows=sum(len(document.spans) for document in corpus),
@@ -36,7 +97,6 @@ def audit_corpus(corpus: Sequence[Document], against: Sequence[Document] | None 
         overlapping=sum(len(nested | crossing) for nested, crossing in topologies),
         nested=sum(len(nested) for nested, _ in topologies),
         crossing=sum(len(crossing) for _, crossing in topologies),
-        leaked_documents=None if against is None else len(leaked(corpus, against)),
     )
 
 

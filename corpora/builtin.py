@@ -1,4 +1,4 @@
-"""Corpora known by name: three shared tasks, CARMEN-I, and the synthetic one that ships here."""
+"""Corpora known by name: three shared tasks, CARMEN-I, WikiANN, and our synthetic one."""
 
 import os
 from collections.abc import Sequence
@@ -62,13 +62,16 @@ SHARED_TASKS = {
 }
 CARMEN = "carmen-i"
 SYNTHETIC = "synthetic-es"
-BUILTIN_CORPORA = (*SHARED_TASKS, CARMEN, SYNTHETIC)
+WIKIANN = "wikiann-tr"
+BUILTIN_CORPORA = (*SHARED_TASKS, CARMEN, WIKIANN, SYNTHETIC)
 
 
 def read_builtin(name: str, part: Part, data: DataFolders = None) -> list[Document]:
     """The training or test set of a named corpus, found anywhere below the `data` folders."""
     if name == SYNTHETIC:
         return synthetic_corpus(part)
+    if name == WIKIANN:
+        return _read_wikiann(part, data)
     if name == CARMEN:
         if part != "test":
             raise SpanrefError(f"{CARMEN} has no training set; use it under a task's `external`")
@@ -85,6 +88,16 @@ def read_builtin(name: str, part: Part, data: DataFolders = None) -> list[Docume
     return read_corpus(folder / task.tables[part], folder / task.texts)
 
 
+def read_development(name: str | None, data: DataFolders) -> list[Document] | None:
+    """The development set of a named corpus, if it has one of its own."""
+    return _read_wikiann("dev", data) if name == WIKIANN else None
+
+
+def _read_wikiann(part: str, data: DataFolders) -> list[Document]:
+    advice = f"Save its train.tsv, dev.tsv and test.tsv, in CoNLL form, in a folder {WIKIANN}."
+    return read_corpus(_folder_with(f"{WIKIANN}/{part}.tsv", WIKIANN, data, advice) / f"{part}.tsv")
+
+
 def data_folders(data: DataFolders) -> list[Path]:
     given = [data] if isinstance(data, str | Path) else data or [DEFAULT_DATA]
     return [Path(folder) for folder in given]
@@ -98,12 +111,13 @@ def check_data_folders(data: DataFolders) -> None:
 
 
 def _folder_with(file: str, corpus: str, data: DataFolders, advice: str) -> Path:
-    roots = data_folders(data)
+    """`file` may name its folder too."""
+    roots, (parent, _, name) = data_folders(data), file.rpartition("/")
     found = {}
     for top in roots:
         for root, folders, files in os.walk(top, followlinks=True):
             folders[:] = [folder for folder in folders if not folder.startswith(".")]
-            if file in files:
+            if name in files and parent in ("", os.path.basename(os.path.abspath(root))):
                 found[Path(root).resolve()] = root
     if not found:
         places = listing(map(str, roots))

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from .annotations import Annotation, Source
@@ -33,4 +33,11 @@ def as_jsonl(corpus: Iterable[Document]) -> str:
         json.dumps({"id": doc.id, "text": doc.text, "spans": [s._asdict() for s in doc.spans]})
         + "\n"
         for doc in corpus
+    )
+
+
+def predictions_as_jsonl(predicted: Mapping[str, Iterable[Span]]) -> str:
+    return "".join(
+        json.dumps({"id": name, "spans": [span._asdict() for span in spans]}) + "\n"
+        for name, spans in predicted.items()
     )

@@ -21,11 +21,15 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True)
 class Document:
-    """A text and its gold rows. Repeated rows are kept, since `official` scoring counts them."""
+    """A text and its gold rows. Repeated rows are kept, since `official` scoring counts them.
+
+    `tokens` are the offsets of the corpus's own tokens, if it has them. A line is then a sentence.
+    """
 
     id: str
     text: str
     spans: tuple[Span, ...] = ()
+    tokens: tuple[tuple[int, int], ...] | None = None
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,11 @@ def read_table(path: Path) -> Source:
     return Source(dict.fromkeys(row.document_id for row in rows), rows)
 
 
+def has_header(path: Path) -> bool:
+    first = read_text(path).lstrip().partition("\n")[0]
+    return any(cell.strip(' "\r').lower() in _COLUMNS["start"] for cell in first.split("\t")[1:])
+
+
 def _misfits(rows: list[Annotation]) -> int:
     return sum(
         (

@@ -10,6 +10,10 @@ _SPACE = re.compile(r"\s")
 _VISIBLE = re.compile(r"\S")
 
 
+def sentence_ends(text: str) -> list[int]:
+    return [m.end() for m in _SENTENCE_END.finditer(text) if not (m.group(1) or "").islower()]
+
+
 def windows(text: str, size: int | None) -> list[tuple[int, int]]:
     """Stretches of at most `size` characters, which hold all but the white space between them.
 
@@ -20,8 +24,7 @@ def windows(text: str, size: int | None) -> list[tuple[int, int]]:
         raise SpanrefError(f"the window size must be at least 1, not {size}")
     if size is None or len(text) <= size:
         return [(0, len(text))]
-    ends = {m.end() for m in _SENTENCE_END.finditer(text) if not (m.group(1) or "").islower()}
-    ends.add(len(text))
+    ends = {*sentence_ends(text), len(text)}
     stretches = []
     cut = 0
     while visible := _VISIBLE.search(text, cut):

@@ -34,9 +34,11 @@ def _regimes(where: dict[str, list[str]]) -> dict[str, list[str]]:
 
 
 AxisName = Annotated[str, one_of("axis", AXES)]
-Where = Annotated[dict[AxisName, Axis[str]], AfterValidator(_regimes)]
+# A training size is written as a number.
+Value = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+Where = Annotated[dict[AxisName, Axis[Value]], AfterValidator(_regimes)]
 Side = Annotated[
-    dict[AxisName, str],
+    dict[AxisName, Value],
     BeforeValidator(lambda value: {"format": value} if isinstance(value, str) else value),
     AfterValidator(_one_regime),
 ]
@@ -46,11 +48,15 @@ class Sides(Section):
     a: Side
     b: Side
 
+    def names_the_same_axes(self) -> bool:
+        return self.a.keys() - {"grounder"} == self.b.keys() - {"grounder"}
+
     @model_validator(mode="after")
     def _pairable(self) -> Self:
-        if self.a.keys() - {"grounder"} != self.b.keys() - {"grounder"}:
-            raise ValueError("`a` and `b` must name the same axes")
-        if self.a.keys() & {"task", "split"}:
+        named = self.a.keys() | self.b.keys()
+        if not (self.names_the_same_axes() or "system" in named):
+            raise ValueError("`a` and `b` must name the same axes, unless one names a baseline")
+        if named & {"task", "split"}:
             raise ValueError("a contrast is paired by document: put task and split under `where`")
         return self
 

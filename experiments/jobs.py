@@ -5,15 +5,16 @@ A job's id ends in a digest of its settings. It holds no study's name, so parts 
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, NamedTuple
 
 from pydantic_core import to_jsonable_python
 
-from ..analysis.conditions import Condition
+from ..analysis.conditions import ALL_DOCUMENTS, INAPPLICABLE, Condition
 from ..formats.grammar import UNCONSTRAINED
+from .baselines import EncoderSettings
 from .models import Imported
 from .regimes import FINE_TUNED, shots
 from .schema import Study
@@ -26,6 +27,13 @@ class Setting(NamedTuple):
     system: str
     prompt: str
     format: str
+    training_size: str = ALL_DOCUMENTS
+
+    @property
+    def path(self) -> list[str]:
+        *names, size = self
+        sized = [f"size-{size}"] * (size != ALL_DOCUMENTS)
+        return [*names, *sized]
 
 
 class AdapterJob(NamedTuple):
@@ -35,7 +43,7 @@ class AdapterJob(NamedTuple):
 
     @property
     def id(self) -> str:
-        return "/".join([*self.setting, f"seed-{self.seed}@{self.variant}"])
+        return "/".join([*self.setting.path, f"seed-{self.seed}@{self.variant}"])
 
 
 class RunJob(NamedTuple):
@@ -54,11 +62,16 @@ class RunJob(NamedTuple):
     example_seed: int | None = None
     constraint: str = UNCONSTRAINED
     imported: Imported | None = None
+    tagger_seed: int | None = None
+
+    @property
+    def is_tagger(self) -> bool:
+        return self.setting.format == INAPPLICABLE
 
     @property
     def seed(self) -> int | None:
         trained = self.adapter or (self.imported if self.regime == FINE_TUNED else None)
-        return trained.seed if trained else None
+        return trained.seed if trained else self.tagger_seed
 
     @property
     def id(self) -> str:
@@ -74,7 +87,8 @@ class RunJob(NamedTuple):
         seeds = {"seed": self.seed, "examples": self.example_seed}
         tail = [f"{name}-{seed}" for name, seed in seeds.items() if seed is not None]
         tail += [self.constraint] * (self.constraint != UNCONSTRAINED)
-        return "/".join([*self.setting, self.regime, *tail, self.split])
+        steps = [*self.setting.path, self.regime, *tail, self.split]
+        return "/".join(step for step in steps if step != INAPPLICABLE)
 
     def condition(self, grounder: str) -> Condition:
         axes = {"study": self.study, **self.setting._asdict(), "constraint": self.constraint}
@@ -131,13 +145,28 @@ def runs_of(study: Study) -> list[RunJob]:
         job = RunJob(study.name, setting, regime, split, _digest(asked), served)
         if regime == FINE_TUNED:
             variant = _digest(learned)
-            runs += [job._replace(adapter=AdapterJob(setting, s, variant)) for s in study.seeds]
+            for size, seed in product(study.training_sizes, study.seeds):
+                sized = setting._replace(training_size=size)
+                runs.append(job._replace(setting=sized, adapter=AdapterJob(sized, seed, variant)))
         elif shots(regime):
             runs += [job._replace(example_seed=seed) for seed in study.example_seeds]
         else:
             runs.append(job)
     runs = [job._replace(constraint=name) for name in study.constraints for job in runs]
-    return runs + [_imported_run(study, own) for own in study.placed_imports()]
+    runs += [_imported_run(study, own) for own in study.placed_imports()]
+    return [*runs, *_tagger_runs(study)]
+
+
+def _tagger_runs(study: Study) -> Iterator[RunJob]:
+    """A tagger's splits are adjacent, so that it is trained once for all of them."""
+    for (name, task), baseline, size in product(
+        study.tasks.items(), study.baselines, study.training_sizes
+    ):
+        setting = Setting(name, baseline.name, INAPPLICABLE, INAPPLICABLE, size)
+        seeds = study.seeds if isinstance(baseline, EncoderSettings) else [None]
+        for seed, split in product(seeds, study.splits):
+            asked = _digest([task.training_side(), baseline, task.scored_side(split)])
+            yield RunJob(study.name, setting, INAPPLICABLE, split, asked, asked, tagger_seed=seed)
 
 
 def _imported_run(study: Study, own: Imported) -> RunJob:

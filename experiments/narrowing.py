@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..analysis.conditions import AXES
+from ..analysis.conditions import AXES, INAPPLICABLE
 from ..corpora.errors import SpanrefError, unknown
 from .analyses import Analyses
 from .files import Content, located, merged
@@ -17,6 +17,7 @@ from .sections import as_list
 from .suite import Suite, with_parts
 
 _SEEDS = {"seed": "seeds", "example_seed": "example_seeds"}
+_GENERATIVE_AXES = {"prompt", "regime", "format", "grounder", "constraint"}
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,7 @@ def _values(part: Study, axis: str) -> set[str]:
     if axis in _SEEDS:
         imported = (getattr(run, axis) for run in runs_of(part) if run.imported)
         return {str(seed) for seed in (*getattr(part, _SEEDS[axis]), *imported) if seed is not None}
-    return {getattr(condition, axis) for condition in conditions_of(part)}
+    return {getattr(condition, axis) for condition in conditions_of(part)} - {INAPPLICABLE}
 
 
 def _axes_of(run: RunJob) -> dict[str, Any]:
@@ -135,10 +136,13 @@ def _narrowed(part: Study, wanted: Mapping[str, list[str]]) -> Study:
         for fmt in kept("format", part.formats)
         if (own := kept("grounder", part.grounders_of(fmt)))
     }
+    with_taggers = not wanted.keys() & _GENERATIVE_AXES
     return part.model_copy(
         update={
             "tasks": {name: part.tasks[name] for name in kept("task", part.tasks)},
             "models": [model for model in part.models if kept("system", [model.name])],
+            "baselines": [b for b in part.baselines if with_taggers and kept("system", [b.name])],
+            "training_sizes": kept("training_size", part.training_sizes),
             "prompts": {name: part.prompts[name] for name in kept("prompt", part.prompts)},
             "formats": list(grounders),
             "grounders": grounders,

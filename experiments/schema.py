@@ -1,6 +1,6 @@
 """The study file. Every key is checked, and an unknown one is an error."""
 
-from string import Formatter
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -12,54 +12,18 @@ from pydantic import (
     model_validator,
 )
 
+from ..analysis.conditions import ALL_DOCUMENTS, INAPPLICABLE
 from ..corpora.errors import SpanrefError, unknown
 from ..formats import get_format
 from ..formats.grammar import UNCONSTRAINED
 from ..formats.pipeline import pipeline_for
 from .analyses import Analyses
+from .baselines import Baseline, baseline_from
 from .models import ConstraintName, Imported, Model
+from .prompt_settings import FormatName, Prompt
 from .regimes import FINE_TUNED, canonical_regime
 from .sections import Axis, Section, Seed, as_list, distinct
 from .task_settings import SPLITS, Task
-
-DEFAULT_WORDING = (
-    "Identifica en el texto todas las menciones de estas etiquetas:\n{labels}\n"
-    "{format}\n\nTexto:\n{text}\n\nRespuesta:"
-)
-
-
-def _format_name(name: str) -> str:
-    return get_format(name).name
-
-
-FormatName = Annotated[str, AfterValidator(_format_name)]
-
-
-def _placeholders(wording: str) -> str:
-    # A conversion or a width would alter the text, so it makes a placeholder unknown.
-    used = [
-        name + (f"!{conversion}" if conversion else "") + (f":{spec}" if spec else "")
-        for _, name, spec, conversion in Formatter().parse(wording)
-        if name is not None
-    ]
-    for name in used:
-        if name not in ("labels", "format", "text"):
-            message = unknown("placeholder", name, ("labels", "format", "text"))
-            raise ValueError(f"{message}. Write a literal brace twice.")
-    if used.count("text") != 1 or "format" not in used:
-        raise ValueError("a wording needs {format}, and {text} exactly once")
-    if wording.strip().startswith("{text}") or wording.strip().endswith("{text}"):
-        raise ValueError(
-            "put some words before and after {text}: chat templates trim the ends of a message, "
-            "which would change the text and its offsets"
-        )
-    return wording
-
-
-class Prompt(Section):
-    wording: Annotated[str, AfterValidator(_placeholders)] = DEFAULT_WORDING
-    system: str | None = None
-    instructions: dict[FormatName, str] = {}
 
 
 class Training(Section):
@@ -96,28 +60,43 @@ def _fitting(grounders: dict[str, list[str]]) -> dict[str, list[str]]:
     return grounders
 
 
+def _training_size(value: Any) -> str:
+    if value != ALL_DOCUMENTS and not re.fullmatch("[1-9][0-9]*", str(value)):
+        raise ValueError(f"expected a number of documents, or `{ALL_DOCUMENTS}`")
+    return str(value)
+
+
 class Study(Analyses):
     """One grid of runs: the product of its axes."""
 
     tasks: dict[str, Task] = Field(min_length=1)
     models: Axis[Model] = []
     imported: Annotated[list[Imported], BeforeValidator(as_list)] = []
-    formats: Axis[FormatName]
+    baselines: Annotated[
+        list[Annotated[Baseline, BeforeValidator(baseline_from)]], BeforeValidator(as_list)
+    ] = []
+    formats: Axis[FormatName] = []
     grounders: Annotated[dict[FormatName, Axis[str]], AfterValidator(_fitting)] = {}
     regimes: Axis[Annotated[str, AfterValidator(canonical_regime)]] = [FINE_TUNED]
     seeds: Axis[Seed] = [13, 17, 19]
     example_seeds: Axis[Seed] = [13, 17, 23]
     prompts: dict[str, Prompt] = Field({"default": Prompt()}, min_length=1)
     constraints: Axis[ConstraintName] = [UNCONSTRAINED]
+    training_sizes: Axis[Annotated[str, BeforeValidator(_training_size)]] = [ALL_DOCUMENTS]
     splits: Axis[str] = ["test"]
     training: Training = Training()
     generation: Decoding = Decoding()
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if not (self.models or self.imported):
+        if not (self.models or self.imported or self.baselines):
             raise SpanrefError("models: this key is required")
+        if (self.models or self.imported) and not self.formats:
+            raise SpanrefError("formats: this key is required")
+        if self.training_sizes != [ALL_DOCUMENTS] and not self.trains():
+            raise SpanrefError("`training_sizes` needs a baseline or the fine-tuned regime")
         systems = [*(model.name for model in self.models), *{own.system for own in self.imported}]
+        systems += [baseline.name for baseline in self.baselines]
         distinct([f"the model {name!r}" for name in systems])
         self._check_servers()
         self._check_imported()
@@ -129,6 +108,8 @@ class Study(Analyses):
                 raise SpanrefError(f"task {name!r}: {unknown('split', strangers[0], known)}")
             if "test" in self.splits and not (task.corpus or task.test):
                 raise SpanrefError(f"task {name!r} has no `test` path; add one or change `splits`")
+            if self.baselines and not (task.corpus or task.train):
+                raise SpanrefError(f"task {name!r} has no `train` path, which baselines need")
             needs_training_set = self.regimes != ["zero-shot"] or not self.generation.max_new_tokens
             if self.models and needs_training_set and not (task.corpus or task.train):
                 raise SpanrefError(
@@ -186,8 +167,16 @@ class Study(Analyses):
     def model(self, name: str) -> Model:
         return next(model for model in self.models if model.name == name)
 
+    def baseline(self, name: str) -> Baseline:
+        return next(baseline for baseline in self.baselines if baseline.name == name)
+
+    def trains(self) -> bool:
+        return bool(self.baselines or (self.models and FINE_TUNED in self.regimes))
+
     def grounders_of(self, fmt: str) -> list[str]:
         """The first is the one that contrasts use unless they name another."""
+        if fmt == INAPPLICABLE:
+            return [INAPPLICABLE]
         return self.grounders.get(fmt, [get_format(fmt).grounder])
 
 

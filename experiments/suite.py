@@ -92,12 +92,14 @@ def with_parts(suite: Suite, parts: Sequence[Study]) -> Suite:
 
 
 def _rules(heading: Analyses) -> list[ContrastRule]:
-    """A grid that declares none tests every pair of formats, all as one family."""
+    """A grid that declares none has two families: every pair of formats, and the baselines."""
     if heading.contrasts is not None or not isinstance(heading, Study):
         return heading.contrasts or []
     return [
         ContrastRule(a={"format": a}, b={"format": b}, family="all pairs")
         for a, b in combinations(heading.formats, 2)
+    ] + [
+        ContrastRule(a={}, b={"system": own.name}, family="baselines") for own in heading.baselines
     ]
 
 

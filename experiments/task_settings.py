@@ -12,7 +12,9 @@ from pydantic import (
 
 from ..corpora.brat import Discontinuous
 from ..corpora.builtin import BUILTIN_CORPORA, CARMEN
+from ..corpora.conll import Conll
 from ..corpora.errors import unknown
+from ..corpora.tags import Decoding, Scheme
 from ..scorers.counts import Protocol
 from .files import beside_its_file
 from .sections import Section, Seed, StudyPath, as_list, one_of
@@ -35,6 +37,21 @@ class CorpusFile(Section):
     path: StudyPath
     texts: StudyPath | None = None
     discontinuous: Discontinuous = "cover"
+    decoding: Decoding = "lenient"
+    scheme: Scheme | None = None
+    tag_column: PositiveInt | None = None
+    by_document: bool = False
+
+    @property
+    def conll(self) -> Conll:
+        return Conll(self.decoding, self.scheme, self.tag_column, self.by_document)
+
+
+def _holdout_or_corpus(value: Any) -> Any:
+    return CorpusFile.model_validate(value) if isinstance(value, dict) else _count_or_file(value)
+
+
+Development = Annotated[int | Path | CorpusFile, BeforeValidator(_holdout_or_corpus)]
 
 
 def _corpus_file(value: Any) -> Any:
@@ -73,7 +90,7 @@ class Task(Section):
     train: Annotated[CorpusFile | None, BeforeValidator(_corpus_file)] = None
     test: Annotated[CorpusFile | None, BeforeValidator(_corpus_file)] = None
     labels: Annotated[dict[str, str | None] | None, BeforeValidator(_label_definitions)] = None
-    development: Holdout | None = None
+    development: Development | None = None
     confirmation: Holdout = 0
     split_seed: Seed = 13
     max_documents: Annotated[dict[str, PositiveInt], BeforeValidator(_by_split)] = {}

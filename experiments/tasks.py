@@ -3,9 +3,10 @@
 import logging
 from dataclasses import dataclass
 
+from ..analysis.conditions import ALL_DOCUMENTS
 from ..corpora import Document, read_builtin, read_corpus
 from ..corpora.audit import leaked
-from ..corpora.builtin import CorpusNotFoundError, DataFolders, Part
+from ..corpora.builtin import CorpusNotFoundError, DataFolders, Part, read_development
 from ..corpora.errors import SpanrefError, discreetly, listing, unknown
 from ..corpora.model import keep_labels, labels_of
 from ..corpora.splits import shuffled, split_corpus
@@ -17,12 +18,22 @@ log = logging.getLogger("spanref")
 
 @dataclass(frozen=True)
 class TaskData:
-    """`absent` says why an external set that the study scores is not among the `splits`."""
+    """`absent` says why an external set that the study scores is not among the `splits`.
+
+    `order` has the training ids as shuffled, so that each training size extends the one below.
+    """
 
     labels: tuple[str, ...]
     definitions: dict[str, str | None]
     splits: dict[str, list[Document]]
     absent: dict[str, str]
+    order: tuple[str, ...] = ()
+
+    def training(self, size: str) -> list[Document]:
+        if size == ALL_DOCUMENTS:
+            return self.splits["train"]
+        chosen = set(self.order[: int(size)])
+        return [document for document in self.splits["train"] if document.id in chosen]
 
 
 def load_task(study: Study, name: str, data: DataFolders) -> TaskData:
@@ -41,7 +52,9 @@ def _load(study: Study, name: str, data: DataFolders) -> TaskData:
                 return read_builtin(corpus, part, data)
             if file is None:
                 return []
-            return read_corpus(file.path, file.texts, discontinuous=file.discontinuous)
+            return read_corpus(
+                file.path, file.texts, discontinuous=file.discontinuous, conll=file.conll
+            )
 
     train = read("train", "train", task.corpus, task.train)
     test = read("test", "test", task.corpus, task.test) if "test" in study.splits else []
@@ -52,8 +65,16 @@ def _load(study: Study, name: str, data: DataFolders) -> TaskData:
     for label in definitions:
         if label not in present:
             raise SpanrefError(unknown("label in this corpus", label, present))
-    development = max(1, len(train) // 10) if task.development is None else task.development
-    splits = split_corpus(train, development, task.confirmation, task.split_seed)
+    development = task.development
+    if isinstance(development, CorpusFile):
+        development = read("test", "development", None, development)
+    elif development is None:
+        development = read_development(task.corpus, data) or max(1, len(train) // 10)
+    if isinstance(development, list):
+        splits = split_corpus(train, 0, task.confirmation, task.split_seed)
+        splits["development"] = shuffled(development, task.split_seed)
+    else:
+        splits = split_corpus(train, development, task.confirmation, task.split_seed)
     splits["test"] = shuffled(test, task.split_seed)
     absent = {}
     for split in (split for split in study.splits if split in task.external):
@@ -70,9 +91,15 @@ def _load(study: Study, name: str, data: DataFolders) -> TaskData:
     for split in [*study.splits, *(["development"] if derives_limits else [])]:
         if split not in absent and not splits[split]:
             raise SpanrefError(f"the {split} split is needed, but it has no documents")
-    for split in ("test", *task.external):
-        if shared := listing(leaked(splits.get(split, []), splits["train"])):
-            log.warning(f"task {name!r}: {split} texts that are also training texts: {shared}")
+    for size in study.training_sizes:
+        if size != ALL_DOCUMENTS and int(size) > (most := len(splits["train"])):
+            raise SpanrefError(f"`training_sizes` has {size}, but the training set has {most}")
+    for split in (split for split in study.splits if split != "train"):
+        if shared := leaked(splits.get(split, []), splits["train"]):
+            log.warning(
+                f"task {name!r}: {len(shared)} of {len(splits[split])} {split} texts are also "
+                f"training texts: {listing(shared)}. The report scores them apart too."
+            )
     return TaskData(
         tuple(definitions),
         definitions,
@@ -81,4 +108,5 @@ def _load(study: Study, name: str, data: DataFolders) -> TaskData:
             for split, documents in splits.items()
         },
         absent,
+        tuple(document.id for document in splits["train"]),
     )

@@ -13,6 +13,7 @@ from .chatter import answers_in
 
 # Every list format asks for its mentions in the same words, so that wording is no confound.
 LIST_RULE = "Copia cada mención tal cual, en orden, aunque se repita."
+ENGLISH_LIST_RULE = "Copy each mention exactly, in order, even if it repeats."
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,18 @@ class Format(ABC):
     grounder: ClassVar[str]
     supplies: ClassVar[frozenset[Evidence]] = frozenset({"mention"})
 
+    def __init_subclass__(cls) -> None:
+        # The parent's translation would describe the parent's format.
+        if "instruction" in vars(cls) and "english_instruction" not in vars(cls):
+            cls.english_instruction = Format.english_instruction
+
     @abstractmethod
     def instruction(self, query: Query) -> str:
         """The part of the prompt that explains the format."""
+
+    def english_instruction(self, query: Query) -> str:
+        """For a prompt with `language: en`, if `instruction` is in another language."""
+        return self.instruction(query)
 
     @abstractmethod
     def serialise(self, query: Query, spans: Sequence[Span]) -> str:

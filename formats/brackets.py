@@ -1,7 +1,7 @@
 import re
 
 from ..corpora import Query
-from .inline_family import NestedFormat
+from .inline_family import ENGLISH_COPY_RULE, NestedFormat
 from .registry import register_format
 
 
@@ -19,6 +19,9 @@ class Brackets(NestedFormat):
             "Responde solo con una copia exacta del texto, marcando así cada mención: "
             "[mención | ETIQUETA]."
         )
+
+    def english_instruction(self, query: Query) -> str:
+        return f"{ENGLISH_COPY_RULE} [mention | LABEL]."
 
     def markers(self, label: str, number: str) -> tuple[str, str]:
         return "[", f" | {label}]"

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..corpora import Query, Span
 from ..grounders import Candidate
-from .base import LIST_RULE, Format, Parsed
+from .base import ENGLISH_LIST_RULE, LIST_RULE, Format, Parsed
 from .grammar import lark, literal, separated
 from .json_family import (
     INVALID,
@@ -31,6 +31,12 @@ class GroupedJson(Format):
         return (
             'Responde solo con JSON, con una lista por etiqueta: {"ETIQUETA":["mención"]}. '
             f"{LIST_RULE} Una lista puede ir vacía."
+        )
+
+    def english_instruction(self, query: Query) -> str:
+        return (
+            'Answer only with JSON, with a list for each label: {"LABEL":["mention"]}. '
+            f"{ENGLISH_LIST_RULE} A list may be empty."
         )
 
     def serialise(self, query: Query, spans: Sequence[Span]) -> str:

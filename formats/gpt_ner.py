@@ -2,7 +2,7 @@ import re
 from dataclasses import replace
 
 from ..corpora import Query
-from .inline_family import NestedFormat
+from .inline_family import ENGLISH_COPY_RULE, NestedFormat
 from .registry import register_format
 
 
@@ -18,6 +18,9 @@ class GptNer(NestedFormat):
         return (
             "Responde solo con una copia exacta del texto, marcando así cada mención: @@mención##."
         )
+
+    def english_instruction(self, query: Query) -> str:
+        return f"{ENGLISH_COPY_RULE} @@mention##."
 
     def queries(self, stretch: Query) -> list[Query]:
         return [replace(stretch, labels=(label,)) for label in stretch.labels]

@@ -12,6 +12,7 @@ from .base import Format, Parsed
 from .copy_grammar import Markers, copy_grammar
 from .grammar import any_of, literal, one_lexeme
 
+ENGLISH_COPY_RULE = "Answer only with an exact copy of the text, marking each mention like this:"
 _UNPAIRED = "a marker has no partner"
 
 

@@ -6,7 +6,7 @@ from ..corpora import Query, SpanrefError
 from ..grounders import Candidate
 from .base import Parsed
 from .copy_grammar import NUMBER_SLOT, Markers, copy_grammar, free_grammar
-from .inline_family import InlineFormat
+from .inline_family import ENGLISH_COPY_RULE, InlineFormat
 from .registry import register_format
 
 _MARKER = re.compile(r'<([^<>"\n]+) data-span="(s[0-9]{4,})" data-boundary="(start|end)"/>')
@@ -31,6 +31,10 @@ class InlineXml(InlineFormat):
             f"Responde solo con una copia exacta del texto, marcando así cada mención: {example}. "
             "Numera las menciones s0000, s0001, etc."
         )
+
+    def english_instruction(self, query: Query) -> str:
+        example = "mention".join(self.markers("LABEL", "0000"))
+        return f"{ENGLISH_COPY_RULE} {example}. Number the mentions s0000, s0001 and so on."
 
     def markers(self, label: str, number: str) -> tuple[str, str]:
         opening = f'<{label} data-span="s{number}" data-boundary='

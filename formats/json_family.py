@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NoReturn
 
 from ..corpora import Query, Span
 from ..grounders import Candidate
-from .base import LIST_RULE, Format, Parsed
+from .base import ENGLISH_LIST_RULE, LIST_RULE, Format, Parsed
 from .grammar import NUMBER, any_of, lark, literal, separated, substring
 
 INVALID = Parsed(syntax_valid=False, shape_valid=False)
@@ -22,6 +22,13 @@ _EMPTY_LIST = re.compile(r"\[\s*\]")
 
 def json_instruction(item: str) -> str:
     return f'Responde solo con JSON: {{"entities":[{item}]}}. {LIST_RULE} La lista puede ir vacía.'
+
+
+def english_json_instruction(item: str) -> str:
+    return (
+        f'Answer only with JSON: {{"entities":[{item}]}}. {ENGLISH_LIST_RULE} '
+        "The list may be empty."
+    )
 
 
 def compact(value: object) -> str:

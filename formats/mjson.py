@@ -2,7 +2,7 @@ from typing import Any, ClassVar
 
 from ..corpora import Query, Span
 from ..grounders import Candidate
-from .json_family import JsonFormat, json_instruction
+from .json_family import JsonFormat, english_json_instruction, json_instruction
 from .registry import register_format
 
 
@@ -16,6 +16,9 @@ class MentionJson(JsonFormat):
 
     def instruction(self, query: Query) -> str:
         return json_instruction('{"text":"mención","label":"ETIQUETA"}')
+
+    def english_instruction(self, query: Query) -> str:
+        return english_json_instruction('{"text":"mention","label":"LABEL"}')
 
     def item(self, query: Query, span: Span) -> dict[str, Any]:
         return {"text": query.text[span.start : span.end], "label": span.label}

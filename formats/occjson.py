@@ -6,7 +6,14 @@ from ..corpora import Query, Span
 from ..grounders import Candidate
 from ..grounders.base import occurrences
 from .grammar import any_of, literal
-from .json_family import JsonFormat, compact, escape, json_instruction, mention_terminal
+from .json_family import (
+    JsonFormat,
+    compact,
+    english_json_instruction,
+    escape,
+    json_instruction,
+    mention_terminal,
+)
 from .registry import register_format
 
 # Under the source constraint, a longer mention can only take number 0.
@@ -25,6 +32,10 @@ class OccurrenceJson(JsonFormat):
     def instruction(self, query: Query) -> str:
         item = '{"text":"mención","label":"ETIQUETA","occurrence":N}'
         return f"{json_instruction(item)} occurrence numera desde cero sus apariciones exactas."
+
+    def english_instruction(self, query: Query) -> str:
+        item = '{"text":"mention","label":"LABEL","occurrence":N}'
+        return f"{english_json_instruction(item)} occurrence numbers its exact matches from zero."
 
     def item(self, query: Query, span: Span) -> dict[str, Any] | None:
         mention = query.text[span.start : span.end]

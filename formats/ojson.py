@@ -2,7 +2,7 @@ from typing import Any, ClassVar
 
 from ..corpora import Query, Span
 from ..grounders import Candidate
-from .json_family import JsonFormat, json_instruction
+from .json_family import JsonFormat, english_json_instruction, json_instruction
 from .registry import register_format
 
 
@@ -19,6 +19,10 @@ class OffsetJson(JsonFormat):
         # Real numbers here would give away the counting rule that ojson-explicit adds.
         item = '{"start":N,"end":N,"text":"mención","label":"ETIQUETA"}'
         return f"{json_instruction(item)} start y end son sus posiciones en el texto."
+
+    def english_instruction(self, query: Query) -> str:
+        item = '{"start":N,"end":N,"text":"mention","label":"LABEL"}'
+        return f"{english_json_instruction(item)} start and end are its positions in the text."
 
     def item(self, query: Query, span: Span) -> dict[str, Any]:
         mention = query.text[span.start : span.end]
@@ -38,4 +42,10 @@ class ExplicitOffsetJson(OffsetJson):
         return (
             f"{super().instruction(query)} Se cuentan desde cero, en caracteres Unicode; "
             "start se incluye y end se excluye."
+        )
+
+    def english_instruction(self, query: Query) -> str:
+        return (
+            f"{super().english_instruction(query)} They count Unicode characters from zero; "
+            "start is included and end is excluded."
         )

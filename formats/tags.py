@@ -1,7 +1,7 @@
 import re
 
 from ..corpora import Query
-from .inline_family import NestedFormat
+from .inline_family import ENGLISH_COPY_RULE, NestedFormat
 from .registry import register_format
 
 
@@ -18,6 +18,9 @@ class NestedTags(NestedFormat):
             "Responde solo con una copia exacta del texto, marcando así cada mención: "
             "<ETIQUETA>mención</ETIQUETA>."
         )
+
+    def english_instruction(self, query: Query) -> str:
+        return f"{ENGLISH_COPY_RULE} <LABEL>mention</LABEL>."
 
     def markers(self, label: str, number: str) -> tuple[str, str]:
         return f"<{label}>", f"</{label}>"

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
 from ..corpora import Query
-from .base import LIST_RULE
+from .base import ENGLISH_LIST_RULE, LIST_RULE
 from .line_family import LineFormat
 from .registry import register_format
 
@@ -17,6 +17,12 @@ class MentionTsv(LineFormat):
         return (
             "Responde solo con una línea por mención: mención\tETIQUETA, con un tabulador. "
             f"{LIST_RULE} Si no hay, no escribas nada."
+        )
+
+    def english_instruction(self, query: Query) -> str:
+        return (
+            "Answer only with a line for each mention: mention\tLABEL, with a tab. "
+            f"{ENGLISH_LIST_RULE} If there is none, write nothing."
         )
 
     def ending(self, label: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from ..corpora import Query, Span
 from ..grounders import Candidate
-from .json_family import JsonFormat, json_instruction
+from .json_family import JsonFormat, english_json_instruction, json_instruction
 from .registry import register_format
 
 # Chinese and Japanese have no spaces, so each of their characters is numbered.
@@ -27,6 +27,13 @@ class WordJson(JsonFormat):
         return (
             f"{json_instruction(item)} first y last son los números de su primera y su última "
             "palabra. No copies los números en text."
+        )
+
+    def english_instruction(self, query: Query) -> str:
+        item = '{"first":N,"last":N,"text":"mention","label":"LABEL"}'
+        return (
+            f"{english_json_instruction(item)} first and last are the numbers of its first and "
+            "last words. Do not copy the numbers into text."
         )
 
     def show(self, query: Query) -> str:

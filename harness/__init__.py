@@ -1,6 +1,8 @@
 """The commands as functions. Only those that run a model on this machine import torch."""
 
 from .archives import fetch_data
+from .baselines import baseline
+from .converting import convert
 from .extraction import extract
 from .format_commands import check_format, list_formats
 from .job_states import status
@@ -9,8 +11,10 @@ from .study_commands import plan, report, run, submit
 
 __all__ = [
     "audit",
+    "baseline",
     "check_format",
     "compare",
+    "convert",
     "evaluate",
     "extract",
     "fetch_data",

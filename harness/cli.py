@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
@@ -10,12 +10,25 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from ..corpora import SpanrefError, read_corpus
-from ..corpora.brat import Discontinuous
+from ..corpora import Conll, SpanrefError, read_corpus
+from ..corpora.reading import tagging_of
 from ..formats import get_format
-from ..scorers.counts import Protocol
-from . import extract_cli, format_cli, scoring_commands, study_cli
-from .options import Grounder, Json, Labels, Plugins, Texts, Window
+from . import corpus_cli, extract_cli, format_cli, scoring_commands, study_cli
+from .options import (
+    ByDocument,
+    Corpus,
+    Gaps,
+    Grounder,
+    Json,
+    Labels,
+    Plugins,
+    Scoring,
+    TagColumn,
+    TagDecoding,
+    TagScheme,
+    Texts,
+    Window,
+)
 from .terminal import print_figures
 
 app = typer.Typer(
@@ -26,12 +39,10 @@ app = typer.Typer(
 )
 app.add_typer(study_cli.app)
 app.add_typer(extract_cli.app)
+app.add_typer(corpus_cli.app)
 app.add_typer(format_cli.app, name="formats")
 
-Corpus = Annotated[Path, Argument(help="JSON Lines, a brat folder, or a TSV with --texts.")]
-Gaps = Annotated[Discontinuous, Option(help="What a discontinuous gold span in brat becomes.")]
 FormatName = Annotated[str, Option("--format", help="See `spanref formats`.")]
-Scoring = Annotated[Protocol, Option(help="`official` gives the shared tasks' scorers' figures.")]
 
 
 def _print_version(asked: bool) -> None:
@@ -61,10 +72,15 @@ def evaluate(
     window: Window = None,
     texts: Texts = None,
     discontinuous: Gaps = "cover",
+    decoding: TagDecoding = "lenient",
+    scheme: TagScheme = None,
+    tag_column: TagColumn = None,
+    by_document: ByDocument = False,
     as_json: Json = False,
 ) -> None:
     """Show the stage at which each prediction was lost."""
-    documents = read_corpus(corpus, texts, discontinuous=discontinuous)
+    conll = Conll(decoding, scheme, tag_column, by_document)
+    documents = read_corpus(corpus, texts, discontinuous=discontinuous, conll=conll)
     found = scoring_commands.evaluate(
         documents,
         generations,
@@ -96,10 +112,15 @@ def roundtrip(
     window: Window = None,
     texts: Texts = None,
     discontinuous: Gaps = "cover",
+    decoding: TagDecoding = "lenient",
+    scheme: TagScheme = None,
+    tag_column: TagColumn = None,
+    by_document: ByDocument = False,
     as_json: Json = False,
 ) -> None:
     """Evaluate the gold targets: the most that a format can score."""
-    documents = read_corpus(corpus, texts, discontinuous=discontinuous)
+    conll = Conll(decoding, scheme, tag_column, by_document)
+    documents = read_corpus(corpus, texts, discontinuous=discontinuous, conll=conll)
     found = scoring_commands.roundtrip(
         documents, fmt, grounder=grounder, labels=labels, window=window
     )
@@ -117,12 +138,24 @@ def score(
     protocol: Scoring = "strict",
     texts: Texts = None,
     discontinuous: Gaps = "cover",
+    decoding: TagDecoding = "lenient",
+    scheme: TagScheme = None,
+    tag_column: TagColumn = None,
+    by_document: ByDocument = False,
+    predicted_column: Annotated[
+        int | None, Option(min=1, help="As --tag-column, if it differs in the predictions.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Score predicted spans by exact start, end and label."""
-    documents = read_corpus(corpus, texts, discontinuous=discontinuous)
-    found = scoring_commands.score(documents, predictions, labels=labels, protocol=protocol)
-    print_figures(found.as_dict(), as_json, protocol=protocol, labels=labels)
+    conll = Conll(decoding, scheme, tag_column, by_document)
+    documents = read_corpus(corpus, texts, discontinuous=discontinuous, conll=conll)
+    conll = replace(conll, tag_column=predicted_column or tag_column)
+    found = scoring_commands.score(
+        documents, predictions, labels=labels, protocol=protocol, conll=conll
+    )
+    figures = found.as_dict() | tagging_of(predictions, conll)
+    print_figures(figures, as_json, protocol=protocol, labels=labels)
 
 
 @app.command()
@@ -135,30 +168,19 @@ def compare(
     seed: Annotated[int, Option(min=0, help="The seed of the resampling.")] = 13,
     texts: Texts = None,
     discontinuous: Gaps = "cover",
+    decoding: TagDecoding = "lenient",
+    scheme: TagScheme = None,
+    tag_column: TagColumn = None,
+    by_document: ByDocument = False,
     as_json: Json = False,
 ) -> None:
     """Test the paired difference in F1, a minus b."""
-    documents = read_corpus(corpus, texts, discontinuous=discontinuous)
-    found = scoring_commands.compare(documents, a, b, labels=labels, protocol=protocol, seed=seed)
+    conll = Conll(decoding, scheme, tag_column, by_document)
+    documents = read_corpus(corpus, texts, discontinuous=discontinuous, conll=conll)
+    found = scoring_commands.compare(
+        documents, a, b, labels=labels, protocol=protocol, seed=seed, conll=conll
+    )
     print_figures(asdict(found), as_json, protocol=protocol, labels=labels, seed=seed)
-
-
-@app.command()
-def audit(
-    corpus: Corpus,
-    against: Annotated[Path | None, Option(help="Count texts that this corpus also has.")] = None,
-    against_texts: Annotated[Path | None, Option(help="As --texts, for --against.")] = None,
-    labels: Labels = None,
-    texts: Texts = None,
-    discontinuous: Gaps = "cover",
-    as_json: Json = False,
-) -> None:
-    """Count a corpus's documents, spans, overlaps and leaks."""
-    documents = read_corpus(corpus, texts, discontinuous=discontinuous)
-    if against and against.suffix.lower() == ".tsv" and not against_texts:
-        raise SpanrefError(f"{against}: give the folder of its .txt files with --against-texts")
-    other = read_corpus(against, against_texts) if against else None
-    print_figures(asdict(scoring_commands.audit(documents, against=other, labels=labels)), as_json)
 
 
 class _Notices(logging.Handler):

@@ -47,7 +47,7 @@ class Encoder(Questions):
         most = min(self.study.training.max_tokens, self.chat.context)
         bound = "the model's context" if most == self.chat.context else "training.max_tokens"
         examples = []
-        for query, target in self.answered("train"):
+        for query, target in self.taught():
             example = Example(self._prompt_ids(query), self.chat.target_ids(target))
             if (length := len(example.prompt) + len(example.target)) > most:
                 raise self.refusal(
@@ -82,7 +82,7 @@ class Encoder(Questions):
         return sorted(
             {
                 query.document_id
-                for (query, target), example in zip(self.answered("train"), examples, strict=True)
+                for (query, target), example in zip(self.taught(), examples, strict=True)
                 if self.chat.decode(example.target) != target
             }
         )

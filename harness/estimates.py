@@ -14,7 +14,7 @@ def time_left(jobs: Iterable[tuple[Inputs, float]], store: Store) -> tuple[float
     seconds: dict[object, float] = defaultdict(float)
     tokens: dict[object, float] = defaultdict(float)
     for record in (*store.records("adapters"), *store.records("runs")):
-        if "precision" in (inputs := record["inputs"]):  # Otherwise it ran elsewhere.
+        if "template" in (inputs := record["inputs"]):  # Otherwise no language model ran here.
             seconds[_likeness(inputs)] += record["seconds"]
             tokens[_likeness(inputs)] += _tokens_of(record)
     sized = [(_likeness(inputs), size) for inputs, size in jobs]

@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from ..corpora import SpanrefError
+from ..experiments.prompt_settings import Language
 from . import extraction
+from .converting import check_new_file
 from .options import Data, Grounder, Plugins, Window, pair
 from .store import write_atomically
 
@@ -30,6 +31,7 @@ def extract(
     ] = None,
     fmt: Annotated[str | None, Option("--format", help="Default: mjson.")] = None,
     examples: Annotated[Path | None, Option(help="A corpus to draw three examples from.")] = None,
+    language: Annotated[Language | None, Option(help="Of the prompt. Default: es.")] = None,
     grounder: Grounder = None,
     constraint: Annotated[str | None, Option(help="none, syntax or source.")] = None,
     window: Window = None,
@@ -38,8 +40,8 @@ def extract(
     out: Annotated[Path | None, Option(help="A new file. Default: standard output.")] = None,
 ) -> None:
     """Find spans in new texts, and write them as a JSON Lines corpus."""
-    if out and (out.exists() or not out.parent.is_dir()):
-        raise SpanrefError(f"{out}: {'it exists already' if out.exists() else 'no such folder'}")
+    if out:
+        check_new_file(out, ())
     found = extraction.extract(
         files,
         run=run,
@@ -52,6 +54,7 @@ def extract(
             pair("--label", text) if "=" in text else (text, None) for text in labels or ()
         ),
         examples=examples,
+        language=language,
         grounder=grounder,
         constraint=constraint,
         window=window,

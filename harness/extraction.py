@@ -14,6 +14,7 @@ from ..corpora.errors import listing, unknown
 from ..corpora.files import read_text
 from ..corpora.model import target_order
 from ..experiments.jobs import RunJob
+from ..experiments.prompt_settings import Language
 from ..experiments.schema import Study
 from ..experiments.tasks import TaskData
 from ..formats import get_format
@@ -61,6 +62,7 @@ def extract(
     format: str | None = None,
     labels: Sequence[str] | Mapping[str, str | None] | None = None,
     examples: Corpus | None = None,
+    language: Language | None = None,
     grounder: str | None = None,
     constraint: str | None = None,
     window: int | None = None,
@@ -72,19 +74,21 @@ def extract(
     `labels`, with up to three `examples`.
     """
     documents = _documents([texts] if isinstance(texts, str | Path) else texts)
-    if run and not (model or server or format or labels or examples):
+    if run and not (model or server or format or labels or examples or language):
         extractor = stored_extractor(Path(run), only or {}, data)
     elif model and labels and not (run or only):
         labels = [labels] if isinstance(labels, str) else labels
         definitions = dict(labels) if isinstance(labels, Mapping) else dict.fromkeys(labels)
         shown = read_corpus(examples) if isinstance(examples, str | Path) else examples or ()
-        extractor = prompted_extractor(model, server, format or "mjson", definitions, shown)
+        extractor = prompted_extractor(
+            model, server, format or "mjson", definitions, shown, language or "es"
+        )
         if shown and not extractor.examples:
             raise SpanrefError(f"the examples have no span labelled {listing(definitions)}")
     else:
         raise SpanrefError(
             "give either --run, a study's folder, or --model and --label. A run has its own model, "
-            "format, labels and examples."
+            "format, labels, examples and language."
         )
     if constraint not in (None, *CONSTRAINTS):
         raise SpanrefError(unknown("constraint", str(constraint), CONSTRAINTS))

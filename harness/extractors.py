@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
+from ..analysis.conditions import Condition
 from ..corpora import Document, SpanrefError, read_corpus
 from ..corpora.builtin import DataFolders
 from ..corpora.errors import listing, unknown
 from ..corpora.model import keep_labels
+from ..experiments.baselines import KINDS
 from ..experiments.jobs import RunJob, runs_of
 from ..experiments.regimes import FINE_TUNED
 from ..experiments.schema import Study
 from ..experiments.tasks import load_task
-from ..formats.grammar import UNCONSTRAINED
 from .engines.base import Adapter
 from .hashing import file_digest
 from .manifest import check_formats, read_manifest
@@ -76,6 +77,7 @@ def prompted_extractor(
     fmt: str,
     definitions: dict[str, str | None],
     examples: Sequence[Document],
+    language: str,
 ) -> Extractor:
     examples = [document for document in keep_labels(examples, definitions) if document.spans]
     settings = {
@@ -83,6 +85,7 @@ def prompted_extractor(
         "tasks": {"extract": {"train": ".", "test": "."}},
         "models": {"name": model, "server": server},
         "formats": fmt,
+        "prompts": {"default": {"language": language}},
         "regimes": f"{min(len(examples), 3)}-shot",
         "generation": {"max_new_tokens": _LIMIT},
     }
@@ -95,9 +98,10 @@ def prompted_extractor(
 
 def _the_one(manifest: dict[str, Any], only: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """Runs that differ only in what they were scored on are one and the same extractor."""
-    usable = [run for run in manifest["runs"] if run["run"] and run.get("engine") != "imported"]
+    unusable = ("imported", *KINDS)
+    usable = [run for run in manifest["runs"] if run["run"] and run.get("engine") not in unusable]
     if not usable:
-        raise SpanrefError(f"{folder}: it has no finished run of a model")
+        raise SpanrefError(f"{folder}: it has no finished run of a language model")
     for axis, value in only.items():
         if axis not in _axes(usable[0]):
             raise SpanrefError(f"--only: {unknown('axis', axis, _axes(usable[0]))}")
@@ -122,7 +126,7 @@ def _the_one(manifest: dict[str, Any], only: Mapping[str, Any], folder: Path) ->
 
 
 def _axes(run: dict[str, Any]) -> dict[str, str]:
-    axes = {"constraint": UNCONSTRAINED, **run["conditions"][0]}
+    axes = Condition(**run["conditions"][0])._asdict()
     axes |= {"seed": run["seed"], "example_seed": run["example_seed"]}
     return {axis: str(value) for axis, value in axes.items() if axis not in ("split", "grounder")}
 

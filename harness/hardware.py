@@ -1,14 +1,12 @@
 """The device, and the record of the machine and libraries behind a job."""
 
-import os
-import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import torch
 
-from .records import versions
+from .records import cpu_environment
 
 _LIBRARIES = (
     "torch",
@@ -50,12 +48,10 @@ def using_threads(count: int | None) -> Iterator[None]:
 
 
 def environment() -> dict[str, Any]:
-    return {
-        "hardware": (
-            torch.cuda.get_device_name(0)
-            if torch.cuda.is_available()
-            else f"{platform.machine()} CPU, {os.cpu_count()} cores"
-        ),
-        "threads": torch.get_num_threads(),
-        "versions": versions(_LIBRARIES),
-    }
+    gpu = {"hardware": torch.cuda.get_device_name(0)} if torch.cuda.is_available() else {}
+    return cpu_environment(_LIBRARIES) | gpu | {"threads": torch.get_num_threads()}
+
+
+def keep_to_one_device(arguments: Any) -> None:
+    """With several GPUs visible, Trainer would multiply the batch by their number."""
+    arguments._n_gpu = min(arguments.n_gpu, 1)

@@ -6,9 +6,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ..analysis.descriptions import conversion_counts
+from ..analysis.conditions import ALL_DOCUMENTS
+from ..analysis.descriptions import conversion_counts, tagging_counts
 from ..corpora import Document, SpanrefError
-from ..corpora.audit import audit_corpus
+from ..corpora.audit import count_corpus, leaked
 from ..corpora.jsonl import as_jsonl
 from ..experiments.jobs import RunJob
 from ..experiments.schema import Study
@@ -57,18 +58,29 @@ def describe_part(study: Study, tasks: Mapping[str, TaskData], store: Store) -> 
         "grounders": {fmt: study.grounders_of(fmt) for fmt in study.formats},
         "labels": {name: data.labels for name, data in tasks.items()},
         "splits": [
-            {"study": study.name, "task": name, "split": split, **asdict(audit_corpus(documents))}
+            {"study": study.name, "task": name, "split": split, **asdict(count_corpus(documents))}
             for name, data in tasks.items()
             for split, documents in data.splits.items()
             if documents
         ],
         "conversions": [*_conversions(study, tasks)],
+        "tagging": [
+            {"study": study.name, "task": name, "split": split}
+            | tagging_counts(documents, study.tasks[name].protocol_of(split))
+            for name, data in tasks.items()
+            for split, documents in data.splits.items()
+            if study.baselines and documents and split in ("train", *study.splits)
+        ],
         "corpora": {
             name: {
                 split: {
                     "key": None if split in data.absent else _keep(store, data.splits[split]),
                     "protocol": study.tasks[name].protocol_of(split),
                     "restricted": study.tasks[name].is_restricted(split),
+                    "leaked": {
+                        size: leaked(data.splits.get(split, []), data.training(size))
+                        for size in dict.fromkeys([ALL_DOCUMENTS, *study.training_sizes])
+                    },
                 }
                 for split in study.splits
             }

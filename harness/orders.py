@@ -16,6 +16,7 @@ from ..formats.plugins import load_plugin, loaded_plugins
 from .failures import cause_of
 from .libraries import set_up_libraries
 from .store import Store
+from .tagging import TaggingExecutor
 from .work import JobError, Work, record_failure
 
 
@@ -49,7 +50,7 @@ class Order:
         os.environ["HF_HUB_OFFLINE"] = "1"
         for path in self.plugins:
             load_plugin(path)
-        for name in {run.setting.format for run in self.runs}:
+        for name in {run.setting.format for run in self.runs if not run.is_tagger}:
             try:
                 get_format(name)
             except SpanrefError:
@@ -59,15 +60,20 @@ class Order:
                 ) from None
         set_up_libraries(training=self.training)
         from .execution import Executor
+        from .hardware import precision
         from .preparation import Prepared, Tokenisations
 
-        prepared = Prepared(self.study, self.runs, self.tasks, Tokenisations())
-        if prepared.precision != self.precision:
+        if (here := precision()) != self.precision:
             raise SpanrefError(
                 f"the job was planned in {self.precision}, but this device runs in "
-                f"{prepared.precision}. On Slurm, check `gpus` and `precision`."
+                f"{here}. On Slurm, check `gpus` and `precision`."
             )
-        works = {work.key: work for work in Executor(prepared, self.store, {}).work()}
+        given = self.study, self.runs, self.tasks
+        if self.runs[0].is_tagger:
+            executor = TaggingExecutor(*given, self.store)
+        else:
+            executor = Executor(Prepared(*given, Tokenisations()), self.store, {})
+        works = {work.key: work for work in executor.work()}
         if not works.keys() >= set(self.keys):
             raise SpanrefError(
                 "the model, a plug-in or the installed libraries changed after the job was "
@@ -77,9 +83,10 @@ class Order:
 
 
 def order_for(works: Sequence[Work], store: Store) -> Order:
-    """`works` are of one part, and all train or all generate."""
+    """`works` are of one part, and have one verb."""
     executor: Any = works[0].executor
-    prepared, jobs = executor.prepared, {work.job for work in works}
+    prepared: Any = executor if isinstance(executor, TaggingExecutor) else executor.prepared
+    jobs = {work.job for work in works}
     runs = [run for run in prepared.runs if run in jobs or run.adapter in jobs]
     return Order(
         prepared.study,

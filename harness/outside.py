@@ -17,8 +17,13 @@ from .work import Update, Work
 from .workspace import Attempt
 
 
+def is_outside(job: RunJob, study: Study) -> bool:
+    return not job.is_tagger and bool(job.imported or study.model(job.setting.system).server)
+
+
 def is_local(job: RunJob, study: Study) -> bool:
-    return not (job.imported or study.model(job.setting.system).server)
+    """Whether a language model on this machine generates it."""
+    return not (job.is_tagger or is_outside(job, study))
 
 
 class OutsideExecutor:

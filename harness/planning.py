@@ -15,9 +15,10 @@ from ..experiments.suite import Suite
 from ..experiments.tasks import load_task
 from .estimates import time_left
 from .libraries import set_up_libraries
-from .outside import OutsideExecutor, is_local
+from .outside import OutsideExecutor, is_outside
 from .running import Tasks
 from .store import Kind, Store, key_of
+from .tagging import tagging_executors
 
 if TYPE_CHECKING:
     from .preparation import Prepared
@@ -70,10 +71,15 @@ def survey(
             inputs = part.run_inputs(run, weights)
             states[run.id] = state("runs", run.id, inputs, part.requests[run].targets)
     for own in suite.parts:
-        for run in (run for run in possible[own.name] if not is_local(run, own)):
+        for run in (run for run in possible[own.name] if is_outside(run, own)):
             start = partial(OutsideExecutor, own, [run], tasks[own.name], store)
             if executor := _attempt(missing, "a run would stop", start):
                 states[run.id] = "stored" if executor.stored()[run]["run"] else "to do"
+        start = partial(
+            tagging_executors, own, possible[own.name], tasks[own.name], store, precision
+        )
+        for tagging in _attempt(missing, "a run would stop", start) or ():
+            states |= {w.job.id: "stored" if w.is_stored() else "to do" for w in tagging.work()}
     seconds, measured = time_left(to_do.values(), store)
     unmeasured = sum(own != "stored" for own in states.values()) - measured
     return replace(

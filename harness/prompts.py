@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ..corpora import Query
-from ..experiments.schema import Prompt
+from ..experiments.prompt_settings import Prompt
 from ..formats import Format
 
 
@@ -29,6 +29,7 @@ class Prompter:
             f"{label}: {self.definitions[label]}" if self.definitions[label] else label
             for label in query.labels
         )
-        instruction = self.prompt.instructions.get(self.fmt.name, self.fmt.instruction(query))
+        own = self.fmt.english_instruction if self.prompt.language == "en" else self.fmt.instruction
+        instruction = self.prompt.instructions.get(self.fmt.name, own(query))
         text = self.fmt.show(query)
         return self.prompt.wording.format(labels=labels, format=instruction, text=text)

@@ -35,6 +35,11 @@ class Questions:
             for query in self.queries(document):
                 yield query, self._target(document, query)
 
+    def taught(self) -> Iterator[tuple[Query, str]]:
+        for document in self.data.training(self.setting.training_size):
+            for query in self.queries(document):
+                yield query, self._target(document, query)
+
     def queries(self, document: Document) -> list[Query]:
         return queries_for(document, self.fmt, self.data.labels, self.window)
 
@@ -66,7 +71,7 @@ class Questions:
         return grammars
 
     def refusal(self, query: Query, cause: str) -> SpanrefError:
-        task, system, _, fmt = self.setting
+        task, system, _, fmt, _ = self.setting
         return SpanrefError(
             f"task {task!r}, format {fmt}, model {system}, document {query.document_id!r}: {cause}"
         )

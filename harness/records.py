@@ -1,6 +1,7 @@
 """The files of a finished job."""
 
 import json
+import os
 import platform
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
@@ -49,6 +50,11 @@ def write_record(
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
     }
     write_versioned(folder / RECORD, record | measured)
+
+
+def cpu_environment(libraries: Collection[str]) -> dict[str, Any]:
+    hardware = f"{platform.machine()} CPU, {os.cpu_count()} cores"
+    return {"hardware": hardware, "versions": versions(libraries)}
 
 
 def versions(libraries: Collection[str]) -> dict[str, str]:

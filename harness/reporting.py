@@ -15,7 +15,7 @@ from ..analysis.results import Results, as_csv, contrasts_frame, runs_frame
 from ..corpora.files import read_text
 from .manifest import check_formats, read_manifest
 from .scoring_stored import Corpora, score_runs, stored_corpora
-from .store import GENERATIONS, Store, write_atomically
+from .store import GENERATIONS, PREDICTIONS, Store, write_atomically
 
 log = logging.getLogger("spanref")
 
@@ -38,8 +38,8 @@ def write_report(folder: Path, source_free: bool | None, browse: int | None) -> 
         for item in manifest["contrasts"]
     ]
     facts = {
-        kind: [fact for part in manifest["parts"].values() for fact in part[kind]]
-        for kind in ("splits", "conversions", "targets")
+        kind: [fact for part in manifest["parts"].values() for fact in part.get(kind, ())]
+        for kind in ("splits", "conversions", "targets", "tagging")
     }
     contrasts = contrast_runs(runs, declared, **manifest["statistics"])
     findings = Findings(runs, contrasts, corpora, **facts)
@@ -89,8 +89,9 @@ def _documents_that_fit(manifest: dict[str, Any], store: Store, corpora: Corpora
     one_each = 1.0
     for run in manifest["runs"]:
         if run["run"] and store.has("runs", run["run"]):
-            size = (store.folder("runs", run["run"]) / GENERATIONS).stat().st_size
-            documents = corpora[Condition(**run["conditions"][0])[:3]]
+            at = Condition(**run["conditions"][0])
+            file = store.folder("runs", run["run"]) / (PREDICTIONS if at.is_tagger else GENERATIONS)
+            size, documents = file.stat().st_size, corpora[at[:3]]
             # The page holds the output once, and about as much again for each grounder.
             one_each += size * (1 + len(run["conditions"])) / len(documents)
     return max(3, int(_BROWSER_BYTES / one_each))

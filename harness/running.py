@@ -12,9 +12,10 @@ from ..experiments.suite import Suite
 from ..experiments.tasks import TaskData, load_task
 from .libraries import set_up_libraries
 from .manifest import MANIFEST, describe_part, describe_run, describe_suite
-from .outside import OutsideExecutor, is_local
+from .outside import OutsideExecutor, is_local, is_outside
 from .scheduling import do_all, find_missing
 from .store import Store, write_versioned
+from .tagging import TaggingExecutor, tagging_executors
 from .work import Work
 from .workers import Worker, devices_for
 
@@ -70,10 +71,13 @@ def begin_suite(
         raise SpanrefError(absent[0])
     _check_pairing(suite, tasks)
     local = _local_executors(suite, possible, tasks, store, precision)
-    executors: list[Executor | OutsideExecutor] = []
+    executors: list[Executor | OutsideExecutor | TaggingExecutor] = []
     for part in suite.parts:
-        outside = [run for run in possible[part.name] if not is_local(run, part)]
+        outside = [run for run in possible[part.name] if is_outside(run, part)]
         executors.append(OutsideExecutor(part, outside, tasks[part.name], store))
+        executors += tagging_executors(
+            part, possible[part.name], tasks[part.name], store, precision
+        )
     executors += local.values()
     for reason in absent:
         log.warning(f"{reason} Its runs are left out, and marked as missing in the report.")

@@ -2,20 +2,21 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..analysis import Comparison
 from ..analysis.statistics import compare_counts
-from ..corpora import Audit, Document, SpanrefError, read_corpus
+from ..corpora import Audit, Conll, Document, Span, SpanrefError, read_corpus
 from ..corpora.audit import audit_corpus
 from ..corpora.errors import listing
 from ..corpora.model import keep_labels, labels_of
 from ..corpora.reading import read_predictions
 from ..formats import get_format
 from ..formats.pipeline import pipeline_for
-from ..scorers import Evaluation, Generation, Score
-from ..scorers.counts import Counts, Protocol, count, total
+from ..scorers import DetailedScore, Evaluation, Generation
+from ..scorers.counts import Protocol, count
+from ..scorers.details import detailed, tally
 from ..scorers.generations import read_generations
 from ..scorers.stages import evaluate_generations, evaluate_gold
 
@@ -64,11 +65,16 @@ def roundtrip(
 
 
 def score(
-    corpus: Corpus, predictions: str | Path, *, labels: Labels = None, protocol: Protocol = "strict"
-) -> Score:
-    """Score predicted spans by exact start, end and label."""
-    [counts] = _counts(corpus, [predictions], labels, protocol)
-    return total(counts)
+    corpus: Corpus,
+    predictions: str | Path,
+    *,
+    labels: Labels = None,
+    protocol: Protocol = "strict",
+    conll: Conll | None = None,
+) -> DetailedScore:
+    """Score predicted spans by exact start, end and label. `conll` is for the predictions."""
+    [pairs] = _predicted(corpus, [predictions], labels, protocol, conll)
+    return detailed([tally(*pair, protocol) for pair in pairs])
 
 
 def compare(
@@ -79,21 +85,23 @@ def compare(
     labels: Labels = None,
     protocol: Protocol = "strict",
     seed: int = 13,
+    conll: Conll | None = None,
 ) -> Comparison:
     """The paired difference in F1, a minus b. Each side is one prediction file a run."""
     left, right = ([side] if isinstance(side, str | Path) else list(side) for side in (a, b))
-    counts = _counts(corpus, left + right, labels, protocol)
+    runs = _predicted(corpus, left + right, labels, protocol, conll)
+    counts = [[count(*pair, protocol) for pair in pairs] for pairs in runs]
     paired = len(left) == len(right)
     return compare_counts(counts[: len(left)], counts[len(left) :], seed=seed, same_seeds=paired)
 
 
 def audit(corpus: Corpus, *, against: Corpus | None = None, labels: Labels = None) -> Audit:
-    """Count documents, spans and overlaps, and the documents whose text `against` also has."""
-    documents = _documents(corpus) if labels is None else task_of(corpus, labels)[0]
-    return audit_corpus(documents, None if against is None else _documents(against))
+    """Count spans, overlaps, doubtful mentions and duplicates, and what `against` also has."""
+    documents = documents_in(corpus) if labels is None else task_of(corpus, labels)[0]
+    return audit_corpus(documents, None if against is None else documents_in(against))
 
 
-def _documents(corpus: Corpus) -> list[Document]:
+def documents_in(corpus: Corpus) -> list[Document]:
     if isinstance(corpus, str | Path):
         return read_corpus(corpus)
     times = Counter(document.id for document in corpus)
@@ -103,7 +111,7 @@ def _documents(corpus: Corpus) -> list[Document]:
 
 
 def task_of(corpus: Corpus, labels: Labels) -> tuple[list[Document], tuple[str, ...]]:
-    documents = _documents(corpus)
+    documents = documents_in(corpus)
     present = labels_of(documents)
     chosen = tuple(dict.fromkeys([labels] if isinstance(labels, str) else labels or present))
     if not chosen:
@@ -115,25 +123,24 @@ def task_of(corpus: Corpus, labels: Labels) -> tuple[list[Document], tuple[str, 
     return keep_labels(documents, chosen), chosen
 
 
-def _counts(
-    corpus: Corpus, files: Sequence[str | Path], labels: Labels, protocol: Protocol
-) -> list[list[Counts]]:
+def _predicted(
+    corpus: Corpus,
+    files: Sequence[str | Path],
+    labels: Labels,
+    protocol: Protocol,
+    conll: Conll | None,
+) -> Iterator[list[tuple[Document, list[Span]]]]:
     documents, chosen = task_of(corpus, labels)
     # Resampling goes by position, so the order of the corpus file must not matter.
     documents.sort(key=lambda document: document.id)
-    counts = []
     for file in files:
-        predicted = read_predictions(file, documents, ignore_unknown=protocol == "official")
+        predicted = read_predictions(
+            file, documents, ignore_unknown=protocol == "official", conll=conll
+        )
         others = Counter(
             s.label for own in predicted.values() for s in own if s.label not in chosen
         )
         if others and not labels:
             left_out = listing(f"{label} ({times})" for label, times in others.most_common())
             log.warning(f"{file}: left out predictions whose label the corpus lacks: {left_out}")
-        counts.append(
-            [
-                count(doc, [span for span in predicted[doc.id] if span.label in chosen], protocol)
-                for doc in documents
-            ]
-        )
-    return counts
+        yield [(doc, [s for s in predicted[doc.id] if s.label in chosen]) for doc in documents]

@@ -1,4 +1,4 @@
-"""A study's stored generations, scored again. Needs no model."""
+"""A study's stored generations and predictions, scored again. Needs no model."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -8,12 +8,14 @@ from typing import Any
 from ..analysis.conditions import Condition
 from ..analysis.runs import Outcome, RunResult
 from ..corpora import Document, SpanrefError, read_corpus
+from ..corpora.reading import read_predictions
+from ..experiments.baselines import KINDS
 from ..formats import get_format
 from ..scorers import Evaluation
 from ..scorers.generations import read_generations
-from ..scorers.stages import evaluate_generations, evaluate_gold
+from ..scorers.stages import evaluate_generations, evaluate_gold, evaluate_spans
 from .hashing import file_digest
-from .store import DOCUMENTS, GENERATIONS, Kind, Store
+from .store import DOCUMENTS, GENERATIONS, PREDICTIONS, Kind, Store
 
 Corpora = dict[tuple[str, str, str], list[Document]]
 
@@ -62,19 +64,35 @@ def score_runs(
         )
         known = (run["seed"], run["example_seed"], corpus["protocol"], run["question"])
         engine = run.get("engine", part["engine"])
-        concurrency = part["settings"]["generation"]["concurrency"]
-        served = {"engine": engine, "concurrency": None if engine == "imported" else concurrency}
-        drafts = part["settings"]["generation"].get("draft_tokens", 0)
-        served["draft_tokens"] = None if engine in ("imported", "server") else drafts
+        served = _served(engine, part["settings"]["generation"])
         if not (run["run"] and store.has("runs", run["run"])):
             yield from ((RunResult(at, *known, provenance=served), None) for at in conditions)
             continue
-        generations = read_generations(_verified(store, "runs", run["run"], GENERATIONS))
         provenance = served | _provenance(run, corpus["key"], store)
+        leaked = corpus.get("leaked", {}).get((at := conditions[0]).training_size)
+        if at.is_tagger:
+            documents = corpora[at[:3]]
+            spans = read_predictions(_verified(store, "runs", run["run"], PREDICTIONS), documents)
+            found = evaluate_spans(documents, spans, corpus["protocol"])
+            best = next(f["ceiling"] for f in part["tagging"] if (f["task"], f["split"]) == at[1:3])
+            yield RunResult(at, *known, Outcome.of(found), best, provenance, leaked), found
+            continue
+        generations = read_generations(_verified(store, "runs", run["run"], GENERATIONS))
         for at in conditions:
             found = evaluate_generations(generations=generations, **reading(at))
-            best = ceiling(at._replace(system="", prompt="", regime="", constraint=""))
-            yield RunResult(at, *known, Outcome.of(found), best, provenance), found
+            best = ceiling(
+                at._replace(system="", prompt="", regime="", constraint="", training_size="")
+            )
+            yield RunResult(at, *known, Outcome.of(found), best, provenance, leaked), found
+
+
+def _served(engine: str, settings: dict[str, Any]) -> dict[str, Any]:
+    decodes = engine not in ("imported", *KINDS)
+    return {
+        "engine": engine,
+        "concurrency": settings["concurrency"] if decodes else None,
+        "draft_tokens": settings.get("draft_tokens", 0) if decodes and engine != "server" else None,
+    }
 
 
 def _verified(store: Store, kind: Kind, key: str, name: str) -> Path:
@@ -97,18 +115,19 @@ def _provenance(run: dict[str, Any], corpus: str, store: Store) -> dict[str, Any
 
     return {
         "limit": inputs.get("limit"),
-        "prompt_tokens": record["prompt_tokens"],
-        "output_tokens": record["output_tokens"],
-        "training_seconds": training.get("seconds"),
+        "prompt_tokens": record.get("prompt_tokens"),
+        "output_tokens": record.get("output_tokens"),
+        "training_seconds": training.get("seconds", record.get("training_seconds")),
         "generation_seconds": record["seconds"],
+        "illegal_transitions": record.get("illegal_transitions"),
         "adapter_key": adapter,
         "run_key": run["run"],
         "model": record["model"],
-        "model_revision": inputs.get("model_revision"),
+        "model_revision": inputs.get("tagger", inputs).get("model_revision"),
         "template_sha256": inputs.get("template"),
         "corpus_sha256": store.record("corpora", corpus)["documents_sha256"],
         "weights_sha256": inputs.get("adapter"),
-        "generations_sha256": record["generations_sha256"],
+        "generations_sha256": record.get("generations_sha256") or record["predictions_sha256"],
         "dtype": inputs.get("precision"),
         "hardware": record["hardware"],
         "versions": versions(record),

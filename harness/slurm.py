@@ -76,7 +76,7 @@ def submit_jobs(
     for work in works:
         if any(work.needs == own.key for own in training):
             queued.pop(work.key, None)
-    runs = [work for work in works if work.kind == "runs" and work.key not in queued]
+    runs = [work for work in works if work.verb == "generate" and work.key not in queued]
     by_adapter = _grouped(runs, lambda work: work.needs or work.job.setting)
     arrays = _Arrays(store, site)
     if trained := arrays.send([[work] for work in training]):
@@ -86,6 +86,8 @@ def submit_jobs(
     for key in [key for key in queued if key in by_adapter]:
         arrays.send([by_adapter.pop(key)], f"afterok:{queued[key]}")
     arrays.send([*by_adapter.values()])
+    tagging = (work for work in works if work.verb == "tag" and work.key not in queued)
+    arrays.send([*_grouped(tagging, lambda work: (work.job.setting, work.job.seed)).values()])
     return arrays.sent, {work.job.id: queued[work.key] for work in works if work.key in queued}
 
 
@@ -133,7 +135,7 @@ class _Arrays:
     def _executor(self, folder: Path, verb: str, dependency: str | None) -> Any:
         from submitit import SlurmExecutor
 
-        asked = self._site.resources(verb)
+        asked = self._site.resources("generate" if verb == "generate" else "train")
         flags = {key: value == "true" or value for key, value in asked.sbatch.items()}
         executor = SlurmExecutor(folder, max_num_timeout=_REQUEUES)
         executor.update_parameters(

@@ -9,7 +9,7 @@ from ..corpora import SpanrefError
 from .store import write_atomically
 from .workspace import Workspace
 
-JOB_NAMES = {"train": "spanref-train", "generate": "spanref-generate"}
+JOB_NAMES = {verb: f"spanref-{verb}" for verb in ("train", "generate", "tag")}
 _TICKET = "slurm.json"
 
 

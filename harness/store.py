@@ -16,6 +16,7 @@ from .hashing import digest
 FORMAT_VERSION = 1
 RECORD = "record.json"
 GENERATIONS = "generations.jsonl"
+PREDICTIONS = "predictions.jsonl"
 DOCUMENTS = "documents.jsonl"
 WEIGHTS = "adapter_model.safetensors"
 SCRATCH = "scratch-"

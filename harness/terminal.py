@@ -33,20 +33,34 @@ def print_figures(figures: Mapping[str, Any], as_json: bool, **signature: object
     if as_json:
         print(json.dumps(figures))
         return
-    print_table(["", ""], list(_figure_rows(figures, "")), 1)
+    grids = {key: value for key, value in figures.items() if _is_grid(value)}
+    print_table(["", ""], [*_figure_rows({k: v for k, v in figures.items() if k not in grids})], 1)
+    for key, grid in grids.items():
+        print()
+        rows = [[name, *map(_shown, row.values())] for name, row in grid.items()]
+        print_table([key, *next(iter(grid.values()))], rows, 1)
+    for kind, quoted in figures.get("examples", {}).items():
+        print(f"\n{kind.replace('_', ' ')}:", *map(repr, quoted), sep="\n  ")
     if signature:
         print(" | ".join(f"{key}: {value}" for key, value in signature.items() if value))
 
 
-def _figure_rows(figures: Mapping[str, Any], indent: str) -> Iterator[list[str]]:
+def _is_grid(value: Any) -> bool:
+    return isinstance(value, Mapping) and any(isinstance(row, Mapping) for row in value.values())
+
+
+def _figure_rows(figures: Mapping[str, Any]) -> Iterator[list[str]]:
     for key, value in figures.items():
-        name = indent + key.replace("_", " ")
-        if isinstance(value, Mapping):
-            yield from [[name, ""], *_figure_rows(value, "  ")] if value else []
-        elif isinstance(value, float):
-            yield [name, f"{value:.4f}"]
-        else:
-            yield [name, "—" if value is None else str(value)]
+        if not isinstance(value, Mapping):
+            yield [key.replace("_", " "), _shown(value)]
+        elif value and key != "examples":
+            yield [key.replace("_", " "), ""]
+            for name, own in value.items():
+                yield [f"  {name if key == 'labels' else name.replace('_', ' ')}", _shown(own)]
+
+
+def _shown(value: object) -> str:
+    return "—" if value is None else f"{value:.4f}" if isinstance(value, float) else str(value)
 
 
 def print_results(results: "Results") -> None:
@@ -66,7 +80,8 @@ def print_states(jobs: Sequence["JobState"], counts: Mapping[str, int]) -> None:
 
 
 def print_plan(plan: "Plan") -> None:
-    jobs = [("train", job.id) for job in plan.adapters] + [("generate", j.id) for j in plan.runs]
+    jobs = [("train", job.id) for job in plan.adapters]
+    jobs += [("tag" if job.is_tagger else "generate", job.id) for job in plan.runs]
     states = ["state"] * bool(plan.states)
     rows = [[*job, *(plan.states[job[1]] for _ in states)] for job in jobs]
     print_table(["job", "id", *states], rows, 3)

@@ -18,7 +18,7 @@ from ..experiments.schema import Training
 from .chat import Chat, has_plain_attention
 from .checkpoints import Checkpoints, newest_checkpoint
 from .encoding import Example
-from .hardware import device, precision
+from .hardware import device, keep_to_one_device, precision
 from .packing import PACKED_ATTENTION, pack, shared_prefix, summed_loss
 from .store import SCRATCH
 from .weights import load_base
@@ -150,6 +150,5 @@ def _arguments(settings: Training, seed: int, at_once: int, scratch: str) -> SFT
         disable_tqdm=True,
         **checkpointing,
     )
-    # With several GPUs visible, Trainer would multiply the batch by their number.
-    arguments._n_gpu = min(arguments.n_gpu, 1)
+    keep_to_one_device(arguments)
     return arguments

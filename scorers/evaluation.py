@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ..corpora import Query, Span
 from ..formats.base import Parsed
 from .counts import Counts, Score, total
+from .details import DetailedScore, Tally, detailed
 from .generations import Generation
 from .order import in_reading_order
 from .routes import ROUTES, Routed
@@ -36,6 +37,7 @@ class Trace:
     relaxed: Counts
     ungrounded: int
     answers: tuple[Answer, ...]
+    tally: Tally
 
     @property
     def fully_parsed(self) -> bool:
@@ -49,6 +51,10 @@ class Evaluation:
     @property
     def score(self) -> Score:
         return total(trace.counts for trace in self.traces)
+
+    @property
+    def details(self) -> DetailedScore:
+        return detailed([trace.tally for trace in self.traces])
 
     @property
     def score_with_ungrounded(self) -> Score:
@@ -104,7 +110,7 @@ class Evaluation:
             "lists_in_order": sum(map(bool, orders)),
             "gold": sum(trace.gold for trace in traces),
             "omitted": sum(len(trace.omitted) for trace in traces),
-            **self.score.as_dict(),
+            **self.details.as_dict(),
             "precision_with_ungrounded": charged.precision,
             "f1_with_ungrounded": charged.f1,
             "relaxed_precision": relaxed.precision,

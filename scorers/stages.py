@@ -1,16 +1,18 @@
 """The staged evaluator: syntax, parse, ground, score."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from ..corpora import Document, Query, Span
 from ..corpora.model import gold_within
 from ..formats import Format
 from ..formats.base import queries_for
 from ..formats.pipeline import Pipeline, pipeline_for
+from ..grounders import Candidate
 from .counts import Protocol, count, is_scored
+from .details import tally
 from .evaluation import Answer, Evaluation, Trace
 from .generations import Generation, pair_with_queries
-from .relaxed import relaxed_count
+from .overlaps import relaxed
 from .routes import Grounded, route
 
 
@@ -47,6 +49,22 @@ def evaluate_gold(
     )
 
 
+def evaluate_spans(
+    corpus: Sequence[Document], predicted: Mapping[str, Iterable[Span]], protocol: Protocol
+) -> Evaluation:
+    """A tagger's spans, which have no stage to pass but the last."""
+
+    def trace(document: Document) -> Trace:
+        query = Query(document.id, 0, document.text, ())
+        grounded = [
+            Grounded(query, Candidate(span.label, document.text[span.start : span.end]), span)
+            for span in predicted[document.id]
+        ]
+        return _scored(document, [], grounded, protocol)
+
+    return Evaluation(tuple(map(trace, corpus)))
+
+
 def gold_generations(
     corpus: Sequence[Document], fmt: Format, labels: tuple[str, ...], window: int | None
 ) -> list[Generation]:
@@ -63,29 +81,38 @@ def _trace(
     pipeline: Pipeline,
     protocol: Protocol,
 ) -> Trace:
-    parses, grounded = [], []
+    read, grounded = [], []
     for query, generation in answers:
         parsed = pipeline.parse(query, generation.output)
-        parses.append(parsed)
+        read.append(Answer(query, generation, parsed))
         located = pipeline.locate(query, parsed)
         for candidate, (locations, tolerance) in zip(parsed.candidates, located, strict=True):
             spans = [Span(*where, candidate.label).shifted(query.start) for where in locations]
             grounded += [Grounded(query, candidate, span, tolerance) for span in spans or [None]]
+    return _scored(document, read, grounded, protocol)
+
+
+def _scored(
+    document: Document, answers: list[Answer], grounded: list[Grounded], protocol: Protocol
+) -> Trace:
     routed, omitted = route(document, grounded)
     predicted = [item.span for item in routed if item.span is not None]
+    parses = [answer.parsed for answer in answers]
+    counts, tallied = count(document, predicted, protocol), tally(document, predicted, protocol)
     return Trace(
         id=document.id,
         queries=len(answers),
         queries_fully_parsed=sum(parsed.fully_parsed for parsed in parses),
         syntax_valid=all(parsed.syntax_valid for parsed in parses),
         shape_valid=all(parsed.shape_valid for parsed in parses),
-        truncated=any(generation.finish_reason == "length" for _, generation in answers),
+        truncated=any(answer.generation.finish_reason == "length" for answer in answers),
         rejections=tuple(reason for parsed in parses for reason in parsed.rejections),
         candidates=tuple(routed),
         gold=len(set(document.spans)),
         omitted=tuple(omitted),
-        counts=count(document, predicted, protocol),
-        relaxed=relaxed_count(document, predicted, protocol),
+        counts=counts,
+        relaxed=relaxed(counts, tallied.matches),
         ungrounded=len(routed) - len(predicted) if is_scored(document, protocol) else 0,
-        answers=tuple(Answer(*pair, parsed) for pair, parsed in zip(answers, parses, strict=True)),
+        answers=tuple(answers),
+        tally=tallied,
     )

@@ -132,3 +132,11 @@ def server():
     server = ChatServer()
     yield server
     server.stop()
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    pytest.importorskip("torch")
+    from random_models import save_random_encoder
+
+    return save_random_encoder(tmp_path_factory.mktemp("tiny-encoder"))

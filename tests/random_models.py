@@ -1,8 +1,17 @@
-"""Real Llamas with random weights and a byte tokenizer, which need no network."""
+"""Real models with random weights and tokenizers of single characters, which need no network."""
+
+import string
 
 import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
-from transformers import AutoModelForCausalLM, LlamaConfig, PreTrainedTokenizerFast
+from transformers import (
+    AutoModelForCausalLM,
+    BertConfig,
+    BertForMaskedLM,
+    BertTokenizer,
+    LlamaConfig,
+    PreTrainedTokenizerFast,
+)
 
 TINY = {
     "vocab_size": 259,
@@ -48,4 +57,16 @@ def save_random_model(folder, shape, dtype=torch.float32):
     model.generation_config.repetition_penalty = 5.0
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
+    return folder
+
+
+def save_random_encoder(folder):
+    """It reads 32 tokens at once, so a sentence of six words needs several windows."""
+    letters = string.ascii_lowercase + "."
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *(f"##{c}" for c in letters)]
+    BertTokenizer({piece: n for n, piece in enumerate(pieces)}).save_pretrained(folder)
+    torch.manual_seed(0)
+    shape = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2}
+    shape |= {"num_hidden_layers": 1, "max_position_embeddings": 32, "vocab_size": len(pieces)}
+    BertForMaskedLM(BertConfig(**shape)).save_pretrained(folder)
     return folder

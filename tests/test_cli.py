@@ -22,7 +22,8 @@ def partial(write):
 
 def test_score(cli, corpus, partial):
     done = cli("score", corpus, partial, "--json")
-    assert done.json() == {"tp": 12, "fp": 12, "fn": 12, "precision": 0.5, "recall": 0.5, "f1": 0.5}
+    expected = {"tp": 12, "fp": 12, "fn": 12, "precision": 0.5, "recall": 0.5, "f1": 0.5}
+    assert done.json().items() >= expected.items()
     assert "left out predictions whose label the corpus lacks: OTHER (12)" in done.err
     assert cli("score", corpus, partial, "--label", "S", "--json").json()["recall"] == 1
     assert "[bold]E" in cli("score", corpus, partial, "--label", "[bold]E").out

@@ -1,8 +1,11 @@
 import pytest
 from spanref.corpora import Query, Span, SpanrefError
 from spanref.corpora.model import target_order
+from spanref.experiments.prompt_settings import Prompt
 from spanref.formats import get_format, register_format
 from spanref.formats.pipeline import pipeline_for
+from spanref.formats.registry import FORMATS
+from spanref.harness.prompts import Prompter
 
 
 def target(fmt, text, *spans):
@@ -108,3 +111,24 @@ def test_the_registry_suggests_a_near_name_and_refuses_a_duplicate():
 def test_a_grounder_must_fit(fmt, grounder):
     with pytest.raises(SpanrefError, match=f"'{grounder}' does not fit the format '{fmt}'"):
         pipeline_for(get_format(fmt), grounder)
+
+
+def asked(fmt, **prompt):
+    prompter = Prompter(Prompt.model_validate(prompt), fmt, {"A": None})
+    return prompter.messages(Query("d", 0, "x", ("A",)))[0]["content"]
+
+
+def test_every_format_can_be_asked_for_in_english():
+    english = [asked(get_format(name), language="en") for name in FORMATS.names()]
+    assert len(set(english)) == len(english)
+    assert all(text.isascii() and "Answer only" in text and "Text:" in text for text in english)
+    assert "Responde solo" in asked(get_format("tsv"))
+    assert "\nMine.\n" in asked(get_format("tsv"), language="en", instructions={"tsv": "Mine."})
+
+
+def test_a_new_instruction_does_not_inherit_the_old_translation():
+    class Mine(type(get_format("tsv"))):
+        def instruction(self, query):
+            return "Mine."
+
+    assert "\nMine.\n" in asked(Mine(), language="en")

@@ -15,8 +15,7 @@ from spanref.formats import get_format
 from spanref.formats.base import queries_for
 from spanref.harness import audit, evaluate, list_formats, roundtrip
 from spanref.scorers import Generation
-from spanref.scorers.relaxed import relaxed_count
-from spanref.scorers.stages import gold_generations
+from spanref.scorers.stages import evaluate_spans, gold_generations
 
 LABELS = ("A", "B-é", "two words")
 PAIRINGS = [(fmt["name"], name) for fmt in list_formats() for name in fmt["grounders"]]
@@ -175,4 +174,5 @@ def test_relaxed_pairs_are_a_largest_matching_after_the_exact_ones(gold, predict
     expected = (len(exact) + pairs, len(right) - pairs, len(left) - pairs)
     for step in (1, -1):
         document = Document("d", "x" * 20, tuple(gold[::step]))
-        assert relaxed_count(document, predicted[::step], "strict") == expected
+        [trace] = evaluate_spans([document], {document.id: predicted[::step]}, "strict").traces
+        assert trace.relaxed == expected

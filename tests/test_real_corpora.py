@@ -11,7 +11,7 @@ from spanref.corpora.model import labels_of
 from spanref.corpora.reading import read_predictions
 from spanref.corpora.splits import split_corpus
 from spanref.formats import get_format
-from spanref.harness import audit, evaluate, roundtrip, score
+from spanref.harness import audit, baseline, evaluate, roundtrip, score
 from spanref.scorers.stages import gold_generations
 
 TASKS = ("distemist", "medprocner", "symptemist")
@@ -158,3 +158,16 @@ def test_the_brat_folder_and_the_table_agree(corpus, shared_data):
         for own in (brat, corpus("medprocner", "train"))
     )
     assert from_brat == from_table
+
+
+def test_wikiann_leaks_and_its_baselines(corpus):
+    train, test = (corpus("wikiann-tr", part) for part in ("train", "test"))
+    found = audit(test, against=train)
+    assert (found.documents, found.spans, found.leaked_documents) == (10_000, 13_587, 1306)
+    listed = baseline("gazetteer", train, test).score
+    assert [round(x, 4) for x in (listed.precision, listed.recall, listed.f1)] == [
+        0.5973,
+        0.5141,
+        0.5526,
+    ]
+    assert baseline("crf", train, test).score.f1 == pytest.approx(0.8545, abs=0.01)

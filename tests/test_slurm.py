@@ -98,6 +98,17 @@ def test_a_second_submission_sends_only_what_slurm_has_lost(slurm, study, tmp_pa
     ]
 
 
+def test_an_encoder_is_sent_as_training_and_a_crf_is_done_here(slurm, tiny_encoder, tmp_path):
+    baselines = ["crf", {"kind": "encoder", "model": str(tiny_encoder), "epochs": 1}]
+    site = ON_CPU | {"train": {"minutes": 7}}
+    study = write_study(tmp_path, tiny_encoder, baselines=baselines, slurm=site, contrasts=None)
+    sent = submit(study, out=tmp_path, only={"system": ["crf", "encoder"], "seed": 13}).submitted
+    assert ([*sent.values()], slurm.flags(1)["time"]) == (["1"], "7")
+    assert [job.state for job in status(tmp_path)] == ["done", "interrupted"]
+    slurm.run(tmp_path / "store", "1")
+    assert report(tmp_path).runs.finished.all()
+
+
 def test_a_study_overrides_its_site(slurm, tiny_model, tmp_path):
     keys = {"minutes": 30, "sbatch": {"--qos": "long", "exclusive": "true"}, "train": {"cpus": 2}}
     submit(write_study(tmp_path, tiny_model, **STUDY, slurm=keys), site="a100-40gb", out=tmp_path)
@@ -107,7 +118,7 @@ def test_a_study_overrides_its_site(slurm, tiny_model, tmp_path):
 
 
 def test_a_node_of_another_precision_stores_nothing(slurm, study, tmp_path, monkeypatch):
-    monkeypatch.setattr("spanref.harness.preparation.precision_here", lambda: "float32")
+    monkeypatch.setattr("spanref.harness.hardware.precision", lambda: "float32")
     submit(study, out=tmp_path, changes={"slurm.precision": "bfloat16"})
     with pytest.raises(SpanrefError, match="planned in bfloat16"):
         slurm.run(tmp_path / "store", "1_0")

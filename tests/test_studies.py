@@ -11,7 +11,9 @@ def load_study(path):
     return load_suite(path).parts[0]
 
 
-@pytest.mark.parametrize(("name", "expected"), [("demo", (4, 12)), ("laptop", (5, 5))])
+@pytest.mark.parametrize(
+    ("name", "expected"), [("demo", (4, 12)), ("laptop", (5, 7)), ("wikiann", (4, 18))]
+)
 def test_built_in_studies(cli, name, expected):
     found = cli("plan", name, "--quick", "--json").json()
     assert (found["adapters"], found["runs"]) == expected

@@ -6,6 +6,7 @@ parts:
   - name: laptop-grounders
     extends: laptop
     description: The generations of `laptop`, read in other ways. No model runs again.
+    baselines: []
     grounders:
       ixml: [tag-position, aligned, count-matched, first, all, ordered, ordered+tolerant+lenient]
       mjson: &lists [count-matched, first, all, ordered, ordered+tolerant+lenient]
@@ -28,6 +29,7 @@ parts:
       distemist: {max_documents: {test: 8}}
     formats: [ixml, mjson, tsv, occjson]
     grounders: {ojson: null}
+    baselines: []
     regimes: three-shot
     example_seeds: 13
     constraints: [none, syntax, source]

@@ -18,6 +18,8 @@ models:
   - name: SmolLM2-135M
     path: HuggingFaceTB/SmolLM2-135M-Instruct
 
+baselines: [gazetteer, crf]
+
 formats: [ixml, mjson, tsv, ojson, occjson]
 grounders:
   ojson: [offset, count-matched]  # the second ignores the emitted offsets
@@ -38,3 +40,5 @@ contrasts:
   - {a: mjson, b: ixml}
   - {a: occjson, b: mjson}
   - {a: {format: ojson, grounder: count-matched}, b: {format: ojson, grounder: offset}}
+  - {a: {}, b: {system: gazetteer}, family: baselines}  # an empty side is every other system
+  - {a: {}, b: {system: crf}, family: baselines}

@@ -1,0 +1,107 @@
+"""F1 against the size of the training set, and against what each document cost."""
+
+from collections.abc import Callable, Sequence
+from itertools import cycle
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from matplotlib.figure import Figure
+
+from .conditions import ALL_DOCUMENTS, INAPPLICABLE, label, varying
+from .findings import Findings, grouped
+from .runs import RunResult, by_condition
+
+# Okabe and Ito's palette, less its yellow. With five markers, 35 series stay apart.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#1d2430")
+_MARKERS = "osD^v"
+
+
+class Point(NamedTuple):
+    """A condition whose runs are all finished. Costs are means for one scored document."""
+
+    panel: str
+    series: str
+    scores: list[float]
+    training_documents: int | None
+    seconds: float | None
+    tokens: float | None
+
+
+def points(findings: Findings) -> list[Point]:
+    groups = by_condition(findings.once_each())
+    conditions = [at._asdict() for at in groups]
+    apart = varying(conditions, ["prompt", "regime", "constraint"])
+    models = varying([at._asdict() for at in groups if not at.is_tagger], ["system"])
+    whole = {f["task"]: f["documents"] for f in findings.splits if f["split"] == "train"}
+    found = []
+    for at, runs in groups.items():
+        if not all(run.finished for run in runs):
+            continue
+        size = whole.get(at.task) if at.training_size == ALL_DOCUMENTS else int(at.training_size)
+        imported = runs[0].provenance.get("engine") == "imported"
+        found.append(
+            Point(
+                f"{at.task} · {at.split}",
+                at.system if at.is_tagger else label(at._asdict(), [*models, *apart, "format"]),
+                [run.row["f1"] for run in runs],
+                size if at.regime in ("fine-tuned", INAPPLICABLE) and not imported else None,
+                _per_document(runs, "generation_seconds"),
+                0 if at.is_tagger else _per_document(runs, "output_tokens"),
+            )
+        )
+    return found
+
+
+def _per_document(runs: Sequence[RunResult], key: str) -> float | None:
+    if not all(run.provenance.get(key) for run in runs):
+        return None
+    return fmean(run.provenance[key] / run.row["documents"] for run in runs)
+
+
+def curve_plots(found: Sequence[Point]) -> dict[str, Figure]:
+    """Those with something to show. The axes of time and of size are logarithmic."""
+    styles = {
+        name: {"color": colour, "marker": marker}
+        for name, colour, marker in zip(
+            dict.fromkeys(point.series for point in found), cycle(_COLOURS), cycle(_MARKERS)
+        )
+    }
+    figures = {}
+    trained = [point for point in found if point.training_documents]
+    if len({point[:2] for point in trained}) < len(trained):
+        sizes = {"Training documents": (lambda point: point.training_documents, "log")}
+        figures["learning-curve"] = _plot(trained, sizes, styles)
+    costs: dict[str, tuple[Callable[[Point], float | None], str]] = {}
+    if any(point.seconds for point in found):
+        costs["Seconds a document, without training"] = lambda point: point.seconds, "log"
+    if any(point.tokens for point in found):
+        costs["Tokens generated for a document"] = lambda point: point.tokens, "linear"
+    if costs:
+        figures["cost"] = _plot(found, costs, styles)
+    return figures
+
+
+def _plot(found: Sequence[Point], columns: dict[str, Any], styles: dict[str, Any]) -> Figure:
+    """A row for each test set. A line joins a series's training sizes, and a bar spans its runs."""
+    panels = grouped((point.panel, point) for point in found)
+    height = max(2.8 * len(panels), 0.2 * len(styles) + 0.3)
+    figure = Figure(figsize=(2.2 + 3.6 * len(columns), height), layout="constrained")
+    grid = figure.subplots(len(panels), len(columns), squeeze=False, sharey="row")
+    lines = {}
+    for row, (title, own) in zip(grid, panels.items(), strict=True):
+        for plot, (name, (position, scale)) in zip(row, columns.items(), strict=True):
+            shown = sorted(own, key=lambda point: point.training_documents or 0)
+            shown = [point for point in shown if position(point) is not None]
+            for series, members in grouped((point.series, point) for point in shown).items():
+                xs, scores = [*map(position, members)], [point.scores for point in members]
+                style = styles[series]
+                [lines[series]] = plot.plot(
+                    xs, [*map(fmean, scores)], **style, markersize=4, linewidth=1, clip_on=False
+                )
+                plot.vlines(xs, [*map(min, scores)], [*map(max, scores)], style["color"], lw=1)
+            plot.set(xlabel=name, xscale=scale if shown else "linear")
+        row[0].set(title=title, ylabel="F1")
+        row[0].set_ylim(0, min(1, 0.05 + 1.1 * max(max(point.scores) for point in own)))
+    names = [name for name in styles if name in lines]
+    figure.legend([lines[name] for name in names], names, loc="outside right upper", frameon=False)
+    return figure

@@ -1,0 +1,20 @@
+"""Baselines that give each token a tag."""
+
+from ...experiments.baselines import Baseline, CrfSettings, EncoderSettings
+from ..libraries import set_up_libraries
+from .base import Tagger
+from .gazetteer import Gazetteer
+
+
+def make_tagger(baseline: Baseline) -> Tagger:
+    """Loads no weights. The libraries are imported late, because only one kind needs each."""
+    if isinstance(baseline, CrfSettings):
+        from .crf import Crf
+
+        return Crf(baseline)
+    if isinstance(baseline, EncoderSettings):
+        set_up_libraries(training=False)
+        from .encoder import TokenClassifier
+
+        return TokenClassifier(baseline)
+    return Gazetteer()

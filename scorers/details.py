@@ -1,0 +1,64 @@
+"""A score with what lies behind it: each label's, and the near misses."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ..corpora import Document, Span
+from .counts import Counts, Protocol, Score, is_scored, ratio, total
+from .overlaps import Matches, breakdown, matches
+
+
+class Tally(NamedTuple):
+    """One document's."""
+
+    labels: dict[str, Counts]
+    matches: Matches
+
+
+@dataclass(frozen=True)
+class DetailedScore(Score):
+    """`labels` has those with a gold or a predicted span, and `macro_f1` is their mean."""
+
+    labels: dict[str, Score]
+    breakdown: dict[str, dict[str, Any]]
+
+    @property
+    def macro_f1(self) -> float:
+        return ratio(sum(score.f1 for score in self.labels.values()), len(self.labels))
+
+    def as_dict(self) -> dict[str, Any]:
+        return super().as_dict() | {
+            "macro_f1": self.macro_f1,
+            "labels": {label: score.as_dict() for label, score in self.labels.items()},
+            "breakdown": self.breakdown,
+        }
+
+
+def tally(document: Document, predicted: Collection[Span], protocol: Protocol) -> Tally:
+    if not is_scored(document, protocol):
+        return Tally({}, Matches())
+    gold, distinct = set(document.spans), set(predicted)
+    right, given = _by_label(gold & distinct), _by_label(distinct)
+    expected = _by_label(document.spans if protocol == "official" else gold)
+    labels = {
+        label: Counts(tp := right[label], given[label] - tp, expected[label] - tp)
+        for label in {*given, *expected}
+    }
+    return Tally(labels, matches(document, distinct, protocol))
+
+
+def detailed(tallies: Sequence[Tally]) -> DetailedScore:
+    by_label: dict[str, list[Counts]] = defaultdict(list)
+    for own in tallies:
+        for label, counts in own.labels.items():
+            by_label[label].append(counts)
+    labels = {label: total(by_label[label]) for label in sorted(by_label)}
+    whole = total(Counts(own.tp, own.fp, own.fn) for own in labels.values())
+    counts = Counts(whole.tp, whole.fp, whole.fn)
+    return DetailedScore(*counts, labels, breakdown(counts, (own.matches for own in tallies)))
+
+
+def _by_label(spans: Iterable[Span]) -> Counter[str]:
+    return Counter([span.label for span in spans])

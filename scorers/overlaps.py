@@ -1,0 +1,82 @@
+"""Diagnostics in which a prediction may also count by overlapping a gold span.
+
+Spans pair one to one, exact matches first, so that their order never matters.
+"""
+
+from collections.abc import Callable, Collection, Iterable
+from typing import Any, NamedTuple
+
+from ..corpora import Document, Span
+from .counts import Counts, Protocol, is_scored, ratio
+
+Sides = tuple[list[Span], list[Span]]
+
+
+class Matches(NamedTuple):
+    """Pairs that are not exact matches, under each way of making them."""
+
+    overlap: int = 0
+    same_offsets: int = 0
+    overlap_after_offsets: int = 0
+    same_label: int = 0
+    overlap_after_label: int = 0
+
+
+def matches(document: Document, predicted: Collection[Span], protocol: Protocol) -> Matches:
+    gold, distinct = set(document.spans), set(predicted)
+    sides = sorted(gold - distinct, key=_by_end), sorted(distinct - gold, key=_by_end)
+    if not (is_scored(document, protocol) and all(sides)):
+        return Matches()
+    overlap, _ = _pair(sides, Span.overlaps)
+    if not overlap:
+        return Matches()
+    offsets, other_offsets = _pair(sides, lambda a, b: a.start == b.start and a.end == b.end)
+    label, other_label = _pair(sides, lambda a, b: a.label == b.label and a.overlaps(b))
+    after_offsets = _pair(other_offsets, Span.overlaps)[0] if offsets else overlap
+    return Matches(overlap, offsets, after_offsets, label, _pair(other_label, Span.overlaps)[0])
+
+
+def relaxed(counts: Counts, found: Matches) -> Counts:
+    pairs = found.same_label
+    return Counts(counts.tp + pairs, counts.fp - pairs, counts.fn - pairs)
+
+
+def breakdown(counts: Counts, found: Iterable[Matches]) -> dict[str, dict[str, Any]]:
+    """The four schemes of SemEval-2013 task 9. A partial match earns half."""
+    pairs = Matches(*map(sum, zip(Matches(), *found, strict=True)))
+
+    def scheme(correct: int, incorrect: int, partial: int = 0) -> dict[str, Any]:
+        credit, paired = counts.tp + correct + partial / 2, correct + incorrect + partial
+        predicted, gold = counts.tp + counts.fp, counts.tp + counts.fn
+        return {
+            "correct": counts.tp + correct,
+            "incorrect": incorrect,
+            "partial": partial,
+            "missed": counts.fn - paired,
+            "spurious": counts.fp - paired,
+            "precision": ratio(credit, predicted),
+            "recall": ratio(credit, gold),
+            "f1": ratio(2 * credit, predicted + gold),
+        }
+
+    return {
+        "strict": scheme(0, pairs.overlap),
+        "exact": scheme(pairs.same_offsets, pairs.overlap_after_offsets),
+        "partial": scheme(pairs.same_offsets, 0, pairs.overlap_after_offsets),
+        "type": scheme(pairs.same_label, pairs.overlap_after_label),
+    }
+
+
+def _pair(sides: Sides, fits: Callable[[Span, Span], bool]) -> tuple[int, Sides]:
+    """How many pairs, and what is left. The earliest end on both sides gives the most."""
+    free, unpaired = [*sides[0]], []
+    for span in sides[1]:
+        if partner := next((gold for gold in free if fits(gold, span)), None):
+            free.remove(partner)
+        else:
+            unpaired.append(span)
+    return len(sides[0]) - len(free), (free, unpaired)
+
+
+def _by_end(span: Span) -> tuple[int, Span]:
+    return span.end, span
