@@ -22,7 +22,7 @@ parts:
     baselines:
       - gazetteer
       - crf
-      - {name: mBERT, kind: encoder, model: google-bert/bert-base-multilingual-cased, epochs: 3}
+      - {name: mBERT, kind: encoder, model: google-bert/bert-base-multilingual-cased}
     models:
       - {name: SmolLM2-135M, path: HuggingFaceTB/SmolLM2-135M-Instruct}
     formats: [tags, tsv]
