@@ -35,6 +35,14 @@ def test_the_examples_of_other_models(write, server, tmp_path):
     assert list(run(write("b.yaml", imported), out=tmp_path / "b").runs.f1) == [0, 1]
 
 
+def test_the_baseline_example(write, tmp_path):
+    [study] = blocks("baselines.md", "yaml")
+    write("train.conll", "".join(f"{n}\tO\nzab{n}itis\tB-E\n\n" for n in range(120)))
+    write("test.conll", "y\tO\nzcditis\tB-E\n")
+    found = run(write("study.yaml", study), out=tmp_path / "out")
+    assert (list(found.runs.f1[:4]), len(found.contrasts)) == ([0, 0, 1, 1], 2)
+
+
 def test_the_site_example(write):
     [site] = blocks("clusters.md", "yaml")
     asked = load_site(write("site.yaml", site), load_suite("paper")).resources("generate")
