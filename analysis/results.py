@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..corpora.sheets import FORMULA
 from .conditions import AXES
 from .contrasts import ContrastResult
 from .runs import RunResult
@@ -57,7 +58,7 @@ def frame_of(rows: Sequence[dict[str, Any]]) -> pd.DataFrame:
 
 def as_csv(frame: pd.DataFrame) -> str:
     """A name that a spreadsheet would run as a formula gets a leading apostrophe."""
-    formula = r"^([=+@\t\r-])"
+    formula = f"^({FORMULA})"
     text = frame.replace(formula, r"'\1", regex=True)
     text.columns = text.columns.astype(str).str.replace(formula, r"'\1", regex=True)
     return text.to_csv(index=False, lineterminator="\n")

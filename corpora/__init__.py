@@ -2,15 +2,15 @@
 
 from .audit import Audit
 from .builtin import read_builtin
-from .conll import Conll
 from .errors import SpanrefError
+from .layout import Layout
 from .model import Document, Query, Span
 from .reading import read_corpus
 
 __all__ = [
     "Audit",
-    "Conll",
     "Document",
+    "Layout",
     "Query",
     "Span",
     "SpanrefError",

@@ -1,8 +1,9 @@
 """What every reader produces, and the check of each span against its text."""
 
+import re
 import unicodedata
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 from .errors import QuotingError, SpanrefError
 from .model import Span
@@ -22,15 +23,31 @@ class Annotation:
 class Source:
     """A file or folder as read. An id maps to None where the source holds no text for it.
 
-    `tagging` says how a CoNLL file's tags were read.
+    `tagging` says how its tags were read. It is `numbered` if its ids are only positions,
+    `in_characters` if a reader worked its offsets out, and `foreign` if another tool wrote them.
     """
 
     texts: dict[str, str | None] = field(default_factory=dict)
     annotations: list[Annotation] = field(default_factory=list)
     tokens: dict[str, tuple[tuple[int, int], ...]] = field(default_factory=dict)
     tagging: dict[str, str | int] = field(default_factory=dict)
+    numbered: bool = False
+    in_characters: bool = False
+    foreign: bool = False
+
+    def with_ids(self, names: Mapping[str, str]) -> "Source":
+        return replace(
+            self,
+            texts={names.get(name, name): text for name, text in self.texts.items()},
+            tokens={names.get(name, name): own for name, own in self.tokens.items()},
+            annotations=[
+                replace(item, document_id=names.get(item.document_id, item.document_id))
+                for item in self.annotations
+            ],
+        )
 
 
+_UTF_16 = "they counted UTF-16 units: set --offsets to utf-16"
 _BREAKS_AS_SPACES = str.maketrans("\r\n\t", "   ")
 
 
@@ -47,15 +64,23 @@ def checked(annotation: Annotation, text: str) -> Span:
             + _cause(text, start, end, mention)
         )
     found = text[start:end]
-    # Line-based files have to write a line break inside a mention as a space.
-    spellings = (found, found.replace("\r\n", " ").translate(_BREAKS_AS_SPACES))
-    if mention is not None and mention not in spellings and mention.strip() not in spellings:
+    if (
+        mention is not None
+        and mention != found
+        and not {mention, mention.strip()} & _spellings(found)
+    ):
         offsets, cause = f"{where}: offsets {start}-{end}", _cause(text, start, end, mention)
         raise QuotingError(
             f"{offsets} select {found!r}, but the file records {mention!r}.{cause}",
             f"{offsets} do not select the mention that the file records.{cause}",
         )
     return annotation.span
+
+
+def _spellings(found: str) -> set[str]:
+    """Line-based files write a line break as a space. Label Studio escapes it, or merges spaces."""
+    spaced = (own.translate(_BREAKS_AS_SPACES) for own in (found, found.replace("\r\n", " ")))
+    return {found, *spaced, re.sub(r"\s+", " ", found), re.sub("\r?\n", r"\\n", found)}
 
 
 def looks_shifted(span: Span, text: str) -> bool:
@@ -74,6 +99,10 @@ def _cause(text: str, start: int, end: int, mention: str | None) -> str:
         for cause, found in _other_readings(text, start, end):
             if found == mention:
                 return f" They would fit if {cause}."
+        if mention == text:
+            return " That is the whole text: name its column with --field text=NAME."
+    elif len(text) < end <= len(text.encode("utf-16-le", "replace")) // 2:
+        return f" They would fit if {_UTF_16}."
     return ""
 
 
@@ -82,9 +111,12 @@ def _other_readings(text: str, start: int, end: int) -> Iterator[tuple[str, str]
     yield "the text's line ends were LF, not CRLF", unix[start:end]
     yield "the text's line ends were CRLF, not LF", unix.replace("\n", "\r\n")[start:end]
     yield "the text had no byte-order mark", text.removeprefix("\ufeff")[start:end]
-    for unit, codec, width in (("UTF-16 units", "utf-16-le", 2), ("UTF-8 bytes", "utf-8", 1)):
+    for cause, codec, width in (
+        (_UTF_16, "utf-16-le", 2),
+        ("they counted UTF-8 bytes, not characters", "utf-8", 1),
+    ):
         piece = text.encode(codec, "replace")[start * width : end * width]
-        yield f"they counted {unit}; spanref counts code points", piece.decode(codec, "replace")
+        yield cause, piece.decode(codec, "replace")
     for form in ("NFC", "NFD"):
         yield f"the text were in Unicode form {form}", unicodedata.normalize(form, text)[start:end]
     yield "the end were inclusive; spanref's is exclusive", text[start : end + 1]

@@ -26,6 +26,7 @@ class CorpusNotFoundError(SpanrefError):
 class SharedTask:
     """An archive's root folder changes between versions, so its `tables` are found by name."""
 
+    label: str
     tables: dict[Part, str]
     texts: str
     zenodo_record: int
@@ -36,6 +37,7 @@ class SharedTask:
 SHARED_TASK_DOCUMENTS: dict[Part, int] = {"train": 750, "test": 250}
 SHARED_TASKS = {
     "distemist": SharedTask(
+        "ENFERMEDAD",
         {
             "train": "distemist_subtrack1_training_mentions.tsv",
             "test": "distemist_subtrack1_test_mentions.tsv",
@@ -46,6 +48,7 @@ SHARED_TASKS = {
         {"train": 8065, "test": 2598},
     ),
     "medprocner": SharedTask(
+        "PROCEDIMIENTO",
         {"train": "medprocner_tsv_train_subtask1.tsv", "test": "medprocner_tsv_test_subtask1.tsv"},
         "../txt",
         8224056,
@@ -53,6 +56,7 @@ SHARED_TASKS = {
         {"train": 11065, "test": 3619},
     ),
     "symptemist": SharedTask(
+        "SINTOMA",
         {"train": "symptemist_tsv_train_subtask1.tsv", "test": "symptemist_tsv_test_subtask1.tsv"},
         "../txt",
         10635215,
@@ -88,9 +92,9 @@ def read_builtin(name: str, part: Part, data: DataFolders = None) -> list[Docume
     return read_corpus(folder / task.tables[part], folder / task.texts)
 
 
-def read_development(name: str | None, data: DataFolders) -> list[Document] | None:
+def read_development(name: str | None, data: DataFolders) -> list[Document]:
     """The development set of a named corpus, if it has one of its own."""
-    return _read_wikiann("dev", data) if name == WIKIANN else None
+    return _read_wikiann("dev", data) if name == WIKIANN else []
 
 
 def _read_wikiann(part: str, data: DataFolders) -> list[Document]:

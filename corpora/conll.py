@@ -1,49 +1,26 @@
 """CoNLL files: a token and its tag on each line, and a blank line after each sentence."""
 
-import logging
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
-from .annotations import Annotation, Source
-from .errors import QuotingError, SpanrefError, listing, unknown
+from .annotations import Source
+from .errors import QuotingError, SpanrefError, listing
 from .files import read_text
+from .layout import Layout
 from .model import Document
 from .sentences import Sentence, with_gold
-from .tags import TAG, Decoding, Scheme, decode_tags, encode_tags, illegal_transitions, scheme_of
-
-log = logging.getLogger("spanref")
+from .tagged import TaggedSentence, add_tags, add_text
+from .tags import TAG, Scheme, encode_tags
 
 _DOCSTART = "-DOCSTART-"
 _HEADINGS = {"tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags"}
 # CoNLL-2000's phrase types, which the 2003 files have in a column beside the entities.
 _PHRASES = {"NP", "VP", "PP", "ADVP", "ADJP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
 _PHRASES |= {"NC", "VC", "PC"}
-
-
-@dataclass(frozen=True)
-class Conll:
-    """How to read a CoNLL file.
-
-    `scheme` defaults to BIOES if the file has such tags, and otherwise to IOB2. `tag_column`,
-    from 1, chooses among several. Each sentence is a document, unless `by_document` joins
-    those between -DOCSTART- lines.
-    """
-
-    decoding: Decoding = "lenient"
-    scheme: Scheme | None = None
-    tag_column: int | None = None
-    by_document: bool = False
-
-    def __post_init__(self) -> None:
-        if self.decoding not in get_args(Decoding):
-            raise SpanrefError(unknown("decoding", self.decoding, get_args(Decoding)))
-        if self.scheme is not None and self.scheme not in get_args(Scheme):
-            raise SpanrefError(unknown("scheme", self.scheme, get_args(Scheme)))
 
 
 class _Row(NamedTuple):
@@ -58,41 +35,21 @@ def looks_like_conll(path: Path) -> bool:
     return bool(_tag_columns(_without_header([row for row in _rows(path) if not _is_remark(row)])))
 
 
-def read_conll(path: Path, options: Conll) -> Source:
-    """Documents are numbered from 1. Their text has a sentence a line, with spaced tokens."""
-    sentences, word_at, tag_at = _layout(path, options)
-    found = scheme_of(row.cells[tag_at] for rows in sentences for row in rows)
-    scheme = options.scheme or found
-    if found == "bioes" and scheme != found:
-        raise SpanrefError(f"{path}: it has BIOES tags, so its scheme is not {scheme}")
-    if options.by_document and not sentences[-1][0].document:
+def read_conll(path: Path, layout: Layout) -> Source:
+    """Documents are numbered from 1."""
+    sentences, word_at, tag_at = _columns(path, layout.tag_column)
+    if layout.by_document and not sentences[-1][0].document:
         raise SpanrefError(f"{path}: no {_DOCSTART} line marks its documents")
-    source, illegal = Source(), Counter[str]()
-    groups = groupby(sentences, lambda rows: rows[0].document if options.by_document else rows[0])
-    for number, (_, own) in enumerate(groups, 1):
-        name, lines, tokens = str(number), [], []
-        for rows in own:
-            words, tags = ([row.cells[at] for row in rows] for at in (word_at, tag_at))
-            sentence = Sentence(words, [*_offsets(words, tokens[-1][1] + 1 if tokens else 0)])
-            source.annotations += [
-                Annotation(f"{path}, line {rows[0].line}", name, span, None)
-                for span in sentence.in_document(decode_tags(tags, scheme, options.decoding))
-            ]
-            illegal += {str(rows[0].line): illegal_transitions(tags, scheme)}
-            lines.append(" ".join(words))
-            tokens += sentence.offsets
-        source.texts[name], source.tokens[name] = "\n".join(lines), tuple(tokens)
-    source.tagging = {
-        "scheme": scheme,
-        "decoding": options.decoding,
-        "illegal_transitions": illegal.total(),
-    }
-    if illegal:
-        advice = " If the file is IOB1, set its scheme." * (found == "iob2" and not options.scheme)
-        log.warning(
-            f"{path}: transitions that {scheme.upper()} forbids: {illegal.total()}, in the "
-            f"sentences at line {listing(illegal, 3)}. Decoding is {options.decoding}.{advice}"
-        )
+    source, tagged = Source(numbered=True, in_characters=True), []
+    groups = groupby(sentences, lambda rows: rows[0].document if layout.by_document else rows[0])
+    for number, own in enumerate(([*own] for _, own in groups), 1):
+        lines = [[row.cells[word_at] for row in rows] for rows in own]
+        for rows, sentence in zip(own, add_text(source, str(number), lines), strict=True):
+            tags = [row.cells[tag_at] for row in rows]
+            tagged.append(
+                TaggedSentence(f"{path}, line {rows[0].line}", str(number), sentence, tags)
+            )
+    add_tags(source, tagged, layout, path)
     return source
 
 
@@ -108,15 +65,8 @@ def as_conll(corpus: Sequence[Document], scheme: Scheme = "iob2") -> str:
 
 def _lines(sentence: Sentence, scheme: Scheme) -> str:
     tags = encode_tags(sentence.spans, len(sentence.words), scheme)
-    return (
-        "".join(f"{word}\t{tag}\n" for word, tag in zip(sentence.words, tags, strict=True)) + "\n"
-    )
-
-
-def _offsets(words: list[str], start: int) -> Iterator[tuple[int, int]]:
-    for word in words:
-        yield start, start + len(word)
-        start += len(word) + 1
+    words = (re.sub("[\t\r\n]", " ", word).strip(" ") or "_" for word in sentence.words)
+    return "".join(f"{word}\t{tag}\n" for word, tag in zip(words, tags, strict=True)) + "\n"
 
 
 def _rows(path: Path) -> Iterator[_Row]:
@@ -148,12 +98,12 @@ def _tag_columns(rows: Sequence[_Row]) -> list[int]:
     return sorted(at for at, times in tagged.items() if 2 * times >= len(rows))
 
 
-def _layout(path: Path, options: Conll) -> tuple[list[list[_Row]], int, int]:
+def _columns(path: Path, chosen: int | None) -> tuple[list[list[_Row]], int, int]:
     """The sentences, and the columns of their tokens and their tags."""
     rows = [*_rows(path)]
     certain = [row for row in rows if not _is_remark(row)]
     data = _without_header(certain)
-    tag_at = _choose_column(path, data, options.tag_column)
+    tag_at = _choose_column(path, data, chosen)
     [(width, _)] = Counter(len(row.cells) for row in data).most_common(1)
 
     def is_tagged(row: _Row) -> bool:
@@ -180,7 +130,7 @@ def _layout(path: Path, options: Conll) -> tuple[list[list[_Row]], int, int]:
 def _choose_column(path: Path, rows: Sequence[_Row], chosen: int | None) -> int:
     if not (columns := _tag_columns(rows)):
         raise SpanrefError(
-            f"{path}: expected a .jsonl file, a .tsv table of spans, a brat folder, or a CoNLL "
+            f"{path}: expected a .jsonl file, a table of spans, a brat folder, or a CoNLL "
             "file with a column of tags such as O, B-PER and I-PER"
         )
     if chosen is not None and chosen - 1 in columns:

@@ -1,11 +1,16 @@
-"""Text and JSON Lines from disk, with errors that name the place."""
+"""Text and JSON from disk, with errors that name the place."""
 
 import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .errors import QuotingError, SpanrefError
+from .errors import SpanrefError
+
+# Where it is in its file, and its fields.
+Record = tuple[str, dict[str, Any]]
+
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
 
 def read_text(path: Path, *, keep_bom: bool = False) -> str:
@@ -19,37 +24,36 @@ def read_text(path: Path, *, keep_bom: bool = False) -> str:
 
 
 def read_lines(path: Path) -> Iterator[tuple[str, str]]:
-    """Each non-blank line with its place. Not `splitlines`, which also cuts at U+2028."""
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    """Each non-blank line with its place."""
+    return _lines(read_text(path), path)
+
+
+def _lines(content: str, path: Path) -> Iterator[tuple[str, str]]:
+    # Not `splitlines`, which also cuts at U+2028. A lone CR ends lines only if nothing else does.
+    for number, line in enumerate(content.split("\n" if "\n" in content else "\r"), 1):
         if line.strip():
             yield f"{path}, line {number}", line.removesuffix("\r")
 
 
-def read_records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    for place, line in read_lines(path):
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            reason = error.msg if isinstance(error, json.JSONDecodeError) else "too large or deep"
-            raise SpanrefError(f"{place}: expected one JSON object a line ({reason})") from None
+def read_records(path: Path) -> Iterator[Record]:
+    """From JSON Lines, or from one JSON array."""
+    if (content := read_text(path)).lstrip().startswith("["):
+        items = enumerate(_parsed(content, str(path), "a JSON array"), 1)
+        records = ((f"{path}, item {number}", item) for number, item in items)
+    else:
+        lines = _lines(content, path)
+        records = ((place, _parsed(line, place, "one JSON object a line")) for place, line in lines)
+    for place, record in records:
         if not isinstance(record, dict):
-            raise SpanrefError(f"{place}: expected one JSON object a line")
+            raise SpanrefError(f"{place}: expected a JSON object")
         yield place, record
 
 
-_KINDS = {str: "a string", int: "a whole number", list: "a list"}
-
-
-def field(record: object, key: str, kind: type, place: str) -> Any:
-    if not isinstance(record, dict):
-        raise SpanrefError(f"{place}: expected an object with {key!r}")
-    if key not in record:
-        message = f"{place}: {key!r} is missing"
-        raise QuotingError(f"{message}; found {', '.join(record) or 'no key'}", message)
-    if type(record[key]) is not kind:
-        raise SpanrefError(f"{place}: {key!r} must be {_KINDS[kind]}")
-    return record[key]
-
-
-def record_id(record: dict[str, Any], place: str) -> str:
-    return str(record["id"]) if type(record.get("id")) is int else field(record, "id", str, place)
+def _parsed(text: str, place: str, expected: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        line = f" at line {error.lineno}" * ("\n" in text)
+        raise SpanrefError(f"{place}: expected {expected} ({error.msg}{line})") from None
+    except (ValueError, RecursionError):
+        raise SpanrefError(f"{place}: expected {expected} (too large or deep)") from None

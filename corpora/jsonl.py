@@ -1,39 +1,25 @@
-"""The JSON Lines corpus: one document a line."""
+"""Writing the JSON Lines corpus: one document a line."""
 
 import json
-import re
 from collections.abc import Iterable, Mapping
-from pathlib import Path
+from typing import Any
 
-from .annotations import Annotation, Source
-from .errors import SpanrefError
-from .files import field, read_records, record_id
 from .model import Document, Span
 
 
-def read_jsonl(path: Path) -> Source:
-    source = Source()
-    for place, record in read_records(path):
-        name = record_id(record, place)
-        if name in source.texts:
-            raise SpanrefError(f"{place}: document {name!r} appears twice")
-        source.texts[name] = field(record, "text", str, place) if "text" in record else None
-        if half := re.search("[\ud800-\udfff]", source.texts[name] or ""):
-            raise SpanrefError(f"{place}: the text has half a surrogate pair at {half.start()}")
-        for item in field(record, "spans", list, place):
-            start, end = field(item, "start", int, place), field(item, "end", int, place)
-            span = Span(start, end, field(item, "label", str, place))
-            mention = field(item, "text", str, place) if "text" in item else None
-            source.annotations.append(Annotation(place, name, span, mention))
-    return source
+def as_jsonl(corpus: Iterable[Document], *, readable: bool = False) -> str:
+    """`readable` adds each span's text, and leaves letters outside ASCII unescaped."""
 
+    def record(document: Document) -> dict[str, Any]:
+        text = document.text
+        spans = [
+            span._asdict() | ({"text": text[span.start : span.end]} if readable else {})
+            for span in document.spans
+        ]
+        tokens = {} if document.tokens is None else {"token_offsets": document.tokens}
+        return {"id": document.id, "text": text, "spans": spans, **tokens}
 
-def as_jsonl(corpus: Iterable[Document]) -> str:
-    return "".join(
-        json.dumps({"id": doc.id, "text": doc.text, "spans": [s._asdict() for s in doc.spans]})
-        + "\n"
-        for doc in corpus
-    )
+    return "".join(json.dumps(record(own), ensure_ascii=not readable) + "\n" for own in corpus)
 
 
 def predictions_as_jsonl(predicted: Mapping[str, Iterable[Span]]) -> str:

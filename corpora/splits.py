@@ -7,6 +7,7 @@ from pathlib import Path
 from .errors import SpanrefError, listing
 from .files import read_lines
 from .model import Document
+from .names import restored
 
 Holdout = int | Path
 
@@ -33,6 +34,8 @@ def split_corpus(
             ids = {document.id for document in rest[:holdout]}
         else:
             ids = {line.strip() for _, line in read_lines(holdout)}
+            names = restored(ids, {document.id for document in rest})
+            ids = {names.get(name, name) for name in ids}
             if strangers := sorted(ids - {document.id for document in rest}):
                 raise SpanrefError(f"{holdout}: not training documents: {listing(strangers)}")
         splits[name] = [document for document in rest if document.id in ids]

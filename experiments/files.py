@@ -1,6 +1,7 @@
 """Study files as plain mappings, with `extends` and `parts` followed."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -55,7 +56,12 @@ class _TextLoader(yaml.SafeLoader):
 
     def construct_scalar(self, node: Any) -> Located:
         folder = self.source.parent if isinstance(self.source, Path) else Path()
-        return located(super().construct_scalar(node), _place(self.source, node.start_mark), folder)
+        text, place = super().construct_scalar(node), _place(self.source, node.start_mark)
+        if re.search("[\0\ud800-\udfff]", text):
+            raise SpanrefError(
+                f"{place}: an escape here is no character. Write the character itself."
+            )
+        return located(text, place, folder)
 
 
 def _place(source: Path | str, mark: Any) -> str:
@@ -69,6 +75,8 @@ def parse_yaml(text: str, source: Path | str) -> Any:
     except yaml.MarkedYAMLError as error:
         place = _place(source, error.problem_mark)
         raise SpanrefError(f"{place}: not valid YAML: {error.problem}") from None
+    except RecursionError:
+        raise SpanrefError(f"{source}: not valid YAML: it is nested too deeply") from None
     except yaml.YAMLError as error:
         raise SpanrefError(f"{source}: not valid YAML: {str(error).splitlines()[0]}") from None
 

@@ -12,8 +12,9 @@ from pydantic import (
 
 from ..corpora.brat import Discontinuous
 from ..corpora.builtin import BUILTIN_CORPORA, CARMEN
-from ..corpora.conll import Conll
 from ..corpora.errors import unknown
+from ..corpora.hugging_face import HUB
+from ..corpora.layout import ROLES, Layout, Offsets
 from ..corpora.tags import Decoding, Scheme
 from ..scorers.counts import Protocol
 from .files import beside_its_file
@@ -33,18 +34,28 @@ def _count_or_file(value: Any) -> Any:
 Holdout = Annotated[int | Path, BeforeValidator(_count_or_file)]
 
 
+def _file_or_hub_id(value: Any) -> Any:
+    is_file = isinstance(value, str | Path) and not str(value).startswith(HUB)
+    return beside_its_file(value) if is_file else value
+
+
 class CorpusFile(Section):
-    path: StudyPath
+    path: Annotated[Path, BeforeValidator(_file_or_hub_id)]
     texts: StudyPath | None = None
     discontinuous: Discontinuous = "cover"
+    fields: dict[Annotated[str, one_of("field", ROLES)], str] = {}
+    offsets: Offsets | None = None
     decoding: Decoding = "lenient"
     scheme: Scheme | None = None
     tag_column: PositiveInt | None = None
+    tag_names: list[str] = []
     by_document: bool = False
+    split: str | None = None
+    config: str | None = None
 
     @property
-    def conll(self) -> Conll:
-        return Conll(self.decoding, self.scheme, self.tag_column, self.by_document)
+    def layout(self) -> Layout:
+        return Layout(**self.model_dump(exclude={"path", "texts", "discontinuous"}))
 
 
 def _holdout_or_corpus(value: Any) -> Any:
@@ -71,6 +82,7 @@ class External(Section):
 
     corpus: Annotated[str, one_of("corpus", BUILTIN_CORPORA)] | None = None
     test: Annotated[CorpusFile | None, BeforeValidator(_corpus_file)] = None
+    rename: dict[str, str] = {}
     protocol: Protocol = "strict"
     restricted: bool = False
 
@@ -89,6 +101,7 @@ class Task(Section):
     corpus: str | None = None
     train: Annotated[CorpusFile | None, BeforeValidator(_corpus_file)] = None
     test: Annotated[CorpusFile | None, BeforeValidator(_corpus_file)] = None
+    rename: dict[str, str] = {}
     labels: Annotated[dict[str, str | None] | None, BeforeValidator(_label_definitions)] = None
     development: Development | None = None
     confirmation: Holdout = 0
@@ -129,9 +142,16 @@ class Task(Section):
     def training_side(self) -> list[object]:
         """The settings that decide what a model learns from."""
         held_out = [self.development, self.confirmation, self.split_seed]
-        return [self.corpus, self.train, self.labels, held_out, self.most("train"), self.window]
+        labels = [self.labels, self.rename]
+        return [self.corpus, self.train, labels, held_out, self.most("train"), self.window]
 
     def scored_side(self, split: str) -> list[object]:
         """The further settings that decide its queries on `split`, and their limit."""
         source = self.external.get(split, self)
-        return [source.corpus, source.test, self.most(split), self.most("development")]
+        return [
+            source.corpus,
+            source.test,
+            source.rename,
+            self.most(split),
+            self.most("development"),
+        ]

@@ -9,6 +9,7 @@ from ..corpora.audit import leaked
 from ..corpora.builtin import CorpusNotFoundError, DataFolders, Part, read_development
 from ..corpora.errors import SpanrefError, discreetly, listing, unknown
 from ..corpora.model import keep_labels, labels_of
+from ..corpora.reading import renamed
 from ..corpora.splits import shuffled, split_corpus
 from .schema import Study
 from .task_settings import CorpusFile
@@ -47,14 +48,18 @@ def _load(study: Study, name: str, data: DataFolders) -> TaskData:
     task = study.tasks[name]
 
     def read(part: Part, split: str, corpus: str | None, file: CorpusFile | None) -> list[Document]:
+        documents = []
         with discreetly(restricted=task.is_restricted(split)):
             if corpus is not None:
-                return read_builtin(corpus, part, data)
-            if file is None:
-                return []
-            return read_corpus(
-                file.path, file.texts, discontinuous=file.discontinuous, conll=file.conll
-            )
+                documents = read_builtin(corpus, part, data)
+            elif file is not None:
+                documents = read_corpus(
+                    file.path, file.texts, discontinuous=file.discontinuous, layout=file.layout
+                )
+        return relabelled(documents, split)
+
+    def relabelled(documents: list[Document], split: str) -> list[Document]:
+        return renamed(documents, task.external.get(split, task).rename, f"task {name!r}, {split}")
 
     train = read("train", "train", task.corpus, task.train)
     test = read("test", "test", task.corpus, task.test) if "test" in study.splits else []
@@ -69,7 +74,8 @@ def _load(study: Study, name: str, data: DataFolders) -> TaskData:
     if isinstance(development, CorpusFile):
         development = read("test", "development", None, development)
     elif development is None:
-        development = read_development(task.corpus, data) or max(1, len(train) // 10)
+        own = relabelled(read_development(task.corpus, data), "development")
+        development = own or max(1, len(train) // 10)
     if isinstance(development, list):
         splits = split_corpus(train, 0, task.confirmation, task.split_seed)
         splits["development"] = shuffled(development, task.split_seed)

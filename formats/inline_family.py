@@ -7,12 +7,15 @@ from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
 from ..corpora import Query, Span
+from ..corpora.limits import MOST_NESTING
 from ..grounders import Candidate
 from .base import Format, Parsed
 from .copy_grammar import Markers, copy_grammar
 from .grammar import any_of, literal, one_lexeme
 
 ENGLISH_COPY_RULE = "Answer only with an exact copy of the text, marking each mention like this:"
+# Each open span would hold its own copy of the text inside it.
+TOO_DEEP = Parsed(rejections=("nested too deeply",), syntax_valid=False, shape_valid=False, copy="")
 _UNPAIRED = "a marker has no partner"
 
 
@@ -94,6 +97,8 @@ class NestedFormat(InlineFormat):
         for match in re.finditer(pattern, output):
             pieces.append(output[copied : match.start()] + (match["escaped"] or ""))
             length, copied = length + len(pieces[-1]), match.end()
+            if match["opening"] and len(opened) == MOST_NESTING:
+                return TOO_DEEP
             if match["opening"]:
                 opened.append(_Marker(match, length))
             elif not match["escaped"]:

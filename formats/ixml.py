@@ -3,10 +3,11 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from ..corpora import Query, SpanrefError
+from ..corpora.limits import MOST_NESTING
 from ..grounders import Candidate
 from .base import Parsed
 from .copy_grammar import NUMBER_SLOT, Markers, copy_grammar, free_grammar
-from .inline_family import ENGLISH_COPY_RULE, InlineFormat
+from .inline_family import ENGLISH_COPY_RULE, TOO_DEEP, InlineFormat
 from .registry import register_format
 
 _MARKER = re.compile(r'<([^<>"\n]+) data-span="(s[0-9]{4,})" data-boundary="(start|end)"/>')
@@ -52,10 +53,14 @@ class InlineXml(InlineFormat):
 
     def parse(self, query: Query, output: str) -> Parsed:
         markers: dict[str, list[_Marker]] = defaultdict(list)
-        markup = 0
+        markup = depth = 0
         for match in _MARKER.finditer(output):
             markers[match[2]].append(_Marker(match[1], match[3], match.start() - markup))
             markup += len(match[0])
+            # Only an id's first marker opens a span, so one that a looping model repeats does not.
+            depth += {("start", 1): 1, ("end", 2): -1}.get((match[3], len(markers[match[2]])), 0)
+            if depth > MOST_NESTING:
+                return TOO_DEEP
         copy = _MARKER.sub("", output)
         items = [_read_pair(pair, copy) for pair in markers.values()]
         return Parsed.from_items(query, items, syntax_valid=_UNPAIRED not in items, copy=copy)

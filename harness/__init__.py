@@ -2,7 +2,7 @@
 
 from .archives import fetch_data
 from .baselines import baseline
-from .converting import convert
+from .converting import convert, export
 from .extraction import extract
 from .format_commands import check_format, list_formats
 from .job_states import status
@@ -16,6 +16,7 @@ __all__ = [
     "compare",
     "convert",
     "evaluate",
+    "export",
     "extract",
     "fetch_data",
     "list_formats",

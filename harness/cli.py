@@ -10,25 +10,11 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from ..corpora import Conll, SpanrefError, read_corpus
-from ..corpora.reading import tagging_of
+from ..corpora import SpanrefError
 from ..formats import get_format
 from . import corpus_cli, extract_cli, format_cli, scoring_commands, study_cli
-from .options import (
-    ByDocument,
-    Corpus,
-    Gaps,
-    Grounder,
-    Json,
-    Labels,
-    Plugins,
-    Scoring,
-    TagColumn,
-    TagDecoding,
-    TagScheme,
-    Texts,
-    Window,
-)
+from .options import Corpus, Grounder, Json, Labels, Plugins, Scoring, Window
+from .reading_options import Reading, with_reading_options
 from .terminal import print_figures
 
 app = typer.Typer(
@@ -61,26 +47,21 @@ def _options(
 
 
 @app.command()
+@with_reading_options
 def evaluate(
+    reading: Reading,
     corpus: Corpus,
-    generations: Annotated[Path, Argument(help="JSON Lines with id and output.")],
+    generations: Annotated[Path, Argument(help="JSON Lines or a table, with id and output.")],
     fmt: FormatName,
     grounder: Grounder = None,
     _: Plugins = None,
     labels: Labels = None,
     protocol: Scoring = "strict",
     window: Window = None,
-    texts: Texts = None,
-    discontinuous: Gaps = "cover",
-    decoding: TagDecoding = "lenient",
-    scheme: TagScheme = None,
-    tag_column: TagColumn = None,
-    by_document: ByDocument = False,
     as_json: Json = False,
 ) -> None:
     """Show the stage at which each prediction was lost."""
-    conll = Conll(decoding, scheme, tag_column, by_document)
-    documents = read_corpus(corpus, texts, discontinuous=discontinuous, conll=conll)
+    documents = reading.corpus(corpus)
     found = scoring_commands.evaluate(
         documents,
         generations,
@@ -103,24 +84,19 @@ def evaluate(
 
 
 @app.command()
+@with_reading_options
 def roundtrip(
+    reading: Reading,
     corpus: Corpus,
     fmt: FormatName,
     grounder: Grounder = None,
     _: Plugins = None,
     labels: Labels = None,
     window: Window = None,
-    texts: Texts = None,
-    discontinuous: Gaps = "cover",
-    decoding: TagDecoding = "lenient",
-    scheme: TagScheme = None,
-    tag_column: TagColumn = None,
-    by_document: ByDocument = False,
     as_json: Json = False,
 ) -> None:
     """Evaluate the gold targets: the most that a format can score."""
-    conll = Conll(decoding, scheme, tag_column, by_document)
-    documents = read_corpus(corpus, texts, discontinuous=discontinuous, conll=conll)
+    documents = reading.corpus(corpus)
     found = scoring_commands.roundtrip(
         documents, fmt, grounder=grounder, labels=labels, window=window
     )
@@ -131,54 +107,50 @@ def roundtrip(
 
 
 @app.command()
+@with_reading_options
 def score(
+    reading: Reading,
     corpus: Corpus,
     predictions: Annotated[Path, Argument(help="In any form that a corpus takes; needs no text.")],
     labels: Labels = None,
     protocol: Scoring = "strict",
-    texts: Texts = None,
-    discontinuous: Gaps = "cover",
-    decoding: TagDecoding = "lenient",
-    scheme: TagScheme = None,
-    tag_column: TagColumn = None,
-    by_document: ByDocument = False,
     predicted_column: Annotated[
         int | None, Option(min=1, help="As --tag-column, if it differs in the predictions.")
     ] = None,
     as_json: Json = False,
 ) -> None:
     """Score predicted spans by exact start, end and label."""
-    conll = Conll(decoding, scheme, tag_column, by_document)
-    documents = read_corpus(corpus, texts, discontinuous=discontinuous, conll=conll)
-    conll = replace(conll, tag_column=predicted_column or tag_column)
+    documents = reading.corpus(corpus)
+    layout = reading.layout.for_predictions()
+    layout = replace(layout, tag_column=predicted_column or layout.tag_column)
     found = scoring_commands.score(
-        documents, predictions, labels=labels, protocol=protocol, conll=conll
+        documents, predictions, labels=labels, protocol=protocol, layout=layout
     )
-    figures = found.as_dict() | tagging_of(predictions, conll)
-    print_figures(figures, as_json, protocol=protocol, labels=labels)
+    print_figures(found.as_dict(), as_json, protocol=protocol, labels=labels)
 
 
 @app.command()
+@with_reading_options
 def compare(
+    reading: Reading,
     corpus: Corpus,
     a: Annotated[list[Path], Option("-a", help="One run's predictions; repeatable.")],
     b: Annotated[list[Path], Option("-b", help="The same for the other side.")],
     labels: Labels = None,
     protocol: Scoring = "strict",
     seed: Annotated[int, Option(min=0, help="The seed of the resampling.")] = 13,
-    texts: Texts = None,
-    discontinuous: Gaps = "cover",
-    decoding: TagDecoding = "lenient",
-    scheme: TagScheme = None,
-    tag_column: TagColumn = None,
-    by_document: ByDocument = False,
     as_json: Json = False,
 ) -> None:
     """Test the paired difference in F1, a minus b."""
-    conll = Conll(decoding, scheme, tag_column, by_document)
-    documents = read_corpus(corpus, texts, discontinuous=discontinuous, conll=conll)
+    documents = reading.corpus(corpus)
     found = scoring_commands.compare(
-        documents, a, b, labels=labels, protocol=protocol, seed=seed, conll=conll
+        documents,
+        a,
+        b,
+        labels=labels,
+        protocol=protocol,
+        seed=seed,
+        layout=reading.layout.for_predictions(),
     )
     print_figures(asdict(found), as_json, protocol=protocol, labels=labels, seed=seed)
 

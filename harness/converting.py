@@ -1,39 +1,83 @@
-"""A corpus, written in another form."""
+"""A corpus, or a run's predictions, written in another form."""
 
 import logging
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any, get_args
 
-from ..corpora import Conll, SpanrefError
-from ..corpora.conll import as_conll
-from ..corpora.errors import listing
-from ..corpora.jsonl import as_jsonl
-from ..corpora.sentences import inexpressible
+from ..corpora import Document, Layout, SpanrefError
+from ..corpora.errors import listing, unknown
 from ..corpora.tags import Scheme
-from .scoring_commands import Corpus, documents_in
+from ..corpora.writing import BY_SUFFIX, Target, written
+from .scoring_commands import Corpus, Labels, documents_in, task_of
 from .store import write_atomically
 
 log = logging.getLogger("spanref")
 
 
-def convert(corpus: Corpus, out: str | Path, *, scheme: Scheme = "iob2") -> dict[str, int]:
-    """Write a new .jsonl or .conll file. Returns how many spans it cannot express, by cause."""
-    Conll(scheme=scheme)  # It refuses an unknown one.
-    check_new_file(out := Path(out), [".jsonl", ".conll"])
-    documents = documents_in(corpus)
-    if out.suffix.lower() == ".jsonl":
-        write_atomically(out, as_jsonl(documents))
-        return {}
-    write_atomically(out, as_conll(documents, scheme))
-    lost = {cause: count for cause, count in inexpressible(documents).items() if count}
-    if lost:
-        causes = listing(f"{count} {cause.replace('_', ' ')}" for cause, count in lost.items())
-        log.warning(f"{out}: left out spans that tags cannot express: {causes}")
-    return lost
+def convert(
+    corpus: Corpus,
+    out: str | Path,
+    *,
+    to: Target | None = None,
+    labels: Labels = None,
+    scheme: Scheme = "iob2",
+) -> dict[str, int]:
+    """Write a new file or brat folder. Returns how many spans it cannot express, by cause."""
+    target = _target(Path(out), to, scheme)
+    documents = task_of(corpus, labels)[0] if labels else documents_in(corpus)
+    return _write(documents, Path(out), target, scheme, predicted=False)
 
 
-def check_new_file(path: Path, suffixes: Sequence[str]) -> None:
+def export(
+    folder: str | Path,
+    out: str | Path,
+    *,
+    only: Mapping[str, Any] | None = None,
+    to: Target | None = None,
+    scheme: Scheme = "iob2",
+) -> dict[str, int]:
+    """As `convert`, for the predictions of the run in a study's `folder` that `only` picks."""
+    # It imports pandas, which would slow every other command.
+    from .exporting import predicted_corpus
+
+    target = _target(Path(out), to, scheme)
+    documents = predicted_corpus(Path(folder), only or {})
+    return _write(documents, Path(out), target, scheme, predicted=True)
+
+
+def check_new_file(path: Path) -> None:
     if path.exists() or not path.parent.is_dir():
         raise SpanrefError(f"{path}: {'it exists already' if path.exists() else 'no such folder'}")
-    if suffixes and path.suffix.lower() not in suffixes:
-        raise SpanrefError(f"{path}: expected a name that ends in {' or '.join(suffixes)}")
+
+
+def _target(out: Path, to: Target | None, scheme: Scheme) -> Target:
+    Layout(scheme=scheme)  # It refuses an unknown one.
+    check_new_file(out)
+    if to is not None and to not in get_args(Target):
+        raise SpanrefError(unknown("target", to, get_args(Target)))
+    if not (target := to or BY_SUFFIX.get(out.suffix.lower())):
+        raise SpanrefError(
+            f"{out}: end it in one of {listing(filter(None, BY_SUFFIX))}, or use --to"
+        )
+    return target
+
+
+def _write(
+    corpus: Sequence[Document], out: Path, target: Target, scheme: Scheme, *, predicted: bool
+) -> dict[str, int]:
+    content, lost, note = written(corpus, target, scheme, predicted=predicted)
+    if isinstance(content, str):
+        write_atomically(out, content)
+    else:
+        with tempfile.TemporaryDirectory(prefix=".", dir=out.parent) as scratch:
+            (folder := Path(scratch, "brat")).mkdir()
+            for name, text in content.items():
+                (folder / name).write_bytes(text.encode())
+            folder.rename(out)
+    log.info(f"Wrote {len(corpus)} documents to {out} as {target}{f'; {note}' * bool(note)}.")
+    if lost:
+        causes = listing(f"{count} {cause.replace('_', ' ')}" for cause, count in lost.items())
+        log.warning(f"{out}: spans that {target} cannot express: {causes}")
+    return lost

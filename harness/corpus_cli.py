@@ -1,82 +1,88 @@
-"""The command line's `audit`, `convert` and `baseline`."""
+"""The command line's `audit`, `convert`, `export` and `baseline`."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
-from ..corpora import Conll, Document, SpanrefError, read_corpus
+from ..corpora import Document
 from ..corpora.jsonl import predictions_as_jsonl
-from ..corpora.reading import is_conll, tagging_of
+from ..corpora.reading import read_tagged_corpus
 from ..corpora.tags import Scheme
+from ..corpora.writing import Target
 from ..experiments.files import parse_yaml
 from . import baselines, converting, scoring_commands
-from .options import (
-    ByDocument,
-    Corpus,
-    Gaps,
-    Json,
-    Labels,
-    Scoring,
-    TagColumn,
-    TagDecoding,
-    TagScheme,
-    Texts,
-    pair,
-)
+from .options import Corpus, Json, Labels, Plugins, Scoring, pair
+from .reading_options import Reading, with_reading_options
 from .store import write_atomically
 from .terminal import print_figures
 
 app = typer.Typer()
 
+Out = Annotated[Path, Argument(help="A new file, or with no suffix a brat folder.")]
+To = Annotated[Target | None, Option(help="Default: by the suffix of OUT.")]
+OutScheme = Annotated[Scheme, Option(help="The tags of a CoNLL file that is written.")]
+
 
 @app.command()
+@with_reading_options
 def audit(
+    reading: Reading,
     corpus: Corpus,
     against: Annotated[Path | None, Option(help="Count what this corpus also has.")] = None,
     against_texts: Annotated[Path | None, Option(help="As --texts, for --against.")] = None,
+    against_split: Annotated[str | None, Option(help="As --split, for --against.")] = None,
     labels: Labels = None,
-    texts: Texts = None,
-    discontinuous: Gaps = "cover",
-    decoding: TagDecoding = "lenient",
-    scheme: TagScheme = None,
-    tag_column: TagColumn = None,
-    by_document: ByDocument = False,
     examples: Annotated[bool, Option("--examples", help="Also quote some mentions.")] = False,
     as_json: Json = False,
 ) -> None:
     """Count a corpus's spans, overlaps, doubtful mentions, duplicates and leaks."""
-    conll = Conll(decoding, scheme, tag_column, by_document)
-    documents = read_corpus(corpus, texts, discontinuous=discontinuous, conll=conll)
-    other = _second(against, against_texts, "--against-texts", conll) if against else None
+    documents, tagging = read_tagged_corpus(
+        corpus, reading.texts, reading.discontinuous, reading.layout
+    )
+    other = against and _second(reading, against, against_texts, against_split, "--against-texts")
     found = asdict(scoring_commands.audit(documents, against=other, labels=labels))
     if not examples:  # Figures alone can be shared, whatever the corpus's licence.
         del found["examples"]
-    print_figures(found | tagging_of(corpus, conll), as_json)
+    print_figures(found | tagging, as_json)
 
 
 @app.command()
+@with_reading_options
 def convert(
+    reading: Reading,
     corpus: Corpus,
-    out: Annotated[Path, Argument(help="A new .jsonl or .conll file.")],
-    out_scheme: Annotated[Scheme, Option(help="The tags of a .conll file.")] = "iob2",
-    texts: Texts = None,
-    discontinuous: Gaps = "cover",
-    decoding: TagDecoding = "lenient",
-    scheme: TagScheme = None,
-    tag_column: TagColumn = None,
-    by_document: ByDocument = False,
+    out: Out,
+    to: To = None,
+    labels: Labels = None,
+    out_scheme: OutScheme = "iob2",
 ) -> None:
     """Write a corpus in another form."""
-    conll = Conll(decoding, scheme, tag_column, by_document)
-    documents = read_corpus(corpus, texts, discontinuous=discontinuous, conll=conll)
-    converting.convert(documents, out, scheme=out_scheme)
+    converting.convert(reading.corpus(corpus), out, to=to, labels=labels, scheme=out_scheme)
 
 
 @app.command()
+def export(
+    folder: Annotated[Path, Argument(help="The --out folder of a study.")],
+    out: Out,
+    only: Annotated[
+        list[str] | None, Option(metavar="AXIS=VALUE", help="Which of its runs; repeatable.")
+    ] = None,
+    to: To = None,
+    out_scheme: OutScheme = "iob2",
+    _: Plugins = None,
+) -> None:
+    """Write a run's predictions as a corpus or a submission."""
+    chosen = dict(pair("--only", text) for text in only or ())
+    converting.export(folder, out, only=chosen, to=to, scheme=out_scheme)
+
+
+@app.command()
+@with_reading_options
 def baseline(
+    reading: Reading,
     kind: Literal["gazetteer", "crf", "encoder"],
     train: Corpus,
     test: Corpus,
@@ -84,28 +90,22 @@ def baseline(
         list[str] | None,
         Option("--set", metavar="KEY=VALUE", help="A key of the baseline; repeatable."),
     ] = None,
-    seed: Annotated[int, Option(min=0, help="The encoder's seed.")] = 13,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="The encoder's seed.")] = 13,
     labels: Labels = None,
     protocol: Scoring = "strict",
-    out: Annotated[Path | None, Option(help="A new .jsonl file for the predictions.")] = None,
-    texts: Annotated[Path | None, Option(help="The .txt files of a TSV as TRAIN.")] = None,
-    test_texts: Annotated[Path | None, Option(help="The .txt files of a TSV as TEST.")] = None,
-    discontinuous: Gaps = "cover",
-    decoding: TagDecoding = "lenient",
-    scheme: TagScheme = None,
-    tag_column: TagColumn = None,
-    by_document: ByDocument = False,
+    out: Annotated[Path | None, Option(help="A new JSON Lines file for the predictions.")] = None,
+    test_texts: Annotated[Path | None, Option(help="As --texts, for TEST.")] = None,
+    test_split: Annotated[str | None, Option(help="As --split, for TEST.")] = None,
     as_json: Json = False,
 ) -> None:
     """Train a tagger on one corpus, and score it on another."""
     if out:
-        converting.check_new_file(out, [".jsonl"])
-    conll = Conll(decoding, scheme, tag_column, by_document)
+        converting.check_new_file(out)
     settings = dict(pair("--set", text) for text in changes or ())
     found = baselines.baseline(
         kind,
-        read_corpus(train, texts, discontinuous=discontinuous, conll=conll),
-        _second(test, test_texts, "--test-texts", conll, discontinuous),
+        reading.corpus(train),
+        _second(reading, test, test_texts, test_split, "--test-texts"),
         settings={key: parse_yaml(value, f"--set {key}") for key, value in settings.items()},
         seed=seed,
         labels=labels,
@@ -117,8 +117,7 @@ def baseline(
 
 
 def _second(
-    path: Path, texts: Path | None, option: str, conll: Conll, discontinuous: Gaps = "cover"
+    reading: Reading, path: Path, texts: Path | None, split: str | None, option: str
 ) -> list[Document]:
-    if path.is_file() and path.suffix.lower() == ".tsv" and not (texts or is_conll(path)):
-        raise SpanrefError(f"{path}: give the folder of its .txt files with {option}")
-    return read_corpus(path, texts, discontinuous=discontinuous, conll=conll)
+    layout = replace(reading.layout, split=split)
+    return read_tagged_corpus(path, texts, reading.discontinuous, layout, option)[0]

@@ -41,7 +41,7 @@ def extract(
 ) -> None:
     """Find spans in new texts, and write them as a JSON Lines corpus."""
     if out:
-        check_new_file(out, ())
+        check_new_file(out)
     found = extraction.extract(
         files,
         run=run,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..corpora import SpanrefError
 from ..experiments.jobs import RunJob
-from ..scorers.generations import pair_with_queries, read_generations
+from ..scorers.generations import pair_with_queries, read_generations, with_known_ids
 from .engines.base import Completion
 from .hashing import digest
 from .questions import Questions
@@ -19,7 +19,7 @@ class ImportedRun:
         generations = read_generations(path, job.imported.fields.model_dump())
         queries = {d.id: questions.queries(d) for d in questions.data.splits[job.split]}
         if questions.study.tasks[job.setting.task].most(job.split):
-            generations = [generation for generation in generations if generation.id in queries]
+            generations = [own for own in with_known_ids(generations, queries) if own.id in queries]
         try:
             pairs = [
                 pair for own in pair_with_queries(queries, generations).values() for pair in own

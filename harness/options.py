@@ -6,8 +6,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..corpora import SpanrefError
-from ..corpora.brat import Discontinuous
-from ..corpora.tags import Decoding, Scheme
 from ..formats.plugins import load_plugin
 from ..scorers.counts import Protocol
 
@@ -17,22 +15,15 @@ def _load(paths: list[Path] | None) -> None:
         load_plugin(path)
 
 
-Corpus = Annotated[Path, Argument(help="JSON Lines, CoNLL, a brat folder, or a TSV with --texts.")]
-Gaps = Annotated[Discontinuous, Option(help="What a discontinuous gold span in brat becomes.")]
+Corpus = Annotated[
+    Path, Argument(help="JSON, CoNLL, a brat folder, a dataset, or a table with --texts.")
+]
 Scoring = Annotated[Protocol, Option(help="`official` gives the shared tasks' scorers' figures.")]
-TagDecoding = Annotated[Decoding, Option(help="CoNLL: what an illegal transition becomes.")]
-TagScheme = Annotated[
-    Scheme | None, Option(help="CoNLL. Default: bioes if it has such tags, or iob2.")
-]
-TagColumn = Annotated[int | None, Option(min=1, help="CoNLL: which of several columns of tags.")]
-ByDocument = Annotated[
-    bool, Option("--by-document", help="CoNLL: join the sentences between -DOCSTART- lines.")
-]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 Window = Annotated[
     int | None, Option(min=1, help="Cut documents into at most this many characters.")
 ]
-Texts = Annotated[Path | None, Option(help="The folder of .txt files for an annotation TSV.")]
+Texts = Annotated[Path | None, Option(help="The folder of .txt files for a table of spans.")]
 Labels = Annotated[
     list[str] | None,
     Option("--label", help="A label of the task; repeatable. Default: the corpus's."),

@@ -3,13 +3,15 @@
 import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ..analysis import Comparison
 from ..analysis.statistics import compare_counts
-from ..corpora import Audit, Conll, Document, Span, SpanrefError, read_corpus
+from ..corpora import Audit, Document, Layout, Span, SpanrefError, read_corpus
 from ..corpora.audit import audit_corpus
 from ..corpora.errors import listing
+from ..corpora.limits import check_size
 from ..corpora.model import keep_labels, labels_of
 from ..corpora.reading import read_predictions
 from ..formats import get_format
@@ -70,11 +72,11 @@ def score(
     *,
     labels: Labels = None,
     protocol: Protocol = "strict",
-    conll: Conll | None = None,
+    layout: Layout | None = None,
 ) -> DetailedScore:
-    """Score predicted spans by exact start, end and label. `conll` is for the predictions."""
-    [pairs] = _predicted(corpus, [predictions], labels, protocol, conll)
-    return detailed([tally(*pair, protocol) for pair in pairs])
+    """Score predicted spans by exact start, end and label. `layout` is for the predictions."""
+    [(pairs, tagging)] = _predicted(corpus, [predictions], labels, protocol, layout)
+    return replace(detailed([tally(*pair, protocol) for pair in pairs]), tagging=tagging)
 
 
 def compare(
@@ -85,12 +87,12 @@ def compare(
     labels: Labels = None,
     protocol: Protocol = "strict",
     seed: int = 13,
-    conll: Conll | None = None,
+    layout: Layout | None = None,
 ) -> Comparison:
     """The paired difference in F1, a minus b. Each side is one prediction file a run."""
     left, right = ([side] if isinstance(side, str | Path) else list(side) for side in (a, b))
-    runs = _predicted(corpus, left + right, labels, protocol, conll)
-    counts = [[count(*pair, protocol) for pair in pairs] for pairs in runs]
+    runs = _predicted(corpus, left + right, labels, protocol, layout)
+    counts = [[count(*pair, protocol) for pair in pairs] for pairs, _ in runs]
     paired = len(left) == len(right)
     return compare_counts(counts[: len(left)], counts[len(left) :], seed=seed, same_seeds=paired)
 
@@ -107,6 +109,8 @@ def documents_in(corpus: Corpus) -> list[Document]:
     times = Counter(document.id for document in corpus)
     if repeated := [name for name in times if times[name] > 1]:
         raise SpanrefError(f"the corpus has more than one document named {listing(repeated)}")
+    for document in corpus:
+        check_size(document, "the corpus")
     return list(corpus)
 
 
@@ -128,14 +132,14 @@ def _predicted(
     files: Sequence[str | Path],
     labels: Labels,
     protocol: Protocol,
-    conll: Conll | None,
-) -> Iterator[list[tuple[Document, list[Span]]]]:
+    layout: Layout | None,
+) -> Iterator[tuple[list[tuple[Document, list[Span]]], dict[str, str | int]]]:
     documents, chosen = task_of(corpus, labels)
     # Resampling goes by position, so the order of the corpus file must not matter.
-    documents.sort(key=lambda document: document.id)
+    ordered = sorted(documents, key=lambda document: document.id)
     for file in files:
-        predicted = read_predictions(
-            file, documents, ignore_unknown=protocol == "official", conll=conll
+        predicted, tagging = read_predictions(
+            file, documents, ignore_unknown=protocol == "official", layout=layout
         )
         others = Counter(
             s.label for own in predicted.values() for s in own if s.label not in chosen
@@ -143,4 +147,7 @@ def _predicted(
         if others and not labels:
             left_out = listing(f"{label} ({times})" for label, times in others.most_common())
             log.warning(f"{file}: left out predictions whose label the corpus lacks: {left_out}")
-        yield [(doc, [s for s in predicted[doc.id] if s.label in chosen]) for doc in documents]
+        yield (
+            [(doc, [s for s in predicted[doc.id] if s.label in chosen]) for doc in ordered],
+            tagging,
+        )

@@ -72,7 +72,9 @@ def score_runs(
         leaked = corpus.get("leaked", {}).get((at := conditions[0]).training_size)
         if at.is_tagger:
             documents = corpora[at[:3]]
-            spans = read_predictions(_verified(store, "runs", run["run"], PREDICTIONS), documents)
+            spans, _ = read_predictions(
+                _verified(store, "runs", run["run"], PREDICTIONS), documents
+            )
             found = evaluate_spans(documents, spans, corpus["protocol"])
             best = next(f["ceiling"] for f in part["tagging"] if (f["task"], f["split"]) == at[1:3])
             yield RunResult(at, *known, Outcome.of(found), best, provenance, leaked), found

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..corpora import Document, Span
@@ -19,10 +19,14 @@ class Tally(NamedTuple):
 
 @dataclass(frozen=True)
 class DetailedScore(Score):
-    """`labels` has those with a gold or a predicted span, and `macro_f1` is their mean."""
+    """`labels` has those with a gold or a predicted span, and `macro_f1` is their mean.
+
+    `tagging` says how the predictions' tags were read, if they were tags.
+    """
 
     labels: dict[str, Score]
     breakdown: dict[str, dict[str, Any]]
+    tagging: dict[str, str | int] = field(default_factory=dict)
 
     @property
     def macro_f1(self) -> float:
@@ -33,6 +37,7 @@ class DetailedScore(Score):
             "macro_f1": self.macro_f1,
             "labels": {label: score.as_dict() for label, score in self.labels.items()},
             "breakdown": self.breakdown,
+            **self.tagging,
         }
 
 

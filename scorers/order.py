@@ -10,7 +10,8 @@ def in_reading_order(text: str, candidates: Sequence[Candidate]) -> bool | None:
 
     Mentions that the text lacks are passed over. None if fewer than two are left.
     """
-    present = [(m, item.label) for item in candidates if (m := item.mention) and m in text]
+    found_in_text = {m for m in {item.mention for item in candidates} if m and m in text}
+    present = [(m, item.label) for item in candidates if (m := item.mention) in found_in_text]
     if len(present) < 2:
         return None
     at, seen_there = 0, set()

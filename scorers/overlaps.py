@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable
 from typing import Any, NamedTuple
 
 from ..corpora import Document, Span
+from ..corpora.span_index import SpanIndex
 from .counts import Counts, Protocol, is_scored, ratio
 
 Sides = tuple[list[Span], list[Span]]
@@ -69,13 +70,13 @@ def breakdown(counts: Counts, found: Iterable[Matches]) -> dict[str, dict[str, A
 
 def _pair(sides: Sides, fits: Callable[[Span, Span], bool]) -> tuple[int, Sides]:
     """How many pairs, and what is left. The earliest end on both sides gives the most."""
-    free, unpaired = [*sides[0]], []
+    index, taken, unpaired = SpanIndex(sides[0]), set(), []
     for span in sides[1]:
-        if partner := next((gold for gold in free if fits(gold, span)), None):
-            free.remove(partner)
+        if free := [own for own in index.overlapping(span) if own not in taken and fits(own, span)]:
+            taken.add(min(free, key=_by_end))
         else:
             unpaired.append(span)
-    return len(sides[0]) - len(free), (free, unpaired)
+    return len(taken), ([own for own in sides[0] if own not in taken], unpaired)
 
 
 def _by_end(span: Span) -> tuple[int, Span]:

@@ -66,3 +66,11 @@ def test_scores_by_label_and_by_kind_of_match(write, cli):
     }
     lines = cli("score", write("c.jsonl", as_jsonl(corpus)), path).out.splitlines()
     assert ["A", "1", "2", "3", "0.3333", "0.2500", "0.2857"] in [line.split() for line in lines]
+
+
+def test_a_prediction_over_two_gold_spans_scores_alike_in_any_order(write):
+    gold = (Span(0, 4, "A"), Span(5, 9, "B"))
+    path = write("p.jsonl", predictions_as_jsonl({"d": [Span(0, 9, "A")]}))
+    first, second = (score([Document("d", "x" * 9, gold[::step])], path) for step in (1, -1))
+    assert first == second
+    assert first.breakdown["type"]["correct"] == 1

@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 from seqeval.metrics.sequence_labeling import get_entities
 from seqeval.scheme import IOB1, IOB2, IOBES, Entities
-from spanref.corpora import Conll, Document, Span, SpanrefError, read_corpus
+from spanref.corpora import Document, Layout, Span, SpanrefError, read_corpus
 from spanref.corpora.sentences import inexpressible, sentences_of
 from spanref.corpora.tags import decode_tags, encode_tags, illegal_transitions
 from spanref.harness import convert
@@ -51,6 +51,11 @@ def test_spans_come_back_from_their_tags(scheme):
         assert decode_tags(tags, scheme, "strict") == spans
 
 
+def test_a_run_that_opens_with_i_is_a_span_only_when_lenient():
+    tags = ["O", "I-DIS", "I-DIS"]
+    assert (decode_tags(tags), decode_tags(tags, decoding="strict")) == ([(1, 3, "DIS")], [])
+
+
 @pytest.mark.parametrize(
     ("tags", "scheme", "count"),
     [
@@ -87,7 +92,7 @@ def test_ways_of_saving_a_file_give_one_corpus(write, name, content):
 
 def test_sentences_can_be_joined_by_document(write):
     path = write("a.conll", f"-DOCSTART- O\n\n{CLEAN}\n-DOCSTART- O\n\nson\tO\n")
-    first, second = read_corpus(path, conll=Conll(by_document=True))
+    first, second = read_corpus(path, layout=Layout(by_document=True))
     assert (first.text, first.spans[1], second.text) == (
         "Ali Veli gitti\n#van .",
         (15, 19, "LOC"),
@@ -109,7 +114,7 @@ def test_sentences_can_be_joined_by_document(write):
 )
 def test_a_doubtful_file_is_refused(write, content, options, message):
     with pytest.raises(SpanrefError, match=message):
-        read_corpus(write("a.conll", content), conll=Conll(**options))
+        read_corpus(write("a.conll", content), layout=Layout(**options))
 
 
 def test_a_score_names_its_decoding(cli, write):
@@ -130,7 +135,9 @@ def test_predictions_that_lack_a_sentence_are_refused(cli, write):
 def test_a_written_file_reads_back(write, tmp_path, scheme):
     corpus = read_corpus(write("a.conll", CLEAN + "\nAli\tB-PER\nCan\tB-PER\n"))
     assert convert(corpus, tmp_path / "b.conll", scheme=scheme) == {}
-    assert read_corpus(tmp_path / "b.conll", conll=Conll("strict", scheme)) == corpus
+    assert (
+        read_corpus(tmp_path / "b.conll", layout=Layout(decoding="strict", scheme=scheme)) == corpus
+    )
 
 
 def test_what_tags_cannot_express_is_left_out_and_counted(cli, write, tmp_path):
@@ -139,7 +146,7 @@ def test_what_tags_cannot_express_is_left_out_and_counted(cli, write, tmp_path):
     document = Document("d", text, tuple(Span(*span, "S") for span in spans))
     lost = {"overlapping": 1, "off_token_edges": 1, "across_sentences": 1}
     assert inexpressible([document]) == convert([document], tmp_path / "a.conll") == lost
-    [back] = read_corpus(tmp_path / "a.conll", conll=Conll(by_document=True))
+    [back] = read_corpus(tmp_path / "a.conll", layout=Layout(by_document=True))
     assert [back.text[start:end] for start, end, _ in back.spans] == ["Dolor torácico", "fiebre"]
     assert "it exists already" in cli("convert", tmp_path / "a.conll", tmp_path / "a.conll").err
     assert cli("convert", tmp_path / "a.conll", tmp_path / "a.jsonl", "--by-document").code == 0

@@ -89,7 +89,7 @@ def test_table_cells_stay_text(write, rows):
     ("name", "content", "message"),
     [
         ("c.jsonl", '{"id":"a","text":"x","spans":[]}\n' * 2, "line 2: document 'a' appears twice"),
-        ("c.jsonl", '{"id":"a","text":"x","entities":[]}', "line 1: 'spans' is missing"),
+        ("c.jsonl", '{"id":"a","text":"x","marks":[]}', "line 1: 'spans' is missing"),
         ("c.jsonl", '{"id":"a","text":"x","spans":[{"start":"0"}]}', "'start' must be a whole"),
         (
             "c.jsonl",
@@ -101,7 +101,7 @@ def test_table_cells_stay_text(write, rows):
         ("c.jsonl", '{"id":"a","text":"x\\ud83e","spans":[]}', "half a surrogate pair at 1"),
         ("c.tsv", HEADER + "a\tS\t0\t1\tx", "no text for a .*--texts"),
         ("c.tsv", HEADER + "a\tS\tcero\t1\tx", "line 2: the start offset 'cero'"),
-        ("c.tsv", "a,b\n", "line 1: expected a tab-separated header"),
+        ("c.tsv", "a,b\n", "line 1: expected a header with"),
         ("c.docx", "", "expected a .jsonl file"),
     ],
 )

@@ -2,16 +2,19 @@
 
 import functools
 import runpy
+from collections import Counter
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import pytest
-from spanref.corpora import read_builtin, read_corpus
+from spanref.corpora import Layout, read_builtin, read_corpus
+from spanref.corpora.builtin import SHARED_TASKS
 from spanref.corpora.model import labels_of
 from spanref.corpora.reading import read_predictions
 from spanref.corpora.splits import split_corpus
 from spanref.formats import get_format
-from spanref.harness import audit, baseline, evaluate, roundtrip, score
+from spanref.harness import audit, baseline, convert, evaluate, roundtrip, score
 from spanref.scorers.stages import gold_generations
 
 TASKS = ("distemist", "medprocner", "symptemist")
@@ -110,7 +113,7 @@ def test_a_taggers_spans_as_a_mention_list(corpus, shared_data, task, f1):
     test = corpus(task, "test")
     labels, predicted = (
         labels_of(test),
-        read_predictions(shared_data / "predictions/bsc_ehr.tsv", test),
+        read_predictions(shared_data / "predictions/bsc_ehr.tsv", test).spans,
     )
     tagged = [replace(document, spans=tuple(predicted[document.id])) for document in test]
     lists = gold_generations(tagged, get_format("tsv"), labels, None)
@@ -171,3 +174,39 @@ def test_wikiann_leaks_and_its_baselines(corpus):
         0.5526,
     ]
     assert baseline("crf", train, test).score.f1 == pytest.approx(0.8545, abs=0.01)
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_each_writer_and_its_reader_keep_a_corpus(corpus, task, tmp_path):
+    test = sorted(corpus(task, "test"), key=lambda document: f"{document.id}.txt")
+    for name in ("brat", "a.jsonl", "a.json", "a.csv", "a.tsv"):
+        assert convert(test, tmp_path / name) == {}
+        assert read_corpus(tmp_path / name, tmp_path / "brat" if "sv" in name else None) == test
+
+    def mentions(documents):
+        return Counter(
+            (number, "".join(own.text[start:end].split()), label)
+            for number, own in enumerate(documents)
+            for start, end, label in set(own.spans)
+        )
+
+    lost = convert(test, tmp_path / "a.conll")
+    back = mentions(read_corpus(tmp_path / "a.conll", layout=Layout(by_document=True)))
+    assert back <= mentions(test)
+    assert (mentions(test) - back).total() == sum(lost.values()) > 0
+
+
+@pytest.mark.parametrize(("task", "part"), [*product(TASKS, ("train", "test"))])
+def test_a_submission_is_written_as_its_gold_file_is(corpus, shared_data, tmp_path, task, part):
+    def rows(path):
+        lines = (line.split("\t") for line in path.read_text("utf-8").rstrip("\n").split("\n"))
+        return Counter((cells[0], *cells[2:]) for cells in lines)
+
+    assert convert(corpus(task, part), tmp_path / "a.tsv", to=task) == {}
+    [gold] = shared_data.rglob(SHARED_TASKS[task].tables[part])
+    assert rows(tmp_path / "a.tsv") == rows(gold)
+
+
+def test_wikiann_comes_back_from_conll(corpus, tmp_path):
+    assert convert(test := corpus("wikiann-tr", "test"), tmp_path / "a.conll") == {}
+    assert read_corpus(tmp_path / "a.conll") == test

@@ -1,0 +1,141 @@
+"""Time and memory at ten times the usual size, as ratios. Growth in proportion gives about 10.
+
+python benchmarks/growth.py DATA
+"""
+
+import logging
+import sys
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from spanref.corpora import Document, Query, Span, read_builtin, read_corpus
+from spanref.formats import get_format
+from spanref.harness import audit, convert, evaluate, roundtrip, score
+from spanref.scorers import Generation
+
+DOCUMENTS, REPEATS = 250, 1000
+PIPELINES = (
+    ("ixml", "tag-position"),
+    ("ixml", "aligned"),
+    ("mjson", "count-matched"),
+    ("tsv", "ordered"),
+    ("tsv", "ordered+tolerant+lenient"),
+    ("tsv", "all"),
+    ("ojson", "offset"),
+    ("occjson", "occurrence"),
+    ("wjson", "offset"),
+)
+
+Step = Callable[[], object]
+
+
+def joined(documents: Sequence[Document]) -> Document:
+    text, spans = "", []
+    for document in documents:
+        spans += [span.shifted(len(text)) for span in document.spans]
+        text += document.text + "\n"
+    return Document(documents[0].id, text, tuple(spans))
+
+
+def steps(corpus: Sequence[Document], folder: Path) -> dict[str, Step]:
+    def through_files() -> None:
+        with tempfile.TemporaryDirectory() as scratch:
+            for name in ("brat", "a.jsonl", "a.json", "a.conll"):
+                convert(corpus, Path(scratch, name))
+                read_corpus(Path(scratch, name))
+
+    # Every prediction is a near miss, which is the scorer's hardest case.
+    near = [
+        replace(d, spans=tuple(Span(a, max(a + 1, b - 1), c) for a, b, c in d.spans))
+        for d in corpus
+    ]
+    convert(near, predictions := Path(tempfile.mkdtemp(dir=folder), "p.tsv"))
+    return {
+        "write and read": through_files,
+        "score": partial(score, corpus, predictions),
+        "audit": partial(audit, corpus),
+        "windows": partial(staged, roundtrip, corpus, "tsv", window=250),
+        **{f"{f} {g}": partial(staged, roundtrip, corpus, f, grounder=g) for f, g in PIPELINES},
+    }
+
+
+def staged(command: Callable[..., Any], *arguments: Any, **options: Any) -> object:
+    return command(*arguments, **options).as_dict()
+
+
+def looping(corpus: Sequence[Document], repeats: int) -> dict[str, Step]:
+    """The first gold item, again and again."""
+
+    def output(document: Document, fmt: str) -> Generation:
+        span, write = document.spans[0], get_format(fmt).serialise
+        query = Query(document.id, 0, document.text, (span.label,))
+        if fmt != "ixml":
+            return Generation(document.id, write(query, [span] * repeats), "length")
+        marked = write(
+            replace(query, text=document.text[span.start : span.end]), [span.shifted(-span.start)]
+        )
+        items = (marked.replace("s0000", f"s{number:04}") for number in range(repeats))
+        return Generation(document.id, document.text[: span.start] + " ".join(items), "length")
+
+    return {
+        f"{f} {g}": partial(staged, evaluate, corpus, [output(d, f) for d in corpus], f, grounder=g)
+        for f, g in PIPELINES
+    }
+
+
+def cost(step: Step, tries: int) -> tuple[float, int]:
+    """The best CPU time, and the peak of Python's allocations in a run of its own."""
+    seconds = []
+    for _ in range(tries):
+        started = time.process_time()
+        step()
+        seconds.append(time.process_time() - started)
+    tracemalloc.start()
+    step()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return min(seconds), peak
+
+
+def compare(title: str, usual: dict[str, Step], tenfold: dict[str, Step]) -> None:
+    print(title)
+    for name in usual:
+        (seconds, memory), (more_seconds, more_memory) = (
+            cost(usual[name], 3),
+            cost(tenfold[name], 1),
+        )
+        print(
+            f"  {name:32} time ×{more_seconds / seconds:4.1f} ({more_seconds:.2f} s), "
+            f"memory ×{more_memory / memory:4.1f} ({more_memory / 1e6:.0f} MB)",
+            flush=True,
+        )
+
+
+def main(data: str) -> None:
+    logging.getLogger("spanref").setLevel(logging.ERROR)
+    corpus = [d for d in read_builtin("medprocner", "train", data) if d.spans][:DOCUMENTS]
+    few = corpus[: DOCUMENTS // 10]
+    with tempfile.TemporaryDirectory() as folder:
+        of = partial(steps, folder=Path(folder))
+        copies = [replace(d, id=f"{d.id}-{n}") for n in range(10) for d in corpus]
+        compare(f"{len(copies)} documents, against {DOCUMENTS}", of(corpus), of(copies))
+        long = [joined(corpus[n : n + 10]) for n in range(0, DOCUMENTS, 10)]
+        short = [joined([document]) for document in corpus[::10]]
+        compare("documents of ten case reports, against one", of(short), of(long))
+        longest = [joined(corpus[:100]), joined(corpus[100:200])]
+        compare("documents of a hundred, against ten", of(long[:2]), of(longest))
+    compare(
+        f"one item {REPEATS} times, against a tenth",
+        looping(few, REPEATS // 10),
+        looping(few, REPEATS),
+    )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

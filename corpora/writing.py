@@ -1,0 +1,78 @@
+"""A corpus in each form that spanref writes, with a count of what that form cannot express."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from .brat import as_brat
+from .builtin import SHARED_TASKS
+from .conll import as_conll
+from .jsonl import as_jsonl
+from .label_studio import as_label_studio
+from .model import Document
+from .sentences import inexpressible
+from .sheets import as_sheet
+from .tags import Scheme
+
+Target = Literal[
+    "jsonl", "brat", "conll", "label-studio", "csv", "tsv", "distemist", "medprocner", "symptemist"
+]
+BY_SUFFIX: dict[str, Target] = {
+    "": "brat",
+    ".jsonl": "jsonl",
+    ".conll": "conll",
+    ".json": "label-studio",
+    ".csv": "csv",
+    ".tsv": "tsv",
+}
+
+_HEADER = ("filename", "ann_id", "label", "start_span", "end_span", "text")
+_DISTEMIST_HEADER = ("filename", "mark", "label", "off0", "off1", "span")
+_BREAKS = re.compile("[\t\r\n]")
+
+
+class Written(NamedTuple):
+    """`content` is a file's, or a folder's by file name. `lost` counts spans by cause."""
+
+    content: str | dict[str, str]
+    lost: dict[str, int]
+    note: str = ""
+
+
+def written(
+    corpus: Sequence[Document], target: Target, scheme: Scheme, *, predicted: bool
+) -> Written:
+    if target == "jsonl":
+        return Written(as_jsonl(corpus, readable=True), {})
+    if target == "label-studio":
+        return Written(as_label_studio(corpus, predicted=predicted), {})
+    if target == "brat":
+        return Written(as_brat(corpus), {})
+    if target == "conll":
+        lost = {cause: count for cause, count in inexpressible(corpus).items() if count}
+        return Written(as_conll(corpus, scheme), lost, "CoNLL keeps neither ids nor spacing")
+    return _table(corpus, target)
+
+
+def _table(corpus: Sequence[Document], target: Target) -> Written:
+    task, rows, lost = SHARED_TASKS.get(target), [], Counter[str]()
+    for document in corpus:
+        spans = [span for span in document.spans if not task or span.label == task.label]
+        lost += {"with_another_label": len(document.spans) - len(spans)}
+        rows += [
+            (document.id, f"T{number}", label, start, end, document.text[start:end])
+            for number, (start, end, label) in enumerate(spans, 1)
+        ]
+    note = "a table holds no documents, so keep their texts"
+    # Two of the official scorers compare the text column, so it is quoted as the gold's is.
+    if target == "distemist":
+        lost += {"with_a_line_break_as_a_space": sum(bool(_BREAKS.search(r[-1])) for r in rows)}
+        lines = (
+            "\t".join(_BREAKS.sub(" ", str(cell)) for cell in row)
+            for row in (_DISTEMIST_HEADER, *rows)
+        )
+        return Written("".join(f"{line}\n" for line in lines), dict(lost), note)
+    if target == "csv":  # Excel takes a file for UTF-8 only by its byte-order mark.
+        return Written("\ufeff" + as_sheet([_HEADER, *rows], ",", guarded=True), {}, note)
+    return Written(as_sheet([_HEADER, *rows], "\t"), dict(lost), note)

@@ -1,0 +1,137 @@
+"""Damaged files give documents or a message, and damaged outputs a score, never another error.
+
+SPANREF_FUZZ sets the number of damaged copies of each file.
+"""
+
+import json
+import os
+import random
+import re
+from contextlib import suppress
+
+import pytest
+from spanref.corpora import Document, Query, Span, SpanrefError, read_corpus
+from spanref.experiments.loading import load_suite
+from spanref.formats import get_format
+from spanref.formats.registry import FORMATS
+from spanref.harness import audit, evaluate, roundtrip, score
+from spanref.scorers import Generation
+
+COPIES = int(os.environ.get("SPANREF_FUZZ", 150))
+TEXT = "Ali Can\nVan 🤒"
+CORPUS = [Document("d", TEXT, (Span(0, 7, "PER"),))]
+SPAN = {"start": 0, "end": 7, "text": "Ali Can"}
+RESULT = {"result": [{"type": "labels", "value": SPAN | {"labels": ["PER"]}}]}
+RECORDS = {
+    "own.jsonl": {
+        "id": "d",
+        "text": TEXT,
+        "spans": [SPAN | {"label": "PER"}],
+        "token_offsets": [[0, 3]],
+    },
+    "doccano.jsonl": {"id": 1, "text": TEXT, "label": [[0, 7, "PER"]]},
+    "columns.jsonl": {"text": TEXT, "spans": {"start": [0], "end": [7], "label": ["PER"]}},
+    "tags.jsonl": {"tokens": ["Ali", "Can"], "ner_tags": ["B-PER", "I-PER"]},
+    "nested.jsonl": {"sentences": [["Ali"], ["Van"]], "ner": [[[0, 0, "PER"]], [[1, 1, "LOC"]]]},
+    "studio.json": [{"id": 1, "data": {"text": TEXT}, "annotations": [RESULT]}],
+}
+FILES = {name: json.dumps(record) for name, record in RECORDS.items()} | {
+    "a.conll": "-DOCSTART- -X- O\n\n# id = 1\nAli NN B-PER\nCan NN I-PER\n\nVan NN B-LOC\n",
+    "brat/d.ann": "T1\tPER 0 7;8 11\tAli Can Van\nR1\tIn Arg1:T1\nT2\tLOC 8 11\tVan\n",
+    "p.csv": 'id,label,start,end,text\nd,PER,0,7,"Ali Can"\nd,LOC,8,11,Van\n',
+    "p.tsv": "filename\tlabel\toff0\toff1\tspan\nd\tPER\t0\t7\tAli Can\n",
+    "g.jsonl": '{"id": "d", "output": "Van\\tPER", "finish_reason": "stop", "query": 0}',
+    "g.csv": 'id,output,query\nd,"Van\tPER",0\n',
+    "s.yaml": (
+        "extends: demo\ntasks:\n  t: {train: {path: a, fields: {id: n}}, test: b, development: 3}\n"
+        "baselines: [crf, {kind: encoder, epochs: 2}]\ntraining_sizes: [5, all]\n"
+        "contrasts:\n  - {a: tsv, b: {system: crf}, where: {regime: fine-tuned}}\n"
+    ),
+}
+PIECES = [
+    *'"\\\t\n\r\x00 ,;:[]{}-#*&!🤒',
+    "",
+    "null",
+    "true",
+    "-1",
+    "0",
+    "1e999",
+    "NaN",
+    "9" * 5000,
+]
+PIECES += ["[]", "{}", "[[]]", '""', "[null]", '{"a": []}', '"\\ud83e"', '"\\u0000"', "[" * 3000]
+
+
+def damaged(content, chance):
+    """Whole values are replaced as often as single characters, so that much of it still parses."""
+    for _ in range(chance.randint(1, 3)):
+        places = [
+            *re.finditer(
+                chance.choice([r'"[^"]*"|\w+', r"\[[^][]*]|{[^{}]*}|\w+", "(?s)."]), content
+            )
+        ]
+        if places:
+            start, end = chance.choice(places).span()
+            content = (
+                content[:start] + chance.choice([*PIECES, chance.choice(places)[0]]) + content[end:]
+            )
+    return content
+
+
+def use(name, path):
+    if name == "s.yaml":
+        load_suite(path)
+    elif name.startswith("g."):
+        evaluate(CORPUS, path, "tsv")
+    elif name.startswith("p."):
+        score(CORPUS, path)
+    else:
+        corpus = read_corpus(path.parent if name.endswith(".ann") else path)
+        audit(corpus)
+        roundtrip(corpus, "ixml")
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_damaged_file_is_read_or_refused(write, name):
+    write("brat/d.txt", TEXT)
+    use(name, write(name, FILES[name]))
+    chance, taken = random.Random(name), 0
+    for _ in range(COPIES):
+        content = damaged(FILES[name], chance)
+        try:
+            with suppress(SpanrefError):
+                use(name, write(name, content))
+                taken += 1
+        except Exception as error:
+            pytest.fail(f"{error!r} for {content[:600]!r}")
+    assert 0 < taken < COPIES
+
+
+@pytest.mark.parametrize("fmt", FORMATS.names())
+def test_a_damaged_output_is_scored(fmt):
+    spans = [Span(0, 7, "PER"), Span(4, 7, "PER"), Span(8, 11, "PER")]
+    target, chance = (
+        get_format(fmt).serialise(Query("d", 0, TEXT, ("PER",)), spans),
+        random.Random(fmt),
+    )
+    scores = set()
+    for _ in range(COPIES):
+        output = [Generation("d", damaged(target, chance))]
+        for options in ("", "+tolerant+lenient"):
+            found = evaluate(CORPUS, output, fmt, grounder=get_format(fmt).grounder + options)
+            scores.add(found.as_dict()["recall"])
+    assert scores == {0, 1}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("s.yaml", "tasks: " + "[" * 1000, "nested too deeply"),
+        ("s.yaml", '"\\ud83e": a', "line 1: an escape here is no character"),
+        ("a.jsonl", '{"text": "a", "label": [[0, 1, "\\ud83e"]]}', "half a surrogate pair"),
+    ],
+    ids=["deep", "key", "label"],
+)
+def test_what_python_cannot_hold_is_refused(write, name, content, message):
+    with pytest.raises(SpanrefError, match=message):
+        use(name, write(name, content))
