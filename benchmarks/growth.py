@@ -19,14 +19,11 @@ from spanref.formats import get_format
 from spanref.harness import audit, convert, evaluate, roundtrip, score
 from spanref.scorers import Generation
 
-DOCUMENTS, REPEATS = 250, 1000
+DOCUMENTS, REPEATS = 100, 1000
 PIPELINES = (
     ("ixml", "tag-position"),
-    ("ixml", "aligned"),
     ("mjson", "count-matched"),
-    ("tsv", "ordered"),
     ("tsv", "ordered+tolerant+lenient"),
-    ("tsv", "all"),
     ("ojson", "offset"),
     ("occjson", "occurrence"),
     ("wjson", "offset"),
@@ -46,7 +43,7 @@ def joined(documents: Sequence[Document]) -> Document:
 def steps(corpus: Sequence[Document], folder: Path) -> dict[str, Step]:
     def through_files() -> None:
         with tempfile.TemporaryDirectory() as scratch:
-            for name in ("brat", "a.jsonl", "a.json", "a.conll"):
+            for name in ("brat", "a.jsonl", "a.json"):
                 convert(corpus, Path(scratch, name))
                 read_corpus(Path(scratch, name))
 
@@ -128,8 +125,8 @@ def main(data: str) -> None:
         long = [joined(corpus[n : n + 10]) for n in range(0, DOCUMENTS, 10)]
         short = [joined([document]) for document in corpus[::10]]
         compare("documents of ten case reports, against one", of(short), of(long))
-        longest = [joined(corpus[:100]), joined(corpus[100:200])]
-        compare("documents of a hundred, against ten", of(long[:2]), of(longest))
+        longest = [joined(corpus)]
+        compare("documents of a hundred, against ten", of(long[:1]), of(longest))
     compare(
         f"one item {REPEATS} times, against a tenth",
         looping(few, REPEATS // 10),

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from .errors import QuotingError, SpanrefError
 from .model import Span
@@ -80,18 +81,32 @@ def checked(annotation: Annotation, text: str) -> Span:
 def _spellings(found: str) -> set[str]:
     """Line-based files write a line break as a space. Label Studio escapes it, or merges spaces."""
     spaced = (own.translate(_BREAKS_AS_SPACES) for own in (found, found.replace("\r\n", " ")))
-    return {found, *spaced, re.sub(r"\s+", " ", found), re.sub("\r?\n", r"\\n", found)}
+    forms = (unicodedata.normalize(form, found) for form in ("NFC", "NFD"))
+    return {found, *spaced, *forms, re.sub(r"\s+", " ", found), re.sub("\r?\n", r"\\n", found)}
 
 
 def looks_shifted(span: Span, text: str) -> bool:
-    """Whether an edge lies in white space, or parts a letter from its accent."""
+    """Whether an edge lies in white space, parts a letter from its accent, or lags by accents."""
     start, end, _ = span
     after_edges = text[start] + text[end : end + 1]
     return (
         text[start].isspace()
+        or _fits_only_when_composed(span, text)
         or text[end - 1].isspace()
         or any(map(unicodedata.combining, after_edges))
     )
+
+
+def _fits_only_when_composed(span: Span, text: str) -> bool:
+    def cuts_a_word(own: str) -> bool:
+        return any(0 < at < len(own) and own[at - 1 : at + 1].isalnum() for at in span[:2])
+
+    return cuts_a_word(text) and not cuts_a_word(_composed(text))
+
+
+@lru_cache(1)
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
 
 
 def _cause(text: str, start: int, end: int, mention: str | None) -> str:

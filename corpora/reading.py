@@ -1,6 +1,8 @@
 """Corpora and predictions from any supported file or folder."""
 
 import logging
+import unicodedata
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -64,7 +66,19 @@ def read_tagged_corpus(
     if not known:
         raise SpanrefError(f"{path}: no documents")
     documents = documents_of(_in_characters(source, known, layout), known, path)
-    return renamed(documents, layout.rename, path), source.tagging
+    documents = renamed(documents, layout.rename, path)
+    _warn_of_like_labels(labels_of(documents), path)
+    return documents, source.tagging
+
+
+def _warn_of_like_labels(labels: Sequence[str], path: Path) -> None:
+    spellings = defaultdict(list)
+    for label in labels:
+        spellings[unicodedata.normalize("NFKC", label).casefold().strip(" .")].append(label)
+    for own in (own for own in spellings.values() if len(own) > 1):
+        log.warning(
+            f"{path}: {listing(map(ascii, own))} are different labels, unless you rename them"
+        )
 
 
 def documents_of(source: Source, texts: dict[str, str], path: Path) -> list[Document]:
@@ -178,7 +192,7 @@ def _checked_spans(source: Source, texts: dict[str, str]) -> dict[str, list[Span
         and looks_shifted(item.span, texts[item.document_id])
     ]:
         log.warning(
-            "spans that start or end in white space or inside an accented letter, so their "
+            "spans with an edge in white space, or out of step with decomposed accents, so their "
             f"offsets may be shifted: {listing(suspects, 3)}"
         )
     return spans

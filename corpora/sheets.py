@@ -19,7 +19,7 @@ Row = tuple[str, dict[str, str]]
 FORMULA = r"[=+@\t\r-]"
 # A data frame writes 4 as 4.0. Three zeros could follow a thousands separator.
 _WHOLE = re.compile(r"(-?[0-9]{1,12})([.,]00?)?")
-_TITLE_LINES = 10
+_TITLE_LINES, _HEADER_WIDTH = 10, 10_000
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,8 @@ class Sheet:
             io.StringIO(self.body, newline=""),
             delimiter=self.delimiter,
             quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-            skipinitialspace=False,
+            # Only the header can show that a space belongs to the delimiter, and not to a cell.
+            skipinitialspace=bool(re.match(f"[^\r\n]*{self.delimiter} ", self.body)),
             strict=True,
         )
         place = f"{self.path}, line {self.skipped + 1}"
@@ -65,25 +66,23 @@ def open_sheet(path: Path, required: Columns, optional: Columns) -> Sheet:
     content, at, faults = read_text(path), 0, []
     for skipped, line in enumerate(islice(io.StringIO(content, newline=""), _TITLE_LINES)):
         for delimiter in "\t,;" if line.strip() else "":
-            names = [plain_name(cell.strip().strip('"')) for cell in line.split(delimiter)]
+            cells = next(
+                csv.reader([line[:_HEADER_WIDTH]], delimiter=delimiter, skipinitialspace=True)
+            )
+            names = [*map(plain_name, cells)]
             columns = _columns(names, {**required, **optional})
             if lacking := [role for role in required if role not in columns]:
                 faults.append((len(lacking), -len(names), skipped, lacking[0], line.strip()[:200]))
                 continue
             if twice := [names[n] for n in columns.values() if names.count(names[n]) > 1]:
                 raise SpanrefError(f"{path}, line {skipped + 1}: two columns are named {twice[0]}")
-            header = next(csv.reader([line], delimiter=delimiter))
-            if len(header) == len(names) or delimiter == "\t":
-                return Sheet(path, content[at:], delimiter, skipped, columns)
-            columns = _columns([*map(plain_name, header)], {**required, **optional})
-            if columns.keys() >= required.keys():
-                return Sheet(path, content[at:], delimiter, skipped, columns)
+            return Sheet(path, content[at:], delimiter, skipped, columns)
         at += len(line)
     if not faults:
         raise SpanrefError(f"{path}: the file is empty")
     *_, skipped, role, line = min(faults)
     message = (
-        f"{path}, line {skipped + 1}: expected a header with a {role} column "
+        f"{path}, line {skipped + 1}: expected a header with the {role} column "
         f"({' or '.join(required[role])})"
     )
     raise QuotingError(f"{message}; found {line!r}", message)

@@ -194,6 +194,22 @@ def test_renamed_spans_that_meet_count_once_and_a_stray_name_is_noticed(read, ca
     assert "no span to rename is labelled C" in caplog.text
 
 
+def test_labels_that_only_look_alike_are_noticed(read, caplog):
+    read({"text": "a", "label": [[0, 1, "ENF"], [0, 1, "enf."], [0, 1, "X"]]})
+    assert "'ENF', 'enf.' are different labels" in caplog.text
+
+
+@pytest.mark.parametrize(("child", "noticed"), [("niño", False), ("nin\u0303o", True)])
+def test_offsets_made_before_accents_were_decomposed_are_noticed(read, caplog, child, noticed):
+    read({"text": f"{child} con fiebre", "label": [[0, 15, "S"]]})
+    assert ("may be shifted" in caplog.text) == noticed
+
+
+def test_a_mention_may_be_recorded_in_another_unicode_form(write):
+    corpus = [Document("d", "niño", (Span(0, 4, "S"),))]
+    assert score(corpus, write("p.csv", "id,start,end,label,text\nd,0,4,S,nin\u0303o")).f1 == 1
+
+
 @pytest.fixture
 def dataset(tmp_path, monkeypatch):
     datasets = pytest.importorskip("datasets")
@@ -315,6 +331,7 @@ def test_a_table_can_hold_its_texts(cli, write, tmp_path):
             '[{"id": "007", "output": "Van\\tLOC", "query": 0.0},\n{"id": "b", "output": ""}]',
         ),
         ("g.csv", 'Output;Finish Reason;ID\r\n"Van\tLOC\r\n";stop;7\r\n;;b\r\n'),
+        ("g.csv", 'id, output\n007, "Van\tLOC"\nb, \n'),
         ("g.tsv", 'id\toutput\n007\t"Van\tLOC"\nb\t\n'),
     ],
 )
