@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from .errors import QuotingError, SpanrefError
@@ -9,6 +10,7 @@ from .errors import QuotingError, SpanrefError
 _KINDS = {str: "a string", int: "a whole number", list: "a list"}
 
 
+@lru_cache(1024)
 def plain_name(name: str) -> str:
     return re.sub("[ -]", "_", name.strip().lower())
 
