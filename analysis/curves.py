@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from .conditions import ALL_DOCUMENTS, INAPPLICABLE, label, varying
 from .findings import Findings, grouped
@@ -99,9 +100,20 @@ def _plot(found: Sequence[Point], columns: dict[str, Any], styles: dict[str, Any
                     xs, [*map(fmean, scores)], **style, markersize=4, linewidth=1, clip_on=False
                 )
                 plot.vlines(xs, [*map(min, scores)], [*map(max, scores)], style["color"], lw=1)
-            plot.set(xlabel=name, xscale=scale if shown else "linear")
+            plot.set_xlabel(name)
+            if shown and scale == "log":
+                _make_logarithmic(plot)
         row[0].set(title=title, ylabel="F1")
         row[0].set_ylim(0, min(1, 0.05 + 1.1 * max(max(point.scores) for point in own)))
     names = [name for name in styles if name in lines]
     figure.legend([lines[name] for name in names], names, loc="outside right upper", frameon=False)
     return figure
+
+
+def _make_logarithmic(plot: Any) -> None:
+    """The usual labels are typeset as mathematics, which is off so that names stay text."""
+    plot.set_xscale("log")
+    low, high = plot.get_xlim()
+    plot.xaxis.set_major_locator(LogLocator(subs=(1,) if high > 200 * low else (1, 2, 5)))
+    plot.xaxis.set_major_formatter("{x:g}")
+    plot.xaxis.set_minor_formatter(NullFormatter())
