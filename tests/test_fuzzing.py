@@ -114,11 +114,11 @@ def test_a_damaged_output_is_scored(fmt):
         get_format(fmt).serialise(Query("d", 0, TEXT, ("PER",)), spans),
         random.Random(fmt),
     )
-    scores = set()
+    scores, forgiving = set(), "aligned" if "copy" in get_format(fmt).supplies else "ordered"
     for _ in range(COPIES):
         output = [Generation("d", damaged(target, chance))]
-        for options in ("", "+tolerant+lenient"):
-            found = evaluate(CORPUS, output, fmt, grounder=get_format(fmt).grounder + options)
+        for grounder in (None, f"{forgiving}+tolerant+lenient"):
+            found = evaluate(CORPUS, output, fmt, grounder=grounder)
             scores.add(found.as_dict()["recall"])
     assert scores == {0, 1}
 
