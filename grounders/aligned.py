@@ -50,7 +50,8 @@ class _Alignment:
         self._characters = cache(self._align_characters)
 
     def locate(self, start: int, end: int) -> list[Location]:
-        mention = self._copy[start:end]
+        if not (mention := self._copy[start:end]):  # A tolerance can fold it away.
+            return []
         (low, first), (high, last) = self._carry(start), self._carry(end - 1)
         low, high = self._anchors[low][1], self._anchors[high + 1][1]
         # The mention itself, between its anchors, beats an alignment that noise has shifted.

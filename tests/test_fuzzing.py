@@ -135,3 +135,8 @@ def test_a_damaged_output_is_scored(fmt):
 def test_what_python_cannot_hold_is_refused(write, name, content, message):
     with pytest.raises(SpanrefError, match=message):
         use(name, write(name, content))
+
+
+def test_a_marked_space_that_a_tolerance_folds_away_is_not_grounded():
+    found = evaluate(CORPUS, [Generation("d", "@@\t##-x")], "gpt-ner", grounder="aligned+tolerant")
+    assert found.as_dict()["tp"] == 0 < len(found.traces[0].candidates)

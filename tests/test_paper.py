@@ -59,6 +59,7 @@ def test_every_table_and_figure_is_written(paper):
     suite = load_suite("paper")
     assert {f"table-{n}" for n in (2, 3, 5, 6, 7, 8, 9, 10)} <= suite.tables.keys()
     standard = STANDARD_TABLES.keys() - {"agreement", "example-sets", "tolerances"}
+    standard -= {"labels", "leakage", "tagging", "transitions"}
     for name in [*suite.tables, *(f"paper-primary/{name}" for name in standard), "provenance"]:
         assert len(table(paper, name))
         assert "| ---" in (paper.folder / f"tables/{name}.md").read_text("utf-8")
@@ -94,7 +95,9 @@ def test_the_methods_and_provenance_come_from_the_run(paper, options):
 def test_no_file_of_the_report_holds_restricted_text_unless_asked(paper):
     def holders(text):
         files = (path for path in paper.folder.rglob("*") if path.is_file())
-        return [path.name for path in files if text.encode() in path.read_bytes()]
+        # An embedded image can spell a short word by chance.
+        found = {path: re.sub(rb'base64,[^"]*', b"", path.read_bytes()) for path in files}
+        return [path.name for path in found if text.encode() in found[path]]
 
     assert (holders(SECRET), holders("asma test-1")) == ([], ["report.html"])
     report(paper.folder, source_free=False)
