@@ -11,8 +11,9 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[train,server,slurm,dev]"
 	touch $@
 
+# Torch processes that share cores slow each other badly, so each gets one thread.
 test: $(INSTALLED)
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 # It installs nothing, so that it works on a node with no network.
 test-gpu:

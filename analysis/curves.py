@@ -93,6 +93,7 @@ def _plot(found: Sequence[Point], columns: dict[str, Any], styles: dict[str, Any
         for plot, (name, (position, scale)) in zip(row, columns.items(), strict=True):
             shown = sorted(own, key=lambda point: point.training_documents or 0)
             shown = [point for point in shown if position(point) is not None]
+            plot.set(xlabel=name, xscale=scale if shown else "linear")
             for series, members in grouped((point.series, point) for point in shown).items():
                 xs, scores = [*map(position, members)], [point.scores for point in members]
                 style = styles[series]
@@ -100,9 +101,8 @@ def _plot(found: Sequence[Point], columns: dict[str, Any], styles: dict[str, Any
                     xs, [*map(fmean, scores)], **style, markersize=4, linewidth=1, clip_on=False
                 )
                 plot.vlines(xs, [*map(min, scores)], [*map(max, scores)], style["color"], lw=1)
-            plot.set_xlabel(name)
             if shown and scale == "log":
-                _make_logarithmic(plot)
+                _label_plainly(plot)
         row[0].set(title=title, ylabel="F1")
         row[0].set_ylim(0, min(1, 0.05 + 1.1 * max(max(point.scores) for point in own)))
     names = [name for name in styles if name in lines]
@@ -110,9 +110,8 @@ def _plot(found: Sequence[Point], columns: dict[str, Any], styles: dict[str, Any
     return figure
 
 
-def _make_logarithmic(plot: Any) -> None:
-    """The usual labels are typeset as mathematics, which is off so that names stay text."""
-    plot.set_xscale("log")
+def _label_plainly(plot: Any) -> None:
+    """A log axis would use mathematical type, which is off so that names stay text."""
     low, high = plot.get_xlim()
     plot.xaxis.set_major_locator(LogLocator(subs=(1,) if high > 200 * low else (1, 2, 5)))
     plot.xaxis.set_major_formatter("{x:g}")

@@ -64,7 +64,9 @@ def folder(roomy_model, tmp_path_factory):
         patch.setattr(
             TransformersEngine,
             "generate",
-            lambda *_: [Completion(t, "stop", 1) for t in next(outputs)],
+            lambda *given: given[-1].add(
+                {n: Completion(t, "stop", 1) for n, t in enumerate(next(outputs))}
+            ),
         )
         return run(folder / "study.yaml", out=folder / "out").folder
 
