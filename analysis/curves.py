@@ -93,7 +93,7 @@ def _plot(found: Sequence[Point], columns: dict[str, Any], styles: dict[str, Any
         for plot, (name, (position, scale)) in zip(row, columns.items(), strict=True):
             shown = sorted(own, key=lambda point: point.training_documents or 0)
             shown = [point for point in shown if position(point) is not None]
-            plot.set(xlabel=name, xscale=scale if shown else "linear")
+            plot.set_xlabel(name)
             for series, members in grouped((point.series, point) for point in shown).items():
                 xs, scores = [*map(position, members)], [point.scores for point in members]
                 style = styles[series]
@@ -102,7 +102,7 @@ def _plot(found: Sequence[Point], columns: dict[str, Any], styles: dict[str, Any
                 )
                 plot.vlines(xs, [*map(min, scores)], [*map(max, scores)], style["color"], lw=1)
             if shown and scale == "log":
-                _label_plainly(plot)
+                _fit_log_axis(plot, [*map(position, shown)])
         row[0].set(title=title, ylabel="F1")
         row[0].set_ylim(0, min(1, 0.05 + 1.1 * max(max(point.scores) for point in own)))
     names = [name for name in styles if name in lines]
@@ -110,9 +110,10 @@ def _plot(found: Sequence[Point], columns: dict[str, Any], styles: dict[str, Any
     return figure
 
 
-def _label_plainly(plot: Any) -> None:
-    """A log axis would use mathematical type, which is off so that names stay text."""
-    low, high = plot.get_xlim()
+def _fit_log_axis(plot: Any, values: Sequence[float]) -> None:
+    """Its usual labels need mathematical type, which is off so that names stay text."""
+    low, high = plot.set_xlim(min(values) / 2, max(values) * 2)
+    plot.set_xscale("log")
     plot.xaxis.set_major_locator(LogLocator(subs=(1,) if high > 200 * low else (1, 2, 5)))
     plot.xaxis.set_major_formatter("{x:g}")
     plot.xaxis.set_minor_formatter(NullFormatter())

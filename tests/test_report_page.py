@@ -182,7 +182,10 @@ def test_markup_in_a_document_or_an_output_stays_text(visit, folder):
     assert page.inner_text("#side-a pre").endswith(MARKUP)
     assert listed(page, "a")[1][1] == f"{MARKUP}!"
     assert page.inner_text("header p") == MARKUP
-    assert page.evaluate("[window.ran, document.images.length]") == [None, 0]
+    assert page.evaluate("[window.ran, document.querySelectorAll('img:not(.curve)').length]") == [
+        None,
+        0,
+    ]
 
 
 def test_a_source_free_report_keeps_routes_and_no_text(visit, folder, tmp_path):
