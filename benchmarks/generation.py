@@ -27,14 +27,15 @@ def without_reuse(engine: str) -> Any:
 def measure(
     data: str, store: str, regime: str, fmt: str, count: int, settings: dict[str, Any]
 ) -> Measured:
-    """Times the first `count` prompts, once the model and the adapter are loaded."""
+    """Times `count` prompts from all over the test set, once the model and the adapter are loaded."""
     changes = {"regimes": regime, "example_seeds": 13, "generation": settings}
     prepared = prepare(data, {"format": fmt}, changes)
     from spanref.harness.engines import start_engine
     from spanref.harness.engines.base import Adapter
 
     [job], [encoder], study = prepared.runs, prepared.encoders.values(), prepared.study
-    prompts, adapter = [request.prompt for request in encoder.requests(job)][:count], None
+    every, adapter = [request.prompt for request in encoder.requests(job)], None
+    prompts = every[:: len(every) // count][:count]
     if job.adapter:
         key = prepared.adapter_keys[job.adapter]
         adapter = Adapter(Store(Path(store)).folder("adapters", key), key)
@@ -60,7 +61,7 @@ def show(title: str, ours: Measured, baseline: Measured) -> None:
 
 
 def main(data: str, store: str, engine: str) -> None:
-    for concurrency, count in ((1, 8), (32, 32)):
+    for concurrency, count in ((1, 16), (32, 32)):
         work = data, store, "fine-tuned", "ixml", count
         plain = {"engine": engine, "concurrency": concurrency}
         drafted = in_new_process(measure, *work, plain | {"draft_tokens": DRAFT_TOKENS})

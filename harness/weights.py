@@ -30,6 +30,13 @@ def load_base(files: ModelFiles, *, nf4: bool) -> Any:
     return model
 
 
+def lay_out_for_decoding(model: Any) -> None:
+    """A CPU multiplies a few rows by a matrix about twice as fast if it is stored by columns."""
+    for module in model.modules():
+        if isinstance(module, torch.nn.Linear) and module.weight.is_cpu:
+            module.weight = torch.nn.Parameter(module.weight.T.contiguous().T, requires_grad=False)
+
+
 def release_memory() -> None:
     gc.collect()
     torch.cuda.empty_cache()

@@ -1,5 +1,6 @@
 """Both engines, for real. The vLLM cases run wherever vllm is installed."""
 
+import json
 import random
 import shutil
 from collections import Counter
@@ -11,8 +12,10 @@ torch = pytest.importorskip("torch")
 
 from safetensors.torch import load_file, save_file
 from spanref.corpora import Query, SpanrefError
+from spanref.experiments.models import Model
 from spanref.experiments.schema import Decoding
 from spanref.formats import get_format
+from spanref.harness.chat import Chat
 from spanref.harness.constraints import conforms
 from spanref.harness.engines import choose_engine, start_engine
 from spanref.harness.engines.answers import Answers
@@ -21,6 +24,7 @@ from spanref.harness.engines.drafting import Drafter
 from spanref.harness.engines.transformers_engine import TransformersEngine
 from spanref.harness.engines.vllm_engine import max_lora_rank
 from spanref.harness.libraries import set_up_libraries
+from spanref.harness.models import locate
 from spanref.harness.store import WEIGHTS
 from spanref.harness.weights import load_base
 from transformers import LlamaForCausalLM
@@ -110,6 +114,21 @@ def test_output_is_plain_greedy_decoding(engine, chat, questions, monkeypatch):
     assert texts(engine, questions, limit=40) == list(map(chat.decode, expected))
 
 
+@pytest.mark.skipif(torch.cuda.is_available(), reason="bfloat16 varies with the batch")
+def test_a_model_with_a_sliding_window_keeps_its_own_attention(chat, questions, tmp_path):
+    folder = shutil.copytree(chat.files.folder, tmp_path / "sliding")
+    config = json.loads((folder / "config.json").read_text())
+    config |= {"model_type": "mistral", "sliding_window": 8}
+    (folder / "config.json").write_text(json.dumps(config))
+    sliding = Chat(locate(Model(name="sliding", path=str(folder))))
+    model = load_base(sliding.files, nf4=False)
+    options = {"max_new_tokens": 20, "eos_token_id": chat.stop_ids, "repetition_penalty": 1.0}
+    stock = [model.generate(torch.tensor([p]), **options)[0, len(p) :].tolist() for p in questions]
+    found = texts(TransformersEngine(sliding, 4), questions)
+    assert found == list(map(chat.decode, stock))
+    assert found != texts(TransformersEngine(chat, 4), questions)
+
+
 @pytest.mark.filterwarnings("ignore:Found missing adapter keys")
 def test_an_adapter_that_matches_no_module_is_refused(engine, questions, adapters, tmp_path):
     folder = shutil.copytree(adapters["tos\tS"].folder, tmp_path / "stray")
@@ -140,9 +159,13 @@ def test_drafts_that_are_partly_right_save_steps_and_change_nothing(chat, questi
 
 def test_a_draft_goes_on_from_where_the_copy_has_got_to():
     drafter = Drafter(b"la tos y la fiebre, la sed")
-    copies = (b"la", b"la <S>", b"la <S>tos", b"la <S>tos</S>l", b"tos</S> y la")
+    copies = (b"la", b"la <S>", b"la <S>tos", b"la <S>tos</S>l", b"la <S>tos</S>l y la")
     drafts = [bytes(drafter.following(copy, 4)) for copy in copies]
     assert drafts == [b" tos", b"", b" y l", b"a fi", b" fie"]
+
+
+def test_a_tag_is_drafted_from_its_last_use():
+    assert bytes(Drafter(b"tos y sed").following(b"<Sign>tos</Sign> y <S", 4)) == b"ign>"
 
 
 def test_ranks_round_up_to_what_vllm_takes():

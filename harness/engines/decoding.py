@@ -19,15 +19,15 @@ CACHE = "cache" if "cache" in CausalLMOutputWithPast.__dataclass_fields__ else "
 
 @dataclass
 class Row:
-    """`rest` is its prompt after the shared prefix. `draft` is in the cache, not yet checked."""
+    """`draft` is in the cache, not yet checked."""
 
-    rest: list[int]
+    prompt: list[int]
     matcher: Any = None
     written: list[int] = field(default_factory=list)
     draft: list[int] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.drafter = Drafter(self.rest)
+        self.drafter = Drafter(self.prompt)
 
 
 @dataclass(frozen=True)
@@ -41,25 +41,23 @@ class Decoder:
     draft_tokens: int
 
     def decode(
-        self, cache: Any, shared: int, rows: list[Row], on_finished: Callable[[int], None]
+        self, cache: Any, prefix: Any, rows: list[Row], on_finished: Callable[[int], None]
     ) -> None:
-        """Each row is the `shared` tokens in `cache`, then masked padding, then its own."""
-        width = max(len(row.rest) for row in rows)
-        ids = self._tensor([[0] * (width - len(row.rest)) + row.rest for row in rows])
-        mask = self._tensor(
-            [[1] * shared + [0] * (width - len(row.rest)) + [1] * len(row.rest) for row in rows]
-        )
-        if cache is not None:
-            cache.batch_repeat_interleave(len(rows))
+        """Each row is the tokens in `prefix`, then masked padding, then its own in `cache`."""
+        shared, seen = (0, {}) if prefix is None else (prefix.get_seq_length(), {"prefix": prefix})
+        rests = [row.prompt[shared:] for row in rows]
+        width = max(map(len, rests))
+        ids = self._tensor([[0] * (width - len(rest)) + rest for rest in rests])
+        mask = self._tensor([[0] * (width - len(rest)) + [1] * len(rest) for rest in rests])
         while True:
             drafted = max(len(row.draft) for row in rows)
             step = self.model(
                 input_ids=ids,
                 attention_mask=mask,
-                position_ids=(mask.cumsum(1) - 1).clamp(min=0)[:, -ids.shape[1] :],
+                position_ids=shared + (mask.cumsum(1) - 1).clamp(min=0)[:, -ids.shape[1] :],
                 use_cache=True,
                 logits_to_keep=1 + drafted,
-                **{CACHE: cache},
+                **{CACHE: cache} | seen,
             )
             cache, confirmed = step[CACHE], self._write(step.logits[:, -1 - drafted :], rows)
             if drafted:  # A rejected token is hidden, and dropped if it is in no row's way.

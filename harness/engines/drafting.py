@@ -1,4 +1,4 @@
-"""Guessing the next tokens from the source, which an inline format mostly copies."""
+"""Guessing the next tokens of an inline copy: its text from the prompt, its tags from itself."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,25 +9,33 @@ _LONGEST_MATCH = 4
 class Drafter:
     """A wrong guess costs only time, because the model checks each token."""
 
-    def __init__(self, source: Sequence[int]) -> None:
-        self._source, self._copied = source, 0
+    def __init__(self, prompt: Sequence[int]) -> None:
+        self._seen: list[int] = []
         self._after: dict[int, list[int]] = defaultdict(list)
-        for position, token in enumerate(source):
-            self._after[token].append(position + 1)
+        self._read(prompt)
+        self._prompt_length, self._copied = len(prompt), 0
 
     def following(self, written: Sequence[int], most: int) -> list[int]:
-        """What follows the place in the source that is most like the end of `written`."""
+        """What followed the place most like the end of `written`, which only ever grows."""
 
         def matched(end: int) -> int:
             size = min(_LONGEST_MATCH, end, len(written))
-            return next((n for n in range(size) if self._source[end - 1 - n] != written[~n]), size)
+            return next((n for n in range(size) if self._seen[end - 1 - n] != written[~n]), size)
 
-        def rank(end: int) -> tuple[int, bool, int]:
-            return matched(end), end >= self._copied, -abs(end - self._copied)
+        def rank(end: int) -> tuple[int, bool, bool, int]:
+            if end > self._prompt_length:
+                return matched(end), False, False, end
+            return matched(end), True, end >= self._copied, -abs(end - self._copied)
 
-        if not (places := self._after.get(written[-1])):
+        self._read(written[len(self._seen) - self._prompt_length :])
+        if not (places := self._after[written[-1]][:-1]):
             return []
         best = max(places, key=rank)
-        if matched(best) > 1:  # One token alone may be part of a tag.
+        if best <= self._prompt_length and matched(best) > 1:  # One token may be part of a tag.
             self._copied = best
-        return list(self._source[best : best + most])
+        return self._seen[best : best + most]
+
+    def _read(self, tokens: Sequence[int]) -> None:
+        for token in tokens:
+            self._seen.append(token)
+            self._after[token].append(len(self._seen))

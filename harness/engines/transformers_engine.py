@@ -1,6 +1,5 @@
 """Batched greedy decoding with transformers."""
 
-import copy
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,9 +10,10 @@ from peft import PeftModel
 from ...corpora import SpanrefError
 from ..chat import Chat, has_plain_attention
 from ..packing import shared_prefix
-from ..weights import load_base, release_memory
+from ..weights import lay_out_for_decoding, load_base, release_memory
 from .answers import Answers
 from .base import Adapter, Completion
+from .caching import PREFIXED_ATTENTION, roomy_cache
 from .decoding import CACHE, Decoder, Row
 
 if TYPE_CHECKING:
@@ -37,7 +37,8 @@ class TransformersEngine:
         answers: Answers | None = None,
     ) -> list[Completion]:
         self._load(adapter)
-        shared = shared_prefix(prompts) if has_plain_attention(self._model.config) else 0
+        plain = has_plain_attention(self._model.config)
+        shared = shared_prefix(prompts) if plain else 0
         by_length = sorted(range(len(prompts)), key=lambda number: -len(prompts[number]))
         answers = answers or Answers()
         decoder = Decoder(self._model, self._choose, self._chat.stop_ids, limit, self._draft_tokens)
@@ -49,12 +50,12 @@ class TransformersEngine:
                 if batch[0] in answers.done:
                     continue
                 rows = {
-                    n: Row(
-                        prompts[n][shared:], self._masks.start(grammars[n]) if grammars else None
-                    )
+                    n: Row(prompts[n], self._masks.start(grammars[n]) if grammars else None)
                     for n in batch
                 }
-                decoder.decode(copy.deepcopy(prefix), shared, [*rows.values()], on_finished)
+                decoder.decode(
+                    roomy_cache() if plain else None, prefix, [*rows.values()], on_finished
+                )
                 answers.add({n: Completion.from_ids(rows[n].written, self._chat) for n in batch})
         return answers.in_order(len(prompts))
 
@@ -73,6 +74,8 @@ class TransformersEngine:
             return
         self.close()
         model = load_base(self._chat.files, nf4=False)
+        if has_plain_attention(model.config):
+            model.set_attn_implementation(PREFIXED_ATTENTION)
         if adapter is not None:
             adapted: Any = PeftModel.from_pretrained(model, adapter.folder)
             # peft only warns of weights that it cannot place, and leaves those matrices at zero.
@@ -83,6 +86,7 @@ class TransformersEngine:
                 )
             # Merging is faster, but in bfloat16 it would round small updates away.
             model = adapted.merge_and_unload() if model.dtype == torch.float32 else adapted
+        lay_out_for_decoding(model)
         self._model, self._adapter = model.eval(), adapter
 
     def _read_prefix(self, prefix: list[int]) -> Any:
