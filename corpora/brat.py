@@ -41,11 +41,11 @@ def read_texts(folder: Path) -> dict[str, str]:
 def read_brat(folder: Path, texts: dict[str, str], discontinuous: Discontinuous) -> Source:
     """`texts` supplies the documents whose .txt is not in the folder."""
     files, own = files_in(folder, ".ann"), read_texts(folder)
+    below = sorted({path.parent.name for path in folder.glob("[!.]*/*.ann")})
     if not files:
-        below = sorted({path.parent.name for path in folder.glob("*/*.ann")})
         advice = f". Give one of its folders: {listing(below)}" * bool(below)
         raise SpanrefError(f"{folder}: no .ann file in this folder{advice}")
-    if below := sorted({path.parent.name for path in folder.glob("[!.]*/*.ann")}):
+    if below:
         log.warning(f"{folder}: the folders inside it are not read: {listing(below)}")
     if bare := sorted(own.keys() - files.keys()):
         log.warning(f"{folder}: no .ann file, so no spans, for {listing(bare)}")

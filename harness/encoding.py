@@ -75,7 +75,8 @@ class Encoder(Questions):
 
     def gold_tokens(self, split: str) -> list[int]:
         """The length of each query's target."""
-        return [len(self.chat.target_ids(target)) for _, target in self.answered(split)]
+        answered = self.answered(self.data.splits[split])
+        return [len(self.chat.target_ids(target)) for _, target in answered]
 
     def altered_targets(self, examples: Sequence[Example]) -> list[str]:
         """Training documents whose target the tokenizer changes, as one that normalises does."""

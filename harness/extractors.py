@@ -8,22 +8,22 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from ..analysis.conditions import Condition
 from ..corpora import Document, SpanrefError, read_corpus
 from ..corpora.builtin import DataFolders
-from ..corpora.errors import listing, unknown
 from ..corpora.model import keep_labels
 from ..experiments.baselines import KINDS
 from ..experiments.jobs import RunJob, runs_of
 from ..experiments.regimes import FINE_TUNED
 from ..experiments.schema import Study
 from ..experiments.tasks import load_task
+from .choosing import axes_of, matching, the_one
 from .engines.base import Adapter
 from .hashing import file_digest
 from .manifest import check_formats, read_manifest
 from .store import DOCUMENTS, WEIGHTS
 
 _WINDOW, _LIMIT = 1000, 1024
+_SCORING = ("split", "grounder")
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Extractor:
 
 def stored_extractor(folder: Path, only: Mapping[str, Any], data: DataFolders) -> Extractor:
     manifest, store = read_manifest(folder)
-    run = _the_one(manifest, only, folder)
+    run = _chosen(manifest, only, folder)
     at, record = run["conditions"][0], store.record("runs", run["run"])
     part = manifest["parts"][at["study"]]
     settings = {key: value for key, value in part["settings"].items() if value != []}
@@ -96,39 +96,17 @@ def prompted_extractor(
     return Extractor(study, runs_of(study)[0], definitions, _WINDOW, _LIMIT, examples)
 
 
-def _the_one(manifest: dict[str, Any], only: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+def _chosen(manifest: dict[str, Any], only: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """Runs that differ only in what they were scored on are one and the same extractor."""
     unusable = ("imported", *KINDS)
     usable = [run for run in manifest["runs"] if run["run"] and run.get("engine") not in unusable]
     if not usable:
         raise SpanrefError(f"{folder}: it has no finished run of a language model")
-    for axis, value in only.items():
-        if axis not in _axes(usable[0]):
-            raise SpanrefError(f"--only: {unknown('axis', axis, _axes(usable[0]))}")
-        known = {_axes(run)[axis] for run in usable} - {"None"}
-        if str(value) not in known:
-            raise SpanrefError(unknown(f"{axis} among the finished runs", str(value), known))
-        usable = [run for run in usable if _axes(run)[axis] == str(value)]
-    trained = [run for run in usable if _axes(run)["regime"] == FINE_TUNED]
-    usable = trained or usable
-    values = {axis: sorted({_axes(run)[axis] for run in usable}) for axis in _axes(usable[0])}
-    same_adapter = len({run["adapter"] for run in usable}) == 1 and trained
-    choices = [
-        f"{axis} ({listing(value for value in own if value != 'None')})"
-        for axis, own in values.items()
-        if len(own) > 1 and not (axis == "study" and same_adapter)
-    ]
-    if choices:
-        raise SpanrefError(
-            f"{folder} has several runs. With --only, choose a {'; a '.join(choices)}"
-        )
-    return usable[0]
-
-
-def _axes(run: dict[str, Any]) -> dict[str, str]:
-    axes = Condition(**run["conditions"][0])._asdict()
-    axes |= {"seed": run["seed"], "example_seed": run["example_seed"]}
-    return {axis: str(value) for axis, value in axes.items() if axis not in ("split", "grounder")}
+    usable = matching(usable, only, "the finished runs", _SCORING)
+    if not (trained := [run for run in usable if axes_of(run)["regime"] == FINE_TUNED]):
+        return the_one(usable, folder, _SCORING)
+    same_adapter = len({run["adapter"] for run in trained}) == 1
+    return the_one(trained, folder, _SCORING + ("study",) * same_adapter)
 
 
 def _same(job: RunJob, run: dict[str, Any]) -> bool:
@@ -137,4 +115,4 @@ def _same(job: RunJob, run: dict[str, Any]) -> bool:
         "seed": job.seed,
         "example_seed": job.example_seed,
     }
-    return _axes(own) == _axes(run)
+    return axes_of(own, _SCORING) == axes_of(run, _SCORING)

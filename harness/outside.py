@@ -54,11 +54,7 @@ class OutsideExecutor:
 
     def stored(self) -> dict[RunJob, dict[str, Any]]:
         return {
-            work.job: {
-                "run": work.key if work.is_stored() else None,
-                "job": work.key,
-                "engine": self._runs[work.job].inputs["engine"],
-            }
+            work.job: work.manifest_entry(self._runs[work.job].inputs["engine"])
             for work in self.work()
         }
 

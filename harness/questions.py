@@ -1,6 +1,6 @@
 """What a setting asks of a model, before any tokenizer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ..corpora import Document, Query, SpanrefError
 from ..corpora.model import gold_within
@@ -30,15 +30,13 @@ class Questions:
             for number, query in enumerate(self.queries(document))
         ]
 
-    def answered(self, split: str) -> Iterator[tuple[Query, str]]:
-        for document in self.data.splits[split]:
+    def answered(self, documents: Iterable[Document]) -> Iterator[tuple[Query, str]]:
+        for document in documents:
             for query in self.queries(document):
                 yield query, self._target(document, query)
 
     def taught(self) -> Iterator[tuple[Query, str]]:
-        for document in self.data.training(self.setting.training_size):
-            for query in self.queries(document):
-                yield query, self._target(document, query)
+        return self.answered(self.data.training(self.setting.training_size))
 
     def queries(self, document: Document) -> list[Query]:
         return queries_for(document, self.fmt, self.data.labels, self.window)

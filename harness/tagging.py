@@ -85,11 +85,7 @@ class TaggingExecutor:
 
     def stored(self) -> dict[RunJob, dict[str, Any]]:
         return {
-            work.job: {
-                "run": work.key if work.is_stored() else None,
-                "job": work.key,
-                "engine": self._inputs[work.job]["tagger"]["kind"],
-            }
+            work.job: work.manifest_entry(self._inputs[work.job]["tagger"]["kind"])
             for work in self.work()
         }
 

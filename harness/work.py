@@ -40,6 +40,10 @@ class Work:
     def name(self) -> str:
         return f"{self.verb} {self.job.id}"
 
+    def manifest_entry(self, engine: str) -> dict[str, Any]:
+        """For a run that needs no adapter, and so is stored under the job's own key."""
+        return {"run": self.key if self.is_stored() else None, "job": self.key, "engine": engine}
+
 
 class JobSource(Protocol):
     needs_device: bool

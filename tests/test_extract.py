@@ -56,7 +56,7 @@ def test_a_prompted_run_is_applied_without_the_adapter(trained):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, r"choose a format \(lines, tsv\)"),
+        ({}, r"choose by format \(lines, tsv\)"),
         ({"only": {"format": "ixml"}}, "unknown format among the finished runs"),
         ({"model": "other"}, "either --run"),
     ],
