@@ -27,7 +27,7 @@ def without_reuse(engine: str) -> Any:
 def measure(
     data: str, store: str, regime: str, fmt: str, count: int, settings: dict[str, Any]
 ) -> Measured:
-    """Times `count` prompts from all over the test set, once the model and the adapter are loaded."""
+    """Times `count` prompts from all over the test set, once the weights are loaded."""
     changes = {"regimes": regime, "example_seeds": 13, "generation": settings}
     prepared = prepare(data, {"format": fmt}, changes)
     from spanref.harness.engines import start_engine

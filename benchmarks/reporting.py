@@ -3,12 +3,14 @@
 python benchmarks/reporting.py DATA. The generations are the test set's gold, partly spoiled.
 """
 
+import io
 import json
 import logging
 import random
 import sys
 import tempfile
 from collections.abc import Sequence
+from contextlib import redirect_stderr
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -88,7 +90,8 @@ def store_study(data: str, folder: Path, systems: int) -> Path:
     (folder / "study.yaml").write_text(json.dumps(study))
     out, store = folder / str(systems), Store(folder / "store")
     begun = begin_suite(load_suite(folder / "study.yaml"), Path(data), out, store, False)
-    assert not run_suite(begun, out, store, 0)
+    with redirect_stderr(io.StringIO()):  # Two lines of progress for each of 520 runs.
+        assert not run_suite(begun, out, store, 0)
     return out
 
 
