@@ -6,6 +6,7 @@ and it keeps finished rows in the batch until the longest one ends.
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -26,8 +27,9 @@ class Row:
     written: list[int] = field(default_factory=list)
     draft: list[int] = field(default_factory=list)
 
-    def __post_init__(self) -> None:
-        self.drafter = Drafter(self.prompt)
+    @cached_property
+    def drafter(self) -> Drafter:
+        return Drafter(self.prompt)
 
 
 @dataclass(frozen=True)
