@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install test test-gpu lint demo
+.PHONY: install test test-fast test-gpu lint demo
 
 install: $(INSTALLED)
 
@@ -15,10 +15,13 @@ $(INSTALLED): pyproject.toml constraints.txt
 test: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
+test-fast: $(INSTALLED)
+	SPANREF_TEST_FAST=1 OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 -rfE
+
 # It installs nothing, so that it works on a node with no network.
 test-gpu:
 	SPANREF_TEST_GPU=1 $(firstword $(wildcard $(BIN)/python) $(PYTHON)) -m pytest -s \
-	  tests/test_throughput.py tests/test_engines.py
+	  tests/harness/engines/test_throughput.py tests/harness/engines/test_engines.py
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -6,8 +6,8 @@ python benchmarks/constraints.py OUT_FOLDER
 import sys
 from pathlib import Path
 
-from spanref.harness.manifest import read_manifest
-from spanref.harness.scoring_stored import score_runs, stored_corpora
+from spanref.harness.results.scoring import score_runs, stored_corpora
+from spanref.harness.store.manifest import read_manifest
 
 
 def main(folder: str) -> None:

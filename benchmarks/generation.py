@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from spanref.harness.store import Store
+from spanref.harness.store.store import Store
 from workload import Measured, in_new_process, prepare, timed
 
 DRAFT_TOKENS = 8

@@ -22,8 +22,8 @@ from spanref.corpora.model import labels_of, target_order
 from spanref.experiments.loading import load_suite
 from spanref.formats import get_format
 from spanref.harness import evaluate, report
-from spanref.harness.running import begin_suite, run_suite
-from spanref.harness.store import Store
+from spanref.harness.scheduling.starting import begin_suite, run_suite
+from spanref.harness.store.store import Store
 from spanref.scorers import Generation
 from workload import Measured, in_new_process, timed
 

@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 from spanref.harness import run
-from spanref.harness.store import Store
+from spanref.harness.store.store import Store
 from workload import in_new_process, prepare, timed
 
 ONLY = {"format": ["ixml", "mjson", "tsv", "ojson"]}

@@ -17,9 +17,9 @@ EXAMPLES = 40
 def stock(chat: Any, examples: list[Any], settings: Any, folder: str, recompute: bool) -> Any:
     from datasets import Dataset
     from peft import LoraConfig
-    from spanref.harness.hardware import device, precision
-    from spanref.harness.training import _CHECKPOINTING
-    from spanref.harness.weights import load_base
+    from spanref.harness.models.hardware import device, precision
+    from spanref.harness.models.weights import load_base
+    from spanref.harness.training.trainer import _CHECKPOINTING
     from transformers import PrinterCallback, set_seed
     from trl import SFTConfig, SFTTrainer
 
@@ -67,7 +67,7 @@ def stock(chat: Any, examples: list[Any], settings: Any, folder: str, recompute:
 
 def measure(data: str, trainer: str) -> tuple[Measured, int]:
     prepared = prepare(data, {"format": "ixml"}, {})
-    from spanref.harness.training import train_adapter
+    from spanref.harness.training.trainer import train_adapter
 
     [encoder] = prepared.encoders.values()
     examples = encoder.examples()[:EXAMPLES]

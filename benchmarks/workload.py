@@ -17,7 +17,7 @@ from spanref.experiments.tasks import load_task
 from spanref.harness.libraries import set_up_libraries
 
 if TYPE_CHECKING:
-    from spanref.harness.preparation import Prepared
+    from spanref.harness.jobs.adapter import Prepared
 
 
 class Measured(NamedTuple):
@@ -29,7 +29,7 @@ class Measured(NamedTuple):
 def prepare(data: str, only: dict[str, Any], changes: dict[str, Any]) -> "Prepared":
     logging.getLogger("spanref").setLevel(logging.ERROR)
     set_up_libraries(training=True)
-    from spanref.harness.preparation import Prepared, Tokenisations
+    from spanref.harness.jobs.adapter import Prepared, Tokenisations
 
     [study] = load_suite("laptop", narrowing=Narrowing((), only, changes)).parts
     tasks = {name: load_task(study, name, Path(data)) for name in study.tasks}

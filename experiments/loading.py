@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from ..corpora.errors import SpanrefError, unknown
 from ..corpora.files import read_text
-from ..formats.plugins import load_plugin
+from ..corpora.plugins import load_plugin
 from .files import Content, beside_its_file, parse_yaml, read_study
 from .narrowing import Narrowing
 from .schema import Parts, Study

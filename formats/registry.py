@@ -2,8 +2,9 @@
 
 from typing import TypeVar
 
+from ..corpora.registry import Registry
 from ..grounders import get_grounder
-from ..grounders.registry import GROUNDERS, Registry
+from ..grounders.registry import GROUNDERS
 from .base import Format
 
 F = TypeVar("F", bound=Format)

@@ -1,13 +1,24 @@
 """The commands as functions. Only those that run a model on this machine import torch."""
 
-from .archives import fetch_data
-from .baselines import baseline
-from .converting import convert, export
-from .extraction import extract
-from .format_commands import check_format, list_formats
-from .job_states import status
-from .scoring_commands import audit, compare, evaluate, roundtrip, score
-from .study_commands import plan, report, run, submit
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .commands.audit import audit
+from .commands.baseline import baseline
+from .commands.compare import compare
+from .commands.convert import convert
+from .commands.data import fetch_data
+from .commands.evaluate import evaluate, roundtrip
+from .commands.export import export
+from .commands.extract import extract
+from .commands.formats import check_format, list_formats
+from .commands.run import plan, submit
+from .commands.score import score
+from .commands.status import status
+
+if TYPE_CHECKING:
+    from .commands.report import report
+    from .commands.run import run
 
 __all__ = [
     "audit",
@@ -28,3 +39,14 @@ __all__ = [
     "status",
     "submit",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """Two commands bring pandas and matplotlib, which would add seconds to all the others."""
+    if name in ("report", "run"):
+        return getattr(import_module(f".commands.{name}", __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

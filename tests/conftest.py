@@ -3,23 +3,22 @@ import logging
 import os
 import shutil
 import sys
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from chat_server import ChatServer
 from hypothesis import settings
-from spanref.formats.registry import FORMATS
-from spanref.grounders.registry import GROUNDERS
+from spanref.corpora import plugins
+from spanref.corpora.registry import REGISTRIES
 from spanref.harness.cli import main
+from support.chat_server import ChatServer
+from support.needs import needs_model
+from support.paths import SHARED
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 # No test needs the model hub.
 os.environ["HF_HUB_OFFLINE"] = "1"
-
-SHARED = Path(__file__).parents[2] / "shared"
 
 
 @pytest.fixture(scope="session")
@@ -45,11 +44,14 @@ def write(tmp_path):
 
 
 @pytest.fixture
-def own_registries(monkeypatch):
-    for registry in (FORMATS, GROUNDERS):
-        registry.names()
-        monkeypatch.setattr(registry, "_entries", dict(registry._entries))
-    monkeypatch.setattr("spanref.formats.plugins._ADDED", {})
+def own_registries():
+    """Forgets whatever the test registers from outside the package."""
+    yield
+    for registry in REGISTRIES:
+        for name in list(registry._entries):
+            if registry.plugin_digest(name):
+                registry.remove(name)
+    plugins._LOADED.clear()
 
 
 @pytest.fixture
@@ -74,8 +76,8 @@ def cli(monkeypatch, capsys):
 
 @pytest.fixture(scope="session")
 def tiny_model(tmp_path_factory):
-    pytest.importorskip("torch")
-    from random_models import TINY, save_random_model
+    needs_model()
+    from support.random_models import TINY, save_random_model
 
     return save_random_model(tmp_path_factory.mktemp("tiny-model"), TINY)
 
@@ -92,8 +94,8 @@ def roomy_model(tiny_model, tmp_path_factory):
 @pytest.fixture(scope="session")
 def chat(tiny_model):
     from spanref.experiments.models import Model
-    from spanref.harness.chat import Chat
-    from spanref.harness.models import locate
+    from spanref.harness.models.chat import Chat
+    from spanref.harness.models.files import locate
 
     return Chat(locate(Model(name="tiny", path=str(tiny_model))))
 
@@ -107,13 +109,13 @@ def questions(chat):
 @pytest.fixture(scope="session")
 def adapters(chat, questions, tmp_path_factory):
     """Two real adapters, keyed by the answer that each was taught to give to any question."""
-    pytest.importorskip("trl")
+    needs_model()
     from spanref.experiments.schema import Training
-    from spanref.harness.encoding import Example
     from spanref.harness.engines.base import Adapter
-    from spanref.harness.hashing import file_digest
-    from spanref.harness.store import WEIGHTS
-    from spanref.harness.training import train_adapter
+    from spanref.harness.prompting.encoding import Example
+    from spanref.harness.store.keys import file_digest
+    from spanref.harness.store.store import WEIGHTS
+    from spanref.harness.training.trainer import train_adapter
 
     trained = {}
     for answer, method in (("tos\tS", "qlora"), ("asma asma\tE", "lora")):
@@ -136,7 +138,7 @@ def server():
 
 @pytest.fixture(scope="session")
 def tiny_encoder(tmp_path_factory):
-    pytest.importorskip("torch")
-    from random_models import save_random_encoder
+    needs_model()
+    from support.random_models import save_random_encoder
 
     return save_random_encoder(tmp_path_factory.mktemp("tiny-encoder"))

@@ -6,14 +6,16 @@ import shlex
 from pathlib import Path
 
 import pytest
-from chat_server import completion
 from spanref.corpora import read_builtin
 from spanref.experiments.loading import load_site, load_suite
 from spanref.harness import convert, plan, run
 from spanref.harness.cli import app
+from support.chat_server import completion
+from support.needs import needs_model
+from support.paths import PROJECT
 from typer.main import get_command
 
-DOCS = Path(__file__).parents[1] / "docs"
+DOCS = PROJECT / "docs"
 
 
 def blocks(page, language):
@@ -46,7 +48,7 @@ def own_corpus(tmp_path, monkeypatch):
 
 
 def test_from_a_corpus_to_a_report_and_on(own_corpus, cli, write, roomy_model):
-    pytest.importorskip("trl")
+    needs_model()
     [study] = blocks("getting-started.md", "yaml")
     study = study.replace("HuggingFaceTB/SmolLM2-135M-Instruct", str(roomy_model))
     write("study.yaml", study + "generation: {max_new_tokens: 4}")

@@ -8,7 +8,7 @@ from .base import Engine
 
 if TYPE_CHECKING:
     from ...experiments.schema import Decoding
-    from ..chat import Chat
+    from ..models.chat import Chat
 
 ENGINE_NAMES = ("auto", "transformers", "vllm")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
-    from ..chat import Chat
+    from ..models.chat import Chat
     from .answers import Answers
 
 

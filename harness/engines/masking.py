@@ -8,8 +8,8 @@ from llguidance import LLMatcher
 from llguidance.hf import from_tokenizer
 
 from ...corpora import SpanrefError
-from ..chat import Chat
-from ..constraints import first_line, with_ending
+from ..models.chat import Chat
+from ..prompting.grammars import first_line, with_ending
 
 
 class Masks:

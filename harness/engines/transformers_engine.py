@@ -8,9 +8,9 @@ import torch
 from peft import PeftModel
 
 from ...corpora import SpanrefError
-from ..chat import Chat, has_plain_attention
-from ..packing import shared_prefix
-from ..weights import lay_out_for_decoding, load_base, release_memory
+from ..models.chat import Chat, has_plain_attention
+from ..models.weights import lay_out_for_decoding, load_base, release_memory
+from ..training.packing import shared_prefix
 from .answers import Answers
 from .base import Adapter, Completion
 from .caching import PREFIXED_ATTENTION, roomy_cache

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...corpora import SpanrefError
-from ..chat import Chat
-from ..constraints import with_ending
-from ..hardware import precision
-from ..weights import release_memory
+from ..models.chat import Chat
+from ..models.hardware import precision
+from ..models.weights import release_memory
+from ..prompting.grammars import with_ending
 from .answers import Answers
 from .base import Adapter, Completion
 

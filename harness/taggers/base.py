@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 from ...corpora import Document, Span, SpanrefError
 from ...corpora.sentences import Sentence, sentences_of, with_gold
 from ...corpora.tags import decode_tags, illegal_transitions
-from ..work import Update
+from ..scheduling.executor import Update
 
 Text = list[Sentence]
 # For each text, the IOB2 tags of each sentence.

@@ -1,0 +1,62 @@
+"""The command line: each command is a thin call of a function of `spanref.harness`."""
+
+import logging
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from ...corpora import SpanrefError
+from . import corpora, extract, formats, scoring, studies
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.add_typer(scoring.app)
+app.add_typer(studies.app)
+app.add_typer(extract.app)
+app.add_typer(corpora.app)
+app.add_typer(formats.app, name="formats")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"spanref {version('spanref')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Compare the ways in which a language model can point at spans of text."""
+
+
+class _Notices(logging.Handler):
+    """Parts of a study read the same corpora, and each notice is shown once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (message := record.getMessage()) not in self._shown:
+            self._shown.add(message)
+            print("warning: " * (record.levelno >= logging.WARNING) + message, file=sys.stderr)
+
+
+def main() -> None:
+    log = logging.getLogger("spanref")
+    log.handlers, log.propagate = [_Notices()], False
+    log.setLevel(logging.INFO)
+    try:
+        app()
+    except (SpanrefError, OSError) as error:
+        sys.exit(f"error: {error}")

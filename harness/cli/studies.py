@@ -1,0 +1,205 @@
+"""The command line's commands for studies: data, plan, run, submit, status and report."""
+
+import json
+import shlex
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any, get_args
+
+import typer
+from typer import Argument, Option
+
+from ... import harness
+from ...experiments.files import parse_yaml
+from ..commands.data import ZENODO
+from ..commands.status import State
+from .options import Data, Json, Only, Plugins, Window, pair
+from .terminal import print_plan, print_results, print_states, print_table
+
+app = typer.Typer()
+
+Study = Annotated[str, Argument(help="A built-in study (demo, laptop, paper…) or a YAML file.")]
+Out = Annotated[Path | None, Option(help="Default: spanref-out/NAME.")]
+Store = Annotated[
+    Path | None, Option(help="Default: spanref-out/store, or OUT/store if --out is given.")
+]
+Models = Annotated[
+    list[str] | None, Option("--model", help="Use this model, not the study's; repeatable.")
+]
+Tasks = Annotated[list[str] | None, Option("--task", help="Keep only this task; repeatable.")]
+Most = Annotated[
+    list[str] | None,
+    Option("--max-documents", metavar="[SPLIT=]N", help="Use a seeded sample; repeatable."),
+]
+Changes = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=YAML", help="Change a key, as in training.epochs=1; repeatable."),
+]
+Site = Annotated[
+    str | None, Option(help="What Slurm jobs ask for: a YAML file, or the built-in a100-40gb.")
+]
+SourceFree = Annotated[
+    bool | None,
+    Option(
+        "--source-free/--with-source",
+        help="Keep all text out of the report, or put all in. Default: all but restricted text.",
+        show_default=False,
+    ),
+]
+
+
+def _narrowing(
+    models: Models, tasks: Tasks, most: Most, window: Window, only: Only, changes: Changes
+) -> dict[str, Any]:
+    kept: dict[str, list[str]] = {"task": list(tasks)} if tasks else {}
+    for axis, values in (pair("--only", text) for text in only or ()):
+        kept.setdefault(axis, []).extend(value.strip() for value in values.split(","))
+    changed: dict[str, Any] = {"tasks.*.window": window} if window else {}
+    sizes = dict(pair("--max-documents", t if "=" in t else f"all={t}") for t in most or ())
+    if "all" in sizes:  # A number for all splits also replaces the study's own.
+        changed["tasks.*.max_documents"] = sizes.pop("all") if len(sizes) == 1 else None
+    changed |= {f"tasks.*.max_documents.{split}": size for split, size in sizes.items()}
+    for key, value in (pair("--set", text) for text in changes or ()):
+        changed[key] = parse_yaml(value, f"--set {key}")
+    return {"models": models or (), "only": kept, "changes": changed}
+
+
+@app.command()
+def run(
+    study: Study,
+    data: Data = None,
+    out: Out = None,
+    store: Store = None,
+    models: Models = None,
+    tasks: Tasks = None,
+    most: Most = None,
+    window: Window = None,
+    only: Only = None,
+    changes: Changes = None,
+    source_free: SourceFree = None,
+    workers: Annotated[
+        int | None,
+        Option(min=0, help="Processes that run models, or 0 for this one. Default: one a GPU."),
+    ] = None,
+    _: Plugins = None,
+) -> None:
+    """Train and generate what is missing, then write the report."""
+    narrowing = _narrowing(models, tasks, most, window, only, changes)
+    print_results(
+        harness.run(
+            study,
+            data=data,
+            out=out,
+            store=store,
+            source_free=source_free,
+            workers=workers,
+            **narrowing,
+        )
+    )
+
+
+@app.command()
+def submit(
+    study: Study,
+    site: Site = None,
+    data: Data = None,
+    out: Out = None,
+    store: Store = None,
+    models: Models = None,
+    tasks: Tasks = None,
+    most: Most = None,
+    window: Window = None,
+    only: Only = None,
+    changes: Changes = None,
+    source_free: SourceFree = None,
+    _: Plugins = None,
+) -> None:
+    """Hand what is missing to Slurm, and return."""
+    narrowing = _narrowing(models, tasks, most, window, only, changes)
+    sent = harness.submit(
+        study, site=site, data=data, out=out, store=store, source_free=source_free, **narrowing
+    )
+    arrays = " ".join(dict.fromkeys(job.partition("_")[0] for job in sent.submitted.values()))
+    print(f"{len(sent.submitted)} jobs submitted" + f" (Slurm: {arrays})" * bool(arrays), end="")
+    print(f", {len(sent.already_queued)} queued before.")
+    folder = shlex.quote(str(sent.folder))
+    print(f"Follow them with `spanref status {folder}`, then run `spanref report {folder}`.")
+
+
+@app.command()
+def plan(
+    study: Study,
+    data: Data = None,
+    out: Out = None,
+    store: Store = None,
+    models: Models = None,
+    tasks: Tasks = None,
+    most: Most = None,
+    window: Window = None,
+    only: Only = None,
+    changes: Changes = None,
+    site: Site = None,
+    _: Plugins = None,
+    quick: Annotated[bool, Option("--quick", help="Only list the jobs.")] = False,
+    as_json: Json = False,
+) -> None:
+    """List a study's jobs, what is stored, their tokens, and what is missing."""
+    narrowing = _narrowing(models, tasks, most, window, only, changes)
+    found = harness.plan(
+        study, data=data, out=out, store=store, quick=quick, site=site, **narrowing
+    )
+    if as_json:
+        print(json.dumps(found.as_dict()))
+    else:
+        print_plan(found)
+
+
+@app.command()
+def status(
+    folder: Annotated[Path, Argument(help="The --out folder of a run, under way or not.")],
+    as_json: Json = False,
+) -> None:
+    """Say which of a study's jobs are done, running or failed, and why."""
+    jobs = harness.status(folder)
+    counts = {s: sum(job.state == s for job in jobs) for s in get_args(State)}
+    if as_json:
+        print(json.dumps(counts | {"jobs": [asdict(job) for job in jobs]}))
+    else:
+        print_states(jobs, counts)
+
+
+@app.command()
+def report(
+    folder: Annotated[Path, Argument(help="The --out folder of a run, finished or not.")],
+    source_free: SourceFree = None,
+    browse: Annotated[
+        int | None, Option(min=0, help="Documents of each corpus to show. Default: about 20 MB.")
+    ] = None,
+    _: Plugins = None,
+) -> None:
+    """Score a study's stored generations again and rewrite its report."""
+    print_results(harness.report(folder, source_free=source_free, browse=browse))
+
+
+@app.command("data")
+def fetch_data(
+    corpora: Annotated[
+        list[str] | None, Argument(help="distemist, medprocner, symptemist or carmen-i.")
+    ] = None,
+    data: Data = None,
+    archive: Annotated[
+        list[Path] | None, Option(help="A zip that you already have; repeatable.")
+    ] = None,
+    mirror: Annotated[str, Option(help="A server laid out as Zenodo is.")] = ZENODO,
+    as_json: Json = False,
+) -> None:
+    """Download or unpack the shared tasks, and check their counts."""
+    found = harness.fetch_data(corpora or (), data=data, archives=archive or (), mirror=mirror)
+    if as_json:
+        print(json.dumps({"corpora": [asdict(status) for status in found]}))
+        return
+    rows = [
+        [s.corpus, s.state, ", ".join(f"{c.found} {c.what}" for c in s.counts), s.sha256 or ""]
+        for s in found
+    ]
+    print_table(["corpus", "state", "as in the release", "SHA-256 of the archive"], rows, 4)

@@ -1,0 +1,106 @@
+"""Tables on standard output. Every cell is plain text, never markup, and none is cut short."""
+
+import json
+import math
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+if TYPE_CHECKING:
+    from ...analysis.results import Results
+    from ...experiments import Plan
+    from ..commands.status import JobState
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], names: int) -> None:
+    """The first `names` columns align left."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    table.show_header = any(header)
+    for number, title in enumerate(header):
+        table.add_column(Text(title), justify="left" if number < names else "right")
+    for row in rows:
+        table.add_row(*map(Text, row))
+    Console(width=10_000).print(table)
+
+
+def print_figures(figures: Mapping[str, Any], as_json: bool, **signature: object) -> None:
+    """`signature` holds the settings behind the figures."""
+    if as_json:
+        print(json.dumps(figures))
+        return
+    grids = {key: value for key, value in figures.items() if _is_grid(value)}
+    print_table(["", ""], [*_figure_rows({k: v for k, v in figures.items() if k not in grids})], 1)
+    for key, grid in grids.items():
+        print()
+        rows = [[name, *map(_shown, row.values())] for name, row in grid.items()]
+        print_table([key, *next(iter(grid.values()))], rows, 1)
+    for kind, quoted in figures.get("examples", {}).items():
+        print(f"\n{kind.replace('_', ' ')}:", *map(repr, quoted), sep="\n  ")
+    if signature:
+        print(" | ".join(f"{key}: {value}" for key, value in signature.items() if value))
+
+
+def _is_grid(value: Any) -> bool:
+    return isinstance(value, Mapping) and any(isinstance(row, Mapping) for row in value.values())
+
+
+def _figure_rows(figures: Mapping[str, Any]) -> Iterator[list[str]]:
+    for key, value in figures.items():
+        if not isinstance(value, Mapping):
+            yield [key.replace("_", " "), _shown(value)]
+        elif value and key != "examples":
+            yield [key.replace("_", " "), ""]
+            for name, own in value.items():
+                yield [f"  {name if key == 'labels' else name.replace('_', ' ')}", _shown(own)]
+
+
+def _shown(value: object) -> str:
+    return "—" if value is None else f"{value:.4f}" if isinstance(value, float) else str(value)
+
+
+def print_results(results: "Results") -> None:
+    for table in results._summary:
+        print("\n".join(filter(None, [table.title, table.subject])))
+        print_table(table.header, [[cell.text for cell in row] for row in table.rows], table.names)
+        print(*(textwrap.fill(note, 100) for note in table.notes), sep="\n", end="\n\n")
+    print(f"Wrote report.html, results.csv, contrasts.csv, tables and figures in {results.folder}")
+
+
+def print_states(jobs: Sequence["JobState"], counts: Mapping[str, int]) -> None:
+    """What needs attention comes last, where a long list leaves it on the screen."""
+    order = ("done", "waiting", "running", "interrupted", "failed")
+    rows = [[job.state, job.kind, job.id, job.detail] for job in jobs]
+    print_table(["state", "job", "id", ""], sorted(rows, key=lambda row: order.index(row[0])), 4)
+    print("\n" + ", ".join(f"{count} {state}" for state, count in counts.items() if count))
+
+
+def print_plan(plan: "Plan") -> None:
+    jobs = [("train", job.id) for job in plan.adapters]
+    jobs += [("tag" if job.is_tagger else "generate", job.id) for job in plan.runs]
+    states = ["state"] * bool(plan.states)
+    rows = [[*job, *(plan.states[job[1]] for _ in states)] for job in jobs]
+    print_table(["job", "id", *states], rows, 3)
+    if plan.tokens:
+        print("\nTokens, for the jobs whose data and tokenizer are at hand")
+        header = [key.replace("_", " ") for key in plan.tokens[0]]
+        rows = [
+            [v if isinstance(v, str) else f"{v:,}" for v in row.values()] for row in plan.tokens
+        ]
+        print_table(header, rows, 1)
+    if plan.missing:
+        print("\nMissing", *plan.missing, sep="\n- ")
+
+    def counted(own: Sequence[Any], noun: str) -> str:
+        stored = sum(plan.states.get(job.id) == "stored" for job in own)
+        return f"{len(own)} {noun}" + f" ({stored} stored)" * bool(plan.states)
+
+    print(f"\n{counted(plan.adapters, 'adapters')}, {counted(plan.runs, 'runs')}")
+    if plan.seconds_left:
+        hours, minutes = divmod(math.ceil(plan.seconds_left / 60), 60)
+        rest = f", and {plan.unmeasured} jobs that are like none in it" * bool(plan.unmeasured)
+        print(f"Left, at the store's speed on one device: about {hours} h {minutes} min{rest}.")

@@ -1,0 +1,69 @@
+"""The `baseline` command: one tagger, trained and scored without a study."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+
+from ...corpora import Span, SpanrefError
+from ...corpora.audit import leaked
+from ...corpora.model import keep_labels, labels_of
+from ...corpora.sentences import inexpressible
+from ...experiments.baselines import baseline_from
+from ...scorers import DetailedScore
+from ...scorers.counts import Protocol, is_scored
+from ...scorers.stages import evaluate_spans
+from ..progress import showing_progress
+from ..taggers import make_tagger
+from ..taggers.base import tag_corpus, training_texts
+from .arguments import Corpus, Labels, documents_in, with_labels
+
+log = logging.getLogger("spanref")
+
+
+@dataclass(frozen=True)
+class BaselineResult:
+    """`inexpressible` counts the test spans that no tagger can find, by cause."""
+
+    score: DetailedScore
+    predictions: dict[str, list[Span]]
+    illegal_transitions: int
+    inexpressible: dict[str, int]
+
+    def as_dict(self) -> dict[str, Any]:
+        own = {"illegal_transitions": self.illegal_transitions, "inexpressible": self.inexpressible}
+        return self.score.as_dict() | own
+
+
+def baseline(
+    kind: str,
+    train: Corpus,
+    test: Corpus,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 13,
+    labels: Labels = None,
+    protocol: Protocol = "strict",
+) -> BaselineResult:
+    """Train a gazetteer, crf or encoder, with the `settings` that a study's baseline takes."""
+    try:
+        chosen = baseline_from({**(settings or {}), "kind": kind})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        message = fault["msg"].removeprefix("Value error, ")
+        raise SpanrefError(": ".join([kind, *map(str, fault["loc"][:1]), message])) from None
+    except ValueError as error:
+        raise SpanrefError(str(error)) from None
+    taught, scored = documents_in(train), documents_in(test)
+    scored, labels = with_labels(scored, labels or labels_of(taught + scored))
+    is_scored(scored[0], protocol)  # An unknown protocol is refused before any training.
+    texts, tagger = training_texts(keep_labels(taught, labels)), make_tagger(chosen)
+    if shared := leaked(scored, taught):
+        log.warning(f"{len(shared)} of {len(scored)} test texts are also training texts.")
+    tagger.fetch()
+    with showing_progress(1) as progress, progress.job(kind) as update:
+        spans, illegal = tag_corpus(tagger.train(texts, seed, update), scored, update)
+    score = evaluate_spans(scored, spans, protocol).details
+    return BaselineResult(score, spans, illegal, inexpressible(scored))

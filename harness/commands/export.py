@@ -1,0 +1,60 @@
+"""The `export` command: one stored run's predictions, as a corpus."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ...corpora import Document, SpanrefError
+from ...corpora.model import target_order
+from ...corpora.tags import Scheme
+from ...corpora.writing import Target
+from ..results.choosing import matching, the_one
+from ..results.scoring import score_runs, stored_corpora
+from ..store.manifest import check_formats, read_manifest
+from .convert import target_for, write_corpus
+
+log = logging.getLogger("spanref")
+
+
+def export(
+    folder: str | Path,
+    out: str | Path,
+    *,
+    only: Mapping[str, Any] | None = None,
+    to: Target | None = None,
+    scheme: Scheme = "iob2",
+) -> dict[str, int]:
+    """As `convert`, for the predictions of the run in a study's `folder` that `only` picks."""
+    target = target_for(Path(out), to, scheme)
+    documents = _predicted_corpus(Path(folder), only or {})
+    return write_corpus(documents, Path(out), target, scheme, predicted=True)
+
+
+def _predicted_corpus(folder: Path, only: Mapping[str, Any]) -> list[Document]:
+    """Every scored document, with the distinct spans that were grounded in it."""
+    manifest, store = read_manifest(folder)
+    check_formats(manifest)
+    corpora, chosen = stored_corpora(manifest, store), _chosen(manifest, only, folder)
+    [(run, found)] = score_runs(manifest | {"runs": [chosen]}, store, corpora)
+    if found is None:
+        raise SpanrefError(f"{folder}: {chosen['id']} is not finished")
+    study, task, split = run.condition[:3]
+    if manifest["parts"][study]["corpora"][task][split]["restricted"]:
+        log.warning("this corpus is restricted, and the export holds its text")
+    documents = [
+        replace(document, spans=tuple(target_order(c.span for c in trace.candidates if c.span)))
+        for document, trace in zip(corpora[study, task, split], found.traces, strict=True)
+    ]
+    # Numbered documents go back into their file's order, which CoNLL relies on.
+    return sorted(documents, key=lambda d: (len(d.id) * d.id.isdecimal(), d.id))
+
+
+def _chosen(manifest: dict[str, Any], only: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    runs = [
+        run | {"conditions": [at]}
+        for run in manifest["runs"]
+        for at in run["conditions"][: None if "grounder" in only else 1]
+    ]
+    return the_one(matching(runs, only, "these runs"), folder)

@@ -1,0 +1,196 @@
+"""The `extract` command: spans from new text, each one located in that text."""
+
+import logging
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ...corpora import Document, Span, SpanrefError, read_corpus
+from ...corpora.builtin import DataFolders
+from ...corpora.errors import listing, unknown
+from ...corpora.files import read_text
+from ...corpora.model import target_order
+from ...experiments.jobs import RunJob
+from ...experiments.prompt_settings import Language
+from ...experiments.schema import Study
+from ...experiments.tasks import TaskData
+from ...formats import get_format
+from ...formats.grammar import CONSTRAINTS
+from ...formats.pipeline import pipeline_for
+from ...scorers import Trace
+from ...scorers.stages import evaluate_generations
+from ..engines import choose_engine, start_engine
+from ..engines.base import Completion
+from ..jobs.server_run import ServedRun
+from ..libraries import set_up_libraries
+from ..progress import counting, showing_progress
+from ..prompting.questions import Questions
+from ..results.extractors import Extractor, prompted_extractor, stored_extractor
+from ..store.records import as_generations
+from .arguments import Corpus
+
+log = logging.getLogger("spanref")
+
+
+@dataclass(frozen=True)
+class Extraction:
+    """`ungrounded` counts the candidates that were dropped, and the last two count queries."""
+
+    id: str
+    text: str
+    spans: tuple[Span, ...]
+    ungrounded: int
+    not_fully_parsed: int
+    truncated: int
+
+    def as_dict(self) -> dict[str, Any]:
+        spans = [span._asdict() | {"text": self.text[span.start : span.end]} for span in self.spans]
+        return vars(self) | {"spans": spans}
+
+
+def extract(
+    texts: str | Path | Sequence[str | Path | Document],
+    *,
+    run: str | Path | None = None,
+    only: Mapping[str, Any] | None = None,
+    data: DataFolders = None,
+    model: str | None = None,
+    server: str | None = None,
+    format: str | None = None,
+    labels: Sequence[str] | Mapping[str, str | None] | None = None,
+    examples: Corpus | None = None,
+    language: Language | None = None,
+    grounder: str | None = None,
+    constraint: str | None = None,
+    window: int | None = None,
+    max_new_tokens: int | None = None,
+) -> list[Extraction]:
+    """Find spans in text files, folders of them, or documents.
+
+    Either `run` is a study's folder, in which `only` picks one run, or `model` is prompted for
+    `labels`, with up to three `examples`.
+    """
+    documents = _documents([texts] if isinstance(texts, str | Path) else texts)
+    if run and not (model or server or format or labels or examples or language):
+        extractor = stored_extractor(Path(run), only or {}, data)
+    elif model and labels and not (run or only):
+        labels = [labels] if isinstance(labels, str) else labels
+        definitions = dict(labels) if isinstance(labels, Mapping) else dict.fromkeys(labels)
+        shown = read_corpus(examples) if isinstance(examples, str | Path) else examples or ()
+        extractor = prompted_extractor(
+            model, server, format or "mjson", definitions, shown, language or "es"
+        )
+        if shown and not extractor.examples:
+            raise SpanrefError(f"the examples have no span labelled {listing(definitions)}")
+    else:
+        raise SpanrefError(
+            "give either --run, a study's folder, or --model and --label. A run has its own model, "
+            "format, labels, examples and language."
+        )
+    if constraint not in (None, *CONSTRAINTS):
+        raise SpanrefError(unknown("constraint", str(constraint), CONSTRAINTS))
+    extractor = replace(
+        extractor,
+        job=extractor.job._replace(constraint=constraint or extractor.job.constraint),
+        window=extractor.window if window is None else window,
+        limit=max_new_tokens or extractor.limit,
+    )
+    found = _extract(extractor, documents, grounder)
+    _warn(found)
+    return found
+
+
+def _documents(sources: Sequence[str | Path | Document]) -> list[Document]:
+    documents = []
+    for source in sources:
+        if isinstance(source, Document):
+            documents.append(replace(source, spans=()))
+            continue
+        inside = Path(source).glob("[!.]*.[tT][xX][tT]")
+        if not (paths := sorted(inside) if Path(source).is_dir() else [Path(source)]):
+            raise SpanrefError(f"{source}: it has no .txt file")
+        documents += [Document(path.stem, read_text(path, keep_bom=True)) for path in paths]
+    if repeated := [name for name, n in Counter(d.id for d in documents).items() if n > 1]:
+        raise SpanrefError(f"more than one text is named {listing(repeated)}")
+    return documents
+
+
+def _extract(
+    extractor: Extractor, documents: list[Document], grounder: str | None
+) -> list[Extraction]:
+    job, study = extractor.job, extractor.study
+    fmt, task = get_format(job.setting.format), job.setting.task
+    grounder = grounder or study.grounders_of(fmt.name)[0]
+    pipeline_for(fmt, grounder)
+    study = study.model_copy(
+        update={
+            "tasks": {task: study.tasks[task].model_copy(update={"window": extractor.window})},
+            "generation": study.generation.model_copy(update={"max_new_tokens": extractor.limit}),
+        }
+    )
+    written = [document for document in documents if document.text.strip()]
+    labels = tuple(extractor.definitions)
+    splits = {"train": list(extractor.examples), "new": written}
+    questions = Questions(study, job.setting, TaskData(labels, extractor.definitions, splits, {}))
+    completions = (
+        _complete(extractor, study, job._replace(split="new"), questions) if written else []
+    )
+    generations = as_generations(questions.numbered("new"), completions)
+    found = evaluate_generations(
+        written, generations, fmt, labels, grounder=grounder, window=extractor.window
+    )
+    traces = {trace.id: trace for trace in found.traces}
+    return [_extraction(document, traces.get(document.id)) for document in documents]
+
+
+def _complete(
+    extractor: Extractor, study: Study, job: RunJob, questions: Questions
+) -> list[Completion]:
+    model = study.model(job.setting.system)
+    with showing_progress(1) as progress, progress.job("extract") as update:
+        advance = counting(update, len(questions.numbered(job.split)))
+        if model.server:
+            return ServedRun(questions, job, model).complete(None, advance)
+        set_up_libraries(training=False)
+        from ..jobs.generating import complete
+        from ..models.chat import Chat
+        from ..models.files import locate
+        from ..prompting.encoding import Encoder
+
+        files = locate(model.model_copy(update={"revision": extractor.revision}))
+        if extractor.revision not in (None, files.revision):
+            raise SpanrefError(f"model {model.path}: its files have changed since the run")
+        encoder = Encoder(study, job.setting, questions.data, Chat(files))
+        longest = extractor.limit + max(len(request.prompt) for request in encoder.requests(job))
+        files.fetch_weights()
+        rank = study.training.rank if extractor.adapter else None
+        name = choose_engine(study.generation.engine)
+        with closing(start_engine(name, encoder.chat, study.generation, longest, rank)) as engine:
+            return complete(encoder, job, engine, extractor.adapter, advance)
+
+
+def _extraction(document: Document, trace: Trace | None) -> Extraction:
+    if trace is None:
+        return Extraction(document.id, document.text, (), 0, 0, 0)
+    return Extraction(
+        document.id,
+        document.text,
+        tuple(target_order(item.span for item in trace.candidates if item.span)),
+        trace.ungrounded,
+        trace.queries - trace.queries_fully_parsed,
+        sum(answer.generation.finish_reason == "length" for answer in trace.answers),
+    )
+
+
+def _warn(found: list[Extraction]) -> None:
+    for count, what in (
+        ("ungrounded", "candidates could not be located, and were dropped"),
+        ("not_fully_parsed", "outputs were not fully parsed"),
+        ("truncated", "outputs reached their limit; try a smaller --window"),
+    ):
+        if hit := [item for item in found if getattr(item, count)]:
+            total = sum(getattr(item, count) for item in hit)
+            log.warning(f"{total} {what} ({listing((item.id for item in hit), 3)})")

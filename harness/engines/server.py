@@ -1,0 +1,151 @@
+"""Greedy chat completions from an OpenAI-compatible server."""
+
+import os
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from typing import Any
+
+import openai
+
+from ...corpora import SpanrefError
+from ...experiments.models import Server
+from ...formats.json_family import object_schema, read_literal
+from ..prompting.grammars import PROOF, PROOF_TOKENS, is_in_force, with_ending
+from .base import Completion
+
+Request = dict[str, Any]
+
+# vLLM and llama.cpp would otherwise apply the model's own penalty, which punishes copying.
+_NO_PENALTY = {"repetition_penalty": 1.0, "repeat_penalty": 1.0}
+_PROBE = [{"role": "user", "content": "Say hello."}]
+
+
+class RefusedError(SpanrefError):
+    """The server understood the request and will not do it."""
+
+
+def by_grammar(grammar: str) -> Request:
+    # xgrammar refuses this directive, which makes vLLM hand the grammar to llguidance.
+    return {"structured_outputs": {"grammar": f"%llguidance {{}}\n{with_ending(grammar, None)}"}}
+
+
+def by_schema(schema: dict[str, Any] | None) -> Request:
+    described = {"name": "answer", "schema": schema, "strict": True}
+    return {"response_format": {"type": "json_schema", "json_schema": described}}
+
+
+class ServerEngine:
+    def __init__(self, server: Server, model: str, concurrency: int) -> None:
+        self._url, self._model, self._concurrency = server.url, model, concurrency
+        self._key_variable, self._key = server.key_variable, os.environ.get(server.key_variable, "")
+        self._penalties = _NO_PENALTY
+        self._client = openai.OpenAI(
+            base_url=server.url,
+            api_key=self._key.strip() or "none",
+            timeout=server.timeout,
+            max_retries=server.retries,
+        )
+
+    def generate(
+        self,
+        requests: Mapping[int, Request],
+        limit: int,
+        on_finished: Callable[[int, Completion], None],
+    ) -> None:
+        """After a failure no more are sent, but those under way are still handed over."""
+        failures: list[SpanrefError] = []
+
+        def attempt(request: Request) -> Completion | None:
+            try:
+                return None if failures else self._ask(request, limit)
+            except SpanrefError as error:
+                return failures.append(error)
+
+        pool = ThreadPoolExecutor(self._concurrency)
+        try:
+            numbers = {pool.submit(attempt, request): n for n, request in requests.items()}
+            for future in as_completed(numbers):
+                if completion := future.result():
+                    on_finished(numbers[future], completion)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+        if failures:
+            raise failures[0]
+
+    def enforces_grammars(self) -> bool:
+        self._probe({})  # So that a server that is down gets no advice on grammars.
+        try:
+            return is_in_force(lambda grammar: self._probe(by_grammar(grammar) if grammar else {}))
+        except SpanrefError as error:
+            raise SpanrefError(
+                f"{error}, on a request with a grammar. vLLM keeps the first grammar backend "
+                "that it uses, so start it with --structured-outputs-config.backend guidance."
+            ) from None
+
+    def enforces_schemas(self) -> bool:
+        schema = object_schema({"proof": {"type": "string", "enum": [PROOF]}})
+        return read_literal(self._probe(by_schema(schema))) == {"proof": PROOF}
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _probe(self, constraint: Request) -> str:
+        try:
+            return self._ask({"messages": _PROBE, **constraint}, PROOF_TOKENS).text
+        except RefusedError:
+            if not constraint:
+                raise
+            self._probe({})  # If this is refused too, the constraint was not the cause.
+            return ""
+
+    def _ask(self, request: Request, limit: int) -> Completion:
+        penalties = self._penalties
+        try:
+            response = self._client.chat.completions.create(
+                model=self._model,
+                messages=request["messages"],
+                max_tokens=limit,
+                temperature=0,
+                frequency_penalty=0,
+                presence_penalty=0,
+                extra_body=penalties | {k: v for k, v in request.items() if k != "messages"},
+            )
+        except openai.APIStatusError as error:
+            if any(name in error.response.text for name in penalties):
+                self._penalties = {}
+                return self._ask(request, limit)
+            raise self._refusal(error) from None
+        except openai.APITimeoutError:
+            raise SpanrefError(f"{self._url}: no answer in time; see `server.timeout`") from None
+        except (openai.OpenAIError, ValueError) as error:
+            raise SpanrefError(f"{self._url}: {self._said(error)}") from None
+        return self._completion(response)
+
+    def _completion(self, response: Any) -> Completion:
+        try:
+            choice = response.choices[0]
+            text, reason = choice.message.content, choice.finish_reason
+            refused = choice.message.refusal
+        except (AttributeError, IndexError, TypeError):
+            raise SpanrefError(f"{self._url}: its answer is no chat completion") from None
+        if refused or reason not in ("stop", "length"):
+            raise SpanrefError(
+                f"{self._url}: a request ended with {(refused and 'a refusal') or reason}"
+            )
+        usage = response.usage
+        tokens = getattr(usage, "completion_tokens", None)
+        # Some servers write null for an answer that is only the end token, or only reasoning.
+        if not isinstance(text, str) and not (text is None and tokens):
+            raise SpanrefError(f"{self._url}: its answer has no text")
+        return Completion(text or "", reason, tokens, getattr(usage, "prompt_tokens", None))
+
+    def _refusal(self, error: openai.APIStatusError) -> SpanrefError:
+        if error.status_code in (401, 403):
+            cause = f"it refuses the key in {self._key_variable} ({error.status_code})"
+            return SpanrefError(f"{self._url}: {cause}")
+        kind = RefusedError if error.status_code in (400, 422) else SpanrefError
+        return kind(f"{self._url}: status {error.status_code}: {self._said(error.response.text)}")
+
+    def _said(self, message: object) -> str:
+        said = " ".join(str(message).split())
+        return (said.replace(self._key.strip(), "[key]") if self._key.strip() else said)[:300]

@@ -1,0 +1,1 @@
+"""The jobs of a study, a file for each kind."""

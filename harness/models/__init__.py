@@ -1,0 +1,1 @@
+"""A model's files, its tokenizer, its weights, and the device."""

@@ -1,0 +1,73 @@
+"""Finding a model's files, on disk or on the Hugging Face hub, at one fixed revision."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+from huggingface_hub import errors, snapshot_download
+
+from ...corpora import SpanrefError
+from ...experiments.models import Model
+from ..store.keys import digest, file_digest
+
+log = logging.getLogger("spanref")
+
+_SMALL_FILES = ["*.json", "*.txt", "*.jinja", "*.model"]
+# Some repositories keep other exports of the same weights in folders.
+_SUBFOLDERS = ["*/*"]
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    """`revision` is the hub's commit or, for a folder, a digest of its files."""
+
+    source: str
+    folder: Path
+    revision: str
+
+    def fetch_weights(self) -> None:
+        if not Path(self.source).is_dir():
+            if not any(self.folder.glob("*.safetensors")):
+                log.info(f"Downloading the weights of {self.source}.")
+            _download(self.source, self.revision, ["*.safetensors"])
+        if not any(self.folder.glob("*.safetensors")):
+            raise SpanrefError(f"model {self.source}: it has no safetensors weights")
+
+
+def locate(model: Model) -> ModelFiles:
+    """Fetches the configuration and the tokenizer only, which is enough to meet a gate."""
+    folder = Path(model.path)
+    if folder.is_dir():
+        patterns = [*_SMALL_FILES, "*.safetensors"]
+        files = {path.name: file_digest(path) for p in patterns for path in folder.glob(p)}
+        revision = digest(files)
+    else:
+        folder = _download(model.path, model.revision, _SMALL_FILES)
+        revision = folder.name
+    if not (folder / "config.json").is_file():
+        raise SpanrefError(f"model {model.path}: it has no config.json")
+    return ModelFiles(model.path, folder, revision)
+
+
+def _download(source: str, revision: str | None, patterns: list[str]) -> Path:
+    try:
+        return Path(
+            snapshot_download(
+                source, revision=revision, allow_patterns=patterns, ignore_patterns=_SUBFOLDERS
+            )
+        )
+    except errors.GatedRepoError:
+        cause = (
+            f"it is gated. Accept its terms at https://huggingface.co/{source}, "
+            "then run `hf auth login` or set HF_TOKEN."
+        )
+    except errors.RevisionNotFoundError:
+        cause = f"it has no revision {revision!r}."
+    except (errors.RepositoryNotFoundError, errors.HFValidationError):
+        cause = "no such folder, and no such model on the hub. A private one needs `hf auth login`."
+    except OSError as error:
+        cause = (
+            "it is not in the cache and could not be downloaded. If it is gated or private, "
+            f"run `hf auth login`. ({str(error.__cause__ or error).strip().splitlines()[0]})"
+        )
+    raise SpanrefError(f"model {source}: {cause}")

@@ -1,0 +1,1 @@
+"""From queries to messages to token ids."""

@@ -1,0 +1,148 @@
+"""What a format, with a grounder, must get right before any model is spent on it."""
+
+import random
+import string
+import traceback
+from collections.abc import Callable, Iterator
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+
+from ...corpora import Document, Query, Span
+from ...corpora.model import gold_within
+from ...formats.base import queries_for
+from ...formats.pipeline import Pipeline
+from .grammars import conforms, random_output
+
+_LABELS = ("DISEASE", "body part")
+_AWKWARD = [
+    *('"quoted"', "it's", "a\\n b\\", "tab\there", "two\nlines", "two\r\nlines", "a\u2028b"),
+    *("<b> & </b>", "[1] | 2]", "{x}: (y), z", "@@a## #", "İı ß 🤒", "e\u0301", "头痛", "null"),
+]
+
+
+def _document(*pieces: str | tuple[str, str]) -> Document:
+    text, spans = "", []
+    for piece in pieces:
+        if isinstance(piece, tuple):
+            spans.append(Span(len(text), len(text) + len(piece[0]), piece[1]))
+        text += piece if isinstance(piece, str) else piece[0]
+    return Document("check", text, tuple(spans))
+
+
+_PLAIN = _document(
+    ("Asma", "DISEASE"), " con dolor en la ", ("rodilla izquierda", "body part"), "."
+)
+_DOCUMENTS = {
+    "round trip": [
+        _PLAIN,
+        _document("Sin hallazgos."),
+        _document("\n Con ", ("gripe", "DISEASE"), " \n"),
+    ],
+    "awkward text": [
+        document
+        for text in _AWKWARD
+        for document in (
+            _document(f"Ver {text} y ", ("gripe", "DISEASE"), f" {text}"),
+            _document("Con ", (text, "DISEASE"), " hoy."),
+        )
+    ],
+}
+# A format may be unable to say these, but must not fail on them.
+_HARD = Document(
+    "check",
+    "dolor lumbar agudo, sin tos y con tos",
+    tuple(Span(*at, "DISEASE") for at in ((0, 12), (0, 5), (6, 18), (34, 37), (20, 22))),
+)
+_GARBAGE = [
+    *("", " ", "\n", "\x00", "\ud800", "null", "No hay entidades.", "9" * 5000),
+    *(piece * 3000 for piece in ("[", '{"a":', "<a>", "(", "\\", "\t")),
+]
+
+
+def faults_of(pipeline: Pipeline) -> dict[str, str | None]:
+    """By check: its first fault, or None."""
+    checks: dict[str, Callable[[], Iterator[str]]] = {
+        **{name: partial(_round_trips, pipeline, own) for name, own in _DOCUMENTS.items()},
+        "overlapping and repeated spans": partial(_hard_spans, pipeline),
+        "malformed output": partial(_malformed, pipeline),
+    }
+    for constraint in ("syntax", "source") if find_spec("llguidance") else ():
+        if pipeline.fmt.grammar(Query("check", 0, _PLAIN.text, _LABELS), constraint) is not None:
+            checks[f"{constraint} grammar"] = partial(_grammar, pipeline, constraint)
+    return {name: _first_fault(check) for name, check in checks.items()}
+
+
+def _first_fault(check: Callable[[], Iterator[str]]) -> str | None:
+    try:
+        return next(check(), None)
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        # The deepest frame may be a library's, and the one below ours is the format's.
+        ours = Path(__file__).parents[2]
+        first = next((f for f in frames if ours not in Path(f.filename).parents), frames[-1])
+        frame = next(f for f in reversed(frames) if f.filename == first.filename)
+        return f"{frame.filename}, line {frame.lineno} raised {type(error).__name__}: {error}"
+
+
+def _targets(pipeline: Pipeline, document: Document) -> Iterator[tuple[Query, list[Span], str]]:
+    for query in queries_for(document, pipeline.fmt, _LABELS, None):
+        gold = gold_within(document, query)
+        yield query, gold, pipeline.fmt.serialise(query, gold)
+
+
+def _spans(pipeline: Pipeline, query: Query, output: str) -> set[Span]:
+    parsed = pipeline.parse(query, output)
+    located = zip(parsed.candidates, pipeline.locate(query, parsed), strict=True)
+    return {Span(*at, item.label) for item, (own, _) in located for at in own}
+
+
+def _round_trips(pipeline: Pipeline, documents: list[Document]) -> Iterator[str]:
+    for query, gold, target in (own for d in documents for own in _targets(pipeline, d)):
+        if not (pipeline.fmt.instruction(query).strip() and pipeline.fmt.show(query).strip()):
+            yield "its instruction, or the input as it shows it, is empty"
+        if not pipeline.parse(query, target).fully_parsed:
+            yield f"its own target {target!r} is not fully parsed"
+        if (found := _spans(pipeline, query, target)) != set(gold):
+            wanted, got = ([tuple(span) for span in sorted(own)] for own in (gold, found))
+            yield f"in {query.text!r}, the target {target!r} gives {got}, not {wanted}"
+
+
+def _hard_spans(pipeline: Pipeline) -> Iterator[str]:
+    for query, _, target in _targets(pipeline, _HARD):
+        if not pipeline.parse(query, target).fully_parsed:
+            yield f"its own target {target!r} is not fully parsed; leave out what it cannot say"
+        yield from _out_of_bounds(pipeline, query, target)
+
+
+def _malformed(pipeline: Pipeline) -> Iterator[str]:
+    for query, _, target in (own for d in (_PLAIN, _HARD) for own in _targets(pipeline, d)):
+        cuts = [target[:at] for at in range(len(target))]
+        gaps = [target[:at] + target[at + 1 :] for at in range(len(target))]
+        relabelled = target.replace("DISEASE", "OTHER")
+        for output in (*_GARBAGE, *cuts, *gaps, target * 3, relabelled):
+            pipeline.fmt.parse_leniently(query, output)
+            yield from _out_of_bounds(pipeline, query, output)
+
+
+def _out_of_bounds(pipeline: Pipeline, query: Query, output: str) -> Iterator[str]:
+    for span in _spans(pipeline, query, output):
+        if not (0 <= span.start < span.end <= len(query.text) and span.label in query.labels):
+            yield f"{output[:200]!r} gives {tuple(span)}, which is outside the text or the task"
+
+
+def _grammar(pipeline: Pipeline, constraint: str) -> Iterator[str]:
+    chance, fmt = random.Random(13), pipeline.fmt
+    for document in (document for own in _DOCUMENTS.values() for document in own):
+        for query, _, target in _targets(pipeline, document):
+            grammar = fmt.grammar(query, constraint) or ""
+            if not (conforms(grammar, target) or conforms(grammar, target.strip())):
+                yield f"it forbids the target {target!r}"
+            output = random_output(grammar, chance, favoured=string.punctuation + "\t\n ")
+            if output is None:
+                continue
+            if not (parsed := fmt.parse(query, output)).fully_parsed:
+                yield f"it allows {output!r}, which is not fully parsed"
+            absent = [c for c in parsed.candidates if c.mention and c.mention not in query.text]
+            if absent and constraint == "source":
+                yield f"it allows {absent[0].mention!r}, which is not in {query.text!r}"

@@ -1,0 +1,35 @@
+"""The messages for a query. Only the format's instruction differs between formats."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ...corpora import Query
+from ...experiments.prompt_settings import Prompt
+from ...formats import Format
+
+
+@dataclass(frozen=True)
+class Prompter:
+    prompt: Prompt
+    fmt: Format
+    definitions: Mapping[str, str | None]
+
+    def messages(
+        self, query: Query, examples: Sequence[tuple[Query, str]] = ()
+    ) -> list[dict[str, str]]:
+        """`examples`, each a query and its target, become earlier turns."""
+        turns = [] if self.prompt.system is None else [("system", self.prompt.system)]
+        for example, target in examples:
+            turns += [("user", self._question(example)), ("assistant", target)]
+        turns.append(("user", self._question(query)))
+        return [{"role": role, "content": content} for role, content in turns]
+
+    def _question(self, query: Query) -> str:
+        labels = "\n".join(
+            f"{label}: {self.definitions[label]}" if self.definitions[label] else label
+            for label in query.labels
+        )
+        own = self.fmt.english_instruction if self.prompt.language == "en" else self.fmt.instruction
+        instruction = self.prompt.instructions.get(self.fmt.name, own(query))
+        text = self.fmt.show(query)
+        return self.prompt.wording.format(labels=labels, format=instruction, text=text)

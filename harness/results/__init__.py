@@ -1,0 +1,1 @@
+"""A study's stored runs, read back: scored, chosen from, and reported."""

@@ -1,0 +1,1 @@
+"""When and where a job runs: in this process, in a worker, or on Slurm."""

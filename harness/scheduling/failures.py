@@ -1,0 +1,47 @@
+"""Why a job failed, in words that say what to do."""
+
+import errno
+import shutil
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+from ...corpora import SpanrefError
+from ...corpora.errors import listing
+
+# torch, safetensors and vLLM each raise a type of their own, so only the words are common.
+_NO_MEMORY = ("out of memory", "can't allocate memory", "cannot allocate memory")
+_NO_SPACE = ("no space left on device", "disk quota exceeded")
+_NEARLY_FULL = 1 << 20
+
+
+def is_disk_full(error: Exception, folder: Path) -> bool:
+    if isinstance(error, SpanrefError):
+        return False
+    return (
+        getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+        or any(words in str(error).lower() for words in _NO_SPACE)
+        # torch.save reports only a wrong position in its file.
+        or shutil.disk_usage(folder).free < _NEARLY_FULL
+    )
+
+
+def cause_of(error: Exception, *, training: bool) -> str:
+    if isinstance(error, SpanrefError):
+        return str(error)
+    if isinstance(error, MemoryError) or any(words in str(error).lower() for words in _NO_MEMORY):
+        means = "use a smaller model" if training else "lower `generation.concurrency`"
+        return f"out of memory. Free the device, set a smaller `window`, or {means}."
+    first_line = str(error).strip().partition("\n")[0]
+    return f"{type(error).__name__}: {first_line[:300]}"
+
+
+def summary(failed: Mapping[str, str], outcome: str) -> str:
+    """`failed` has each job's cause."""
+    by_cause: dict[str, list[str]] = defaultdict(list)
+    for job, cause in failed.items():
+        by_cause[cause].append(job)
+    lines = [f"- {listing(jobs, 3)}: {cause}" for cause, jobs in by_cause.items()]
+    count = f"{len(failed)} job{'s' * (len(failed) > 1)}"
+    advice = f"{outcome} Run again to retry only the rest."
+    return "\n".join([f"{count} failed.", *lines, advice])

@@ -1,0 +1,1 @@
+"""Finished and unfinished jobs as plain files, and the manifest that names a study's."""

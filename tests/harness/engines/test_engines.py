@@ -1,0 +1,182 @@
+"""Both engines, for real. The vLLM cases run wherever vllm is installed."""
+
+import json
+import random
+import shutil
+from collections import Counter
+from importlib.util import find_spec
+
+import pytest
+from support.needs import needs_model
+
+torch = needs_model()
+
+from safetensors.torch import load_file, save_file
+from spanref.corpora import Query, SpanrefError
+from spanref.experiments.models import Model
+from spanref.experiments.schema import Decoding
+from spanref.formats import get_format
+from spanref.harness.engines import choose_engine, start_engine
+from spanref.harness.engines.answers import Answers
+from spanref.harness.engines.base import Adapter
+from spanref.harness.engines.drafting import Drafter
+from spanref.harness.engines.transformers_engine import TransformersEngine
+from spanref.harness.engines.vllm_engine import max_lora_rank
+from spanref.harness.libraries import set_up_libraries
+from spanref.harness.models.chat import Chat
+from spanref.harness.models.files import locate
+from spanref.harness.models.weights import load_base
+from spanref.harness.prompting.grammars import conforms
+from spanref.harness.store.store import WEIGHTS
+from transformers import LlamaForCausalLM
+
+needs_vllm = pytest.mark.skipif(find_spec("vllm") is None, reason="vllm is not installed")
+
+
+ENGINES = [
+    pytest.param((name, drafts), id=f"{name}-{drafts}", marks=[needs_vllm] * (name == "vllm"))
+    for name in ("transformers", "vllm")
+    for drafts in (0, 3)
+]
+
+
+@pytest.fixture(scope="module", params=ENGINES)
+def engine(request, chat, adapters):
+    set_up_libraries(training=False)
+    name, drafts = request.param
+    engine = start_engine(name, chat, Decoding(concurrency=3, draft_tokens=drafts), 200, rank=12)
+    yield engine
+    engine.close()
+
+
+def texts(engine, prompts, adapter=None, limit=20):
+    return [done.text for done in engine.generate(prompts, limit, adapter, lambda more: None)]
+
+
+def test_two_adapters_each_change_what_the_model_generates(engine, questions, adapters):
+    untrained = texts(engine, questions)
+    assert not set(untrained) & set(adapters)
+    for answer in [*adapters, *adapters]:
+        assert texts(engine, questions, adapters[answer]) == [answer] * 4
+    assert not set(texts(engine, questions)) & set(adapters)
+
+
+@pytest.mark.parametrize(
+    ("limit", "expected"),
+    [(3, ("tos", "length", 3)), (5, ("tos\tS", "length", 5)), (6, ("tos\tS", "stop", 6))],
+)
+def test_finish_reason_and_counts(engine, questions, adapters, limit, expected):
+    finished = []
+    found = engine.generate(questions, limit, adapters["tos\tS"], finished.append)
+    assert {(done.text, done.finish_reason, done.tokens) for done in found} == {expected}
+    assert sum(finished) == 4
+
+
+def test_answers_are_kept_as_they_come_and_not_made_twice(engine, questions, adapters, tmp_path):
+    first, second, journal = *adapters.values(), tmp_path / "journal"
+    engine.generate(questions, 20, first, lambda more: None, None, Answers(journal))
+    journal.write_text(journal.read_text().rpartition("\n")[0])
+    found = engine.generate(questions, 20, second, lambda more: None, None, Answers(journal))
+    assert Counter(done.text for done in found) == dict(zip(adapters, [3, 1], strict=True))
+
+
+@pytest.mark.parametrize("fmt", ["ixml", "mjson", "tsv", "occjson"])
+def test_each_prompt_keeps_to_its_own_grammar(engine, questions, adapters, fmt):
+    queries = [Query("d", 0, text, ("S",)) for text in ("asma", "Sí", "fiebre <a", "no 🤒")]
+    grammars = [get_format(fmt).grammar(query, "source") for query in queries]
+
+    def allowed(within):
+        found = engine.generate(questions, 99, adapters["tos\tS"], lambda more: None, within)
+        pairs = zip(grammars, found, strict=True)
+        return {conforms(g, done.text, finished=done.finish_reason == "stop") for g, done in pairs}
+
+    assert (allowed(None), allowed(grammars)) == ({False}, {True})
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="bfloat16 varies with the batch")
+def test_output_is_plain_greedy_decoding(engine, chat, questions, monkeypatch):
+    model = load_base(chat.files, nf4=False)
+
+    def stock(penalty):
+        options = {
+            "max_new_tokens": 40,
+            "eos_token_id": chat.stop_ids,
+            "repetition_penalty": penalty,
+        }
+        return [
+            model.generate(torch.tensor([p]), **options)[0, len(p) :].tolist() for p in questions
+        ]
+
+    # One more stop token makes the rows of a batch end at different steps.
+    monkeypatch.setattr(chat, "stop_ids", [*chat.stop_ids, stock(1.0)[1][3]])
+    expected = stock(1.0)
+    assert len(set(map(len, expected))) > 1
+    assert expected != stock(5.0)
+    assert texts(engine, questions, limit=40) == list(map(chat.decode, expected))
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="bfloat16 varies with the batch")
+def test_a_model_with_a_sliding_window_keeps_its_own_attention(chat, questions, tmp_path):
+    folder = shutil.copytree(chat.files.folder, tmp_path / "sliding")
+    config = json.loads((folder / "config.json").read_text())
+    config |= {"model_type": "mistral", "sliding_window": 8}
+    (folder / "config.json").write_text(json.dumps(config))
+    sliding = Chat(locate(Model(name="sliding", path=str(folder))))
+    model = load_base(sliding.files, nf4=False)
+    options = {"max_new_tokens": 20, "eos_token_id": chat.stop_ids, "repetition_penalty": 1.0}
+    stock = [model.generate(torch.tensor([p]), **options)[0, len(p) :].tolist() for p in questions]
+    found = texts(TransformersEngine(sliding, 4), questions)
+    assert found == list(map(chat.decode, stock))
+    assert found != texts(TransformersEngine(chat, 4), questions)
+
+
+@pytest.mark.filterwarnings("ignore:Found missing adapter keys")
+def test_an_adapter_that_matches_no_module_is_refused(engine, questions, adapters, tmp_path):
+    folder = shutil.copytree(adapters["tos\tS"].folder, tmp_path / "stray")
+    weights = load_file(folder / WEIGHTS)
+    save_file({k.replace(".layers.", ".blocks."): v for k, v in weights.items()}, folder / WEIGHTS)
+    with pytest.raises(SpanrefError, match="stray: this adapter"):
+        texts(engine, questions, Adapter(folder, "stray"))
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="bfloat16 varies with the batch")
+def test_drafts_that_are_partly_right_save_steps_and_change_nothing(chat, questions, monkeypatch):
+    steps, forward, chance = [], LlamaForCausalLM.forward, random.Random(13)
+    monkeypatch.setattr(
+        LlamaForCausalLM, "forward", lambda *a, **k: steps.append(None) or forward(*a, **k)
+    )
+    monkeypatch.setattr(chat, "decode", list)
+    plain = texts(TransformersEngine(chat, 4), questions, limit=40)
+    plain_steps = len(steps)
+
+    def following(drafter, written, most):
+        right = next(own for own in plain if own[: len(written)] == written)[len(written) :]
+        return [token + (chance.random() < 0.2) for token in right[: chance.randint(0, most)]]
+
+    monkeypatch.setattr(Drafter, "following", following)
+    assert texts(TransformersEngine(chat, 4, draft_tokens=6), questions, limit=40) == plain
+    assert len(steps) - plain_steps < 0.7 * plain_steps
+
+
+def test_a_draft_goes_on_from_where_the_copy_has_got_to():
+    drafter = Drafter(b"la tos y la fiebre, la sed")
+    copies = (b"la", b"la <S>", b"la <S>tos", b"la <S>tos</S>l", b"la <S>tos</S>l y la")
+    drafts = [bytes(drafter.following(copy, 4)) for copy in copies]
+    assert drafts == [b" tos", b"", b" y l", b"a fi", b" fie"]
+
+
+def test_a_tag_is_drafted_from_its_last_use():
+    assert bytes(Drafter(b"tos y sed").following(b"<Sign>tos</Sign> y <S", 4)) == b"ign>"
+
+
+def test_ranks_round_up_to_what_vllm_takes():
+    assert [max_lora_rank(rank) for rank in (1, 4, 16, 64, 300)] == [1, 8, 16, 64, 320]
+
+
+def test_vllm_is_the_default_where_it_is_installed(monkeypatch):
+    monkeypatch.setattr("spanref.harness.engines.find_spec", lambda name: object())
+    assert choose_engine("auto") == "vllm"
+    monkeypatch.setattr("spanref.harness.engines.find_spec", lambda name: None)
+    assert choose_engine("auto") == "transformers"
+    with pytest.raises(SpanrefError, match="not installed"):
+        choose_engine("vllm")

@@ -1,0 +1,49 @@
+"""A real study, killed with SIGKILL again and again. SPANREF_KILLS=20 is the long form."""
+
+import json
+import multiprocessing
+import os
+import random
+import signal
+
+import pytest
+from support.needs import needs_model
+
+needs_model()
+
+from spanref.harness import run, status
+from spanref.harness.models.hardware import gpu_count
+from support.killing import run_until_killed
+from support.studies import SHORT_STUDY, stored, write_study
+
+KILLS = int(os.environ.get("SPANREF_KILLS", 5))
+# Two adapters of 20 steps, and four runs of four batches.
+STEPS = 2 * 20 + 4 * 4
+
+
+@pytest.mark.skipif(gpu_count() > 0, reason="only a CPU repeats itself exactly")
+def test_a_study_that_is_killed_and_resumed_repeats_an_unbroken_one(tiny_model, tmp_path):
+    study, out = write_study(tmp_path, tiny_model, **SHORT_STUDY), tmp_path / "killed"
+    unbroken = run(study, out=tmp_path / "unbroken")
+    processes = multiprocessing.get_context("forkserver")
+    processes.set_forkserver_preload(
+        ["spanref.harness.training.trainer", "spanref.harness.results.report_files"]
+    )
+    chance = random.Random(13)
+    for _ in range(KILLS):
+        moment = chance.randint(STEPS // KILLS // 2, STEPS // KILLS + 1), chance.uniform(0, 0.06)
+        process = processes.Process(target=run_until_killed, args=(study, out, *moment))
+        process.start()
+        process.join()
+        assert process.exitcode == -signal.SIGKILL
+        assert {job.state for job in status(out)} <= {"done", "interrupted", "waiting"}
+    resumed = run(study, out=out)
+
+    for name, count in (("generations.jsonl", 4), ("*.safetensors", 2)):
+        assert len(stored(out, name)) == count
+        assert stored(out, name) == stored(unbroken.folder, name)
+    assert resumed.runs.f1.equals(unbroken.runs.f1)
+    assert any(
+        json.loads(own).get("attempts", 1) > 1 for own in stored(out, "record.json").values()
+    )
+    assert not list(out.glob("store/unfinished/*"))

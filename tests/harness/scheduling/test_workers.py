@@ -1,0 +1,64 @@
+"""Worker processes, for real, on the tiny model."""
+
+import os
+import textwrap
+
+import pytest
+from support.needs import needs_model
+
+needs_model()
+
+from spanref.corpora import SpanrefError
+from spanref.harness import run, status
+from spanref.harness.models.hardware import gpu_count, using_threads
+from spanref.harness.scheduling.workers import devices_for
+from support.studies import SHORT_STUDY, stored, write_study
+
+
+@pytest.mark.skipif(gpu_count() > 0, reason="only a CPU repeats itself exactly")
+def test_two_workers_store_what_one_process_does(tiny_model, tmp_path, monkeypatch):
+    study = write_study(tmp_path, tiny_model, **SHORT_STUDY)
+    with using_threads(1):
+        alone = run(study, out=tmp_path / "alone", workers=0)
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    monkeypatch.setattr("spanref.harness.jobs.local_run.Executor.do", None)
+    pooled = run(study, out=tmp_path / "pooled", workers=2)
+    for name, count in (("generations.jsonl", 4), ("*.safetensors", 2)):
+        assert len(stored(pooled.folder, name)) == count
+        assert stored(pooled.folder, name) == stored(alone.folder, name)
+
+
+def test_a_worker_that_dies_fails_one_job_and_is_replaced(
+    tiny_model, tmp_path, write, own_registries
+):
+    plugin = f"""
+        import os
+        from pathlib import Path
+
+        from spanref.grounders import register_grounder
+        from spanref.harness.store.workspace import Attempt
+
+        register_grounder("nowhere", "mention")(lambda query, items, copy: [[] for _ in items])
+        died = Path({str(tmp_path / "died")!r})
+        if os.getpid() != {os.getpid()} and not died.exists():
+            died.touch()
+            Attempt.note = lambda *_: os.kill(os.getpid(), 9)
+    """
+    write("dying.py", textwrap.dedent(plugin))
+    settings = {"regimes": "zero-shot", "contrasts": [], "plugins": "dying.py"}
+    with pytest.raises(SpanrefError, match=r"1 job failed.\n.*its process was killed"):
+        run(write_study(tmp_path, tiny_model, **settings), out=tmp_path, workers=1)
+    assert [job.state for job in status(tmp_path)] == ["failed", "done"]
+    assert "runs out of memory" in status(tmp_path)[0].detail
+
+
+def test_each_visible_gpu_gets_a_worker(monkeypatch):
+    def cards(workers, gpus):
+        return [own.get("CUDA_VISIBLE_DEVICES") for own in devices_for(workers, gpus)]
+
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    assert (cards(None, 0), cards(2, 0), cards(None, 2)) == ([], [None, None], ["0", "1"])
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "5, GPU-a1,7")
+    assert (cards(None, 3), cards(1, 3), cards(0, 3)) == (["5", "GPU-a1", "7"], ["5"], [])
+    with pytest.raises(SpanrefError, match="4 workers need a GPU each"):
+        cards(4, 3)
