@@ -1,18 +1,18 @@
 """The data behind the report's document browser."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 from ..corpora import Document, Query
 from ..corpora.model import target_order
 from ..corpora.splits import shuffled
-from ..formats import get_format
-from ..formats.pipeline import Pipeline, pipeline_for
 from ..grounders import Grounder
 from ..grounders.base import occurrences
 from ..scorers import Evaluation, Trace
 from ..scorers.evaluation import Answer
 from ..scorers.routes import Routed
+from .axes import axes_except
 from .conditions import label, varying
 from .runs import RunResult
 
@@ -32,19 +32,15 @@ class BrowsedCorpus:
     def add(self, run: RunResult, evaluation: Evaluation) -> None:
         by_id = {trace.id: trace for trace in evaluation.traces}
         traces = [by_id[document.id] for document in self._sample]
-        grounder = None if run.condition.is_tagger else _pipeline(run).grounder
+        grounder = pipeline.grounder if (pipeline := run.pipeline) else None
         self._runs.append((run, [self._trace(trace, grounder) for trace in traces]))
         if (key := _answers_key(run)) not in self._answers:
             self._answers[key] = [[*map(self._answer, trace.answers)] for trace in traces]
 
     def as_json(self) -> dict[str, Any]:
-        conditions = [run.condition._asdict() for run, _ in self._runs]
-        groups = varying(
-            conditions, ["study", "system", "prompt", "regime", "constraint", "training_size"]
-        )
-        several = {
-            c for c in (run.condition for run, _ in self._runs) if conditions.count(c._asdict()) > 1
-        }
+        conditions = [run.condition for run, _ in self._runs]
+        groups = varying(conditions, axes_except("task", "split", "format", "grounder"))
+        runs_in = Counter(conditions)
         return {
             "name": self._name,
             "total": self._total,
@@ -56,15 +52,13 @@ class BrowsedCorpus:
             "answers": self._answers,
             "runs": [
                 {
-                    "name": label(
-                        axes, [*groups, "system" if run.condition.is_tagger else "format"], " · "
-                    )
-                    + (_seed_name(run) if run.condition in several else ""),
+                    "name": label(at, [*groups, at.naming_axis], " · ")
+                    + (_seed_name(run) if runs_in[at] > 1 else ""),
                     "f1": round(run.row["f1"], 3),
                     "answers": _answers_key(run),
                     "traces": traces,
                 }
-                for (run, traces), axes in zip(self._runs, conditions, strict=True)
+                for (run, traces), at in zip(self._runs, conditions, strict=True)
             ],
         }
 
@@ -103,13 +97,8 @@ class BrowsedCorpus:
         }
 
 
-def _pipeline(run: RunResult) -> Pipeline:
-    return pipeline_for(get_format(run.condition.format), run.condition.grounder)
-
-
 def _answers_key(run: RunResult) -> str:
-    lenient = not run.condition.is_tagger and "lenient" in _pipeline(run).options
-    reading = "lenient" if lenient else "strict"
+    reading = "lenient" if run.pipeline and "lenient" in run.pipeline.options else "strict"
     return f"{run.condition.format}/{reading}/{run.provenance.get('run_key', id(run))}"
 
 

@@ -1,37 +1,86 @@
-"""The axes of a study, the comparisons along them, and the tables drawn from them."""
+"""Conditions, the comparisons between them, and the tables drawn from them."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from pydantic import GetCoreSchemaHandler
+from pydantic_core import core_schema
+
 from ..formats import get_format
-from ..formats.grammar import UNCONSTRAINED
+from .axes import AXES, DEFAULTS, INAPPLICABLE, Scope, axes_in
 
 Axes = Mapping[str, Any]
 Where = Mapping[str, Collection[str]]
 
-ALL_DOCUMENTS = "all"
-# A tagger's prompt, regime, format and grounder.
-INAPPLICABLE = "—"
 
+class Condition(Mapping[str, str]):
+    """A value on every axis: runs that differ only in their seed, read with one grounder.
 
-class Condition(NamedTuple):
-    """Runs that differ only in their seed, read with one grounder. `study` is the part's name."""
+    An axis is a key and an attribute alike. `study` is the name of the part.
+    """
 
-    study: str
-    task: str
-    split: str
-    system: str
-    prompt: str
-    regime: str
-    format: str
-    grounder: str
-    constraint: str = UNCONSTRAINED
-    training_size: str = ALL_DOCUMENTS
+    def __init__(self, axes: Mapping[str, str]) -> None:
+        given = DEFAULTS | dict(axes)
+        if odd := sorted(given.keys() ^ AXES.keys()):
+            raise ValueError(f"the axis {odd[0]!r} is {'missing' if odd[0] in AXES else 'unknown'}")
+        self._values = {name: given[name] for name in AXES}
+
+    def replace(self, **values: str) -> "Condition":
+        return Condition(self._values | values)
+
+    def without(self, *scopes: Scope) -> "Condition":
+        """As a run has it that lacks the axes of these scopes."""
+        return self.replace(**{name: AXES[name].blank for name in axes_in(*scopes)})
+
+    def on(self, axes: Iterable[str]) -> tuple[str, ...]:
+        return tuple(self._values[axis] for axis in axes)
 
     @property
-    def is_tagger(self) -> bool:
-        return self.format == INAPPLICABLE
+    def corpus(self) -> tuple[str, str, str]:
+        return self.study, self.task, self.split
+
+    @property
+    def stages(self) -> tuple[str, ...]:
+        """What lies between a document and its score."""
+        if self.format == INAPPLICABLE:
+            return "tagging", "score"
+        return "generation", "syntax", "parse", "ground", "score"
+
+    @property
+    def naming_axis(self) -> str:
+        """The axis that a table always shows for it."""
+        return "system" if self.format == INAPPLICABLE else "format"
+
+    def __getattr__(self, axis: str) -> str:
+        if axis not in AXES:
+            raise AttributeError(axis)
+        return self._values[axis]
+
+    def __getitem__(self, axis: str) -> str:
+        return self._values[axis]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Condition) and self._values == other._values
+
+    def __hash__(self) -> int:
+        return hash(tuple(self._values.values()))
+
+    def __repr__(self) -> str:
+        return f"Condition({self._values})"
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, _: Any, handler: GetCoreSchemaHandler) -> Any:
+        as_dict = core_schema.plain_serializer_function_ser_schema(dict)
+        return core_schema.no_info_after_validator_function(
+            cls, handler(dict[str, str]), serialization=as_dict
+        )
 
 
 class Contrast(NamedTuple):
@@ -40,9 +89,6 @@ class Contrast(NamedTuple):
     a: Condition
     b: Condition
     family: str | None
-
-
-AXES = Condition._fields
 
 
 @dataclass(frozen=True)
@@ -79,15 +125,14 @@ def first_grounders(conditions: Iterable[Condition]) -> dict[tuple[str, str], st
 def label(axes: Axes, shown: Collection[str], separator: str = " ") -> str:
     """A grounder goes with its format, and is left out where it is the format's own."""
     words = []
-    for axis in (axis for axis in AXES if axis in shown and axes[axis] != INAPPLICABLE):
+    lacking = axes_in("decoding") if axes.get("format") == INAPPLICABLE else []
+    for axis in AXES:
+        if axis not in shown or axis in lacking or axes[axis] == INAPPLICABLE:
+            continue
         if axis == "format" and axes["grounder"] != get_format(axes["format"]).grounder:
             words.append(f"{axes['format']}/{axes['grounder']}")
-        elif axis == "constraint" and axes[axis] == UNCONSTRAINED:
-            words += ["unconstrained"] * (axes.get("format") != INAPPLICABLE)
-        elif axis == "training_size":
-            words.append(f"{axes[axis]} documents")
         elif axis != "grounder" or "format" not in shown:
-            words.append(axes[axis])
+            words.append(AXES[axis].worded(axes[axis]))
     return separator.join(words)
 
 

@@ -1,31 +1,20 @@
-"""A study's contrasts, computed and adjusted by family."""
+"""A study's contrasts, computed and adjusted by family.
+
+statsmodels takes seconds to import, so only what writes a report imports this module.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
+from statsmodels.stats.multitest import multipletests
 
 from ..corpora import SpanrefError
 from .conditions import Contrast
+from .findings import ContrastResult
 from .runs import RunResult, by_condition
-from .statistics import Comparison, compare_counts, holm
-
-
-@dataclass(frozen=True)
-class ContrastResult:
-    """`comparison` is None until every run of both sides is finished.
-
-    `provisional` marks a Holm p whose family has such a gap: it can only fall.
-    """
-
-    contrast: Contrast
-    comparison: Comparison | None
-    p_holm: float | None = None
-    provisional: bool = False
-
-    @property
-    def p_value(self) -> float | None:
-        """A contrast outside every family gets its interval only."""
-        return self.comparison.p_value if self.contrast.family and self.comparison else None
+from .statistics import Comparison, compare_counts
 
 
 def contrast_runs(
@@ -41,6 +30,10 @@ def contrast_runs(
         for number, adjusted in zip(tested, holm([*tested.values(), *pending]), strict=False):
             results[number] = replace(results[number], p_holm=adjusted, provisional=bool(pending))
     return results
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    return np.asarray(multipletests(p_values, method="holm")[1]).tolist() if p_values else []
 
 
 def _compare(a: list[RunResult], b: list[RunResult], statistics: Any) -> Comparison | None:

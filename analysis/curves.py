@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from .conditions import ALL_DOCUMENTS, INAPPLICABLE, label, varying
+from .axes import ALL_DOCUMENTS, FINE_TUNED, INAPPLICABLE, axes_in
+from .conditions import label, varying
 from .findings import Findings, grouped
 from .runs import RunResult, by_condition
 
@@ -30,9 +31,11 @@ class Point(NamedTuple):
 
 def points(findings: Findings) -> list[Point]:
     groups = by_condition(findings.once_each())
-    conditions = [at._asdict() for at in groups]
-    apart = varying(conditions, ["prompt", "regime", "constraint"])
-    models = varying([at._asdict() for at in groups if not at.is_tagger], ["system"])
+    asked = [
+        axis for axis in axes_in("prompting", "decoding") if axis not in ("format", "grounder")
+    ]
+    apart = varying(groups, asked)
+    apart += varying([run.condition for run in findings.with_stage("generation").runs], ["system"])
     whole = {f["task"]: f["documents"] for f in findings.splits if f["split"] == "train"}
     found = []
     for at, runs in groups.items():
@@ -43,20 +46,22 @@ def points(findings: Findings) -> list[Point]:
         found.append(
             Point(
                 f"{at.task} · {at.split}",
-                at.system if at.is_tagger else label(at._asdict(), [*models, *apart, "format"]),
+                label(at, [*apart, at.naming_axis]),
                 [run.row["f1"] for run in runs],
-                size if at.regime in ("fine-tuned", INAPPLICABLE) and not imported else None,
-                _per_document(runs, "generation_seconds"),
-                0 if at.is_tagger else _per_document(runs, "output_tokens"),
+                size if at.regime in (FINE_TUNED, INAPPLICABLE) and not imported else None,
+                _per_document(
+                    runs, [run.provenance.get("generation_seconds") or None for run in runs]
+                ),
+                _per_document(runs, [run.output_tokens for run in runs]),
             )
         )
     return found
 
 
-def _per_document(runs: Sequence[RunResult], key: str) -> float | None:
-    if not all(run.provenance.get(key) for run in runs):
+def _per_document(runs: Sequence[RunResult], costs: Sequence[Any]) -> float | None:
+    if None in costs:
         return None
-    return fmean(run.provenance[key] / run.row["documents"] for run in runs)
+    return fmean(cost / run.row["documents"] for run, cost in zip(runs, costs, strict=True))
 
 
 def curve_plots(found: Sequence[Point]) -> dict[str, Figure]:

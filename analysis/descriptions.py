@@ -10,7 +10,8 @@ from ..formats import get_format
 from ..formats.pipeline import pipeline_for
 from ..scorers import Evaluation
 from ..scorers.counts import Protocol, count, total
-from .conditions import AXES, TableSpec, varying
+from .axes import AXES
+from .conditions import TableSpec, varying
 from .findings import Fact, Findings, grouped
 from .table import Cell, Table, names, number, percent, shared_axes
 
@@ -66,7 +67,7 @@ def corpora_table(findings: Findings, spec: TableSpec) -> Table:
         before = [fact for fact in own if fact["split"] in _BEFORE_TEST]
         together = {name: sum(fact[name] for fact in before) for name in _SPLIT_COUNTS}
         facts += before
-        facts += [before[0] | together | {"split": "all before test"}] if len(before) > 1 else []
+        facts += [{**before[0], **together, "split": "all before test"}] if len(before) > 1 else []
         facts += [fact for fact in own if fact not in before]
 
     def share(count: str) -> tuple[str, Callable[[Fact], Cell]]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from .conditions import AXES, Contrast, TableSpec, label, varying
-from .contrasts import ContrastResult
-from .findings import Findings, grouped
+from .axes import AXES, axes_except
+from .conditions import Contrast, TableSpec, label, varying
+from .findings import ContrastResult, Findings, grouped
 from .table import MISSING, NOTHING, Cell, Table, names, number, shared_axes
 
 Panels = dict[str, list[tuple[str, ContrastResult]]]
@@ -14,32 +14,31 @@ _GAP = Cell(MISSING, {"": None})
 
 def panels(results: Sequence[ContrastResult]) -> Panels:
     """By what is compared; each contrast is named by where it is compared."""
-    sides = [side._asdict() for result in results for side in result.contrast[:2]]
-    places = varying(sides, [axis for axis in AXES if axis != "grounder"])
+    sides = [side for result in results for side in result.contrast[:2]]
+    places = varying(sides, axes_except("grounder"))
 
     def place(contrast: Contrast) -> str:
         differing = _differing(contrast)
         shown = [axis for axis in places if axis not in differing]
         a, b = contrast[:2]
-        if a.is_tagger != b.is_tagger:
-            return label((b if a.is_tagger else a)._asdict(), [*shown, "format"], " · ")
+        if a.stages != b.stages:  # Only the side with more stages has a place on every axis.
+            return label(max(a, b, key=lambda side: len(side.stages)), [*shown, "format"], " · ")
         if "grounder" not in differing:
-            return label(a._asdict(), shown, " · ")
-        shown = [axis for axis in AXES if axis in (*shown, "format")]
-        return " · ".join(getattr(a, axis) for axis in shown)
+            return label(a, shown, " · ")
+        return " · ".join(a.on(axis for axis in AXES if axis in (*shown, "format")))
 
     return grouped((_compared(r.contrast), (place(r.contrast), r)) for r in results)
 
 
 def _differing(contrast: Contrast) -> list[str]:
-    axes = varying([side._asdict() for side in contrast[:2]])
+    axes = varying(contrast[:2])
     return [axis for axis in axes if axis != "grounder" or "format" not in axes]
 
 
 def _compared(contrast: Contrast) -> str:
     axes = _differing(contrast)
     axes = [axis for axis in axes if axis != "study"] or axes
-    return " − ".join(label(side._asdict(), axes) for side in contrast[:2])
+    return " − ".join(label(side, axes) for side in contrast[:2])
 
 
 def _interval(low: float | None, high: float | None, digits: int) -> Cell:
@@ -99,5 +98,5 @@ def differences_table(findings: Findings, spec: TableSpec) -> Table:
             " A contrast is missing until all its runs are finished. Until then it counts in its "
             "family as p = 1, and ≤ marks the adjusted values that can still fall."
         )
-    fixed = shared_axes([side._asdict() for result in results for side in result.contrast[:2]])
+    fixed = shared_axes([side for result in results for side in result.contrast[:2]])
     return Table(spec.title, header, rows, 2, note, fixed)

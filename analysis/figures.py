@@ -7,9 +7,9 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from .contrasts import ContrastResult
 from .curves import Point, curve_plots
 from .differences import Panels, holm_cell
+from .findings import ContrastResult
 from .funnels import ROUTE_STYLES, STAGES, Funnel, basis
 from .table import MISSING
 

@@ -1,16 +1,34 @@
 """All that tables and figures are drawn from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from ..corpora import Document
-from .conditions import Condition, Where, first_grounders, within
-from .contrasts import ContrastResult
+from .conditions import Contrast, Where, first_grounders, within
 from .runs import RunResult
+from .statistics import Comparison
 
 T = TypeVar("T")
-Fact = dict[str, Any]
+Fact = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class ContrastResult:
+    """`comparison` is None until every run of both sides is finished.
+
+    `provisional` marks a Holm p whose family has such a gap: it can only fall.
+    """
+
+    contrast: Contrast
+    comparison: Comparison | None
+    p_holm: float | None = None
+    provisional: bool = False
+
+    @property
+    def p_value(self) -> float | None:
+        """A contrast outside every family gets its interval only."""
+        return self.comparison.p_value if self.contrast.family and self.comparison else None
 
 
 @dataclass(frozen=True)
@@ -32,24 +50,21 @@ class Findings:
         """A contrast goes with its first side."""
         return replace(
             self,
-            runs=[run for run in self.runs if within(run.condition._asdict(), where)],
-            contrasts=[c for c in self.contrasts if within(c.contrast.a._asdict(), where)],
+            runs=[run for run in self.runs if within(run.condition, where)],
+            contrasts=[c for c in self.contrasts if within(c.contrast.a, where)],
             splits=[fact for fact in self.splits if within(fact, where)],
             conversions=[fact for fact in self.conversions if within(fact, where)],
             targets=[fact for fact in self.targets if within(fact, where)],
             tagging=[fact for fact in self.tagging if within(fact, where)],
         )
 
-    def generative(self) -> "Findings":
-        return replace(self, runs=[run for run in self.runs if not run.condition.is_tagger])
+    def with_stage(self, stage: str) -> "Findings":
+        return replace(self, runs=[run for run in self.runs if stage in run.stages])
 
     def once_each(self) -> list[RunResult]:
         """Each run under its format's first grounder."""
         first = first_grounders(run.condition for run in self.runs)
         return [r for r in self.runs if (c := r.condition).grounder == first[c.study, c.format]]
-
-    def documents(self, at: Condition) -> list[Document]:
-        return self.corpora[at.study, at.task, at.split]
 
 
 def grouped(pairs: Iterable[tuple[Any, T]]) -> dict[Any, list[T]]:
@@ -61,4 +76,4 @@ def grouped(pairs: Iterable[tuple[Any, T]]) -> dict[Any, list[T]]:
 
 
 def by_axes(runs: Iterable[RunResult], axes: Sequence[str]) -> dict[Any, list[RunResult]]:
-    return grouped((tuple(getattr(run.condition, axis) for axis in axes), run) for run in runs)
+    return grouped((run.condition.on(axes), run) for run in runs)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..scorers.routes import Route
+from .axes import axes_except
 from .conditions import label, varying
 from .findings import Findings, grouped
 from .measures import MEASURES, measured, pooled
@@ -41,12 +42,10 @@ class Funnel:
 def funnels(findings: Findings) -> list[Funnel]:
     """Pooled over tasks, models, prompts and seeds. A tagger stands in a format's place."""
     runs = findings.once_each()
-    conditions = [run.condition._asdict() for run in runs]
-    apart = varying(conditions, ["split", "regime", "constraint", "training_size"])
-    titles = [
-        (label(axes, apart, " · "), label(axes, ["format"]) or axes["system"])
-        for axes in conditions
-    ]
+    conditions = [run.condition for run in runs]
+    pooled_or_named = ("study", "task", "system", "prompt", "format", "grounder")
+    apart = varying(conditions, axes_except(*pooled_or_named))
+    titles = [(label(at, apart, " · "), label(at, [at.naming_axis])) for at in conditions]
     return [
         Funnel(
             group,

@@ -18,7 +18,7 @@ def grounders_table(findings: Findings, spec: TableSpec) -> Table:
 
     def baseline(run: RunResult) -> RunResult:
         at = run.condition
-        return by_run[at._replace(grounder=first[at.study, at.format]), run.seeds]
+        return by_run[at.replace(grounder=first[at.study, at.format]), run.seeds]
 
     others = [run for run in findings.runs if baseline(run) is not run]
     shown, fixed = _with_grounder(others)

@@ -23,7 +23,7 @@ class Measure(NamedTuple):
 def measured(name: str, runs: Runs, digits: int = 3) -> Cell:
     done = [run for run in runs if run.finished]
     cell = MEASURES[name].cell(done, digits) if done else number(None)
-    axes = shared_axes([run.condition._asdict() for run in runs])
+    axes = shared_axes([run.condition for run in runs])
     return with_gaps(cell, len(done), len(runs)).about(name, axes)
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .conditions import AXES, TableSpec, distinguishing, label, varying, within
+from .axes import axes_except
+from .conditions import TableSpec, distinguishing, label, varying, within
 from .differences import difference_cell
 from .findings import Findings, by_axes
 from .measures import MEASURES, explanation, measured
@@ -13,9 +14,9 @@ from .table import NOTHING, Cell, Table, names, shared_axes
 
 def row_axes(runs: Sequence[RunResult], taken: Sequence[str] = ()) -> tuple[list[str], Any]:
     """The axes that name rows, and the values of those that all rows share."""
-    conditions = [run.condition._asdict() for run in runs]
-    free = [axis for axis in AXES if axis not in taken]
-    always = {"system" if run.condition.is_tagger else "format" for run in runs}
+    conditions = [run.condition for run in runs]
+    free = axes_except(*taken)
+    always = {at.naming_axis for at in conditions}
     shown = [axis for axis in free if axis in always or varying(conditions, [axis])]
     # A grounder needs no column where it only follows from the format.
     by_format = by_axes(runs, ["format"]).values()
@@ -42,7 +43,7 @@ def pivot(findings: Findings, spec: TableSpec, *, every_grounder: bool = False) 
         *(["grounder"] if "format" in spec.across and not named else []),
     ]
     shown, fixed = row_axes(runs, taken)
-    groups = {key: own[0].condition._asdict() for key, own in by_axes(runs, spec.across).items()}
+    groups = {key: own[0].condition for key, own in by_axes(runs, spec.across).items()}
     labelled = distinguishing(groups.values(), spec.across)
     header = list(shown)
     for axes in groups.values():
@@ -72,11 +73,11 @@ def _difference(findings: Findings, row: list[RunResult], spec: TableSpec) -> Ce
     def side(name: str) -> object:
         where = {axis: [value] for axis, value in (spec.difference or {})[name].items()}
         # Runs come in the study's order, so the first has the grounder meant by default.
-        return next((r.condition for r in row if within(r.condition._asdict(), where)), None)
+        return next((r.condition for r in row if within(r.condition, where)), None)
 
     wanted = side("a"), side("b")
     for result in findings.contrasts:
         if result.contrast[:2] in (wanted, wanted[::-1]):
             cell = difference_cell(result, spec.digits, reverse=result.contrast[:2] != wanted)
-            return cell.about("difference", result.contrast.a._asdict())
+            return cell.about("difference", result.contrast.a)
     return Cell(NOTHING)

@@ -8,7 +8,9 @@ from typing import Any
 import yaml
 
 from ..formats.grammar import UNCONSTRAINED
+from .axes import DEFAULTS, FINE_TUNED
 from .conditions import Axes
+from .study import Part, SplitFact
 from .table import NOTHING, Cell, Table
 
 PUBLICATIONS = {p.stem: p for p in (Path(__file__).parent / "publications").glob("*.yaml")}
@@ -19,10 +21,10 @@ class Publication:
     """`parts` are the descriptions of the study's parts, by name."""
 
     content: dict[str, Any]
-    parts: dict[str, Any]
+    parts: dict[str, Part]
 
     @classmethod
-    def load(cls, name: str, parts: dict[str, Any]) -> "Publication":
+    def load(cls, name: str, parts: dict[str, Part]) -> "Publication":
         # As text, so that each figure keeps the digits that were printed.
         return cls(yaml.load(PUBLICATIONS[name].read_text("utf-8"), yaml.BaseLoader), parts)
 
@@ -63,7 +65,7 @@ class Publication:
 
     def _figure(self, cell: Cell, records: list[dict[str, str]]) -> str | None:
         axes = self._as_published(cell.axes)
-        if axes.get("constraint", UNCONSTRAINED) != UNCONSTRAINED or _is_sample(axes):
+        if any(axes.get(axis, usual) != usual for axis, usual in DEFAULTS.items()):
             return None
         texts = [
             record[cell.measure]
@@ -84,73 +86,68 @@ class Publication:
         """Tasks and models are known by what they are, whatever the study calls them."""
         found = dict(axes)
         for part in self._parts_of(axes):
-            settings = part["settings"]
-            corpus = settings["tasks"].get(axes.get("task"), {}).get("corpus")
-            if corpus in self.content["setup"]["tasks"]:
-                found["task"] = corpus
-            for model in settings["models"]:
-                if model["name"] == axes.get("system"):
-                    found["system"] = self.content["setup"]["models"].get(model["path"])
+            task = part.settings.tasks.get(axes.get("task", ""))
+            if task and task.corpus in self.content["setup"]["tasks"]:
+                found["task"] = task.corpus
+            for model in part.settings.models:
+                if model.name == axes.get("system"):
+                    found["system"] = self.content["setup"]["models"].get(model.path)
         return {axis: value for axis, value in found.items() if value is not None}
 
-    def _parts_of(self, axes: Axes) -> list[Any]:
+    def _parts_of(self, axes: Axes) -> list[Part]:
         return [part for name, part in self.parts.items() if axes.get("study", name) == name]
 
-    def departures(self, part: str) -> Iterator[tuple[str, str]]:
-        """What differs, in a word and in full."""
-        paper, own = self.content["setup"], self.parts[part]
-        settings = own["settings"]
-        for model in settings["models"]:
-            if model["path"] not in paper["models"]:
-                yield "model", f"{model['path']}, not {' or '.join(paper['models'])}"
-        for name, task in settings["tasks"].items():
-            if task["corpus"] not in paper["tasks"]:
-                yield "data", f"the task {name} is none of its corpora"
-            if task["window"]:
-                yield "windows", f"windows of {task['window']} characters, not whole documents"
-            for split in settings["splits"]:
-                protocol = task["external"].get(split, task)["protocol"]
+    def departures(self, name: str) -> Iterator[tuple[str, str]]:
+        """What differs in the part `name`, in a word and in full."""
+        paper, part = self.content["setup"], self.parts[name]
+        settings = part.settings
+        for model in settings.models:
+            if model.path not in paper["models"]:
+                yield "model", f"{model.path}, not {' or '.join(paper['models'])}"
+        for task_name, task in settings.tasks.items():
+            if task.corpus not in paper["tasks"]:
+                yield "data", f"the task {task_name} is none of its corpora"
+            if task.window:
+                yield "windows", f"windows of {task.window} characters, not whole documents"
+            for split in settings.splits:
+                protocol = task.protocol_of(split)
                 if protocol != (theirs := paper["protocols"].get(split, protocol)):
                     yield "scoring", f"{protocol} scoring of the {split} set, not {theirs}"
-        for fact in own["splits"]:
-            yield from self._other_data(fact, own)
-        if "fine-tuned" in settings["regimes"]:
+        for fact in part.splits:
+            yield from self._other_data(fact, part)
+        if FINE_TUNED in settings.regimes:
             for key, theirs in paper["training"].items():
-                if (ours := _plain(settings["training"][key])) != theirs:
+                if (ours := _plain(getattr(settings.training, key))) != theirs:
                     yield "training", f"{key.replace('_', ' ')} {ours}, not {theirs}"
-            theirs = paper["seeds"].get(part, paper["seeds"]["usual"])
-            if (ours := [*map(str, sorted(settings["seeds"]))]) != theirs:
+            theirs = paper["seeds"].get(name, paper["seeds"]["usual"])
+            if (ours := [*map(str, sorted(settings.seeds))]) != theirs:
                 yield "seeds", f"training seeds {', '.join(ours)}, not {', '.join(theirs)}"
-        if any(regime not in ("fine-tuned", "zero-shot") for regime in settings["regimes"]):
-            ours, theirs = [*map(str, sorted(settings["example_seeds"]))], paper["example_seeds"]
+        if any(regime not in (FINE_TUNED, "zero-shot") for regime in settings.regimes):
+            ours, theirs = [*map(str, sorted(settings.example_seeds))], paper["example_seeds"]
             if ours != theirs:
                 yield "seeds", f"example seeds {', '.join(ours)}, not {', '.join(theirs)}"
-        if sizes := [size for size in settings.get("training_sizes", ()) if size.isdigit()]:
+        if sizes := [size for size in settings.training_sizes if size.isdigit()]:
             yield "data", f"training on samples of {', '.join(sizes)} documents"
-        if {*settings.get("constraints", ())} - {UNCONSTRAINED}:
+        if set(settings.constraints) - {UNCONSTRAINED}:
             yield "generation", "constrained decoding"
-        if settings.get("imported") or any(model.get("server") for model in settings["models"]):
+        if settings.imported or any(model.server for model in settings.models):
             yield "generation", "outputs from a server or a file"
-        if own["engine"] not in (None, paper["engine"]):
-            yield "generation", f"the {own['engine']} engine, not {paper['engine']}"
-        if limit := settings["generation"]["max_new_tokens"]:
+        if part.engine not in (None, paper["engine"]):
+            yield "generation", f"the {part.engine} engine, not {paper['engine']}"
+        if limit := settings.generation.max_new_tokens:
             yield "generation", f"a fixed limit of {limit} tokens, not one from development targets"
         yield "prompts", "its prompts were not available, so the wording is not its own"
 
-    def _other_data(self, fact: Axes, part: Any) -> Iterator[tuple[str, str]]:
+    def _other_data(self, fact: SplitFact, part: Part) -> Iterator[tuple[str, str]]:
         paper, split = self.content["setup"], fact["split"]
-        task = part["settings"]["tasks"][fact["task"]]
-        held = split == "train" and task["confirmation"] != 0
+        task = part.settings.tasks[fact["task"]]
+        held = split == "train" and task.confirmation != 0
         documents = paper["documents"].get("train with confirmation" if held else split)
-        rows = paper["tasks"].get(task["corpus"], {}).get(split)
+        rows = paper["tasks"].get(task.corpus, {}).get(split)
         if documents not in (None, str(fact["documents"])):
             yield "data", f"{fact['documents']} {split} documents, not {documents}"
         elif rows not in (None, str(fact["rows"])) and not held:
             yield "data", f"{fact['rows']} gold spans in {fact['task']} {split}, not {rows}"
-
-
-def _is_sample(axes: Axes) -> bool:
-    return axes.get("training_size", "").isdigit()
 
 
 def _plain(value: object) -> str:

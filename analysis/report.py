@@ -4,7 +4,6 @@ from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from matplotlib.ticker import MaxNLocator
@@ -17,9 +16,11 @@ from .export import table_files
 from .figures import extent, figure_files
 from .findings import Findings, grouped
 from .funnels import ROUTE_STYLES, Funnel, basis, funnels
-from .methods import methods_paragraph, provenance_table, stored_runs_table
+from .methods import methods_paragraph
+from .provenance import provenance_table, stored_runs_table
 from .published import Publication
 from .standard import build_table, standard_tables
+from .study import StudyDescription
 from .table import Table
 
 _TEMPLATES = Environment(
@@ -48,31 +49,28 @@ class PartReport:
 
 
 class Report:
-    """`study` is the description that a run leaves beside its store."""
-
-    def __init__(self, study: dict[str, Any], findings: Findings) -> None:
-        self._study, self._findings, statistics = study, findings, study["statistics"]
+    def __init__(self, study: StudyDescription, findings: Findings) -> None:
+        self._study, self._findings, statistics = study, findings, study.statistics
         self.parts = [
             PartReport(
                 name,
-                part["settings"]["description"],
+                part.settings.description,
                 standard_tables(own := findings.within({"study": [name]})),
                 compared := panels(own.contrasts),
                 staged := funnels(own),
                 methods_paragraph(part, own, statistics),
-                figure_files(compared, staged, points(own), statistics["margin"]),
+                figure_files(compared, staged, points(own), statistics.margin),
             )
-            for name, part in study["parts"].items()
+            for name, part in study.parts.items()
         ]
-        self._publication = study["published"] and Publication.load(
-            study["published"], study["parts"]
+        self._publication = (
+            Publication.load(study.published, study.parts) if study.published else None
         )
         self._departures = {
             name: list(self._publication.departures(name)) if self._publication else []
-            for name in study["parts"]
+            for name in study.parts
         }
-        specs = {name: TableSpec(**spec) for name, spec in study["tables"].items()}
-        built = {name: self._declared(name, spec) for name, spec in specs.items()}
+        built = {name: self._declared(name, spec) for name, spec in study.tables.items()}
         as_published = self._publication.content["tables"] if self._publication else ()
         order = [name for name in dict.fromkeys([*as_published, *built]) if name in built]
         self.declared = {name: built[name] for name in order if built[name].rows}
@@ -81,7 +79,7 @@ class Report:
             "stored-runs": stored_runs_table(findings),
         }
         agreement = build_table("agreement", TableSpec(like="agreement"), findings)
-        if agreement.rows and not any(spec.like == "agreement" for spec in specs.values()):
+        if agreement.rows and not any(spec.like == "agreement" for spec in study.tables.values()):
             self.declared.setdefault("agreement", agreement)
 
     def _declared(self, name: str, spec: TableSpec) -> Table:

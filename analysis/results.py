@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from ..corpora.sheets import FORMULA
-from .conditions import AXES
-from .contrasts import ContrastResult
+from .axes import AXES, SEEDS
+from .findings import ContrastResult
 from .runs import RunResult
 from .table import Table
 
@@ -25,7 +25,7 @@ class Results:
 
 
 def runs_frame(runs: Sequence[RunResult]) -> pd.DataFrame:
-    return frame_of([run.row for run in runs]).astype({"seed": "Int64", "example_seed": "Int64"})
+    return frame_of([run.row for run in runs]).astype(dict.fromkeys(SEEDS, "Int64"))
 
 
 def contrasts_frame(results: Sequence[ContrastResult]) -> pd.DataFrame:
@@ -34,8 +34,8 @@ def contrasts_frame(results: Sequence[ContrastResult]) -> pd.DataFrame:
     sides = [f"{axis}_{side}" for side in "ab" for axis in AXES]
     rows = [
         [
-            *result.contrast.a,
-            *result.contrast.b,
+            *result.contrast.a.values(),
+            *result.contrast.b.values(),
             result.comparison is not None,
             *(getattr(result.comparison, figure, None) for figure in figures),
             result.contrast.family,

@@ -58,7 +58,7 @@ def agreement_table(findings: Findings, spec: TableSpec) -> Table:
     fixed.pop("study", None)
     rows = []
     for served, own in grouped((f"{k[2]} − {k[1]}", pair) for k, pair in pairs.items()).items():
-        groups = grouped((tuple(getattr(a.condition, x) for x in shown), (a, b)) for a, b in own)
+        groups = grouped((a.condition.on(shown), (a, b)) for a, b in own)
         shifts = []
         for key, members in groups.items():
             shifts.append(shift := _shift(members))

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..formats import get_format
+from ..formats.pipeline import Pipeline, pipeline_for
 from ..scorers import Evaluation, Score
 from .conditions import Condition
 
@@ -79,6 +81,21 @@ class RunResult:
     def seeds(self) -> tuple[int | None, int | None]:
         return self.seed, self.example_seed
 
+    @property
+    def stages(self) -> tuple[str, ...]:
+        return self.condition.stages
+
+    @property
+    def pipeline(self) -> Pipeline | None:
+        """How its output was parsed and grounded, if it had to be."""
+        at = self.condition
+        return pipeline_for(get_format(at.format), at.grounder) if "ground" in self.stages else None
+
+    @property
+    def output_tokens(self) -> int | None:
+        """None if they were not counted."""
+        return self.provenance.get("output_tokens") if "generation" in self.stages else 0
+
     @cached_property
     def row(self) -> dict[str, Any]:
         figures = dict(self.outcome.figures)
@@ -92,10 +109,10 @@ class RunResult:
         schemes = figures.pop("breakdown")
         figures |= {f"{name}_f1": schemes[name]["f1"] for name in ("exact", "partial", "type")}
         figures = {**scores, "ceiling": self.ceiling, **figures, **routes, **self._leakage()}
-        if self.condition.is_tagger:
+        if "parse" not in self.stages:
             figures |= dict.fromkeys(_BEFORE_GROUNDING)
         return {
-            **self.condition._asdict(),
+            **self.condition,
             "seed": self.seed,
             "example_seed": self.example_seed,
             "protocol": self.protocol,

@@ -34,20 +34,21 @@ def _leakage(findings: Findings, spec: TableSpec) -> Table:
         "sees only as an example. The two parts hold different documents, so their gap is not "
         "the effect of the leak alone."
     )
-    affected = {run.condition[:3] for run in findings.runs if run.leaked}
-    runs = [run for run in findings.runs if run.condition[:3] in affected]
+    affected = {run.condition.corpus for run in findings.runs if run.leaked}
+    runs = [run for run in findings.runs if run.condition.corpus in affected]
     show = _showing("leaked", "f1", "f1_clean", "f1_leaked", note=note)
     return show(replace(findings, runs=runs), spec)
 
 
 def _transitions(findings: Findings, spec: TableSpec) -> Table:
-    runs = [run for run in findings.runs if run.condition.is_tagger]
+    counted = {r.condition for r in findings.runs if r.row.get("illegal_transitions") is not None}
+    runs = [run for run in findings.runs if run.condition in counted]
     note = "Steps that IOB2 forbids, such as O to I, summed over runs. Such an I opens a span."
     return _showing("runs", "illegal_transitions", note=note)(replace(findings, runs=runs), spec)
 
 
 def _parsing(findings: Findings, spec: TableSpec) -> Table:
-    findings = findings.generative()
+    findings = findings.with_stage("parse")
     measures = ["syntax_valid", "shape_valid", "fully_parsed", "partly_parsed", "no_candidate"]
     note = "These are flags, not shares of one whole."
     if pooled(findings.runs, "queries") > pooled(findings.runs, "documents"):

@@ -1,6 +1,6 @@
 """Paired tests of a difference in micro-F1, on per-document counts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -66,15 +66,6 @@ def verdict(low: float, high: float, margin: float) -> Verdict:
     if -margin <= low and high <= margin:
         return "equivalent"
     return "different" if low > margin or high < -margin else "inconclusive"
-
-
-def holm(p_values: Sequence[float]) -> list[float]:
-    if not p_values:
-        return []
-    # statsmodels takes a second to import, which the scoring commands should not pay.
-    from statsmodels.stats.multitest import multipletests
-
-    return np.asarray(multipletests(p_values, method="holm")[1]).tolist()
 
 
 def _f1_terms(counts: ArrayLike) -> Floats:

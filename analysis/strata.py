@@ -9,7 +9,7 @@ import numpy as np
 from ..corpora import Document
 from ..corpora.audit import nested_and_crossing, repeated_spans
 from ..scorers import Score
-from .conditions import Condition, TableSpec
+from .conditions import TableSpec
 from .findings import Findings, by_axes
 from .pivot import row_axes
 from .table import NOTHING, Cell, Table, names, with_gaps
@@ -61,10 +61,10 @@ def strata_table(findings: Findings, spec: TableSpec, by: str) -> Table:
     strata, meaning, assign = STRATIFICATIONS[by]
 
     @cache
-    def of_corpus(at: Condition) -> Sequence[int] | None:
-        return assign and assign(findings.documents(at))
+    def of_corpus(corpus: tuple[str, str, str]) -> Sequence[int] | None:
+        return assign and assign(findings.corpora[corpus])
 
-    runs = (findings if assign else findings.generative()).once_each()
+    runs = (findings if assign else findings.with_stage("generation")).once_each()
     shown, fixed = row_axes(runs)
     rows = []
     for key, own in by_axes(runs, shown).items():
@@ -72,8 +72,7 @@ def strata_table(findings: Findings, spec: TableSpec, by: str) -> Table:
         sums = np.zeros((len(strata), 7), dtype=np.int64)
         for run in done:
             found = run.outcome
-            corpus = Condition(*run.condition[:3], "", "", "", "", "")
-            places = np.array(of_corpus(corpus) or found.truncated, dtype=np.int64)
+            places = np.array(of_corpus(run.condition.corpus) or found.truncated, dtype=np.int64)
             np.add.at(sums, places, np.c_[found.counts, found.relaxed, np.ones_like(places)])
         cells = [_cell(stratum, spec.digits) for stratum in sums.tolist()]
         rows.append(names(key) + [with_gaps(cell, len(done), len(own)) for cell in cells])

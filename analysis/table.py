@@ -4,14 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..formats.grammar import UNCONSTRAINED
-from .conditions import ALL_DOCUMENTS, AXES, INAPPLICABLE, Axes, varying
+from .axes import AXES, DEFAULTS, INAPPLICABLE
+from .conditions import Axes, varying
 
 NOTHING = "—"
 MISSING = "missing"
 FEW_SPANS = 10
-
-_GOES_WITHOUT_SAYING = {("constraint", UNCONSTRAINED), ("training_size", ALL_DOCUMENTS)}
 
 
 @dataclass(frozen=True)
@@ -96,4 +94,4 @@ def shared_axes(rows: Sequence[Axes]) -> dict[str, str]:
         for row in rows
         if row[axis] != INAPPLICABLE
     }
-    return dict(pair for pair in shared.items() if pair not in _GOES_WITHOUT_SAYING)
+    return {axis: value for axis, value in shared.items() if value != DEFAULTS.get(axis)}

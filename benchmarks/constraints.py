@@ -6,16 +6,16 @@ python benchmarks/constraints.py OUT_FOLDER
 import sys
 from pathlib import Path
 
-from spanref.harness.results.scoring import score_runs, stored_corpora
+from spanref.harness.results.scoring import StoredStudy
 from spanref.harness.store.manifest import read_manifest
 
 
 def main(folder: str) -> None:
-    manifest, store = read_manifest(Path(folder))
+    study = StoredStudy(*read_manifest(Path(folder)))
     print(
         "engine regime format outputs finished parsed with_candidate candidates absent ungrounded"
     )
-    for run, found in score_runs(manifest, store, stored_corpora(manifest, store)):
+    for run, found in (scored for entry in study.manifest.runs for scored in study.scored(entry)):
         if found is None or run.condition.constraint != "source":
             continue
         answers = [answer for trace in found.traces for answer in trace.answers]

@@ -4,14 +4,15 @@ python benchmarks/generation.py DATA STORE ENGINE, where STORE has the `laptop` 
 """
 
 import sys
-from contextlib import closing
 from functools import partialmethod
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+from spanref.harness.engines.answers import Answers
+from spanref.harness.engines.base import Requests
 from spanref.harness.store.store import Store
-from workload import Measured, in_new_process, prepare, timed
+from workload import Measured, in_new_process, laptop_jobs, timed
 
 DRAFT_TOKENS = 8
 
@@ -29,21 +30,16 @@ def measure(
 ) -> Measured:
     """Times `count` prompts from all over the test set, once the weights are loaded."""
     changes = {"regimes": regime, "example_seeds": 13, "generation": settings}
-    prepared = prepare(data, {"format": fmt}, changes)
-    from spanref.harness.engines import start_engine
-    from spanref.harness.engines.base import Adapter
+    job = laptop_jobs(data, {"format": fmt}, changes)[-1]
+    every = job.encoder.prompts(job.planned)
+    adapter = Store(Path(store)).adapter(job.needs) if job.needs else None
+    with job.load(lambda *_: None) as engine:
 
-    [job], [encoder], study = prepared.runs, prepared.encoders.values(), prepared.study
-    every, adapter = [request.prompt for request in encoder.requests(job)], None
-    prompts = every[:: len(every) // count][:count]
-    if job.adapter:
-        key = prepared.adapter_keys[job.adapter]
-        adapter = Adapter(Store(Path(store)).folder("adapters", key), key)
-    longest, rank = max(prepared.longest.values()), adapter and study.training.rank
-    engine = start_engine(prepared.engine, encoder.chat, study.generation, longest, rank)
-    with closing(engine):
-        engine.generate([prompts[0][-8:]], 4, adapter, lambda _: None)
-        return timed(engine.generate, prompts, encoder.limit, adapter, lambda _: None)
+        def complete(prompts: list[list[int]], limit: int) -> list[Any]:
+            return Answers(len(prompts)).collect(engine.generate(Requests(prompts, limit, adapter)))
+
+        complete([every[0][-8:]], 4)
+        return timed(complete, every[:: len(every) // count][:count], job.encoder.limit)
 
 
 def measure_without_reuse(*arguments: Any) -> Measured:

@@ -19,10 +19,11 @@ import numpy as np
 from spanref.analysis.statistics import compare_counts
 from spanref.corpora import Document, Query, read_builtin
 from spanref.corpora.model import labels_of, target_order
-from spanref.experiments.loading import load_suite
 from spanref.formats import get_format
 from spanref.harness import evaluate, report
-from spanref.harness.scheduling.starting import begin_suite, run_suite
+from spanref.harness.jobs.catalogue import load_study
+from spanref.harness.scheduling.queue import do_all
+from spanref.harness.scheduling.starting import start_study
 from spanref.harness.store.store import Store
 from spanref.scorers import Generation
 from workload import Measured, in_new_process, timed
@@ -89,9 +90,9 @@ def store_study(data: str, folder: Path, systems: int) -> Path:
     study = {"tasks": {CORPUS: {"corpus": CORPUS}}, "formats": FORMATS, "imported": imported}
     (folder / "study.yaml").write_text(json.dumps(study))
     out, store = folder / str(systems), Store(folder / "store")
-    begun = begin_suite(load_suite(folder / "study.yaml"), Path(data), out, store, False)
+    started = start_study(load_study(folder / "study.yaml"), Path(data), out, store, False)
     with redirect_stderr(io.StringIO()):  # Two lines of progress for each of 520 runs.
-        assert not run_suite(begun, out, store, 0)
+        assert not do_all(started.to_do, store)
     return out
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from spanref.harness import run
 from spanref.harness.store.store import Store
-from workload import in_new_process, prepare, timed
+from workload import in_new_process, laptop_jobs, timed
 
 ONLY = {"format": ["ixml", "mjson", "tsv", "ojson"]}
 CHANGES = {
@@ -51,19 +51,17 @@ def ours(data: str, out: str) -> list[str]:
 
 
 def main(data: str, store: str) -> None:
-    prepared = prepare(data, ONLY, CHANGES)
+    runs = [job for job in laptop_jobs(data, ONLY, CHANGES) if job.needs]
     with tempfile.TemporaryDirectory() as out:
         kept = Store(Path(out, "store"))
-        for key in prepared.adapter_keys.values():
+        for key in {job.needs for job in runs}:
             shutil.copytree(
                 Store(Path(store)).folder("adapters", key), kept.folder("adapters", key)
             )
         together, apart = timed(in_new_process, ours, data, out), []
-        for job in prepared.runs:
-            encoder = prepared.encoders[job.setting]
-            adapter = kept.folder("adapters", prepared.adapter_keys[job.adapter])
-            prompts = [request.prompt for request in encoder.requests(job)]
-            given = encoder.chat.files.folder, adapter, prepared.precision, prompts, encoder.limit
+        for job in runs:
+            adapter, prompts = kept.folder("adapters", job.needs), job.encoder.prompts(job.planned)
+            given = job.chat.files.folder, adapter, job.precision, prompts, job.encoder.limit
             apart.append(timed(in_new_process, stock, *given))
     seconds, texts = sum(own.seconds for own in apart), [t for own in apart for t in own.value]
     same = sum(a == b for a, b in zip(together.value, texts, strict=True))

@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from workload import Measured, in_new_process, prepare, timed
+from workload import Measured, in_new_process, laptop_jobs, timed
 
 EXAMPLES = 40
 
@@ -66,12 +66,11 @@ def stock(chat: Any, examples: list[Any], settings: Any, folder: str, recompute:
 
 
 def measure(data: str, trainer: str) -> tuple[Measured, int]:
-    prepared = prepare(data, {"format": "ixml"}, {})
+    job, _ = laptop_jobs(data, {"format": "ixml"}, {})
     from spanref.harness.training.trainer import train_adapter
 
-    [encoder] = prepared.encoders.values()
-    examples = encoder.examples()[:EXAMPLES]
-    given = encoder.chat, examples, prepared.study.training
+    examples = job.encoder.examples()[:EXAMPLES]
+    given = job.chat, examples, job.study.training
     with tempfile.TemporaryDirectory() as folder:
         if trainer == "spanref":
             found = timed(

@@ -8,16 +8,10 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from spanref.experiments.jobs import runs_of
-from spanref.experiments.loading import load_suite
-from spanref.experiments.narrowing import Narrowing
-from spanref.experiments.tasks import load_task
-from spanref.harness.libraries import set_up_libraries
-
-if TYPE_CHECKING:
-    from spanref.harness.jobs.adapter import Prepared
+from spanref.harness.jobs.catalogue import load_study
+from spanref.harness.jobs.gathering import gather_jobs
 
 
 class Measured(NamedTuple):
@@ -26,17 +20,13 @@ class Measured(NamedTuple):
     gigabytes: float
 
 
-def prepare(data: str, only: dict[str, Any], changes: dict[str, Any]) -> "Prepared":
+def laptop_jobs(data: str, only: dict[str, Any], changes: dict[str, Any]) -> list[Any]:
+    """The adapters, then the runs, with the model's weights at hand."""
     logging.getLogger("spanref").setLevel(logging.ERROR)
-    set_up_libraries(training=True)
-    from spanref.harness.jobs.adapter import Prepared, Tokenisations
-
-    [study] = load_suite("laptop", narrowing=Narrowing((), only, changes)).parts
-    tasks = {name: load_task(study, name, Path(data)) for name in study.tasks}
-    prepared = Prepared(study, runs_of(study), tasks, Tokenisations())
-    for chat in prepared.chats.values():
-        chat.files.fetch_weights()
-    return prepared
+    jobs = gather_jobs(load_study("laptop", (), only, changes), Path(data), None).jobs
+    for job in jobs:
+        job.fetch()
+    return jobs
 
 
 def timed(function: Callable[..., Any], *arguments: Any) -> Measured:

@@ -43,12 +43,3 @@ def split_corpus(
     if corpus and not rest:
         raise SpanrefError(f"the held-out splits take all {len(corpus)} training documents")
     return {"train": rest, **splits}
-
-
-def choose_examples(train: list[Document], count: int, seed: int) -> list[Document]:
-    annotated = shuffled((document for document in train if document.spans), seed)
-    if len(annotated) < count:
-        raise SpanrefError(
-            f"{count} examples are asked for, but {len(annotated)} training documents have a span"
-        )
-    return annotated[:count]

@@ -5,12 +5,12 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
-from ..analysis.conditions import AXES
+from ..analysis.axes import AXES
 from ..analysis.measures import MEASURES
 from ..analysis.published import PUBLICATIONS
 from ..analysis.standard import STANDARD_TABLES
 from .regimes import canonical_regime
-from .sections import Axis, Section, Seed, StudyPath, one_of
+from .sections import Section, Seed, StudyPath, Values, one_of
 from .site_settings import Site
 
 
@@ -36,7 +36,7 @@ def _regimes(where: dict[str, list[str]]) -> dict[str, list[str]]:
 AxisName = Annotated[str, one_of("axis", AXES)]
 # A training size is written as a number.
 Value = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
-Where = Annotated[dict[AxisName, Axis[Value]], AfterValidator(_regimes)]
+Where = Annotated[dict[AxisName, Values[Value]], AfterValidator(_regimes)]
 Side = Annotated[
     dict[AxisName, Value],
     BeforeValidator(lambda value: {"format": value} if isinstance(value, str) else value),
@@ -70,11 +70,11 @@ class TableRule(Section):
     title: str = ""
     note: str = ""
     like: Annotated[str, one_of("standard table", STANDARD_TABLES)] | None = None
-    measures: Axis[Annotated[str, one_of("measure", MEASURES)]] = []
+    measures: Values[Annotated[str, one_of("measure", MEASURES)]] = []
     where: Where = {}
-    across: Axis[AxisName] = []
+    across: Values[AxisName] = []
     # Pooling regimes would mix training and example seeds, and grounders would count a run twice.
-    pool: Axis[Annotated[str, one_of("axis to pool", ("task", "system", "prompt"))]] = []
+    pool: Values[Annotated[str, one_of("axis to pool", ("task", "system", "prompt"))]] = []
     difference: Sides | None = None
     digits: int = Field(default=3, ge=1, le=6)
 
@@ -106,7 +106,7 @@ def _file_name(name: str) -> str:
 class Analyses(Section):
     name: str = Field(pattern=r"^[^./\\][^/\\]*$")
     description: str = ""
-    plugins: Axis[StudyPath] = []
+    plugins: Values[StudyPath] = []
     statistics: Statistics = Statistics()
     contrasts: list[ContrastRule] | None = None
     tables: dict[Annotated[str, AfterValidator(_file_name)], TableRule] = {}

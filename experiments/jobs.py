@@ -1,77 +1,63 @@
-"""A study's grid as jobs. Needs no data and no model.
+"""A study's grid as the adapters and runs that it needs. Needs no data and no model.
 
-A job's id ends in a digest of its settings. It holds no study's name, so parts share jobs.
+An id ends in a digest of the job's settings. It holds no study's name, so parts share jobs.
 """
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
-from pydantic_core import to_jsonable_python
-
-from ..analysis.conditions import ALL_DOCUMENTS, INAPPLICABLE, Condition
-from ..formats.grammar import UNCONSTRAINED
-from .baselines import EncoderSettings
-from .models import Imported
-from .regimes import FINE_TUNED, shots
+from ..analysis.axes import AXES, FINE_TUNED, INAPPLICABLE, axes_except, axes_in
+from ..analysis.conditions import Condition
+from .baselines import Baseline
+from .models import Imported, Model
+from .regimes import shots
 from .schema import Study
+from .sections import identity
 
 
-class Setting(NamedTuple):
-    """Within one grid, all that fixes the prompts and the targets."""
+@dataclass(frozen=True)
+class PlannedAdapter:
+    """`variant` digests the settings behind it."""
 
-    task: str
-    system: str
-    prompt: str
-    format: str
-    training_size: str = ALL_DOCUMENTS
-
-    @property
-    def path(self) -> list[str]:
-        *names, size = self
-        sized = [f"size-{size}"] * (size != ALL_DOCUMENTS)
-        return [*names, *sized]
-
-
-class AdapterJob(NamedTuple):
-    setting: Setting
+    setting: Condition
     seed: int
     variant: str
 
     @property
     def id(self) -> str:
-        return "/".join([*self.setting.path, f"seed-{self.seed}@{self.variant}"])
+        return "/".join([*_steps(self.setting, AXES), f"seed-{self.seed}@{self.variant}"])
 
 
-class RunJob(NamedTuple):
-    """A fine-tuned run has an adapter, one with examples an example seed, never both.
+@dataclass(frozen=True)
+class PlannedRun:
+    """`at` is its place on every axis but the grounder, and `source` what gives its answers.
 
     `asked` digests the settings behind the model and its prompts, `served` also the engine's.
     """
 
-    study: str
-    setting: Setting
-    regime: str
-    split: str
+    at: Condition
+    grounders: tuple[str, ...]
+    source: Model | Imported | Baseline = field(compare=False)
     asked: str
     served: str
-    adapter: AdapterJob | None = None
+    seed: int | None = None
     example_seed: int | None = None
-    constraint: str = UNCONSTRAINED
-    imported: Imported | None = None
-    tagger_seed: int | None = None
+    adapter: PlannedAdapter | None = None
+    verb: str = "generate"
 
     @property
-    def is_tagger(self) -> bool:
-        return self.setting.format == INAPPLICABLE
+    def setting(self) -> Condition:
+        """The axes that decide its prompts and targets, with all others blank."""
+        rest = dict.fromkeys(("study", "split", "regime"), INAPPLICABLE)
+        return self.at.without("decoding").replace(**rest)
 
     @property
-    def seed(self) -> int | None:
-        trained = self.adapter or (self.imported if self.regime == FINE_TUNED else None)
-        return trained.seed if trained else self.tagger_seed
+    def conditions(self) -> list[Condition]:
+        return [self.at.replace(grounder=grounder) for grounder in self.grounders]
 
     @property
     def id(self) -> str:
@@ -85,14 +71,14 @@ class RunJob(NamedTuple):
     @property
     def _path(self) -> str:
         seeds = {"seed": self.seed, "examples": self.example_seed}
-        tail = [f"{name}-{seed}" for name, seed in seeds.items() if seed is not None]
-        tail += [self.constraint] * (self.constraint != UNCONSTRAINED)
-        steps = [*self.setting.path, self.regime, *tail, self.split]
-        return "/".join(step for step in steps if step != INAPPLICABLE)
-
-    def condition(self, grounder: str) -> Condition:
-        axes = {"study": self.study, **self.setting._asdict(), "constraint": self.constraint}
-        return Condition(**axes, regime=self.regime, split=self.split, grounder=grounder)
+        return "/".join(
+            [
+                *_steps(self.setting, AXES),
+                *_steps(self.at, ["regime"]),
+                *(f"{name}-{seed}" for name, seed in seeds.items() if seed is not None),
+                *_steps(self.at, [*axes_in("decoding"), "split"]),
+            ]
+        )
 
 
 @dataclass(frozen=True)
@@ -104,8 +90,8 @@ class Plan:
     `unmeasured` jobs, which are like none in the store.
     """
 
-    adapters: tuple[AdapterJob, ...]
-    runs: tuple[RunJob, ...]
+    adapters: tuple[PlannedAdapter, ...]
+    runs: tuple[PlannedRun, ...]
     states: dict[str, str] = field(default_factory=dict)
     tokens: tuple[dict[str, Any], ...] = ()
     missing: tuple[str, ...] = ()
@@ -126,77 +112,85 @@ class Plan:
         }
 
 
-def plan_of(runs: Iterable[RunJob]) -> Plan:
+def plan_of(runs: Iterable[PlannedRun]) -> Plan:
     distinct = {run.id: run for run in runs}.values()
     adapters = dict.fromkeys(run.adapter for run in distinct if run.adapter)
     return Plan(tuple(adapters), tuple(distinct))
 
 
-def runs_of(study: Study) -> list[RunJob]:
-    runs = []
-    for (name, task), split, model, prompt, regime, fmt in product(
-        study.tasks.items(), study.splits, study.models, study.prompts, study.regimes, study.formats
-    ):
-        setting = Setting(name, model.name, prompt, fmt)
-        learned = [task.training_side(), model, study.prompts[prompt]]
-        learned += [study.training] if regime == FINE_TUNED else []
-        asked = [learned, task.scored_side(split), study.generation.max_new_tokens]
-        served = _digest([asked, study.generation])
-        job = RunJob(study.name, setting, regime, split, _digest(asked), served)
-        if regime == FINE_TUNED:
-            variant = _digest(learned)
-            for size, seed in product(study.training_sizes, study.seeds):
-                sized = setting._replace(training_size=size)
-                runs.append(job._replace(setting=sized, adapter=AdapterJob(sized, seed, variant)))
-        elif shots(regime):
-            runs += [job._replace(example_seed=seed) for seed in study.example_seeds]
-        else:
-            runs.append(job)
-    runs = [job._replace(constraint=name) for name in study.constraints for job in runs]
-    runs += [_imported_run(study, own) for own in study.placed_imports()]
-    return [*runs, *_tagger_runs(study)]
-
-
-def _tagger_runs(study: Study) -> Iterator[RunJob]:
-    """A tagger's splits are adjacent, so that it is trained once for all of them."""
-    for (name, task), baseline, size in product(
-        study.tasks.items(), study.baselines, study.training_sizes
-    ):
-        setting = Setting(name, baseline.name, INAPPLICABLE, INAPPLICABLE, size)
-        seeds = study.seeds if isinstance(baseline, EncoderSettings) else [None]
-        for seed, split in product(seeds, study.splits):
-            asked = _digest([task.training_side(), baseline, task.scored_side(split)])
-            yield RunJob(study.name, setting, INAPPLICABLE, split, asked, asked, tagger_seed=seed)
-
-
-def _imported_run(study: Study, own: Imported) -> RunJob:
-    setting = Setting(own.task or "", own.system, own.prompt or "", own.format)
-    asked = _digest([own, study.tasks[setting.task].scored_side(own.split)])
-    example_seed = own.seed if shots(own.regime) else None
-    return RunJob(
-        study.name,
-        setting,
-        own.regime,
-        own.split,
-        asked,
-        asked,
-        None,
-        example_seed,
-        own.constraint,
-        own,
-    )
+def runs_of(study: Study) -> list[PlannedRun]:
+    imported = (imported_run(study, source) for source in study.placed_imports())
+    return [*_model_runs(study), *imported, *_tagger_runs(study)]
 
 
 def conditions_of(study: Study) -> list[Condition]:
-    return list(
-        dict.fromkeys(
-            run.condition(grounder)
-            for run in runs_of(study)
-            for grounder in study.grounders_of(run.setting.format)
-        )
-    )
+    return list(dict.fromkeys(at for run in runs_of(study) for at in run.conditions))
+
+
+def _model_runs(study: Study) -> Iterator[PlannedRun]:
+    axes = [*axes_in("decoding"), *axes_in("study", "prompting")]
+    for model_at in _grid(study, axes, {"system": [model.name for model in study.models]}):
+        task, model = study.tasks[model_at.task], study.model(model_at.system)
+        learned = [task.training_side(), model, study.prompts[model_at.prompt]]
+        if model_at.regime == FINE_TUNED:
+            learned.append(study.training)
+        asked = [learned, task.scored_side(model_at.split), study.generation.max_new_tokens]
+        grounders = tuple(study.grounders_of(model_at.format))
+        served = _digest([asked, study.generation])
+        run = PlannedRun(model_at, grounders, model, _digest(asked), served)
+        if model_at.regime == FINE_TUNED:
+            for at, seed in product(_grid(study, axes_in("training"), {}, model_at), study.seeds):
+                tuned = replace(run, at=at, seed=seed)
+                yield replace(tuned, adapter=PlannedAdapter(tuned.setting, seed, _digest(learned)))
+        elif shots(model_at.regime):
+            yield from (replace(run, example_seed=seed) for seed in study.example_seeds)
+        else:
+            yield run
+
+
+def imported_run(study: Study, source: Imported) -> PlannedRun:
+    given = {axis: getattr(source, axis) for axis in AXES if axis in Imported.model_fields}
+    at = _blank(study).replace(**given)
+    asked = _digest([source, study.tasks[at.task].scored_side(at.split)])
+    seed, example_seed = (None, source.seed) if shots(at.regime) else (source.seed, None)
+    grounders = tuple(study.grounders_of(at.format))
+    return PlannedRun(at, grounders, source, asked, asked, seed, example_seed)
+
+
+def _tagger_runs(study: Study) -> Iterator[PlannedRun]:
+    """A tagger's splits are adjacent, so that it is trained once for all of them."""
+    baselines = {baseline.name: baseline for baseline in study.baselines}
+    axes = axes_except("split", *axes_in("prompting", "decoding"))
+    for trained_at in _grid(study, axes, {"system": list(baselines)}):
+        task, baseline = study.tasks[trained_at.task], baselines[trained_at.system]
+        for seed, split in product(study.seeds if baseline.seeded else [None], study.splits):
+            asked = _digest([task.training_side(), baseline, task.scored_side(split)])
+            at = trained_at.replace(split=split)
+            yield PlannedRun(at, (at.grounder,), baseline, asked, asked, seed, verb="tag")
+
+
+def _grid(
+    study: Study,
+    axes: Sequence[str],
+    chosen: Mapping[str, Sequence[str]],
+    start: Condition | None = None,
+) -> Iterator[Condition]:
+    """`start` at every combination of the study's values on `axes`, or of the `chosen` ones."""
+    start = start or _blank(study)
+    listed = {axis: getattr(study, AXES[axis].keys[0]) for axis in axes if AXES[axis].keys}
+    values = {**listed, **chosen}
+    for combination in product(*values.values()):
+        yield start.replace(**dict(zip(values, combination, strict=True)))
+
+
+def _blank(study: Study) -> Condition:
+    return Condition({name: axis.blank for name, axis in AXES.items()} | {"study": study.name})
+
+
+def _steps(at: Condition, axes: Iterable[str]) -> list[str]:
+    return [AXES[axis].in_id.format(at[axis]) for axis in axes if at[axis] != AXES[axis].blank]
 
 
 def _digest(settings: object) -> str:
     # Not sorted: the order of a task's labels is their order in the prompt.
-    return hashlib.sha256(json.dumps(to_jsonable_python(settings)).encode()).hexdigest()[:8]
+    return hashlib.sha256(json.dumps(identity(settings)).encode()).hexdigest()[:8]

@@ -1,7 +1,7 @@
 """From a built-in name or a YAML file to a checked suite, or a checked site."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from ..corpora.errors import SpanrefError, unknown
 from ..corpora.files import read_text
 from ..corpora.plugins import load_plugin
+from .catalogue import Catalogue
 from .files import Content, beside_its_file, parse_yaml, read_study
 from .narrowing import Narrowing
 from .schema import Parts, Study
@@ -25,19 +26,18 @@ _SITES = Path(__file__).parent / "sites"
 
 def load_suite(
     name_or_path: str | Path,
-    engines: Collection[str] | None = None,
+    catalogue: Catalogue,
     narrowing: Narrowing | None = None,
 ) -> Suite:
-    """`engines` are the names that the study may choose from."""
     narrowing = narrowing or Narrowing()
     content = read_study(name_or_path)
     unmatched: list[str] = []
-    suite = _checked(content, engines, unmatched)
+    suite = _checked(content, catalogue, unmatched)
     # In the file as written, a rule that matches nothing is a mistake. After a change it is not.
     if unmatched:
         raise SpanrefError(unmatched[0])
     if narrowing.models or narrowing.changes:
-        suite = _checked(narrowing.replaced(content, suite), engines, unmatched)
+        suite = _checked(narrowing.replaced(content, suite), catalogue, unmatched)
         for fault in unmatched:
             log.warning(f"after your changes, a rule no longer applies in full: {fault}")
     return replace(narrowing.narrowed(suite), changes=narrowing.described())
@@ -58,17 +58,17 @@ def load_site(name_or_path: str | Path | None, suite: Suite) -> Site:
         raise SpanrefError(_first_fault(error, content, str(path))) from None
 
 
-def _checked(content: Content, engines: Collection[str] | None, unmatched: list[str]) -> Suite:
+def _checked(content: Content, catalogue: Catalogue, unmatched: list[str]) -> Suite:
     file = getattr(content.get("name"), "place", "the study")
     for plugin in as_list(content.get("plugins")):
         if isinstance(plugin, str | Path):
             load_plugin(beside_its_file(plugin))
     try:
         schema = Parts if "parts" in content else Study
-        heading = schema.model_validate(content, context={"engines": engines})
+        heading = schema.model_validate(content, context=catalogue)
     except ValidationError as error:
         raise SpanrefError(_first_fault(error, content, file)) from None
-    members = [_checked(part, engines, unmatched) for part in content.get("parts", ())]
+    members = [_checked(part, catalogue, unmatched) for part in content.get("parts", ())]
     own: list[str] = []
     try:
         suite = assemble(heading, members, own)

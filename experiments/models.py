@@ -5,9 +5,10 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from ..analysis.axes import FINE_TUNED
 from ..formats.grammar import CONSTRAINTS, UNCONSTRAINED
 from .files import beside_its_file
-from .regimes import FINE_TUNED, canonical_regime
+from .regimes import canonical_regime
 from .sections import Section, Seed, StudyPath, one_of
 
 ConstraintName = Annotated[str, one_of("constraint", CONSTRAINTS)]
@@ -28,9 +29,11 @@ class Server(Section):
     url: Annotated[str, AfterValidator(_plain_url)]
     # Not OPENAI_API_KEY: a study file would then send that key wherever it points.
     key_variable: str = Field(default="SPANREF_API_KEY", pattern=r"^[A-Z_][A-Z0-9_]*$")
-    timeout: float = Field(default=600, gt=0)
+    timeout: float = Field(default=600.0, gt=0)
     retries: int = Field(default=4, ge=0)
     allow_restricted: bool = False
+
+    keys_of_version_1 = "url key_variable timeout retries allow_restricted"
 
 
 def _server(value: Any) -> Any:
@@ -44,6 +47,8 @@ class Model(Section):
     path: str
     revision: str | None = None
     server: Annotated[Server | None, BeforeValidator(_server)] = None
+
+    keys_of_version_1 = "name path revision server"
 
     @model_validator(mode="before")
     @classmethod
@@ -66,6 +71,8 @@ class Fields(Section):
     finish_reason: str = "finish_reason"
     query: str = "query"
 
+    keys_of_version_1 = "id output finish_reason query"
+
 
 class Imported(Section):
     """One run's generations. `task` and `prompt` default to the study's first."""
@@ -80,6 +87,8 @@ class Imported(Section):
     constraint: ConstraintName = UNCONSTRAINED
     seed: Seed | None = None
     fields: Fields = Fields()
+
+    keys_of_version_1 = "path system format task split prompt regime constraint seed fields"
 
     @model_validator(mode="after")
     def _seed_fits(self) -> Self:

@@ -6,18 +6,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..analysis.conditions import AXES, INAPPLICABLE
+from ..analysis.axes import AXES, INAPPLICABLE, SEEDS, axes_in
 from ..corpora.errors import SpanrefError, unknown
 from .analyses import Analyses
 from .files import Content, located, merged
-from .jobs import RunJob, conditions_of, runs_of
+from .jobs import conditions_of, imported_run
+from .models import Imported
 from .regimes import canonical_regime
 from .schema import Study
 from .sections import as_list
 from .suite import Suite, with_parts
-
-_SEEDS = {"seed": "seeds", "example_seed": "example_seeds"}
-_GENERATIVE_AXES = {"prompt", "regime", "format", "grounder", "constraint"}
 
 
 @dataclass(frozen=True)
@@ -45,9 +43,9 @@ class Narrowing:
             known = {name: m.model_dump() for m in models for name in (m.path, m.name)}
             changes["models"] = [known.get(name, name) for name in map(str, as_list(self.models))]
         for dotted, value in changes.items():
-            keys = [located(key, f"--set {dotted}", Path()) for key in dotted.split(".")]
+            keys: list[str] = [located(key, f"--set {dotted}", Path()) for key in dotted.split(".")]
             for key in reversed(keys):
-                value = _under(key, value)
+                value = {key: value}
             if keys[0] in Analyses.model_fields:
                 content = merged(content, value)
             else:
@@ -61,8 +59,8 @@ class Narrowing:
     def narrowed(self, suite: Suite) -> Suite:
         wanted = self._wanted()
         for axis, values in wanted.items():
-            if axis not in (*AXES, *_SEEDS):
-                raise SpanrefError(f"--only: {unknown('axis', axis, (*AXES, *_SEEDS))}")
+            if axis not in (*AXES, *SEEDS):
+                raise SpanrefError(f"--only: {unknown('axis', axis, (*AXES, *SEEDS))}")
             known = {value for part in suite.parts for value in _values(part, axis)}
             if strangers := [value for value in values if value not in known]:
                 raise SpanrefError(unknown(f"{axis} in this study", strangers[0], known))
@@ -83,10 +81,6 @@ class Narrowing:
             ]
             for axis, values in self.only.items()
         }
-
-
-def _under(key: str, value: Any) -> Any:
-    return {key: value}
 
 
 def _grids(content: Content) -> Iterator[Content]:
@@ -116,46 +110,41 @@ def _in_each_grid(content: Content, change: Content, needed: Sequence[str]) -> C
 
 
 def _values(part: Study, axis: str) -> set[str]:
-    if axis in _SEEDS:
-        imported = (getattr(run, axis) for run in runs_of(part) if run.imported)
-        return {str(seed) for seed in (*getattr(part, _SEEDS[axis]), *imported) if seed is not None}
-    return {getattr(condition, axis) for condition in conditions_of(part)} - {INAPPLICABLE}
-
-
-def _axes_of(run: RunJob) -> dict[str, Any]:
-    axes = run.condition("")._asdict() | {axis: getattr(run, axis) for axis in _SEEDS}
-    return {axis: value for axis, value in axes.items() if value not in ("", None)}
+    if axis in SEEDS:
+        imported = (getattr(imported_run(part, run), axis) for run in part.placed_imports())
+        return {str(seed) for seed in (*getattr(part, SEEDS[axis]), *imported) if seed is not None}
+    return {condition[axis] for condition in conditions_of(part)} - {INAPPLICABLE}
 
 
 def _narrowed(part: Study, wanted: Mapping[str, list[str]]) -> Study:
-    def kept(axis: str, values: Any) -> list[Any]:
-        return [value for value in values if axis not in wanted or str(value) in wanted[axis]]
+    def is_wanted(axis: str, value: Any) -> bool:
+        """A model or a baseline goes by its name."""
+        return axis not in wanted or str(getattr(value, "name", value)) in wanted[axis]
 
+    def kept(axis: str, values: Any) -> Any:
+        if isinstance(values, dict):
+            return {name: value for name, value in values.items() if is_wanted(axis, name)}
+        return [value for value in values if is_wanted(axis, value)]
+
+    def keeps_import(source: Imported) -> bool:
+        run = imported_run(part, source)
+        place = {**run.at, **{axis: getattr(run, axis) for axis in SEEDS}}
+        return source.format in grounders and all(
+            is_wanted(axis, value)
+            for axis, value in place.items()
+            if axis != "grounder" and value is not None
+        )
+
+    axis_of = {key: axis.name for axis in AXES.values() for key in axis.keys}
+    axis_of |= {key: axis for axis, key in SEEDS.items()}
+    changes = {key: kept(axis, getattr(part, key)) for key, axis in axis_of.items()}
     grounders = {
-        fmt: own
-        for fmt in kept("format", part.formats)
-        if (own := kept("grounder", part.grounders_of(fmt)))
+        fmt: names
+        for fmt in changes["formats"]
+        if (names := kept("grounder", part.grounders_of(fmt)))
     }
-    with_taggers = not wanted.keys() & _GENERATIVE_AXES
-    return part.model_copy(
-        update={
-            "tasks": {name: part.tasks[name] for name in kept("task", part.tasks)},
-            "models": [model for model in part.models if kept("system", [model.name])],
-            "baselines": [b for b in part.baselines if with_taggers and kept("system", [b.name])],
-            "training_sizes": kept("training_size", part.training_sizes),
-            "prompts": {name: part.prompts[name] for name in kept("prompt", part.prompts)},
-            "formats": list(grounders),
-            "grounders": grounders,
-            "regimes": kept("regime", part.regimes),
-            "splits": kept("split", part.splits),
-            "constraints": kept("constraint", part.constraints),
-            "imported": [
-                run.imported
-                for run in runs_of(part)
-                if run.imported
-                and run.setting.format in grounders
-                and all(kept(axis, [value]) for axis, value in _axes_of(run).items())
-            ],
-            **{key: kept(axis, getattr(part, key)) for axis, key in _SEEDS.items()},
-        }
-    )
+    changes |= {"formats": list(grounders), "grounders": grounders}
+    changes["imported"] = [source for source in part.placed_imports() if keeps_import(source)]
+    if wanted.keys() & set(axes_in("prompting", "decoding")):
+        changes["baselines"] = []  # They lack these axes.
+    return part.model_copy(update=changes)

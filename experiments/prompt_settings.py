@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from ..corpora.errors import unknown
 from ..formats import get_format
+from .catalogue import in_catalogue
 from .sections import Section
 
 Language = Literal["es", "en"]
@@ -54,6 +55,9 @@ class Prompt(Section):
     system: str | None = None
     instructions: dict[FormatName, str] = Field(default_factory=dict)
     language: Language = "es"
+    examples: Annotated[str, in_catalogue("example_choosers")] = "random"
+
+    keys_of_version_1 = "wording system instructions language"
 
     @model_validator(mode="before")
     @classmethod

@@ -2,9 +2,9 @@
 
 import re
 
+from ..analysis.axes import FINE_TUNED
 from ..corpora.errors import SpanrefError, unknown
 
-FINE_TUNED = "fine-tuned"
 _NAMED = [f"{number}-shot" for number in ("zero", "one", "two", "three", "four", "five")]
 
 

@@ -8,21 +8,23 @@ from pydantic import (
     BeforeValidator,
     Field,
     PositiveInt,
+    SerializeAsAny,
     ValidationInfo,
     model_validator,
 )
 
-from ..analysis.conditions import ALL_DOCUMENTS, INAPPLICABLE
+from ..analysis.axes import ALL_DOCUMENTS, FINE_TUNED
 from ..corpora.errors import SpanrefError, unknown
 from ..formats import get_format
 from ..formats.grammar import UNCONSTRAINED
 from ..formats.pipeline import pipeline_for
 from .analyses import Analyses
 from .baselines import Baseline, baseline_from
+from .catalogue import in_catalogue
 from .models import ConstraintName, Imported, Model
 from .prompt_settings import FormatName, Prompt
-from .regimes import FINE_TUNED, canonical_regime
-from .sections import Axis, Section, Seed, as_list, distinct
+from .regimes import canonical_regime
+from .sections import Section, Seed, Values, as_list, distinct
 from .task_settings import SPLITS, Task
 
 
@@ -38,19 +40,18 @@ class Training(Section):
     batch_size: PositiveInt = 8
     max_tokens: PositiveInt = 8192
 
-
-def _engine_name(name: str, info: ValidationInfo) -> str:
-    engines = (info.context or {}).get("engines")
-    if engines is not None and name not in engines:
-        raise ValueError(unknown("engine", name, engines))
-    return name
+    keys_of_version_1 = (
+        "method rank alpha dropout learning_rate schedule warmup epochs batch_size max_tokens"
+    )
 
 
 class Decoding(Section):
-    engine: Annotated[str, AfterValidator(_engine_name)] = "auto"
+    engine: Annotated[str, in_catalogue("engines", "auto")] = "auto"
     concurrency: PositiveInt = 32
     max_new_tokens: PositiveInt | None = None
     draft_tokens: int = Field(default=0, ge=0, le=32)
+
+    keys_of_version_1 = "engine concurrency max_new_tokens draft_tokens"
 
 
 def _fitting(grounders: dict[str, list[str]]) -> dict[str, list[str]]:
@@ -66,24 +67,29 @@ def _training_size(value: Any) -> str:
     return str(value)
 
 
+def _baseline(value: Any, info: ValidationInfo) -> Baseline:
+    return baseline_from(value, info.context.taggers)  # pyright: ignore[reportOptionalMemberAccess]
+
+
 class Study(Analyses):
     """One grid of runs: the product of its axes."""
 
     tasks: dict[str, Task] = Field(min_length=1)
-    models: Axis[Model] = []
+    models: Values[Model] = []
     imported: Annotated[list[Imported], BeforeValidator(as_list)] = []
     baselines: Annotated[
-        list[Annotated[Baseline, BeforeValidator(baseline_from)]], BeforeValidator(as_list)
+        list[Annotated[SerializeAsAny[Baseline], BeforeValidator(_baseline)]],
+        BeforeValidator(as_list),
     ] = []
-    formats: Axis[FormatName] = []
-    grounders: Annotated[dict[FormatName, Axis[str]], AfterValidator(_fitting)] = {}
-    regimes: Axis[Annotated[str, AfterValidator(canonical_regime)]] = [FINE_TUNED]
-    seeds: Axis[Seed] = [13, 17, 19]
-    example_seeds: Axis[Seed] = [13, 17, 23]
+    formats: Values[FormatName] = []
+    grounders: Annotated[dict[FormatName, Values[str]], AfterValidator(_fitting)] = {}
+    regimes: Values[Annotated[str, AfterValidator(canonical_regime)]] = [FINE_TUNED]
+    seeds: Values[Seed] = [13, 17, 19]
+    example_seeds: Values[Seed] = [13, 17, 23]
     prompts: dict[str, Prompt] = Field({"default": Prompt()}, min_length=1)
-    constraints: Axis[ConstraintName] = [UNCONSTRAINED]
-    training_sizes: Axis[Annotated[str, BeforeValidator(_training_size)]] = [ALL_DOCUMENTS]
-    splits: Axis[str] = ["test"]
+    constraints: Values[ConstraintName] = [UNCONSTRAINED]
+    training_sizes: Values[Annotated[str, BeforeValidator(_training_size)]] = [ALL_DOCUMENTS]
+    splits: Values[str] = ["test"]
     training: Training = Training()
     generation: Decoding = Decoding()
 
@@ -167,16 +173,11 @@ class Study(Analyses):
     def model(self, name: str) -> Model:
         return next(model for model in self.models if model.name == name)
 
-    def baseline(self, name: str) -> Baseline:
-        return next(baseline for baseline in self.baselines if baseline.name == name)
-
     def trains(self) -> bool:
         return bool(self.baselines or (self.models and FINE_TUNED in self.regimes))
 
     def grounders_of(self, fmt: str) -> list[str]:
         """The first is the one that contrasts use unless they name another."""
-        if fmt == INAPPLICABLE:
-            return [INAPPLICABLE]
         return self.grounders.get(fmt, [get_format(fmt).grounder])
 
 

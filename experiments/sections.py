@@ -2,10 +2,10 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
-from pydantic_core import PydanticCustomError
+from pydantic_core import PydanticCustomError, to_jsonable_python
 
 from ..corpora.errors import unknown
 from .files import beside_its_file
@@ -14,7 +14,22 @@ T = TypeVar("T")
 
 
 class Section(BaseModel):
+    """Never add to `keys_of_version_1`: they are in every id and key that was stored with them.
+
+    Any other key counts only away from its default, so a new setting orphans no stored job.
+    """
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    keys_of_version_1: ClassVar[str] = ""
+
+    def later_settings(self) -> dict[str, Any]:
+        """Those newer than version 1 of the store, where they are not at their defaults."""
+        return {
+            key: identity(getattr(self, key))
+            for key, field in type(self).model_fields.items()
+            if key not in self.keys_of_version_1.split()
+            and getattr(self, key) != field.get_default(call_default_factory=True)
+        }
 
     @model_validator(mode="before")
     @classmethod
@@ -24,6 +39,18 @@ class Section(BaseModel):
                 context = {"key": key, "message": unknown("key", str(key), cls.model_fields)}
                 raise PydanticCustomError("unknown_key", "{message}", context)
         return value
+
+
+def identity(value: Any) -> Any:
+    """Settings as JSON, for a digest that a new setting at its default leaves as it is."""
+    if isinstance(value, Section):
+        first = {key: identity(getattr(value, key)) for key in value.keys_of_version_1.split()}
+        return first | value.later_settings()
+    if isinstance(value, dict):
+        return {key: identity(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [identity(item) for item in value]
+    return to_jsonable_python(value)
 
 
 def as_list(value: Any) -> Any:
@@ -51,6 +78,6 @@ def _path(value: Any) -> Any:
     return beside_its_file(value) if isinstance(value, str | Path) else value
 
 
-Axis = Annotated[list[T], BeforeValidator(as_list), AfterValidator(distinct)]
+Values = Annotated[list[T], BeforeValidator(as_list), AfterValidator(distinct)]
 StudyPath = Annotated[Path, BeforeValidator(_path)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]

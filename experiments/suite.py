@@ -64,7 +64,7 @@ def assemble(heading: Analyses, members: Sequence[Suite], unmatched: list[str]) 
         where = {"study": [part.name for part in parts], **table.where}
         if fault := _stranger([where], conditions):
             unmatched.append(f"tables.{name}: {fault}")
-        elif not any(within(condition._asdict(), where) for condition in conditions):
+        elif not any(within(condition, where) for condition in conditions):
             unmatched.append(f"tables.{name}: it matches no condition of this study")
         tables[name] = TableSpec(**table.model_dump(exclude={"where"}), where=where)
         if table.difference:
@@ -86,7 +86,7 @@ def with_parts(suite: Suite, parts: Sequence[Study]) -> Suite:
         tables={
             name: spec
             for name, spec in suite.tables.items()
-            if any(within(condition._asdict(), spec.where) for condition in conditions)
+            if any(within(condition, spec.where) for condition in conditions)
         },
     )
 
@@ -105,7 +105,7 @@ def _rules(heading: Analyses) -> list[ContrastRule]:
 
 def _stranger(named: Iterable[Mapping[str, list[str]]], conditions: list[Condition]) -> str | None:
     for axis, values in (item for mapping in named for item in mapping.items()):
-        known = {getattr(condition, axis) for condition in conditions}
+        known = {condition[axis] for condition in conditions}
         if strangers := [value for value in values if value not in known]:
             return unknown(f"{axis} in this study", strangers[0], known)
     return None

@@ -57,6 +57,11 @@ class CorpusFile(Section):
     def layout(self) -> Layout:
         return Layout(**self.model_dump(exclude={"path", "texts", "discontinuous"}))
 
+    keys_of_version_1 = (
+        "path texts discontinuous fields offsets decoding scheme tag_column tag_names by_document "
+        "split config"
+    )
+
 
 def _holdout_or_corpus(value: Any) -> Any:
     return CorpusFile.model_validate(value) if isinstance(value, dict) else _count_or_file(value)
@@ -86,6 +91,8 @@ class External(Section):
     protocol: Protocol = "strict"
     restricted: bool = False
 
+    keys_of_version_1 = "corpus test rename protocol restricted"
+
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         if bool(self.corpus) == bool(self.test):
@@ -111,6 +118,11 @@ class Task(Section):
     protocol: Protocol = "strict"
     restricted: bool = False
     external: dict[str, External] = {}
+
+    keys_of_version_1 = (
+        "corpus train test rename labels development confirmation split_seed max_documents window "
+        "protocol restricted external"
+    )
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -143,7 +155,8 @@ class Task(Section):
         """The settings that decide what a model learns from."""
         held_out = [self.development, self.confirmation, self.split_seed]
         labels = [self.labels, self.rename]
-        return [self.corpus, self.train, labels, held_out, self.most("train"), self.window]
+        side = [self.corpus, self.train, labels, held_out, self.most("train"), self.window]
+        return [*side, *self.later_settings().items()]
 
     def scored_side(self, split: str) -> list[object]:
         """The further settings that decide its queries on `split`, and their limit."""
@@ -154,4 +167,5 @@ class Task(Section):
             source.rename,
             self.most(split),
             self.most("development"),
+            *source.later_settings().items(),
         ]

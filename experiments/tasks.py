@@ -3,7 +3,7 @@
 import logging
 from dataclasses import dataclass
 
-from ..analysis.conditions import ALL_DOCUMENTS
+from ..analysis.axes import ALL_DOCUMENTS
 from ..corpora import Document, read_builtin, read_corpus
 from ..corpora.audit import leaked
 from ..corpora.builtin import CorpusNotFoundError, DataFolders, Part, read_development

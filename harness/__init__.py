@@ -12,9 +12,10 @@ from .commands.evaluate import evaluate, roundtrip
 from .commands.export import export
 from .commands.extract import extract
 from .commands.formats import check_format, list_formats
-from .commands.run import plan, submit
+from .commands.plan import plan
 from .commands.score import score
 from .commands.status import status
+from .commands.submit import submit
 
 if TYPE_CHECKING:
     from .commands.report import report

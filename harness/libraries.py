@@ -1,8 +1,11 @@
-"""Settings that the model libraries must see before they are imported."""
+"""Libraries that an install may lack, and the versions of those that it has."""
 
 import os
-from collections.abc import Sequence
+import platform
+from collections.abc import Collection, Sequence
+from importlib import import_module, metadata
 from importlib.util import find_spec
+from typing import Any
 
 from ..corpora import SpanrefError
 
@@ -25,16 +28,33 @@ def require(purpose: str, libraries: Sequence[str], extra: str) -> None:
         )
 
 
-def set_up_libraries(*, training: bool) -> None:
-    needed = ["torch", "transformers", "peft", *(["trl", "bitsandbytes"] if training else [])]
-    require("running a model", needed, "train")
+def optional_library(name: str, purpose: str, extra: str) -> Any:
+    require(purpose, [name], extra)
+    return import_module(name)
+
+
+def with_torch(module: str) -> Any:
+    """Imports a model library, or a module of the harness such as `.training.trainer`.
+
+    All that needs torch is reached through here. So the rest runs without it, and the libraries
+    see our settings before they are first imported.
+    """
+    require("running a model", ["torch", "transformers", "peft"], "train")
     for name, value in _DEFAULTS.items():
         os.environ.setdefault(name, value)
-
-    from huggingface_hub import constants
-    from transformers.utils import logging
-
     # A notebook may have imported the hub, which reads this variable once, before now.
     if os.environ["HF_HUB_DISABLE_TELEMETRY"] == "1":
-        constants.HF_HUB_DISABLE_TELEMETRY = True
-    logging.disable_progress_bar()
+        vars(import_module("huggingface_hub.constants"))["HF_HUB_DISABLE_TELEMETRY"] = True
+    import_module("transformers.utils.logging").disable_progress_bar()
+    return import_module(module, __package__)
+
+
+def cpu_environment(libraries: Collection[str]) -> dict[str, Any]:
+    hardware = f"{platform.machine()} CPU, {os.cpu_count()} cores"
+    return {"hardware": hardware, "versions": versions(libraries)}
+
+
+def versions(libraries: Collection[str]) -> dict[str, str]:
+    installed = {item.name: item.version for item in metadata.distributions()}
+    found = sorted({"spanref", *libraries} & installed.keys())
+    return {"python": platform.python_version(), **{name: installed[name] for name in found}}

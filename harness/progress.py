@@ -8,6 +8,9 @@ from rich import progress
 from rich.console import Console
 from rich.table import Column
 
+# Hears the steps done, and the steps in all.
+Update = Callable[[int, int], None]
+
 
 class JobProgress:
     def __init__(self, bars: progress.Progress, jobs: int) -> None:
@@ -15,8 +18,7 @@ class JobProgress:
         self._overall = bars.add_task("all jobs", total=jobs)
 
     @contextmanager
-    def job(self, name: str) -> Iterator[Callable[[int, int], None]]:
-        """Yields a function that takes the steps done and the steps in all."""
+    def job(self, name: str) -> Iterator[Update]:
         bar, started = self._bars.add_task(name, total=None), time.monotonic()
 
         def update(done: int, total: int) -> None:
@@ -55,15 +57,3 @@ def showing_progress(jobs: int) -> Iterator[JobProgress]:
         disable=not console.is_terminal,
     ) as bars:
         yield JobProgress(bars, jobs)
-
-
-def counting(update: Callable[[int, int], None], total: int) -> Callable[[int], None]:
-    done = 0
-
-    def advance(more: int) -> None:
-        nonlocal done
-        done += more
-        update(done, total)
-
-    advance(0)
-    return advance

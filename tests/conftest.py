@@ -111,10 +111,10 @@ def adapters(chat, questions, tmp_path_factory):
     """Two real adapters, keyed by the answer that each was taught to give to any question."""
     needs_model()
     from spanref.experiments.schema import Training
-    from spanref.harness.engines.base import Adapter
     from spanref.harness.prompting.encoding import Example
     from spanref.harness.store.keys import file_digest
-    from spanref.harness.store.store import WEIGHTS
+    from spanref.harness.store.records import WEIGHTS
+    from spanref.harness.store.store import Adapter
     from spanref.harness.training.trainer import train_adapter
 
     trained = {}

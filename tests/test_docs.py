@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 from spanref.corpora import read_builtin
-from spanref.experiments.loading import load_site, load_suite
+from spanref.experiments.loading import load_site
 from spanref.harness import convert, plan, run
 from spanref.harness.cli import app
+from spanref.harness.jobs.catalogue import load_study
 from support.chat_server import completion
 from support.needs import needs_model
 from support.paths import PROJECT
@@ -115,7 +116,7 @@ def test_the_baseline_example(write, tmp_path):
 
 def test_the_site_example(write):
     [site] = blocks("clusters.md", "yaml")
-    asked = load_site(write("site.yaml", site), load_suite("paper")).resources("generate")
+    asked = load_site(write("site.yaml", site), load_study("paper")).resources("generate")
     assert (asked.partition, asked.minutes, asked.sbatch) == ("gpu", 60, {"constraint": "a100"})
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
@@ -15,7 +15,7 @@ from ...corpora.tags import Scheme
 from ...corpora.writing import Target
 from ...experiments.files import parse_yaml
 from ..commands.convert import check_new_file
-from ..store.store import write_atomically
+from ..store.files import write_atomically
 from .options import Corpus, Json, Labels, Plugins, Scoring, pair
 from .reading_options import Reading, with_reading_options
 from .terminal import print_figures
@@ -84,7 +84,7 @@ def export(
 @with_reading_options
 def baseline(
     reading: Reading,
-    kind: Literal["gazetteer", "crf", "encoder"],
+    kind: Annotated[str, Argument(help="gazetteer, crf, encoder, or that of a plug-in.")],
     train: Corpus,
     test: Corpus,
     changes: Annotated[
@@ -97,6 +97,7 @@ def baseline(
     out: Annotated[Path | None, Option(help="A new JSON Lines file for the predictions.")] = None,
     test_texts: Annotated[Path | None, Option(help="As --texts, for TEST.")] = None,
     test_split: Annotated[str | None, Option(help="As --split, for TEST.")] = None,
+    _: Plugins = None,
     as_json: Json = False,
 ) -> None:
     """Train a tagger on one corpus, and score it on another."""

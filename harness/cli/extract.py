@@ -10,7 +10,7 @@ from typer import Argument, Option
 from ... import harness
 from ...experiments.prompt_settings import Language
 from ..commands.convert import check_new_file
-from ..store.store import write_atomically
+from ..store.files import write_atomically
 from .options import Data, Grounder, Plugins, Window, pair
 
 app = typer.Typer()

@@ -34,7 +34,7 @@ Grounder = Annotated[
 ]
 Plugins = Annotated[
     list[Path] | None,
-    Option("--plugin", callback=_load, help="A Python file with a format or grounder; repeatable."),
+    Option("--plugin", callback=_load, help="A Python file that adds to spanref; repeatable."),
 ]
 Data = Annotated[
     list[Path] | None,

@@ -81,10 +81,11 @@ def print_states(jobs: Sequence["JobState"], counts: Mapping[str, int]) -> None:
 
 def print_plan(plan: "Plan") -> None:
     jobs = [("train", job.id) for job in plan.adapters]
-    jobs += [("tag" if job.is_tagger else "generate", job.id) for job in plan.runs]
-    states = ["state"] * bool(plan.states)
-    rows = [[*job, *(plan.states[job[1]] for _ in states)] for job in jobs]
-    print_table(["job", "id", *states], rows, 3)
+    jobs += [(job.verb, job.id) for job in plan.runs]
+    if plan.states:
+        print_table(["job", "id", "state"], [[*job, plan.states[job[1]]] for job in jobs], 3)
+    else:
+        print_table(["job", "id"], jobs, 2)
     if plan.tokens:
         print("\nTokens, for the jobs whose data and tokenizer are at hand")
         header = [key.replace("_", " ") for key in plan.tokens[0]]
@@ -95,12 +96,12 @@ def print_plan(plan: "Plan") -> None:
     if plan.missing:
         print("\nMissing", *plan.missing, sep="\n- ")
 
-    def counted(own: Sequence[Any], noun: str) -> str:
-        stored = sum(plan.states.get(job.id) == "stored" for job in own)
-        return f"{len(own)} {noun}" + f" ({stored} stored)" * bool(plan.states)
+    def counted(planned: Sequence[Any], noun: str) -> str:
+        stored = sum(plan.states.get(job.id) == "stored" for job in planned)
+        return f"{len(planned)} {noun}" + (f" ({stored} stored)" if plan.states else "")
 
     print(f"\n{counted(plan.adapters, 'adapters')}, {counted(plan.runs, 'runs')}")
     if plan.seconds_left:
         hours, minutes = divmod(math.ceil(plan.seconds_left / 60), 60)
-        rest = f", and {plan.unmeasured} jobs that are like none in it" * bool(plan.unmeasured)
+        rest = f", and {plan.unmeasured} jobs that are like none in it" if plan.unmeasured else ""
         print(f"Left, at the store's speed on one device: about {hours} h {minutes} min{rest}.")

@@ -16,8 +16,7 @@ from ...scorers import DetailedScore
 from ...scorers.counts import Protocol, is_scored
 from ...scorers.stages import evaluate_spans
 from ..progress import showing_progress
-from ..taggers import make_tagger
-from ..taggers.base import tag_corpus, training_texts
+from ..taggers.base import TAGGERS, tag_corpus, training_texts
 from .arguments import Corpus, Labels, documents_in, with_labels
 
 log = logging.getLogger("spanref")
@@ -47,9 +46,9 @@ def baseline(
     labels: Labels = None,
     protocol: Protocol = "strict",
 ) -> BaselineResult:
-    """Train a gazetteer, crf or encoder, with the `settings` that a study's baseline takes."""
+    """Train a tagger of any `kind`, with the `settings` that a study's baseline takes."""
     try:
-        chosen = baseline_from({**(settings or {}), "kind": kind})
+        tagger = baseline_from({**(settings or {}), "kind": kind}, TAGGERS)
     except ValidationError as error:
         fault = error.errors()[0]
         message = fault["msg"].removeprefix("Value error, ")
@@ -59,7 +58,7 @@ def baseline(
     taught, scored = documents_in(train), documents_in(test)
     scored, labels = with_labels(scored, labels or labels_of(taught + scored))
     is_scored(scored[0], protocol)  # An unknown protocol is refused before any training.
-    texts, tagger = training_texts(keep_labels(taught, labels)), make_tagger(chosen)
+    texts = training_texts(keep_labels(taught, labels))
     if shared := leaked(scored, taught):
         log.warning(f"{len(shared)} of {len(scored)} test texts are also training texts.")
     tagger.fetch()

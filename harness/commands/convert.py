@@ -10,7 +10,7 @@ from ...corpora import Document, Layout, SpanrefError
 from ...corpora.errors import listing, unknown
 from ...corpora.tags import Scheme
 from ...corpora.writing import BY_SUFFIX, Target, written
-from ..store.store import write_atomically
+from ..store.files import write_atomically
 from .arguments import Corpus, Labels, documents_in, task_of
 
 log = logging.getLogger("spanref")

@@ -11,8 +11,8 @@ from ...corpora.model import target_order
 from ...corpora.tags import Scheme
 from ...corpora.writing import Target
 from ..results.choosing import matching, the_one
-from ..results.scoring import score_runs, stored_corpora
-from ..store.manifest import check_formats, read_manifest
+from ..results.scoring import StoredStudy
+from ..store.manifest import read_manifest
 from .convert import target_for, write_corpus
 
 log = logging.getLogger("spanref")
@@ -34,27 +34,21 @@ def export(
 
 def _predicted_corpus(folder: Path, only: Mapping[str, Any]) -> list[Document]:
     """Every scored document, with the distinct spans that were grounded in it."""
-    manifest, store = read_manifest(folder)
-    check_formats(manifest)
-    corpora, chosen = stored_corpora(manifest, store), _chosen(manifest, only, folder)
-    [(run, found)] = score_runs(manifest | {"runs": [chosen]}, store, corpora)
+    study = StoredStudy(*read_manifest(folder))
+    runs = [
+        entry.model_copy(update={"conditions": [at]})
+        for entry in study.manifest.runs
+        for at in (entry.conditions if "grounder" in only else [entry.at])
+    ]
+    chosen = the_one(matching(runs, only, "these runs"), folder)
+    [(_, found)] = study.scored(chosen)
     if found is None:
-        raise SpanrefError(f"{folder}: {chosen['id']} is not finished")
-    study, task, split = run.condition[:3]
-    if manifest["parts"][study]["corpora"][task][split]["restricted"]:
+        raise SpanrefError(f"{folder}: {chosen.id} is not finished")
+    if study.manifest.corpus_of(chosen.at).restricted:
         log.warning("this corpus is restricted, and the export holds its text")
     documents = [
         replace(document, spans=tuple(target_order(c.span for c in trace.candidates if c.span)))
-        for document, trace in zip(corpora[study, task, split], found.traces, strict=True)
+        for document, trace in zip(study.corpora[chosen.at.corpus], found.traces, strict=True)
     ]
     # Numbered documents go back into their file's order, which CoNLL relies on.
     return sorted(documents, key=lambda d: (len(d.id) * d.id.isdecimal(), d.id))
-
-
-def _chosen(manifest: dict[str, Any], only: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    runs = [
-        run | {"conditions": [at]}
-        for run in manifest["runs"]
-        for at in run["conditions"][: None if "grounder" in only else 1]
-    ]
-    return the_one(matching(runs, only, "these runs"), folder)

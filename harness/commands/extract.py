@@ -3,7 +3,6 @@
 import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,23 +12,18 @@ from ...corpora.builtin import DataFolders
 from ...corpora.errors import listing, unknown
 from ...corpora.files import read_text
 from ...corpora.model import target_order
-from ...experiments.jobs import RunJob
 from ...experiments.prompt_settings import Language
 from ...experiments.schema import Study
 from ...experiments.tasks import TaskData
 from ...formats import get_format
 from ...formats.grammar import CONSTRAINTS
 from ...formats.pipeline import pipeline_for
-from ...scorers import Trace
+from ...scorers import Generation, Trace
 from ...scorers.stages import evaluate_generations
-from ..engines import choose_engine, start_engine
-from ..engines.base import Completion
-from ..jobs.server_run import ServedRun
-from ..libraries import set_up_libraries
-from ..progress import counting, showing_progress
-from ..prompting.questions import Questions
+from ..jobs.base import Memo
+from ..jobs.gathering import generated_run
+from ..progress import showing_progress
 from ..results.extractors import Extractor, prompted_extractor, stored_extractor
-from ..store.records import as_generations
 from .arguments import Corpus
 
 log = logging.getLogger("spanref")
@@ -92,9 +86,10 @@ def extract(
         )
     if constraint not in (None, *CONSTRAINTS):
         raise SpanrefError(unknown("constraint", str(constraint), CONSTRAINTS))
+    at = extractor.run.at.replace(split="new", constraint=constraint or extractor.run.at.constraint)
     extractor = replace(
         extractor,
-        job=extractor.job._replace(constraint=constraint or extractor.job.constraint),
+        run=replace(extractor.run, at=at),
         window=extractor.window if window is None else window,
         limit=max_new_tokens or extractor.limit,
     )
@@ -121,8 +116,8 @@ def _documents(sources: Sequence[str | Path | Document]) -> list[Document]:
 def _extract(
     extractor: Extractor, documents: list[Document], grounder: str | None
 ) -> list[Extraction]:
-    job, study = extractor.job, extractor.study
-    fmt, task = get_format(job.setting.format), job.setting.task
+    run, study = extractor.run, extractor.study
+    fmt, task = get_format(run.at.format), run.at.task
     grounder = grounder or study.grounders_of(fmt.name)[0]
     pipeline_for(fmt, grounder)
     study = study.model_copy(
@@ -134,11 +129,8 @@ def _extract(
     written = [document for document in documents if document.text.strip()]
     labels = tuple(extractor.definitions)
     splits = {"train": list(extractor.examples), "new": written}
-    questions = Questions(study, job.setting, TaskData(labels, extractor.definitions, splits, {}))
-    completions = (
-        _complete(extractor, study, job._replace(split="new"), questions) if written else []
-    )
-    generations = as_generations(questions.numbered("new"), completions)
+    data = TaskData(labels, extractor.definitions, splits, {})
+    generations = _generate(extractor, study, data) if written else []
     found = evaluate_generations(
         written, generations, fmt, labels, grounder=grounder, window=extractor.window
     )
@@ -146,30 +138,19 @@ def _extract(
     return [_extraction(document, traces.get(document.id)) for document in documents]
 
 
-def _complete(
-    extractor: Extractor, study: Study, job: RunJob, questions: Questions
-) -> list[Completion]:
-    model = study.model(job.setting.system)
-    with showing_progress(1) as progress, progress.job("extract") as update:
-        advance = counting(update, len(questions.numbered(job.split)))
-        if model.server:
-            return ServedRun(questions, job, model).complete(None, advance)
-        set_up_libraries(training=False)
-        from ..jobs.generating import complete
-        from ..models.chat import Chat
-        from ..models.files import locate
-        from ..prompting.encoding import Encoder
-
-        files = locate(model.model_copy(update={"revision": extractor.revision}))
-        if extractor.revision not in (None, files.revision):
-            raise SpanrefError(f"model {model.path}: its files have changed since the run")
-        encoder = Encoder(study, job.setting, questions.data, Chat(files))
-        longest = extractor.limit + max(len(request.prompt) for request in encoder.requests(job))
-        files.fetch_weights()
-        rank = study.training.rank if extractor.adapter else None
-        name = choose_engine(study.generation.engine)
-        with closing(start_engine(name, encoder.chat, study.generation, longest, rank)) as engine:
-            return complete(encoder, job, engine, extractor.adapter, advance)
+def _generate(extractor: Extractor, study: Study, data: TaskData) -> list[Generation]:
+    model = study.model(extractor.run.at.system).model_copy(update={"revision": extractor.revision})
+    job = generated_run(study, replace(extractor.run, source=model), data, Memo())
+    job.check()
+    if extractor.revision not in (None, job.inputs["model_revision"]):
+        raise SpanrefError(f"model {model.path}: its files have changed since the run")
+    job.fetch()
+    with (
+        showing_progress(1) as progress,
+        progress.job("extract") as update,
+        job.load(update) as loaded,
+    ):
+        return job.generations(job.complete(loaded, update, extractor.adapter, None))
 
 
 def _extraction(document: Document, trace: Trace | None) -> Extraction:

@@ -14,7 +14,8 @@ from ...formats.base import queries_for
 from ...formats.pipeline import pipeline_for
 from ...formats.registry import FORMATS, fitting_grounders
 from ...scorers.stages import evaluate_gold
-from ..libraries import set_up_libraries
+from ..models.chat import Chat
+from ..models.files import locate
 from ..prompting.format_checks import faults_of
 from .arguments import Corpus, Labels, task_of
 
@@ -81,9 +82,5 @@ def check_format(
 
 
 def _token_counter(model: str) -> Callable[[str], int]:
-    set_up_libraries(training=False)
-    from ..models.chat import Chat
-    from ..models.files import locate
-
     chat = Chat(locate(Model.model_validate(model)))
     return lambda text: len(chat.target_ids(text)) - 1

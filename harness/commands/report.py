@@ -4,6 +4,8 @@ from pathlib import Path
 
 from ...analysis.results import Results
 from ..results.report_files import write_report
+from ..results.scoring import StoredStudy
+from ..store.manifest import read_manifest
 
 
 def report(
@@ -14,4 +16,6 @@ def report(
     By default the report holds no text of a restricted corpus, nor any if it was run
     `source_free`. Its browser holds `browse` documents of each corpus, or as many as fit.
     """
-    return write_report(Path(folder), source_free, browse)
+    return write_report(
+        StoredStudy(*read_manifest(Path(folder))), Path(folder), source_free, browse
+    )

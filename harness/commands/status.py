@@ -1,4 +1,4 @@
-"""What has become of each job of a study, read from its store while it runs or after."""
+"""The `status` command: what has become of each job of a study, while it runs or after."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import Literal
 
 from ..scheduling.slurm_queue import queued_jobs, read_ticket
 from ..store.manifest import read_manifest
-from ..store.store import Kind, Store
+from ..store.store import Store
 from ..store.workspace import TRACEBACK, Workspace
 
 State = Literal["done", "running", "failed", "interrupted", "waiting"]
@@ -25,38 +25,40 @@ class JobState:
 def status(folder: str | Path) -> tuple[JobState, ...]:
     """The adapters, then the runs, of the study that was last started in `folder`."""
     manifest, store = read_manifest(Path(folder))
+    awaited = {entry.adapter for entry in manifest.runs if not entry.run}
     adapters: dict[str, JobState] = {}
     runs: dict[str, JobState] = {}
     queue = cache(queued_jobs)
-    for run in manifest["runs"]:
-        if (key := run["adapter"]) and key not in adapters:
-            name = run.get("adapter_id", run["id"])
-            adapters[key] = JobState("adapter", name, *_state(store, "adapters", key, key, queue))
-        state, detail = _state(store, "runs", run["run"], run.get("job"), queue)
-        if state != "done" and key and adapters[key].state != "done":
+    for entry in manifest.runs:
+        if (key := entry.adapter) and key not in adapters:
+            if store.has_weights(key):
+                state, detail = "done", ""
+            elif key not in awaited:
+                state, detail = "done", "its weights are deleted, and no run needs them"
+            else:
+                state, detail = _unfinished(store, key, "steps", queue)
+            adapters[key] = JobState("adapter", entry.adapter_id or entry.id, state, detail)
+        if entry.run:
+            state, detail = "done", ""
+        elif key and adapters[key].state != "done":
             state, detail = "waiting", "for its adapter"
-        elif state == "waiting" and "job" in run and run["job"] is None:
-            detail = "for its data"
-        runs[run["id"]] = JobState("run", run["id"], state, detail)
+        elif not manifest.corpus_of(entry.at).key:
+            state, detail = "waiting", "for its data"
+        else:
+            state, detail = _unfinished(store, entry.job, "answers", queue)
+        runs[entry.id] = JobState("run", entry.id, state, detail)
     return *adapters.values(), *runs.values()
 
 
-def _state(
-    store: Store,
-    kind: Kind,
-    stored: str | None,
-    job: str | None,
-    queue: Callable[[], dict[str, str]],
+def _unfinished(
+    store: Store, job: str | None, unit: str, queue: Callable[[], dict[str, str]]
 ) -> tuple[State, str]:
-    if stored and store.has(kind, stored):
-        return "done", ""
     if not job or not (workspace := Workspace(store, job)).folder.exists():
         return "waiting", ""
     with workspace.claim() as free:
         state, ticket = workspace.state(), read_ticket(workspace)
     if free and "failure" in state:
         return "failed", f"{state['failure']} ({workspace.folder / TRACEBACK})"
-    unit = "steps" if kind == "adapters" else "answers"
     steps = "{} of {} {}".format(*state["steps"], unit) if state.get("steps") else "starting"
     if free and ticket and ticket.job in queue():
         return "waiting", f"Slurm job {ticket.job} is {queue()[ticket.job]}"

@@ -1,11 +1,13 @@
 """A run's completions so far, written down as they come so that an interruption loses none."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
+from ...corpora import SpanrefError
+from ..progress import Update
 from .base import Completion
 
 
@@ -14,14 +16,18 @@ class Answers:
 
     def __init__(
         self,
+        total: int,
         journal: Path | None = None,
         check: Callable[[int, Completion], None] = lambda *_: None,
+        update: Update = lambda *_: None,
     ) -> None:
-        self._journal, self._check = journal, check
+        self._total, self._journal, self._check, self._update = total, journal, check, update
         self.done: dict[int, Completion] = {}
         for line in journal.read_bytes().split(b"\n") if journal and journal.is_file() else ():
             with suppress(ValueError):  # A line that a crash cut short is asked again.
-                self.done |= {number: Completion(**own) for number, own in json.loads(line)}
+                self.done |= {number: Completion(**kept) for number, kept in json.loads(line)}
+        self._ended = len(self.done)
+        update(self._ended, total)
 
     def add(self, completions: Mapping[int, Completion]) -> None:
         """They share a line, so a batch is kept whole or not at all."""
@@ -31,6 +37,18 @@ class Answers:
             with self._journal.open("a", encoding="ascii") as file:
                 file.write("\n" + json.dumps([[n, asdict(c)] for n, c in completions.items()]))
         self.done |= completions
+        self._ended = len(self.done)
+        self._update(self._ended, self._total)
 
-    def in_order(self, count: int) -> list[Completion]:
-        return [self.done[number] for number in range(count)]
+    def expect(self, count: int) -> None:
+        """Shows as progress that `count` more have ended, and will come with their batch."""
+        self._ended += count
+        self._update(self._ended, self._total)
+
+    def collect(self, batches: Iterable[Mapping[int, Completion]]) -> list[Completion]:
+        """Adds each batch as it comes, and returns all completions in order."""
+        for batch in batches:
+            self.add(batch)
+        if self.done.keys() != set(range(self._total)):
+            raise SpanrefError(f"the engine did not answer each of its {self._total} prompts once")
+        return [self.done[number] for number in range(self._total)]

@@ -1,19 +1,12 @@
 """What an engine is."""
 
-from collections.abc import Callable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
 
-if TYPE_CHECKING:
-    from ..models.chat import Chat
-    from .answers import Answers
-
-
-@dataclass(frozen=True)
-class Adapter:
-    folder: Path
-    digest: str
+from ...experiments.schema import Decoding
+from ..models.chat import Chat
+from ..store.store import Adapter
 
 
 @dataclass(frozen=True)
@@ -25,28 +18,59 @@ class Completion:
     tokens: int | None = None
     prompt_tokens: int | None = None
 
-    @classmethod
-    def from_ids(cls, ids: Sequence[int], chat: "Chat") -> "Completion":
-        return cls(chat.decode(ids), "stop" if ids[-1] in chat.stop_ids else "length", len(ids))
+
+@dataclass(frozen=True)
+class EngineSetup:
+    """`longest` is the most tokens of a prompt with its limit; `rank` is None without adapters."""
+
+    chat: Chat
+    settings: Decoding
+    longest: int
+    rank: int | None
 
 
-class Engine(Protocol):
-    """Greedy decoding of token ids. No decoding default of the model's applies."""
+@dataclass(frozen=True)
+class Requests:
+    """One run's prompts, each with its grammar if there are any.
 
-    def generate(
-        self,
-        prompts: Sequence[list[int]],
-        limit: int,
-        adapter: Adapter | None,
-        on_finished: Callable[[int], None],
-        grammars: Sequence[str] | None = None,
-        answers: "Answers | None" = None,
-    ) -> list[Completion]:
-        """One completion a prompt, in order, each within its grammar.
+    Those whose numbers are in `answered` need no answer. An engine that yields whole batches can
+    tell `on_ended` how many more prompts have ended, to show its progress in between.
+    """
 
-        `on_finished` hears how many more are done. Those in `answers` are not made again, and
-        new ones are added to it as they come.
-        """
-        ...
+    prompts: Sequence[list[int]]
+    limit: int
+    adapter: Adapter | None = None
+    grammars: Sequence[str] | None = None
+    answered: Collection[int] = ()
+    on_ended: Callable[[int], None] = lambda count: None
 
-    def close(self) -> None: ...
+
+class Engine(ABC):
+    """Greedy decoding of token ids. No decoding default of the model's applies.
+
+    Making one starts it. It then serves any number of runs, with or without adapters.
+    """
+
+    def __init__(self, setup: EngineSetup) -> None:
+        self.model_folder, self.tokenizer = setup.chat.files.folder, setup.chat.tokenizer
+        self._chat = setup.chat
+
+    @property
+    def stop_ids(self) -> list[int]:
+        return self._chat.stop_ids
+
+    @classmethod  # noqa: B027
+    def check(cls, setup: EngineSetup) -> None:
+        """Refuses what it cannot serve, before anything is trained."""
+
+    @abstractmethod
+    def generate(self, requests: Requests) -> Iterator[Mapping[int, Completion]]:
+        """Yields completions by their prompt's number. Each yield is kept whole, or not at all."""
+
+    def completion(self, ids: Sequence[int]) -> Completion:
+        """From the tokens written, which end in a stop token unless the limit was reached."""
+        reason = "stop" if ids[-1] in self.stop_ids else "length"
+        return Completion(self._chat.decode(ids), reason, len(ids))
+
+    def close(self) -> None:  # noqa: B027
+        """Frees the device."""

@@ -1,15 +1,15 @@
 """Greedy chat completions from an OpenAI-compatible server."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Any
 
-import openai
-
 from ...corpora import SpanrefError
 from ...experiments.models import Server
+from ...experiments.schema import Decoding
 from ...formats.json_family import object_schema, read_literal
+from ..libraries import optional_library
 from ..prompting.grammars import PROOF, PROOF_TOKENS, is_in_force, with_ending
 from .base import Completion
 
@@ -35,38 +35,34 @@ def by_schema(schema: dict[str, Any] | None) -> Request:
 
 
 class ServerEngine:
-    def __init__(self, server: Server, model: str, concurrency: int) -> None:
-        self._url, self._model, self._concurrency = server.url, model, concurrency
+    def __init__(self, server: Server, model: str, settings: Decoding) -> None:
+        self._openai = optional_library("openai", "a model on a server", "server")
+        self._url, self._model, self._settings = server.url, model, settings
         self._key_variable, self._key = server.key_variable, os.environ.get(server.key_variable, "")
         self._penalties = _NO_PENALTY
-        self._client = openai.OpenAI(
+        self._client = self._openai.OpenAI(
             base_url=server.url,
             api_key=self._key.strip() or "none",
             timeout=server.timeout,
             max_retries=server.retries,
         )
 
-    def generate(
-        self,
-        requests: Mapping[int, Request],
-        limit: int,
-        on_finished: Callable[[int, Completion], None],
-    ) -> None:
+    def generate(self, requests: Mapping[int, Request]) -> Iterator[dict[int, Completion]]:
         """After a failure no more are sent, but those under way are still handed over."""
         failures: list[SpanrefError] = []
 
         def attempt(request: Request) -> Completion | None:
             try:
-                return None if failures else self._ask(request, limit)
+                return None if failures else self._ask(request, self._settings.max_new_tokens)
             except SpanrefError as error:
                 return failures.append(error)
 
-        pool = ThreadPoolExecutor(self._concurrency)
+        pool = ThreadPoolExecutor(self._settings.concurrency)
         try:
             numbers = {pool.submit(attempt, request): n for n, request in requests.items()}
             for future in as_completed(numbers):
                 if completion := future.result():
-                    on_finished(numbers[future], completion)
+                    yield {numbers[future]: completion}
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
         if failures:
@@ -98,7 +94,7 @@ class ServerEngine:
             self._probe({})  # If this is refused too, the constraint was not the cause.
             return ""
 
-    def _ask(self, request: Request, limit: int) -> Completion:
+    def _ask(self, request: Request, limit: int | None) -> Completion:
         penalties = self._penalties
         try:
             response = self._client.chat.completions.create(
@@ -110,14 +106,14 @@ class ServerEngine:
                 presence_penalty=0,
                 extra_body=penalties | {k: v for k, v in request.items() if k != "messages"},
             )
-        except openai.APIStatusError as error:
+        except self._openai.APIStatusError as error:
             if any(name in error.response.text for name in penalties):
                 self._penalties = {}
                 return self._ask(request, limit)
             raise self._refusal(error) from None
-        except openai.APITimeoutError:
+        except self._openai.APITimeoutError:
             raise SpanrefError(f"{self._url}: no answer in time; see `server.timeout`") from None
-        except (openai.OpenAIError, ValueError) as error:
+        except (self._openai.OpenAIError, ValueError) as error:
             raise SpanrefError(f"{self._url}: {self._said(error)}") from None
         return self._completion(response)
 
@@ -139,7 +135,7 @@ class ServerEngine:
             raise SpanrefError(f"{self._url}: its answer has no text")
         return Completion(text or "", reason, tokens, getattr(usage, "prompt_tokens", None))
 
-    def _refusal(self, error: openai.APIStatusError) -> SpanrefError:
+    def _refusal(self, error: Any) -> SpanrefError:
         if error.status_code in (401, 403):
             cause = f"it refuses the key in {self._key_variable} ({error.status_code})"
             return SpanrefError(f"{self._url}: {cause}")

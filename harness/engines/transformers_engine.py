@@ -1,80 +1,61 @@
 """Batched greedy decoding with transformers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 from peft import PeftModel
 
 from ...corpora import SpanrefError
-from ..models.chat import Chat, has_plain_attention
-from ..models.weights import lay_out_for_decoding, load_base, release_memory
-from ..training.packing import shared_prefix
-from .answers import Answers
-from .base import Adapter, Completion
+from ..models.hardware import release_memory
+from ..models.weights import lay_out_for_decoding, load_base
+from ..prompting.encoding import shared_prefix
+from ..store.store import Adapter
+from .base import Completion, Engine, EngineSetup, Requests
 from .caching import PREFIXED_ATTENTION, roomy_cache
 from .decoding import CACHE, Decoder, Row
+from .masking import Masks
+from .registry import register_engine
 
-if TYPE_CHECKING:
-    from .masking import Masks
 
-
-class TransformersEngine:
-    def __init__(self, chat: Chat, concurrency: int, draft_tokens: int = 0) -> None:
-        self._chat = chat
-        self._concurrency, self._draft_tokens = concurrency, draft_tokens
+@register_engine("transformers")
+class TransformersEngine(Engine):
+    def __init__(self, setup: EngineSetup) -> None:
+        super().__init__(setup)
+        self._settings, self._plain = setup.settings, setup.chat.has_plain_attention
+        # Loaded now, so that a model that does not load fails once and not for each run.
+        self._unused_base: Any = load_base(setup.chat.files, nf4=False)
         self._model: Any = None
         self._adapter: Adapter | None = None
 
-    def generate(
-        self,
-        prompts: Sequence[list[int]],
-        limit: int,
-        adapter: Adapter | None,
-        on_finished: Callable[[int], None],
-        grammars: Sequence[str] | None = None,
-        answers: Answers | None = None,
-    ) -> list[Completion]:
-        self._load(adapter)
-        plain = has_plain_attention(self._model.config)
-        shared = shared_prefix(prompts) if plain else 0
-        by_length = sorted(range(len(prompts)), key=lambda number: -len(prompts[number]))
-        answers = answers or Answers()
-        decoder = Decoder(self._model, self._choose, self._chat.stop_ids, limit, self._draft_tokens)
-        with torch.inference_mode():
-            prefix = self._read_prefix(prompts[0][:shared])
-            for first in range(0, len(prompts), self._concurrency):
-                batch = by_length[first : first + self._concurrency]
-                # Batches are cut from all the prompts, so a resumed run repeats an unbroken one.
-                if batch[0] in answers.done:
-                    continue
-                rows = {
-                    n: Row(prompts[n], self._masks.start(grammars[n]) if grammars else None)
-                    for n in batch
-                }
-                decoder.decode(
-                    roomy_cache() if plain else None, prefix, [*rows.values()], on_finished
-                )
-                answers.add({n: Completion.from_ids(rows[n].written, self._chat) for n in batch})
-        return answers.in_order(len(prompts))
+    @classmethod
+    def check(cls, setup: EngineSetup) -> None:
+        if setup.settings.draft_tokens and not setup.chat.has_plain_attention:
+            raise SpanrefError(
+                f"model {setup.chat.files.source}: with transformers, `generation.draft_tokens` "
+                "needs a Llama, Qwen or Mistral model with no sliding window"
+            )
+
+    def generate(self, requests: Requests) -> Iterator[dict[int, Completion]]:
+        if self._model is None or requests.adapter != self._adapter:
+            self._load(requests.adapter)
+        return self._decode(requests)
 
     def close(self) -> None:
-        self._model = None
+        self._model = self._unused_base = None
         release_memory()
 
     @cached_property
-    def _masks(self) -> "Masks":
-        from .masking import Masks
-
+    def _masks(self) -> Masks:
         return Masks(self._chat, self._model.get_output_embeddings().out_features)
 
     def _load(self, adapter: Adapter | None) -> None:
-        if self._model is not None and adapter == self._adapter:
-            return
+        model = self._unused_base
         self.close()
-        model = load_base(self._chat.files, nf4=False)
-        if has_plain_attention(model.config):
+        if model is None:
+            model = load_base(self._chat.files, nf4=False)
+        if self._plain:
             model.set_attn_implementation(PREFIXED_ATTENTION)
         if adapter is not None:
             adapted: Any = PeftModel.from_pretrained(model, adapter.folder)
@@ -88,6 +69,24 @@ class TransformersEngine:
             model = adapted.merge_and_unload() if model.dtype == torch.float32 else adapted
         lay_out_for_decoding(model)
         self._model, self._adapter = model.eval(), adapter
+
+    @torch.inference_mode()
+    def _decode(self, requests: Requests) -> Iterator[dict[int, Completion]]:
+        prompts, grammars, at_once = requests.prompts, requests.grammars, self._settings.concurrency
+        prefix = self._read_prefix(prompts[0][: shared_prefix(prompts) if self._plain else 0])
+        drafts = self._settings.draft_tokens
+        decoder = Decoder(self._model, self._choose, self.stop_ids, requests.limit, drafts)
+        by_length = sorted(range(len(prompts)), key=lambda number: -len(prompts[number]))
+        for first in range(0, len(prompts), at_once):
+            batch = by_length[first : first + at_once]
+            # Batches are cut from all the prompts, so a resumed run repeats an unbroken one.
+            if batch[0] in requests.answered:
+                continue
+            rows = [
+                Row(prompts[n], self._masks.start(grammars[n]) if grammars else None) for n in batch
+            ]
+            decoder.decode(roomy_cache() if self._plain else None, prefix, rows, requests.on_ended)
+            yield {n: self.completion(row.written) for n, row in zip(batch, rows, strict=True)}
 
     def _read_prefix(self, prefix: list[int]) -> Any:
         if not prefix:

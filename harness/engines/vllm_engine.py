@@ -1,16 +1,16 @@
 """Greedy decoding with vLLM: one base model, and any number of adapters."""
 
 import importlib
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator
+from importlib.util import find_spec
 from typing import Any
 
 from ...corpora import SpanrefError
-from ..models.chat import Chat
-from ..models.hardware import precision
-from ..models.weights import release_memory
+from ..models.hardware import precision, release_memory
 from ..prompting.grammars import with_ending
-from .answers import Answers
-from .base import Adapter, Completion
+from ..store.store import Adapter
+from .base import Completion, Engine, EngineSetup, Requests
+from .registry import register_engine
 
 _ALLOWED_RANKS = (1, 8, 16, 32, 64, 128, 256, 320, 512)
 
@@ -19,11 +19,11 @@ def max_lora_rank(rank: int) -> int:
     return next(allowed for allowed in _ALLOWED_RANKS if allowed >= rank)
 
 
-class VllmEngine:
-    def __init__(
-        self, chat: Chat, concurrency: int, longest: int, rank: int | None, draft_tokens: int = 0
-    ) -> None:
-        self._chat = chat
+@register_engine("vllm")
+class VllmEngine(Engine):
+    def __init__(self, setup: EngineSetup) -> None:
+        super().__init__(setup)
+        rank, draft_tokens = setup.rank, setup.settings.draft_tokens
         self._vllm: Any = importlib.import_module("vllm")
         self._requests: dict[str, Any] = {}
         on_cpu = importlib.import_module("vllm.platforms").current_platform.is_cpu()
@@ -31,12 +31,12 @@ class VllmEngine:
         drafting = {"method": "ngram", "prompt_lookup_min": 1, "prompt_lookup_max": 4}
         drafting |= {"num_speculative_tokens": draft_tokens}
         self._llm: Any = self._vllm.LLM(
-            model=str(chat.files.folder),
+            model=str(self.model_folder),
             dtype=precision(),
             # The model's own defaults may hold a repetition penalty, which punishes copying.
             generation_config="vllm",
-            max_model_len=min(longest + 1, chat.context),
-            max_num_seqs=concurrency,
+            max_model_len=min(setup.longest + 1, setup.chat.context),
+            max_num_seqs=setup.settings.concurrency,
             enforce_eager=on_cpu,
             speculative_config=drafting if draft_tokens else None,
             seed=0,
@@ -44,22 +44,22 @@ class VllmEngine:
             **lora,
         )
 
-    def generate(
-        self,
-        prompts: Sequence[list[int]],
-        limit: int,
-        adapter: Adapter | None,
-        on_finished: Callable[[int], None],
-        grammars: Sequence[str] | None = None,
-        answers: Answers | None = None,
-    ) -> list[Completion]:
-        lora = None if adapter is None else self._lora_request(adapter, prompts[0])
-        engine, answers = self._llm.llm_engine, answers or Answers()
+    @classmethod
+    def check(cls, setup: EngineSetup) -> None:
+        if not find_spec("vllm"):
+            raise SpanrefError(
+                "generation.engine is vllm, but it is not installed: add the vllm extra"
+            )
+
+    def generate(self, requests: Requests) -> Iterator[dict[int, Completion]]:
+        adapter, grammars, engine = requests.adapter, requests.grammars, self._llm.llm_engine
+        lora = None if adapter is None else self._lora_request(adapter, requests.prompts[0])
         # LLM.generate would stay silent until the whole run is done.
-        for number, prompt in enumerate(prompts):
-            if number in answers.done:
+        for number, prompt in enumerate(requests.prompts):
+            if number in requests.answered:
                 continue
-            sampling = self._greedy(limit, **self._within(grammars[number]) if grammars else {})
+            within = self._within(grammars[number]) if grammars else {}
+            sampling = self._greedy(requests.limit, **within)
             engine.add_request(
                 f"q{number}", {"prompt_token_ids": prompt}, sampling, lora_request=lora
             )
@@ -70,9 +70,7 @@ class VllmEngine:
                     if output.finish_reason not in ("stop", "length"):
                         raise SpanrefError(f"vLLM ended a request with {output.finish_reason!r}")
                     number = int(result.request_id.removeprefix("q"))
-                    answers.add({number: Completion.from_ids(output.token_ids, self._chat)})
-                    on_finished(1)
-        return answers.in_order(len(prompts))
+                    yield {number: self.completion(output.token_ids)}
 
     def close(self) -> None:
         self._llm.llm_engine.engine_core.shutdown()
@@ -87,7 +85,7 @@ class VllmEngine:
             frequency_penalty=0.0,
             max_tokens=limit,
             # Both engines stop on the same tokens, and on no others.
-            stop_token_ids=self._chat.stop_ids,
+            stop_token_ids=self.stop_ids,
             ignore_eos=True,
             detokenize=False,
             **extra,
@@ -95,7 +93,7 @@ class VllmEngine:
 
     def _within(self, grammar: str) -> dict[str, Any]:
         parameters = importlib.import_module("vllm.sampling_params").StructuredOutputsParams
-        return {"structured_outputs": parameters(grammar=with_ending(grammar, self._chat.stop_ids))}
+        return {"structured_outputs": parameters(grammar=with_ending(grammar, self.stop_ids))}
 
     def _lora_request(self, adapter: Adapter, prompt: list[int]) -> Any:
         # vLLM caches weights by id and prefixes by name, so both must follow the weights.

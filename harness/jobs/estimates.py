@@ -4,30 +4,28 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ..store.store import Store
+from ..store.records import AdapterRecord, RunRecord
+from .base import Job
 
-Inputs = Mapping[str, Any]
 
-
-def time_left(jobs: Iterable[tuple[Inputs, float]], store: Store) -> tuple[float, int]:
-    """Takes each job's inputs and tokens. Gives the seconds, and how many jobs they cover."""
+def time_left(
+    jobs: Iterable[Job], records: Iterable[AdapterRecord | RunRecord]
+) -> tuple[float, int]:
+    """The seconds, and how many of the jobs they cover."""
     seconds: dict[object, float] = defaultdict(float)
     tokens: dict[object, float] = defaultdict(float)
-    for record in (*store.records("adapters"), *store.records("runs")):
-        if "template" in (inputs := record["inputs"]):  # Otherwise no language model ran here.
-            seconds[_likeness(inputs)] += record["seconds"]
-            tokens[_likeness(inputs)] += _tokens_of(record)
-    sized = [(_likeness(inputs), size) for inputs, size in jobs]
-    known = [size * seconds[like] / tokens[like] for like, size in sized if tokens[like]]
-    return sum(known), len(known)
+    for record in records:
+        if record.seconds is not None and record.timed_tokens:
+            seconds[_likeness(record.inputs)] += record.seconds
+            tokens[_likeness(record.inputs)] += record.timed_tokens
+    estimates = []
+    for job in jobs:
+        if job.tokens and tokens[like := _likeness(job.inputs)]:
+            timed = job.tokens.get("training") or job.tokens["expected_output"]
+            estimates.append(timed * seconds[like] / tokens[like])
+    return sum(estimates), len(estimates)
 
 
-def _likeness(inputs: Inputs) -> object:
-    means = inputs["training"]["method"] if "training" in inputs else inputs["engine"]
-    return inputs["model_revision"], inputs["precision"], means
-
-
-def _tokens_of(record: Mapping[str, Any]) -> float:
-    if training := record["inputs"].get("training"):
-        return (record["prompt_tokens"] + record["target_tokens"]) * training["epochs"]
-    return record["output_tokens"]
+def _likeness(inputs: Mapping[str, Any]) -> object:
+    method = inputs.get("training", {}).get("method")
+    return inputs.get("model_revision"), inputs.get("precision"), method, inputs.get("engine")

@@ -1,42 +1,62 @@
 """Generations made elsewhere, checked against the study's queries."""
 
-from collections.abc import Callable
-from dataclasses import astuple
+from dataclasses import astuple, dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from ...corpora import SpanrefError
-from ...experiments.jobs import RunJob
+from ...experiments.models import Imported
 from ...scorers.generations import pair_with_queries, read_generations, with_known_ids
-from ..engines.base import Completion
-from ..prompting.questions import Questions
+from ..engines import Completion
+from ..libraries import versions
+from ..progress import Update
 from ..store.keys import digest
+from ..store.store import Adapter, Store
+from ..store.workspace import Attempt
+from .generated_run import GeneratedRun
 
 
-class ImportedRun:
-    def __init__(self, questions: Questions, job: RunJob) -> None:
-        assert job.imported
-        path = job.imported.path
-        generations = read_generations(path, job.imported.fields.model_dump())
-        queries = {d.id: questions.queries(d) for d in questions.data.splits[job.split]}
-        if questions.study.tasks[job.setting.task].most(job.split):
-            generations = [own for own in with_known_ids(generations, queries) if own.id in queries]
+@dataclass(frozen=True, eq=False)
+class ImportedRun(GeneratedRun):
+    source: Imported
+
+    verb = "import"
+
+    @property
+    def served(self) -> dict[str, Any]:
+        return {"engine": "imported"}
+
+    def _work_out_inputs(self) -> dict[str, Any]:
+        places = [(query.document_id, n, query.start, query.end) for query, n in self.numbered]
+        generations = digest([places, [*map(astuple, self._completions)]])
+        return {**self.served, "model": self.source.system, "generations": generations}
+
+    def do(self, loaded: None, store: Store, attempt: Attempt) -> None:
+        attempt.runs_in({"hardware": "made elsewhere", "versions": versions([])})
+        recorded = self._recorded(self.source.system, attempt) | {"seconds": None}
+        self._store(self.complete(loaded, attempt.note, None, None), recorded, store, attempt)
+
+    def complete(
+        self, loaded: None, update: Update, adapter: Adapter | None, kept: Path | None
+    ) -> list[Completion]:
+        update(len(self._completions), len(self._completions))
+        return self._completions
+
+    @cached_property
+    def _completions(self) -> list[Completion]:
+        path, at = self.source.path, self.planned.at
+        generations = read_generations(path, self.source.fields.model_dump())
+        queries = {doc.id: self.questions.queries(doc) for doc in self.data.splits[at.split]}
+        if self.study.tasks[at.task].most(at.split):
+            named = with_known_ids(generations, queries)
+            generations = [generation for generation in named if generation.id in queries]
         try:
-            pairs = [
-                pair for own in pair_with_queries(queries, generations).values() for pair in own
-            ]
+            paired = pair_with_queries(queries, generations)
         except SpanrefError as error:
             raise SpanrefError(f"{path}: {error}") from None
-        self.numbered = questions.numbered(job.split)
-        self._completions = [Completion(own.output, own.finish_reason) for _, own in pairs]
-        places = [
-            (query.document_id, number, query.start, query.end) for query, number in self.numbered
+        return [
+            Completion(generation.output, generation.finish_reason)
+            for pairs in paired.values()
+            for _, generation in pairs
         ]
-        self.inputs = {
-            "engine": "imported",
-            "model": job.setting.system,
-            "generations": digest([places, [*map(astuple, self._completions)]]),
-        }
-
-    def complete(self, journal: Path | None, advance: Callable[[int], None]) -> list[Completion]:
-        advance(len(self._completions))
-        return self._completions

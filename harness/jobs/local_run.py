@@ -1,162 +1,186 @@
-"""One part's jobs on this machine: its adapters, then its runs by model."""
+"""One run's answers from a language model on this machine."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Hashable, Sequence
+from contextlib import AbstractContextManager, closing
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from ...analysis.axes import FINE_TUNED, INAPPLICABLE
 from ...corpora import SpanrefError
-from ...experiments.jobs import AdapterJob, RunJob
-from ..engines import start_engine
-from ..engines.base import Adapter, Engine
-from ..models.hardware import environment, using_threads
-from ..progress import counting
-from ..scheduling.executor import Update, Work
-from ..scheduling.failures import cause_of
-from ..store.keys import file_digest
-from ..store.records import write_generations, write_record
-from ..store.store import WEIGHTS, Store, key_of
+from ...experiments.jobs import PlannedRun
+from ..engines import Completion, Engine
+from ..engines.answers import Answers
+from ..engines.base import EngineSetup, Requests
+from ..engines.registry import ENGINES, choose_engine
+from ..progress import Update
+from ..prompting.grammars import PROOF_TOKENS, conforms, is_in_force
+from ..store.keys import digest, key_of
+from ..store.store import Adapter, Store
 from ..store.workspace import Attempt
-from .adapter import Prepared
-from .generating import complete
+from .generated_run import GeneratedRun
+from .local_model import LocalModelJob
+
+# Raise it when a change to the code alters what generation produces from the same inputs.
+_VERSION = 1
 
 
-class Executor:
-    """`adapters`, by key, is shared between parts so that each is hashed once."""
+class _Prompts(NamedTuple):
+    digest: str
+    grammars_digest: str | None
+    lengths: list[int]
+    gold_tokens: int
 
-    needs_device = True
 
-    def __init__(self, prepared: Prepared, store: Store, adapters: dict[str, Adapter]) -> None:
-        self.prepared, self._store, self._study = prepared, store, prepared.study
-        self._adapters = adapters
-        self._engine: tuple[str, Engine] | None = None
-        self._cannot_start: dict[str, str] = {}
-        self._has_trained = False
+class _Room(NamedTuple):
+    """The most tokens of a prompt with its limit, and the highest rank, that an engine meets."""
 
-    def work(self) -> Iterator[Work]:
-        for job, key in self.prepared.adapter_keys.items():
-            yield Work(self, job, "train", key, partial(self._store.has, "adapters", key))
-        systems = [*self.prepared.chats]
-        for run in sorted(self.prepared.runs, key=lambda run: systems.index(run.setting.system)):
-            adapter = self.prepared.adapter_keys[run.adapter] if run.adapter else None
-            key = key_of(self.prepared.run_inputs(run, adapter))
-            yield Work(self, run, "generate", key, partial(self._is_stored, run), adapter)
+    longest: int
+    rank: int
 
-    def engines(self) -> set[str]:
-        return {self.prepared.engine}
 
-    def stored(self) -> dict[RunJob, dict[str, Any]]:
-        """A run that is not stored yet has its `inputs`, from which its key will follow."""
+@dataclass(frozen=True, eq=False)
+class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
+    adapter_key: str | None = None
+    shared_room: _Room | None = None
+
+    @cached_property
+    def engine(self) -> str:
+        return choose_engine(self.study.generation.engine)
+
+    @property
+    def needs(self) -> str | None:
+        return self.adapter_key
+
+    @property
+    def loads(self) -> Hashable:
+        settings = self.study.generation.model_copy(update={"max_new_tokens": None})
+        return self.chat.files, settings, FINE_TUNED in self.study.regimes
+
+    @property
+    def room(self) -> _Room:
+        longest = max(self._prompts().lengths) + self.encoder.limit
+        return self.shared_room or _Room(longest, self.study.training.rank)
+
+    @property
+    def served(self) -> dict[str, Any]:
+        settings = self.study.generation.model_dump(include={"concurrency", "draft_tokens"})
+        return {"engine": self.engine, **settings}
+
+    @property
+    def tokens(self) -> dict[str, int]:
+        prompts = self._prompts()
         return {
-            work.job: {
-                "run": (key := self._stored_key(work.job)),
-                "job": work.key,
-                "adapter": work.needs,
-                "adapter_id": work.job.adapter and work.job.adapter.id,
-            }
-            | ({} if key else {"inputs": self._run_inputs(work.job)})
-            for work in self.work()
-            if work.kind == "runs"
+            "prompts": sum(prompts.lengths),
+            "expected_output": prompts.gold_tokens,
+            "output_limit": len(prompts.lengths) * self.encoder.limit,
         }
 
-    def fetch(self, jobs: Sequence[AdapterJob | RunJob]) -> None:
-        for files in {self.prepared.chats[job.setting.system].files for job in jobs}:
-            files.fetch_weights()
+    @property
+    def target_facts(self) -> dict[str, Any]:
+        return {"limit": self.encoder.limit}
 
-    def do(self, job: AdapterJob | RunJob, attempt: Attempt, update: Update) -> None:
-        # The number of threads decides the order of sums, and so the last bits of each.
-        with using_threads(attempt.first_threads):
-            attempt.runs_in(environment())
-            if isinstance(job, AdapterJob):
-                self._train(job, attempt, update)
-            else:
-                self._generate(job, attempt, update)
+    def _work_out_inputs(self) -> dict[str, Any]:
+        prompts, generation = self._prompts(), self.study.generation
+        inputs = {
+            "version": _VERSION,
+            **self._model_inputs(),
+            "requests": prompts.digest,
+            "adapter": self.adapter_key,
+            "base": "unquantised",
+            "decoding": "greedy",
+            "limit": self.encoder.limit,
+            "stop_ids": self.chat.stop_ids,
+            "engine": self.engine,
+            "concurrency": generation.concurrency,
+            **generation.later_settings(),
+        }
+        if prompts.grammars_digest:
+            inputs["constraint"] = self.planned.at.constraint
+            inputs["grammars"] = prompts.grammars_digest
+        if generation.draft_tokens:
+            inputs["draft_tokens"] = generation.draft_tokens
+        if code := ENGINES.plugin_digest(self.engine):
+            inputs["code"] = code
+        return inputs
 
-    def close(self) -> None:
-        loaded, self._engine = self._engine, None
-        if loaded:
-            loaded[1].close()
-        if self._has_trained:
-            from ..models.weights import release_memory
+    def check(self) -> None:
+        ENGINES.get(self.engine).check(self._setup())
+        super().check()
 
-            release_memory()
-            self._has_trained = False
+    def load(self, update: Update) -> AbstractContextManager[Engine]:
+        return closing(ENGINES.get(self.engine)(self._setup()))
 
-    def _stored_key(self, job: RunJob) -> str | None:
-        if job.adapter and not self._adapter_of(job):
-            return None
-        key = key_of(self._run_inputs(job))
-        return key if self._store.has("runs", key) else None
+    def do(self, loaded: Engine, store: Store, attempt: Attempt) -> None:
+        adapter = store.adapter(self.adapter_key) if self.adapter_key else None
+        with self._on_device(attempt):
+            completions = self.complete(loaded, attempt.note, adapter, attempt.kept)
+        recorded = self._recorded(self.chat.files.source, attempt)
+        self._store(completions, recorded | {"inputs": self._with_weights(adapter)}, store, attempt)
 
-    def _is_stored(self, job: RunJob) -> bool:
-        return self._stored_key(job) is not None
+    def complete(
+        self, loaded: Engine, update: Update, adapter: Adapter | None, kept: Path | None
+    ) -> list[Completion]:
+        """A constraint is proved before the run, and every output is checked before it is kept."""
+        encoder = self.encoder
+        prompts, grammars = encoder.prompts(self.planned), encoder.grammars(self.planned)
 
-    def _adapter_of(self, run: RunJob) -> Adapter | None:
-        if run.adapter is None:
-            return None
-        if (key := self.prepared.adapter_keys[run.adapter]) not in self._adapters:
-            if not self._store.has("adapters", key):
-                return None
-            folder = self._store.folder("adapters", key)
-            self._adapters[key] = Adapter(folder, file_digest(folder / WEIGHTS))
-        return self._adapters[key]
+        def say_hello(grammar: str | None) -> str:
+            hello = self.chat.prompt_ids([{"role": "user", "content": "Say hello."}])
+            requests = Requests([hello], PROOF_TOKENS, adapter, [grammar] if grammar else None)
+            return Answers(1).collect(loaded.generate(requests))[0].text
 
-    def _run_inputs(self, job: RunJob) -> dict[str, Any]:
-        adapter = self._adapter_of(job)
-        return self.prepared.run_inputs(job, adapter.digest if adapter else None)
+        def check(number: int, done: Completion) -> None:
+            finished = done.finish_reason == "stop"
+            if grammars and not conforms(grammars[number], done.text, finished=finished):
+                cause = f"the output breaks the constraint {self.planned.at.constraint}"
+                raise encoder.refusal(self.numbered[number][0], cause)
 
-    def _train(self, job: AdapterJob, attempt: Attempt, update: Update) -> None:
-        # trl and peft take seconds to import, which a run with nothing to do should not pay.
-        from ..training.trainer import train_adapter
-
-        self.close()
-        self._has_trained = True
-        encoder, key = self.prepared.encoders[job.setting], self.prepared.adapter_keys[job]
-        with self._store.writing("adapters", key, attempt.folder) as out:
-            examples, settings = encoder.examples(), self._study.training
-            measured = train_adapter(
-                encoder.chat, examples, settings, job.seed, out, update, attempt.kept
+        if grammars and not is_in_force(say_hello):
+            cause = "the engine ignores constraints: a test request broke one"
+            raise SpanrefError(f"{self.planned.id}: {cause}")
+        # The name covers the weights, so the answers of an adapter since replaced are not reused.
+        journal = kept and kept / f"{key_of(self._with_weights(adapter))}.jsonl"
+        answers = Answers(len(prompts), journal, check, update)
+        requests = Requests(prompts, encoder.limit, adapter, grammars, answers.done, answers.expect)
+        return [
+            replace(done, prompt_tokens=len(prompt))
+            for done, prompt in zip(
+                answers.collect(loaded.generate(requests)), prompts, strict=True
             )
-            measured["weights_sha256"] = file_digest(out / WEIGHTS)
-            self._record(out, job, self.prepared.adapter_inputs(job), attempt.facts() | measured)
+        ]
 
-    def _engine_for(self, system: str) -> Engine:
-        if self._engine and self._engine[0] == system:
-            return self._engine[1]
-        self.close()
-        # A start takes minutes, and would fail alike for each of the model's runs.
-        if system in self._cannot_start:
-            raise SpanrefError(self._cannot_start[system])
-        chat, settings = self.prepared.chats[system], self._study.generation
-        adapted = any(job.setting.system == system for job in self.prepared.adapter_keys)
-        rank, longest = (
-            self._study.training.rank if adapted else None,
-            self.prepared.longest[system],
+    def _with_weights(self, adapter: Adapter | None) -> dict[str, Any]:
+        return self.inputs | {"adapter": adapter and adapter.digest}
+
+    def _setup(self) -> EngineSetup:
+        longest, rank = self.room
+        adapted = FINE_TUNED in self.study.regimes
+        return EngineSetup(self.chat, self.study.generation, longest, rank if adapted else None)
+
+    def _prompts(self) -> _Prompts:
+        """The same for every training seed, and for every part that asks the same."""
+        run = self.planned
+        at = run.at.without("training").replace(study=INAPPLICABLE)
+        name = "prompts", at, run.asked, run.example_seed, self.data.labels
+        return self.memo.get(name, self._tokenise)
+
+    def _tokenise(self) -> _Prompts:
+        prompts, grammars = self.encoder.prompts(self.planned), self.encoder.grammars(self.planned)
+        if grammars:
+            conforms(grammars[0], "", finished=False)  # It raises if the grammar is faulty.
+        return _Prompts(
+            self._digest_by_query(prompts),
+            digest(grammars) if grammars else None,
+            [len(prompt) for prompt in prompts],
+            sum(self.encoder.gold_tokens(self.planned.at.split)),
         )
-        try:
-            engine = start_engine(self.prepared.engine, chat, settings, longest, rank)
-        except Exception as error:
-            self._cannot_start[system] = cause_of(error, training=False)
-            raise
-        self._engine = system, engine
-        return engine
 
-    def _generate(self, job: RunJob, attempt: Attempt, update: Update) -> None:
-        if job.adapter and not self._adapter_of(job):
-            raise SpanrefError("its adapter is not in the store")
-        with attempt.off_the_clock():
-            engine = self._engine_for(job.setting.system)
-        encoder, inputs = self.prepared.encoders[job.setting], self._run_inputs(job)
-        numbered, key = encoder.numbered(job.split), key_of(inputs)
-        # The key covers the weights, so the answers of an adapter since replaced are not reused.
-        journal, advance = attempt.kept / f"{key}.jsonl", counting(update, len(numbered))
-        completions = complete(encoder, job, engine, self._adapter_of(job), advance, journal)
-        with self._store.writing("runs", key, attempt.folder) as out:
-            measured = write_generations(out, numbered, completions)
-            self._record(out, job, inputs, attempt.facts() | measured)
 
-    def _record(
-        self, out: Path, job: AdapterJob | RunJob, inputs: dict[str, Any], measured: dict[str, Any]
-    ) -> None:
-        model = self.prepared.chats[job.setting.system].files.source
-        write_record(out, job.id, model, inputs, measured)
+def sharing_engines(runs: Sequence[LocalRun]) -> list[LocalRun]:
+    """An engine takes minutes to start, so it gets room for all the runs that can use it."""
+    rooms: dict[Hashable, _Room] = {}
+    for run in runs:
+        rooms[run.loads] = _Room(*map(max, rooms.get(run.loads, run.room), run.room))
+    return [replace(run, shared_room=rooms[run.loads]) for run in runs]

@@ -3,110 +3,111 @@
 import logging
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ...corpora import SpanrefError
-from ...experiments.jobs import RunJob
-from ...experiments.models import Model
+from ...experiments.models import Model, Server
+from ..engines import Completion
 from ..engines.answers import Answers
-from ..engines.base import Completion
-from ..libraries import require
+from ..engines.server import Request, ServerEngine, by_grammar, by_schema
+from ..libraries import require, versions
+from ..progress import Update
 from ..prompting.grammars import conforms
-from ..prompting.questions import Questions
 from ..store.keys import digest
+from ..store.store import Adapter, Store
+from ..store.workspace import Attempt
+from .generated_run import GeneratedRun
 
 log = logging.getLogger("spanref")
 
 
-class ServedRun:
-    def __init__(self, questions: Questions, job: RunJob, model: Model) -> None:
-        assert model.server and questions.study.generation.max_new_tokens
+@dataclass(frozen=True, eq=False)
+class ServerRun(GeneratedRun):
+    source: Model
+    server: Server
+
+    @property
+    def served(self) -> dict[str, Any]:
+        return {"engine": "server", "concurrency": self.study.generation.concurrency}
+
+    def _work_out_inputs(self) -> dict[str, Any]:
         require("a model on a server", ["openai", "llguidance"], "server")
-        task = questions.study.tasks[job.setting.task]
-        if task.is_restricted(job.split) and not model.server.allow_restricted:
+        at = self.planned.at
+        if self.study.tasks[at.task].is_restricted(at.split) and not self.server.allow_restricted:
             raise SpanrefError(
-                f"task {job.setting.task!r} is restricted, and would be sent to "
-                f"{model.server.url}. If that server may see it, set `server.allow_restricted`."
+                f"task {at.task!r} is restricted, and would be sent to {self.server.url}. If that "
+                "server may see it, set `server.allow_restricted`."
             )
-        self._questions, self._job, self._model, self._server = questions, job, model, model.server
-        self._decoding, self._limit = (
-            questions.study.generation,
-            questions.study.generation.max_new_tokens,
-        )
-        self.numbered = questions.numbered(job.split)
-        asked = zip(self.numbered, self._messages(), strict=True)
-        self.inputs = {
-            "engine": "server",
-            "server": model.server.url,
-            "model": model.path,
-            "model_revision": model.revision,
-            "requests": digest([(q.document_id, n, q.start, q.end, m) for (q, n), m in asked]),
+        inputs = {
+            **self.served,
+            "server": self.server.url,
+            "model": self.source.path,
+            "model_revision": self.source.revision,
+            "requests": self._digest_by_query(self.questions.conversations(self.planned)),
             "decoding": "greedy",
-            "limit": self._limit,
-            "concurrency": self._decoding.concurrency,
+            "limit": self.study.generation.max_new_tokens,
+            **self.study.generation.later_settings(),
+            **self.server.later_settings(),
         }
-        if grammars := questions.grammars(job):
-            self.inputs |= {"constraint": job.constraint, "grammars": digest(grammars)}
+        if grammars := self.questions.grammars(self.planned):
+            inputs |= {"constraint": at.constraint, "grammars": digest(grammars)}
+        return inputs
 
-    def complete(self, journal: Path | None, advance: Callable[[int], None]) -> list[Completion]:
-        from ..engines.server import ServerEngine
+    def do(self, loaded: None, store: Store, attempt: Attempt) -> None:
+        attempt.runs_in({"hardware": self.server.url, "versions": versions(["openai"])})
+        completions = self.complete(loaded, attempt.note, None, attempt.kept)
+        self._store(completions, self._recorded(self.source.path, attempt), store, attempt)
 
+    def complete(
+        self, loaded: None, update: Update, adapter: Adapter | None, kept: Path | None
+    ) -> list[Completion]:
         def check(number: int, completion: Completion) -> None:
-            if not allowed(number, completion):
-                raise self._questions.refusal(
-                    self.numbered[number][0], "the server's answer breaks the constraint"
-                )
+            if not is_allowed(number, completion):
+                cause = "the server's answer breaks the constraint"
+                raise self.questions.refusal(self.numbered[number][0], cause)
 
-        def keep(number: int, completion: Completion) -> None:
-            answers.add({number: completion})
-            advance(1)
-
-        answers = Answers(journal, check)
-        done = answers.done
-        advance(len(done))
-        log.info(f"Sending text to {self._server.url}.")
-        engine = ServerEngine(self._server, self._model.path, self._decoding.concurrency)
-        with closing(engine):
-            extras, allowed = self._constraint(engine)
+        answers = Answers(len(self.numbered), kept and kept / "answers.jsonl", check, update)
+        log.info(f"Sending text to {self.server.url}.")
+        with closing(ServerEngine(self.server, self.source.path, self.study.generation)) as engine:
+            constraints, is_allowed = self._constraint(engine)
             requests = {
-                number: {"messages": messages, **extras[number]}
-                for number, messages in enumerate(self._messages())
-                if number not in done
+                number: {"messages": messages, **constraints[number]}
+                for number, messages in enumerate(self.questions.conversations(self.planned))
+                if number not in answers.done
             }
             try:
-                engine.generate(requests, self._limit, keep)
+                return answers.collect(engine.generate(requests))
             except SpanrefError as error:
-                kept = f" {len(done)} of {len(self.numbered)} answers are kept; run again to go on."
-                raise SpanrefError(f"{str(error).rstrip('.')}.{kept if journal else ''}") from None
-        return answers.in_order(len(self.numbered))
+                message = f"{str(error).rstrip('.')}."
+                if kept:
+                    count = f"{len(answers.done)} of {len(self.numbered)}"
+                    message += f" {count} answers are kept; run again to go on."
+                raise SpanrefError(message) from None
 
-    def _messages(self) -> list[list[dict[str, str]]]:
-        shown = self._questions.shown_examples(self._job)
-        return [self._questions.prompter.messages(query, shown) for query, _ in self.numbered]
-
-    def _constraint(self, engine: Any) -> tuple[list[Any], Callable[[int, Completion], bool]]:
+    def _constraint(
+        self, engine: ServerEngine
+    ) -> tuple[list[Request], Callable[[int, Completion], bool]]:
         """What each request adds, by a means that the server is proved to obey, and its check."""
-        from ..engines.server import by_grammar, by_schema
-
-        fmt, queries = self._questions.fmt, [query for query, _ in self.numbered]
-        if (grammars := self._questions.grammars(self._job)) is None:
+        fmt, queries = self.questions.fmt, [query for query, _ in self.numbered]
+        if (grammars := self.questions.grammars(self.planned)) is None:
             return [{}] * len(queries), lambda *_: True
+
+        def keeps_to_grammar(number: int, done: Completion) -> bool:
+            return conforms(grammars[number], done.text, finished=done.finish_reason == "stop")
+
+        def keeps_to_schema(number: int, done: Completion) -> bool:
+            cut_short = done.finish_reason == "length"
+            return cut_short or fmt.parse(queries[number], done.text).fully_parsed
+
         if engine.enforces_grammars():
-            return [*map(by_grammar, grammars)], lambda number, done: conforms(
-                grammars[number], done.text, finished=done.finish_reason == "stop"
-            )
-        schemas = [fmt.json_schema(query) for query in queries]
-        if self._job.constraint == "syntax" and all(schemas) and engine.enforces_schemas():
-            return (
-                [*map(by_schema, schemas)],
-                lambda number, done: (
-                    done.finish_reason == "length"
-                    or fmt.parse(queries[number], done.text).fully_parsed
-                ),
-            )
+            return [*map(by_grammar, grammars)], keeps_to_grammar
+        constraint, schemas = self.planned.at.constraint, [*map(fmt.json_schema, queries)]
+        if constraint == "syntax" and all(schemas) and engine.enforces_schemas():
+            return [*map(by_schema, schemas)], keeps_to_schema
         raise SpanrefError(
-            f"{self._server.url} does not enforce the constraint {self._job.constraint} for "
-            f"{fmt.name}: a test request broke it. It needs vLLM's grammars or, for `syntax` on a "
-            "JSON format, JSON schemas."
+            f"{self.server.url} does not enforce the constraint {constraint} for {fmt.name}: a "
+            "test request broke it. It needs vLLM's grammars or, for `syntax` on a JSON format, "
+            "JSON schemas."
         )

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from jinja2 import TemplateError
-from transformers import AutoConfig, AutoTokenizer, GenerationConfig
 
 from ...corpora import SpanrefError
+from ..libraries import with_torch
 from ..store.keys import digest
 from .files import ModelFiles
 
@@ -20,23 +20,24 @@ _FIXED_DATE = "26 Jul 2024"
 def _declared_ends(files: ModelFiles) -> list[Any]:
     if not (files.folder / "generation_config.json").is_file():
         return []
-    ends = GenerationConfig.from_pretrained(files.folder).eos_token_id
+    ends = with_torch("transformers").GenerationConfig.from_pretrained(files.folder).eos_token_id
     return ends if isinstance(ends, list) else [ends]
 
 
 def has_plain_attention(config: Any) -> bool:
     """Whether every layer sees the whole past with a plain softmax, as prefix sharing assumes."""
-    return config.model_type in ("llama", "qwen2", "qwen3", "mistral") and not getattr(
-        config, "sliding_window", None
-    )
+    usual = config.model_type in ("llama", "qwen2", "qwen3", "mistral")
+    return usual and not getattr(config, "sliding_window", None)
 
 
 class Chat:
     def __init__(self, files: ModelFiles) -> None:
-        self.files = files
+        self.files, transformers = files, with_torch("transformers")
         try:
-            self.tokenizer: Any = AutoTokenizer.from_pretrained(files.folder)
-            self.config: Any = AutoConfig.from_pretrained(files.folder).get_text_config()
+            self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(files.folder)
+            self.config: Any = transformers.AutoConfig.from_pretrained(
+                files.folder
+            ).get_text_config()
         except (OSError, ValueError) as error:
             raise SpanrefError(f"model {files.source}: {str(error).splitlines()[0]}") from None
         if not self.tokenizer.chat_template:
@@ -44,6 +45,7 @@ class Chat:
         self.context: int = getattr(
             self.config, "max_position_embeddings", self.tokenizer.model_max_length
         )
+        self.has_plain_attention = has_plain_attention(self.config)
         self.template_digest = digest(self.tokenizer.chat_template)
         added = self.tokenizer.added_tokens_decoder
         special = {number: token.content for number, token in added.items() if token.special}

@@ -4,10 +4,9 @@ import logging
 from dataclasses import dataclass
 from pathlib import Path
 
-from huggingface_hub import errors, snapshot_download
-
 from ...corpora import SpanrefError
 from ...experiments.models import Model
+from ..libraries import with_torch
 from ..store.keys import digest, file_digest
 
 log = logging.getLogger("spanref")
@@ -50,9 +49,10 @@ def locate(model: Model) -> ModelFiles:
 
 
 def _download(source: str, revision: str | None, patterns: list[str]) -> Path:
+    hub, errors = with_torch("huggingface_hub"), with_torch("huggingface_hub.errors")
     try:
         return Path(
-            snapshot_download(
+            hub.snapshot_download(
                 source, revision=revision, allow_patterns=patterns, ignore_patterns=_SUBFOLDERS
             )
         )

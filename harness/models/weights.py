@@ -1,6 +1,5 @@
 """Loading a base model on the device at hand."""
 
-import gc
 from typing import Any
 
 import torch
@@ -35,8 +34,3 @@ def lay_out_for_decoding(model: Any) -> None:
     for module in model.modules():
         if isinstance(module, torch.nn.Linear) and module.weight.is_cpu:
             module.weight = torch.nn.Parameter(module.weight.T.contiguous().T, requires_grad=False)
-
-
-def release_memory() -> None:
-    gc.collect()
-    torch.cuda.empty_cache()

@@ -1,1 +1,5 @@
 """From queries to messages to token ids."""
+
+from .choosers import register_example_chooser
+
+__all__ = ["register_example_chooser"]

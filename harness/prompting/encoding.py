@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...analysis.conditions import Condition
 from ...corpora import Query
-from ...experiments.jobs import RunJob, Setting
+from ...experiments.jobs import PlannedRun
 from ...experiments.schema import Study
 from ...experiments.tasks import TaskData
 from ..models.chat import Chat
@@ -20,10 +21,12 @@ class Example(NamedTuple):
     target: list[int]
 
 
-class Request(NamedTuple):
-    query: Query
-    number: int
-    prompt: list[int]
+def shared_prefix(prompts: Sequence[Sequence[int]]) -> int:
+    """How many tokens all prompts open with, leaving each at least one of its own."""
+    shortest = min(map(len, prompts)) - 1
+    return next(
+        (n for n in range(shortest) if any(p[n] != prompts[0][n] for p in prompts)), shortest
+    )
 
 
 def generation_limit(target_lengths: Sequence[int]) -> int:
@@ -33,7 +36,7 @@ def generation_limit(target_lengths: Sequence[int]) -> int:
 
 
 class Encoder(Questions):
-    def __init__(self, study: Study, setting: Setting, data: TaskData, chat: Chat) -> None:
+    def __init__(self, study: Study, setting: Condition, data: TaskData, chat: Chat) -> None:
         super().__init__(study, setting, data)
         self.chat = chat
 
@@ -58,20 +61,19 @@ class Encoder(Questions):
             examples.append(example)
         return examples
 
-    def requests(self, job: RunJob) -> list[Request]:
-        shown = self.shown_examples(job)
-        requests = []
-        for query, number in self.numbered(job.split):
+    def prompts(self, run: PlannedRun) -> list[list[int]]:
+        prompts = []
+        for query, shown in self.with_examples(run):
             prompt = self._prompt_ids(query, shown)
             if len(prompt) + self.limit > self.chat.context:
                 raise self.refusal(
                     query,
-                    f"its {job.regime} prompt of {len(prompt)} tokens and the generation "
+                    f"its {run.at.regime} prompt of {len(prompt)} tokens and the generation "
                     f"limit of {self.limit} exceed the model's context of {self.chat.context}. "
                     "Give the task a `window`, or a smaller one.",
                 )
-            requests.append(Request(query, number, prompt))
-        return requests
+            prompts.append(prompt)
+        return prompts
 
     def gold_tokens(self, split: str) -> list[int]:
         """The length of each query's target."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...corpora import SpanrefError
 from ...formats.grammar import literal, one_lexeme
-from ..libraries import require
+from ..libraries import optional_library
 
 PROOF = "qx7-zv"
 PROOF_TOKENS = 32
@@ -57,9 +57,8 @@ def random_output(grammar: str, chance: random.Random, favoured: str) -> str | N
 
 def _matcher(grammar: str) -> Any:
     tokenizer = _bytewise()
-    from llguidance import LLMatcher
-
-    matcher = LLMatcher(tokenizer, with_ending(grammar, [tokenizer.eos_token]), log_level=0)
+    ended = with_ending(grammar, [tokenizer.eos_token])
+    matcher = _llguidance().LLMatcher(tokenizer, ended, log_level=0)
     if matcher.is_error():
         raise SpanrefError(f"llguidance refuses the grammar: {first_line(matcher.get_error())}")
     return matcher
@@ -71,8 +70,10 @@ def first_line(error: str) -> str:
 
 
 @cache
-def _bytewise() -> Any:
-    require("constrained decoding", ["llguidance"], "train")
-    from llguidance import LLTokenizer
+def _llguidance() -> Any:
+    return optional_library("llguidance", "constrained decoding", "train")
 
-    return LLTokenizer("byte")
+
+@cache
+def _bytewise() -> Any:
+    return _llguidance().LLTokenizer("byte")

@@ -1,22 +1,25 @@
 """What a setting asks of a model, before any tokenizer."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 
+from ...analysis.conditions import Condition
 from ...corpora import Document, Query, SpanrefError
 from ...corpora.model import gold_within
-from ...corpora.splits import choose_examples
-from ...experiments.jobs import RunJob, Setting
+from ...experiments.jobs import PlannedRun
 from ...experiments.regimes import shots
 from ...experiments.schema import Study
 from ...experiments.tasks import TaskData
 from ...formats import get_format
 from ...formats.base import queries_for
 from ...formats.grammar import UNCONSTRAINED
+from ..models.chat import Message
+from .choosers import EXAMPLE_CHOOSERS
 from .messages import Prompter
 
 
 class Questions:
-    def __init__(self, study: Study, setting: Setting, data: TaskData) -> None:
+    def __init__(self, study: Study, setting: Condition, data: TaskData) -> None:
         self.study, self.setting, self.data = study, setting, data
         self.window = study.tasks[setting.task].window
         self.fmt = get_format(setting.format)
@@ -41,38 +44,56 @@ class Questions:
     def queries(self, document: Document) -> list[Query]:
         return queries_for(document, self.fmt, self.data.labels, self.window)
 
-    def shown_examples(self, job: RunJob) -> list[tuple[Query, str]]:
-        """Of a document with several queries, the first that has a span is shown."""
-        if job.example_seed is None:
-            return []
-        shown = []
-        for doc in choose_examples(self.data.splits["train"], shots(job.regime), job.example_seed):
-            queries = self.queries(doc)
-            query = next((query for query in queries if gold_within(doc, query)), queries[0])
-            shown.append((query, self._target(doc, query)))
-        return shown
+    def with_examples(self, run: PlannedRun) -> Iterator[tuple[Query, list[tuple[Query, str]]]]:
+        """Each query of a run, with the examples and their targets that come before it."""
+        choose, shown = self._chooser(run), cache(self._as_example)
+        for query, _ in self.numbered(run.at.split):
+            if len(examples := choose(query)) != shots(run.at.regime):
+                cause = f"{len(examples)} examples were chosen for a {run.at.regime} prompt"
+                raise self.refusal(query, cause)
+            yield query, [*map(shown, examples)]
 
-    def grammars(self, job: RunJob) -> list[str] | None:
-        if job.constraint == UNCONSTRAINED:
+    def conversations(self, run: PlannedRun) -> list[list[Message]]:
+        return [self.prompter.messages(*asked) for asked in self.with_examples(run)]
+
+    def grammars(self, run: PlannedRun) -> list[str] | None:
+        if run.at.constraint == UNCONSTRAINED:
             return None
         grammars = []
-        for query, _ in self.numbered(job.split):
+        for query, _ in self.numbered(run.at.split):
             try:
-                grammar = self.fmt.grammar(query, job.constraint)
+                grammar = self.fmt.grammar(query, run.at.constraint)
             except SpanrefError as error:
                 raise self.refusal(query, str(error)) from None
             if grammar is None:
                 raise SpanrefError(
-                    f"the format {self.fmt.name!r} has no grammar for `{job.constraint}`"
+                    f"the format {self.fmt.name!r} has no grammar for `{run.at.constraint}`"
                 )
             grammars.append(grammar)
         return grammars
 
     def refusal(self, query: Query, cause: str) -> SpanrefError:
-        task, system, _, fmt, _ = self.setting
-        return SpanrefError(
-            f"task {task!r}, format {fmt}, model {system}, document {query.document_id!r}: {cause}"
-        )
+        at = self.setting
+        place = f"task {at.task!r}, format {at.format}, model {at.system}"
+        return SpanrefError(f"{place}, document {query.document_id!r}: {cause}")
+
+    def _chooser(self, run: PlannedRun) -> Callable[[Query], Sequence[Document]]:
+        if run.example_seed is None:
+            return lambda query: ()
+        annotated = [document for document in self.data.splits["train"] if document.spans]
+        if len(annotated) < (count := shots(run.at.regime)):
+            raise SpanrefError(
+                f"{count} examples are asked for, but {len(annotated)} training documents have a "
+                "span"
+            )
+        chooser = EXAMPLE_CHOOSERS.get(self.prompter.prompt.examples)
+        return chooser(annotated, count, run.example_seed)
+
+    def _as_example(self, document: Document) -> tuple[Query, str]:
+        """Of a document with several queries, the first that has a span is shown."""
+        queries = self.queries(document)
+        query = next((query for query in queries if gold_within(document, query)), queries[0])
+        return query, self._target(document, query)
 
     def _target(self, document: Document, query: Query) -> str:
         return self.fmt.serialise(query, gold_within(document, query))

@@ -4,23 +4,21 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ...analysis.conditions import INAPPLICABLE, Condition
+from ...analysis.axes import INAPPLICABLE, SEEDS
 from ...corpora import SpanrefError
 from ...corpora.errors import listing, unknown
+from ..store.manifest import RunEntry
 
-Run = dict[str, Any]
 
-
-def axes_of(run: Run, without: Collection[str] = ()) -> dict[str, str]:
-    """Of a manifest's run, under its first grounder."""
-    axes = Condition(**run["conditions"][0])._asdict()
-    axes |= {"seed": run["seed"], "example_seed": run["example_seed"]}
+def axes_of(run: RunEntry, without: Collection[str] = ()) -> dict[str, str]:
+    """Under its first grounder."""
+    axes = {**run.at, **{seed: getattr(run, seed) for seed in SEEDS}}
     return {axis: str(value) for axis, value in axes.items() if axis not in without}
 
 
 def matching(
-    runs: list[Run], only: Mapping[str, Any], among: str, without: Collection[str] = ()
-) -> list[Run]:
+    runs: list[RunEntry], only: Mapping[str, Any], among: str, without: Collection[str] = ()
+) -> list[RunEntry]:
     """`among` names the runs in an error. The axes in `without` cannot be chosen by."""
     for axis, value in only.items():
         if axis not in (axes := axes_of(runs[0], without)):
@@ -31,7 +29,7 @@ def matching(
     return runs
 
 
-def the_one(runs: Sequence[Run], folder: Path, without: Collection[str] = ()) -> Run:
+def the_one(runs: Sequence[RunEntry], folder: Path, without: Collection[str] = ()) -> RunEntry:
     """Runs that differ only in the axes in `without` count as one."""
     choices = [
         f"{axis} ({listing(_values(runs, axis))})"
@@ -45,5 +43,5 @@ def the_one(runs: Sequence[Run], folder: Path, without: Collection[str] = ()) ->
     return runs[0]
 
 
-def _values(runs: Sequence[Run], axis: str) -> list[str]:
+def _values(runs: Sequence[RunEntry], axis: str) -> list[str]:
     return sorted({axes_of(run)[axis] for run in runs} - {INAPPLICABLE, "None"})

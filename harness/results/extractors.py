@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from ...corpora import Document, SpanrefError, read_corpus
+from ...analysis.axes import FINE_TUNED, SEEDS
+from ...corpora import Document, SpanrefError
 from ...corpora.builtin import DataFolders
 from ...corpora.model import keep_labels
-from ...experiments.baselines import KINDS
-from ...experiments.jobs import RunJob, runs_of
-from ...experiments.regimes import FINE_TUNED
+from ...experiments.jobs import PlannedRun, runs_of
 from ...experiments.schema import Study
 from ...experiments.tasks import load_task
-from ..engines.base import Adapter
-from ..store.keys import file_digest
-from ..store.manifest import check_formats, read_manifest
-from ..store.store import DOCUMENTS, WEIGHTS
-from .choosing import axes_of, matching, the_one
+from ..jobs.catalogue import CATALOGUE
+from ..store.manifest import MANIFEST, RunEntry, read_manifest
+from ..store.store import Adapter, Store
+from ..store.versions import first_fault
+from .choosing import matching, the_one
+from .scoring import check_formats
 
 _WINDOW, _LIMIT = 1000, 1024
 _SCORING = ("split", "grounder")
@@ -28,10 +28,10 @@ _SCORING = ("split", "grounder")
 
 @dataclass(frozen=True)
 class Extractor:
-    """`examples` are what an N-shot job draws from. The model must have `revision`."""
+    """`examples` are what an N-shot run draws from. The model must have `revision`."""
 
     study: Study
-    job: RunJob
+    run: PlannedRun
     definitions: dict[str, str | None]
     window: int
     limit: int
@@ -42,32 +42,38 @@ class Extractor:
 
 def stored_extractor(folder: Path, only: Mapping[str, Any], data: DataFolders) -> Extractor:
     manifest, store = read_manifest(folder)
-    run = _chosen(manifest, only, folder)
-    at, record = run["conditions"][0], store.record("runs", run["run"])
-    part = manifest["parts"][at["study"]]
-    settings = {key: value for key, value in part["settings"].items() if value != []}
     check_formats(manifest)
-    study = Study.model_validate(settings)
-    job = next(job for job in runs_of(study) if _same(job, run))
-    adapter = None
-    if run["adapter"]:
-        weights = store.folder("adapters", run["adapter"]) / WEIGHTS
-        if not weights.is_file() or file_digest(weights) != record["inputs"]["adapter"]:
-            raise SpanrefError(f"{weights}: missing, or not the adapter that made this run")
-        adapter = Adapter(weights.parent, record["inputs"]["adapter"])
-    task, labels = study.tasks[at["task"]], part["labels"][at["task"]]
-    scored = store.folder("corpora", part["corpora"][at["task"]][at["split"]]["key"]) / DOCUMENTS
+    entry = _chosen(manifest.runs, store, only, folder)
+    at, inputs = entry.at, store.run_record(entry.run or "").inputs
+    part = manifest.parts[at.study]
+    # The study is cut down to this run's model, so that it needs no plug-in of a baseline's.
+    settings = {key: value for key, value in part.settings.model_dump().items() if value != []}
+    settings |= {"baselines": [], "imported": [], "regimes": at.regime}
+    settings["training_sizes"] = at.training_size
+    try:
+        study = Study.model_validate(settings, context=CATALOGUE)
+    except ValidationError as error:
+        raise SpanrefError(f"{folder / MANIFEST}: settings: {first_fault(error)}") from None
+    run = next(
+        run
+        for run in runs_of(study)
+        if at in run.conditions and all(getattr(run, s) == getattr(entry, s) for s in SEEDS)
+    )
+    adapter = store.adapter(entry.adapter) if entry.adapter else None
+    if adapter and adapter.digest != inputs.get("adapter"):
+        raise SpanrefError(f"{adapter.folder}: not the adapter that made this run")
+    task, scored = study.tasks[at.task], store.corpus(manifest.corpus_of(at).key or "")
     # The run's limit suits texts as long as those that it was given.
-    usual = np.percentile([len(document.text) for document in read_corpus(scored)], 95)
+    usual = np.percentile([len(document.text) for document in scored], 95)
     return Extractor(
         study,
-        job,
-        {label: (task.labels or {}).get(label) for label in labels},
+        run,
+        {label: (task.labels or {}).get(label) for label in part.labels[at.task]},
         task.window or max(int(usual), 1),
-        record["inputs"]["limit"],
-        load_task(study, at["task"], data).splits["train"] if job.example_seed is not None else (),
+        inputs.get("limit", _LIMIT),
+        load_task(study, at.task, data).splits["train"] if run.example_seed is not None else (),
         adapter,
-        record["inputs"]["model_revision"],
+        inputs.get("model_revision"),
     )
 
 
@@ -90,29 +96,23 @@ def prompted_extractor(
         "generation": {"max_new_tokens": _LIMIT},
     }
     try:
-        study = Study.model_validate(settings)
+        study = Study.model_validate(settings, context=CATALOGUE)
     except ValidationError as error:
         raise SpanrefError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
     return Extractor(study, runs_of(study)[0], definitions, _WINDOW, _LIMIT, examples)
 
 
-def _chosen(manifest: dict[str, Any], only: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+def _chosen(
+    runs: Sequence[RunEntry], store: Store, only: Mapping[str, Any], folder: Path
+) -> RunEntry:
     """Runs that differ only in what they were scored on are one and the same extractor."""
-    unusable = ("imported", *KINDS)
-    usable = [run for run in manifest["runs"] if run["run"] and run.get("engine") not in unusable]
+    # Only a run that was decoded here has a limit, and can be asked again.
+    usable = [run for run in runs if run.run and "limit" in store.run_record(run.run).inputs]
     if not usable:
         raise SpanrefError(f"{folder}: it has no finished run of a language model")
     usable = matching(usable, only, "the finished runs", _SCORING)
-    if not (trained := [run for run in usable if axes_of(run)["regime"] == FINE_TUNED]):
+    if not (trained := [run for run in usable if run.at.regime == FINE_TUNED]):
         return the_one(usable, folder, _SCORING)
-    same_adapter = len({run["adapter"] for run in trained}) == 1
-    return the_one(trained, folder, _SCORING + ("study",) * same_adapter)
-
-
-def _same(job: RunJob, run: dict[str, Any]) -> bool:
-    own = {
-        "conditions": [job.condition("")._asdict()],
-        "seed": job.seed,
-        "example_seed": job.example_seed,
-    }
-    return axes_of(own, _SCORING) == axes_of(run, _SCORING)
+    if len({run.adapter for run in trained}) == 1:
+        return the_one(trained, folder, (*_SCORING, "study"))
+    return the_one(trained, folder, _SCORING)

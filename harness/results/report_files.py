@@ -4,18 +4,15 @@ import json
 import logging
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from ...analysis.browser import BrowsedCorpus
-from ...analysis.conditions import Condition, Contrast
 from ...analysis.contrasts import contrast_runs
 from ...analysis.findings import Findings
 from ...analysis.report import Report
 from ...analysis.results import Results, as_csv, contrasts_frame, runs_frame
 from ...corpora.files import read_text
-from ..store.manifest import check_formats, read_manifest
-from ..store.store import GENERATIONS, PREDICTIONS, Store, write_atomically
-from .scoring import Corpora, score_runs, stored_corpora
+from ..store.files import write_atomically
+from .scoring import StoredStudy
 
 log = logging.getLogger("spanref")
 
@@ -23,26 +20,18 @@ _BROWSER_BYTES = 20_000_000
 _WRITTEN = ".written.json"
 
 
-def write_report(folder: Path, source_free: bool | None, browse: int | None) -> Results:
-    manifest, store = read_manifest(folder)
-    check_formats(manifest)
-    corpora = stored_corpora(manifest, store)
-    browsers = _browsers(manifest, store, corpora, source_free, browse)
-    runs = []
-    for run, evaluation in score_runs(manifest, store, corpora):
-        runs.append(run)
-        if evaluation:
-            browsers[run.condition[:3]].add(run, evaluation)
-    declared = [
-        Contrast(Condition(**item["a"]), Condition(**item["b"]), item["family"])
-        for item in manifest["contrasts"]
-    ]
-    facts = {
-        kind: [fact for part in manifest["parts"].values() for fact in part.get(kind, ())]
-        for kind in ("splits", "conversions", "targets", "tagging")
-    }
-    contrasts = contrast_runs(runs, declared, **manifest["statistics"])
-    findings = Findings(runs, contrasts, corpora, **facts)
+def write_report(
+    study: StoredStudy, folder: Path, source_free: bool | None, browse: int | None
+) -> Results:
+    manifest, browsers, runs = study.manifest, _browsers(study, source_free, browse), []
+    for entry in manifest.runs:
+        for run, evaluation in study.scored(entry):
+            runs.append(run)
+            if evaluation:
+                browsers[run.condition.corpus].add(run, evaluation)
+    statistics = manifest.statistics.model_dump()
+    contrasts = contrast_runs(runs, manifest.declared_contrasts(), **statistics)
+    findings = Findings(runs, contrasts, study.corpora, **manifest.facts())
     report = Report(manifest, findings)
     summary = tuple(
         replace(table, title=f"{part.name}: {table.title}") if len(report.parts) > 1 else table
@@ -58,42 +47,39 @@ def write_report(folder: Path, source_free: bool | None, browse: int | None) -> 
     }
     _replace_files(folder, report.files() | files)
     if missing := sum(not run.finished for run in findings.once_each()):
-        log.warning(f"{missing} of {len(manifest['runs'])} runs are missing, and marked as such.")
+        log.warning(f"{missing} of {len(manifest.runs)} runs are missing, and marked as such.")
     return results
 
 
 def _browsers(
-    manifest: dict[str, Any],
-    store: Store,
-    corpora: Corpora,
-    source_free: bool | None,
-    browse: int | None,
-) -> dict[Any, BrowsedCorpus]:
+    study: StoredStudy, source_free: bool | None, browse: int | None
+) -> dict[tuple[str, str, str], BrowsedCorpus]:
     """By part, task and split. Parts that score the same documents share one."""
-    entries = {at: manifest["parts"][at[0]]["corpora"][at[1]][at[2]] for at in corpora}
+    corpora = {
+        (part, task, split): study.manifest.parts[part].corpora[task][split]
+        for part, task, split in study.corpora
+    }
     # If any part marks a task's split as restricted, none may show it.
-    restricted = {at[1:] for at, entry in entries.items() if entry["restricted"]}
-    most = _documents_that_fit(manifest, store, corpora) if browse is None else browse
-    shared: dict[Any, BrowsedCorpus] = {}
+    restricted = {at[1:] for at, corpus in corpora.items() if corpus.restricted}
+    most = _documents_that_fit(study) if browse is None else browse
+    shared: dict[object, BrowsedCorpus] = {}
     browsers = {}
-    for at, entry in entries.items():
-        hidden = manifest["source_free"] or at[1:] in restricted
-        if (key := (at[1:], entry["key"])) not in shared:
+    for at, corpus in corpora.items():
+        hidden = study.manifest.source_free or at[1:] in restricted
+        if (key := (at[1:], corpus.key)) not in shared:
             with_text = not (hidden if source_free is None else source_free)
-            shared[key] = BrowsedCorpus(" · ".join(at[1:]), corpora[at], most, with_text)
+            shared[key] = BrowsedCorpus(" · ".join(at[1:]), study.corpora[at], most, with_text)
         browsers[at] = shared[key]
     return browsers
 
 
-def _documents_that_fit(manifest: dict[str, Any], store: Store, corpora: Corpora) -> int:
+def _documents_that_fit(study: StoredStudy) -> int:
     one_each = 1.0
-    for run in manifest["runs"]:
-        if run["run"] and store.has("runs", run["run"]):
-            at = Condition(**run["conditions"][0])
-            file = store.folder("runs", run["run"]) / (PREDICTIONS if at.is_tagger else GENERATIONS)
-            size, documents = file.stat().st_size, corpora[at[:3]]
+    for entry in study.manifest.runs:
+        if entry.run:
+            size = study.store.run_output(entry.run).stat().st_size
             # The page holds the output once, and about as much again for each grounder.
-            one_each += size * (1 + len(run["conditions"])) / len(documents)
+            one_each += size * (1 + len(entry.conditions)) / len(study.corpora[entry.at.corpus])
     return max(3, int(_BROWSER_BYTES / one_each))
 
 

@@ -2,138 +2,120 @@
 
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from ...analysis.conditions import Condition
 from ...analysis.runs import Outcome, RunResult
-from ...corpora import Document, SpanrefError, read_corpus
+from ...corpora import Document, SpanrefError
 from ...corpora.reading import read_predictions
-from ...experiments.baselines import KINDS
 from ...formats import get_format
+from ...formats.pipeline import pipeline_for
 from ...scorers import Evaluation
 from ...scorers.generations import read_generations
 from ...scorers.stages import evaluate_generations, evaluate_gold, evaluate_spans
-from ..store.keys import file_digest
-from ..store.store import DOCUMENTS, GENERATIONS, PREDICTIONS, Kind, Store
+from ..store.manifest import Manifest, RunEntry
+from ..store.records import PREDICTIONS
+from ..store.store import Store
 
 Corpora = dict[tuple[str, str, str], list[Document]]
 
 
-def stored_corpora(manifest: dict[str, Any], store: Store) -> Corpora:
-    """By part, task and split."""
-    read = cache(lambda key: read_corpus(_verified(store, "corpora", key, DOCUMENTS)))
-    return {
-        (name, task, split): read(corpus["key"])
-        for name, part in manifest["parts"].items()
-        for task, splits in part["corpora"].items()
-        for split, corpus in splits.items()
-        if corpus["key"]
-    }
+def check_formats(manifest: Manifest) -> None:
+    """A folder may come from anyone, so the plug-ins that it names are never run unasked."""
+    try:
+        for part in manifest.parts.values():
+            for fmt, grounders in part.grounders.items():
+                for grounder in grounders:
+                    pipeline_for(get_format(fmt), grounder)
+    except SpanrefError as error:
+        raise SpanrefError(
+            f"{error}. If a plug-in defines it, name its file with --plugin."
+        ) from None
 
 
-def _corpus_entry(manifest: dict[str, Any], at: Condition) -> dict[str, Any]:
-    return manifest["parts"][at.study]["corpora"][at.task][at.split]
+class StoredStudy:
+    """`corpora` are by part, task and split."""
 
-
-def score_runs(
-    manifest: dict[str, Any], store: Store, corpora: Corpora
-) -> Iterator[tuple[RunResult, Evaluation | None]]:
-    """Each run under each of its grounders. One that is not finished has no evaluation."""
-
-    def reading(at: Condition) -> dict[str, Any]:
-        part = manifest["parts"][at.study]
-        return {
-            "corpus": corpora[at.study, at.task, at.split],
-            "fmt": get_format(at.format),
-            "labels": tuple(part["labels"][at.task]),
-            "grounder": at.grounder,
-            "protocol": _corpus_entry(manifest, at)["protocol"],
-            "window": part["settings"]["tasks"][at.task]["window"],
+    def __init__(self, manifest: Manifest, store: Store) -> None:
+        check_formats(manifest)
+        self.manifest, self.store = manifest, store
+        self._ceilings: dict[object, float] = {}
+        read = cache(store.corpus)
+        self.corpora: Corpora = {
+            (name, task, split): read(corpus.key)
+            for name, part in manifest.parts.items()
+            for task, splits in part.corpora.items()
+            for split, corpus in splits.items()
+            if corpus.key
         }
 
-    @cache
-    def ceiling(at: Condition) -> float:
-        return evaluate_gold(**reading(at)).score.recall
+    def scored(self, entry: RunEntry) -> Iterator[tuple[RunResult, Evaluation | None]]:
+        """A run under each of its grounders. One that is not finished has no evaluation."""
+        corpus = self.manifest.corpus_of(entry.at)
+        known = entry.seed, entry.example_seed, corpus.protocol, entry.question
+        served = {key: getattr(entry, key) for key in ("engine", "concurrency", "draft_tokens")}
+        if not (entry.run and corpus.key):
+            yield from ((RunResult(at, *known, provenance=served), None) for at in entry.conditions)
+            return
+        provenance = served | self._provenance(entry.run, entry.adapter, corpus.key)
+        leaked = corpus.leaked.get(entry.at.training_size)
+        for at, found, ceiling in self._evaluations(entry.run, entry.conditions):
+            yield RunResult(at, *known, Outcome.of(found), ceiling, provenance, leaked), found
 
-    for run in manifest["runs"]:
-        conditions = [Condition(**axes) for axes in run["conditions"]]
-        part, corpus = (
-            manifest["parts"][conditions[0].study],
-            _corpus_entry(manifest, conditions[0]),
-        )
-        known = (run["seed"], run["example_seed"], corpus["protocol"], run["question"])
-        engine = run.get("engine", part["engine"])
-        served = _served(engine, part["settings"]["generation"])
-        if not (run["run"] and store.has("runs", run["run"])):
-            yield from ((RunResult(at, *known, provenance=served), None) for at in conditions)
-            continue
-        provenance = served | _provenance(run, corpus["key"], store)
-        leaked = corpus.get("leaked", {}).get((at := conditions[0]).training_size)
-        if at.is_tagger:
-            documents = corpora[at[:3]]
-            spans, _ = read_predictions(
-                _verified(store, "runs", run["run"], PREDICTIONS), documents
-            )
-            found = evaluate_spans(documents, spans, corpus["protocol"])
-            best = next(f["ceiling"] for f in part["tagging"] if (f["task"], f["split"]) == at[1:3])
-            yield RunResult(at, *known, Outcome.of(found), best, provenance, leaked), found
-            continue
-        generations = read_generations(_verified(store, "runs", run["run"], GENERATIONS))
+    def _evaluations(
+        self, key: str, conditions: list[Condition]
+    ) -> Iterator[tuple[Condition, Evaluation, float | None]]:
+        path, first = self.store.run_output(key), conditions[0]
+        part, documents = self.manifest.parts[first.study], self.corpora[first.corpus]
+        protocol = self.manifest.corpus_of(first).protocol
+        if path.name == PREDICTIONS:
+            ceilings = {(fact["task"], fact["split"]): fact["ceiling"] for fact in part.tagging}
+            found = evaluate_spans(documents, read_predictions(path, documents)[0], protocol)
+            yield first, found, ceilings.get((first.task, first.split))
+            return
+        generations = read_generations(path)
         for at in conditions:
-            found = evaluate_generations(generations=generations, **reading(at))
-            best = ceiling(
-                at._replace(system="", prompt="", regime="", constraint="", training_size="")
-            )
-            yield RunResult(at, *known, Outcome.of(found), best, provenance, leaked), found
+            reading = {
+                "corpus": documents,
+                "fmt": get_format(at.format),
+                "labels": tuple(part.labels[at.task]),
+                "grounder": at.grounder,
+                "protocol": protocol,
+                "window": part.settings.tasks[at.task].window,
+            }
+            if (shared := (at.corpus, at.format, at.grounder)) not in self._ceilings:
+                self._ceilings[shared] = evaluate_gold(**reading).score.recall
+            found = evaluate_generations(generations=generations, **reading)
+            yield at, found, self._ceilings[shared]
+
+    def _provenance(self, key: str, adapter: str | None, corpus: str) -> dict[str, Any]:
+        record = self.store.run_record(key)
+        inputs, trained = record.inputs, self.store.trained(adapter) if adapter else None
+        if trained and trained.weights_sha256 != inputs.get("adapter"):
+            trained = None  # It was trained again after this run.
+        return {
+            "limit": inputs.get("limit"),
+            "prompt_tokens": record.prompt_tokens,
+            "output_tokens": record.output_tokens,
+            "training_seconds": trained.seconds if trained else record.training_seconds,
+            "generation_seconds": record.seconds,
+            "illegal_transitions": record.illegal_transitions,
+            "adapter_key": adapter,
+            "run_key": key,
+            "model": record.model,
+            "model_revision": inputs.get("tagger", inputs).get("model_revision"),
+            "template_sha256": inputs.get("template"),
+            "corpus_sha256": self.store.corpus_digest(corpus),
+            "weights_sha256": inputs.get("adapter"),
+            "generations_sha256": record.output[1],
+            "dtype": inputs.get("precision"),
+            "hardware": record.hardware,
+            "versions": _listed(record.versions),
+            "training_hardware": trained and trained.hardware,
+            "training_versions": trained and _listed(trained.versions),
+            "finished_at": record.finished,
+        }
 
 
-def _served(engine: str, settings: dict[str, Any]) -> dict[str, Any]:
-    decodes = engine not in ("imported", *KINDS)
-    return {
-        "engine": engine,
-        "concurrency": settings["concurrency"] if decodes else None,
-        "draft_tokens": settings.get("draft_tokens", 0) if decodes and engine != "server" else None,
-    }
-
-
-def _verified(store: Store, kind: Kind, key: str, name: str) -> Path:
-    path = store.folder(kind, key) / name
-    if store.record(kind, key)[f"{path.stem}_sha256"] != file_digest(path):
-        raise SpanrefError(f"{path}: changed since it was stored. Delete its folder and run again.")
-    return path
-
-
-def _provenance(run: dict[str, Any], corpus: str, store: Store) -> dict[str, Any]:
-    record, adapter = store.record("runs", run["run"]), run["adapter"]
-    inputs = record["inputs"]
-    # Adapters are large, so a store may have been copied without them.
-    training = (
-        store.record("adapters", adapter) if adapter and store.has("adapters", adapter) else {}
-    )
-
-    def versions(job: dict[str, Any]) -> str | None:
-        return ", ".join(map(" ".join, job["versions"].items())) if job else None
-
-    return {
-        "limit": inputs.get("limit"),
-        "prompt_tokens": record.get("prompt_tokens"),
-        "output_tokens": record.get("output_tokens"),
-        "training_seconds": training.get("seconds", record.get("training_seconds")),
-        "generation_seconds": record["seconds"],
-        "illegal_transitions": record.get("illegal_transitions"),
-        "adapter_key": adapter,
-        "run_key": run["run"],
-        "model": record["model"],
-        "model_revision": inputs.get("tagger", inputs).get("model_revision"),
-        "template_sha256": inputs.get("template"),
-        "corpus_sha256": store.record("corpora", corpus)["documents_sha256"],
-        "weights_sha256": inputs.get("adapter"),
-        "generations_sha256": record.get("generations_sha256") or record["predictions_sha256"],
-        "dtype": inputs.get("precision"),
-        "hardware": record["hardware"],
-        "versions": versions(record),
-        "training_hardware": training.get("hardware"),
-        "training_versions": versions(training),
-        "finished_at": record["finished"],
-    }
+def _listed(versions: dict[str, str] | None) -> str | None:
+    return ", ".join(map(" ".join, versions.items())) if versions else None

@@ -1,76 +1,76 @@
-"""A job as the schedulers see it, and one try at it."""
+"""Doing jobs in this process, one at a time."""
 
 import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Literal
 
 from ...corpora import SpanrefError
-from ..store.store import Kind, Store
+from ..jobs.base import Job
+from ..progress import Update
+from ..store.store import Store
 from ..store.workspace import Attempt, Workspace
 from .failures import cause_of, is_disk_full
 
-Update = Callable[[int, int], None]
 Watching = Callable[[], AbstractContextManager[Update]]
-# `found`: another process has stored it. `held`: another process is at work on it.
+# `found`: it is stored already. `held`: another process is at work on it.
 Outcome = Literal["done", "found", "held"]
 
 
+@dataclass
 class JobError(Exception):
-    """One job failed, and the others can go on. The message is the cause."""
+    """One job failed. The others can go on, but for those that load what it failed to load."""
+
+    cause: str
+    while_loading: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class Work:
-    """`key` needs no weights, so it is known before training. `needs` is an adapter's key."""
+class Executor:
+    """It keeps an engine or a trained tagger for as long as the next job can use it."""
 
-    executor: "JobSource"
-    job: Any
-    verb: str
-    key: str
-    is_stored: Callable[[], bool]
-    needs: str | None = None
+    def __init__(self, store: Store) -> None:
+        self._store, self._unloading = store, ExitStack()
+        self._holds: Hashable | None = None
+        self._loaded: Any = None
 
-    @property
-    def kind(self) -> Kind:
-        return "adapters" if self.verb == "train" else "runs"
-
-    @property
-    def name(self) -> str:
-        return f"{self.verb} {self.job.id}"
-
-    def manifest_entry(self, engine: str) -> dict[str, Any]:
-        """For a run that needs no adapter, and so is stored under the job's own key."""
-        return {"run": self.key if self.is_stored() else None, "job": self.key, "engine": engine}
-
-
-class JobSource(Protocol):
-    needs_device: bool
-
-    def work(self) -> Iterator[Work]: ...
-
-    def engines(self) -> set[str]: ...
-
-    def fetch(self, jobs: Sequence[Any]) -> None: ...
-
-    def do(self, job: Any, attempt: Attempt, update: Update) -> None: ...
+    def attempt(self, job: Job, watching: Watching) -> Outcome:
+        """`watching` is entered only if the job really starts."""
+        workspace = Workspace(self._store, job.key)
+        with workspace.claim() as claimed:
+            if not claimed:
+                return "held"
+            if not (found := job.stored(self._store)):
+                self._do(job, workspace, watching)
+            workspace.discard()
+        return "found" if found else "done"
 
     def close(self) -> None:
         """Frees the device. A later job loads again what it needs."""
-        ...
+        self._holds = self._loaded = None
+        self._unloading.close()
 
-
-def try_once(work: Work, store: Store, watching: Watching) -> Outcome:
-    """`watching` is entered only if the job really starts."""
-    workspace = Workspace(store, work.key)
-    with workspace.claim() as claimed:
-        if not claimed:
-            return "held"
-        if not (found := work.is_stored()):
-            _do(work, store, workspace, watching)
-        workspace.discard()
-    return "found" if found else "done"
+    def _do(self, job: Job, workspace: Workspace, watching: Watching) -> None:
+        attempt = None
+        try:
+            attempt = Attempt(workspace)
+            with watching() as attempt.show:
+                if job.loads != self._holds:
+                    self.close()
+                    with attempt.loading():
+                        self._loaded = self._unloading.enter_context(job.load(attempt.note))
+                    self._holds = job.loads
+                job.do(self._loaded, self._store, attempt)
+        except Exception as error:
+            if is_disk_full(error, self._store.root):
+                raise SpanrefError(
+                    f"{job.name}: the disk is full. Make room for {self._store.root} and run again."
+                ) from None
+            if attempt is None:
+                raise
+            cause = cause_of(error, job.to_save_memory)
+            attempt.fail(cause, traceback.format_exc())
+            raise JobError(cause, workspace.failed_loading()) from None
 
 
 def record_failure(store: Store, key: str, cause: str, detail: str) -> None:
@@ -79,26 +79,3 @@ def record_failure(store: Store, key: str, cause: str, detail: str) -> None:
     with workspace.claim() as claimed:
         if claimed:
             Attempt(workspace).fail(cause, detail)
-
-
-def _do(work: Work, store: Store, workspace: Workspace, watching: Watching) -> None:
-    attempt = None
-    try:
-        attempt = Attempt(workspace)
-        with watching() as show:
-
-            def update(done: int, total: int) -> None:
-                show(done, total)
-                attempt.note(done, total)
-
-            work.executor.do(work.job, attempt, update)
-    except Exception as error:
-        if is_disk_full(error, store.root):
-            raise SpanrefError(
-                f"{work.name}: the disk is full. Make room for {store.root} and run again."
-            ) from None
-        if attempt is None:
-            raise
-        cause = cause_of(error, training=work.kind == "adapters")
-        attempt.fail(cause, traceback.format_exc())
-        raise JobError(cause) from None

@@ -26,12 +26,11 @@ def is_disk_full(error: Exception, folder: Path) -> bool:
     )
 
 
-def cause_of(error: Exception, *, training: bool) -> str:
+def cause_of(error: Exception, to_save_memory: str) -> str:
     if isinstance(error, SpanrefError):
         return str(error)
     if isinstance(error, MemoryError) or any(words in str(error).lower() for words in _NO_MEMORY):
-        means = "use a smaller model" if training else "lower `generation.concurrency`"
-        return f"out of memory. Free the device, set a smaller `window`, or {means}."
+        return f"out of memory. Free the device, {to_save_memory}."
     first_line = str(error).strip().partition("\n")[0]
     return f"{type(error).__name__}: {first_line[:300]}"
 
@@ -42,6 +41,6 @@ def summary(failed: Mapping[str, str], outcome: str) -> str:
     for job, cause in failed.items():
         by_cause[cause].append(job)
     lines = [f"- {listing(jobs, 3)}: {cause}" for cause, jobs in by_cause.items()]
-    count = f"{len(failed)} job{'s' * (len(failed) > 1)}"
+    count = "1 job" if len(failed) == 1 else f"{len(failed)} jobs"
     advice = f"{outcome} Run again to retry only the rest."
     return "\n".join([f"{count} failed.", *lines, advice])

@@ -1,101 +1,61 @@
-"""Jobs of one part, packed so that another process can do them."""
+"""Jobs packed so that another process can do them."""
 
 import os
+import pickle
 import traceback
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from ...corpora import SpanrefError
 from ...corpora.plugins import load_plugin, loaded_plugins
-from ...experiments.jobs import RunJob
-from ...experiments.schema import Study
-from ...experiments.tasks import TaskData
-from ...formats import get_format
-from ..jobs.tagger_run import TaggingExecutor
-from ..libraries import set_up_libraries
+from ..jobs.base import Job
+from ..models import hardware
 from ..store.store import Store
-from .executor import JobError, Work, record_failure
+from .executor import JobError, record_failure
 from .failures import cause_of
 
 
-@dataclass(frozen=True)
 class Order:
-    """It holds the documents, so a corpus edited later cannot alter a job that is under way."""
+    """The jobs stay pickled until the plug-ins that they may need have been run."""
 
-    study: Study
-    tasks: Mapping[str, TaskData]
-    runs: Sequence[RunJob]
-    keys: Sequence[str]
-    training: bool
-    precision: str
-    store: Store
-    plugins: Sequence[Path]
-    directory: Path
+    def __init__(self, jobs: Sequence[Job], store: Store) -> None:
+        self.store, self._jobs = store, pickle.dumps({job.key: job for job in jobs})
+        self._plugins, self._directory = loaded_plugins(), Path.cwd()
 
-    def open(self) -> list[Work]:
-        """The jobs, rebuilt in this process and checked to have the keys that were ordered."""
+    def open(self, keys: Sequence[str]) -> list[Job]:
+        """Those jobs, once each is seen to have here the key that it was ordered with."""
         try:
-            return self._rebuilt()
+            return self._checked(keys)
         except Exception as error:
-            cause = cause_of(error, training=self.training)
-            for key in self.keys:
+            cause = cause_of(error, Job.to_save_memory)
+            for key in keys:
                 record_failure(self.store, key, cause, traceback.format_exc())
             raise JobError(cause) from None
 
-    def _rebuilt(self) -> list[Work]:
-        os.chdir(self.directory)
+    def _checked(self, keys: Sequence[str]) -> list[Job]:
+        os.chdir(self._directory)
         # The weights were fetched beforehand, and many compute nodes have no network.
         os.environ["HF_HUB_OFFLINE"] = "1"
-        for path in self.plugins:
+        for path in self._plugins:
             load_plugin(path)
-        for name in {run.setting.format for run in self.runs if not run.is_tagger}:
-            try:
-                get_format(name)
-            except SpanrefError:
-                raise SpanrefError(
-                    f"a worker process does not know the format {name!r}. Put it in a plug-in "
-                    "file, or run with --workers 0."
-                ) from None
-        set_up_libraries(training=self.training)
-        from ..jobs.adapter import Prepared, Tokenisations
-        from ..jobs.local_run import Executor
-        from ..models.hardware import precision
-
-        if (here := precision()) != self.precision:
+        here = hardware.precision()
+        try:
+            ordered = pickle.loads(self._jobs)
+            jobs = [ordered[key] for key in keys]
+            keys_here = [job.key for job in jobs]
+        except SpanrefError as error:
             raise SpanrefError(
-                f"the job was planned in {self.precision}, but this device runs in "
-                f"{here}. On Slurm, check `gpus` and `precision`."
+                f"in a worker process: {str(error).rstrip('.')}. If your script defines it, put it "
+                "in a plug-in file, or run with --workers 0."
+            ) from None
+        if planned := next((job.precision for job in jobs if job.precision != here), None):
+            raise SpanrefError(
+                f"the job was planned in {planned}, but this device runs in {here}. On Slurm, "
+                "check `gpus` and `precision`."
             )
-        given = self.study, self.runs, self.tasks
-        if self.runs[0].is_tagger:
-            executor = TaggingExecutor(*given, self.store)
-        else:
-            executor = Executor(Prepared(*given, Tokenisations()), self.store, {})
-        works = {work.key: work for work in executor.work()}
-        if not works.keys() >= set(self.keys):
+        if keys_here != list(keys):
             raise SpanrefError(
                 "the model, a plug-in or the installed libraries changed after the job was "
                 "planned. Start the study again."
             )
-        return [works[key] for key in self.keys]
-
-
-def order_for(works: Sequence[Work], store: Store) -> Order:
-    """`works` are of one part, and have one verb."""
-    executor: Any = works[0].executor
-    prepared: Any = executor if isinstance(executor, TaggingExecutor) else executor.prepared
-    jobs = {work.job for work in works}
-    runs = [run for run in prepared.runs if run in jobs or run.adapter in jobs]
-    return Order(
-        prepared.study,
-        prepared.tasks,
-        runs,
-        [work.key for work in works],
-        works[0].kind == "adapters",
-        prepared.precision,
-        store,
-        loaded_plugins(),
-        Path.cwd(),
-    )
+        return jobs

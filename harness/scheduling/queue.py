@@ -1,156 +1,104 @@
-"""Doing what a store lacks: each job once, whoever else is at work, and on past any failure."""
+"""Doing jobs: each once, whoever else is at work on the store, and on past any failure."""
 
 import logging
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from threading import Event, Lock
 from time import sleep
-from typing import Protocol
 
-from ...corpora.errors import listing
+from ..jobs.base import Job
 from ..progress import JobProgress, showing_progress
 from ..store.store import Store
-from ..store.workspace import Workspace
-from .executor import JobError, JobSource, Outcome, Watching, Work, try_once
+from .executor import Executor, JobError, Outcome, record_failure
+from .workers import Worker
 
 log = logging.getLogger("spanref")
 
 _PAUSE_SECONDS = 2
 
 
-class Lane(Protocol):
-    """A place where jobs are done, one at a time."""
-
-    def attempt(self, work: Work, watching: Watching) -> Outcome: ...
-
-    def close(self) -> None: ...
-
-
-class RemoteLane(Lane, Protocol):
-    def stop(self) -> None:
-        """Called from another thread, to end the job under way and refuse any more."""
-        ...
-
-
-def find_missing(executors: Sequence[JobSource], store: Store) -> list[Work]:
-    """Also fetches their weights. A job that several parts need counts once."""
-    needed: dict[str, Work] = {}
-    for work in (work for executor in executors for work in executor.work()):
-        needed.setdefault(work.key, work)
-    lacking = {key: work for key, work in needed.items() if not work.is_stored()}
-    for key in needed.keys() - lacking.keys():
-        _tidy(Workspace(store, key))
-    to_do, in_all = (Counter(work.kind for work in own.values()) for own in (lacking, needed))
-    engines = sorted({engine for executor in executors for engine in executor.engines()})
-    log.info(
-        f"To do: {to_do['adapters']} of {in_all['adapters']} adapters and {to_do['runs']} of "
-        f"{in_all['runs']} runs ({listing(engines)})."
-    )
-    for executor in executors:
-        executor.fetch([work.job for work in lacking.values() if work.executor is executor])
-    return [*lacking.values()]
-
-
-def do_all(
-    works: Sequence[Work], store: Store, workers: Sequence[RemoteLane] = ()
-) -> dict[str, str]:
+def do_all(jobs: Sequence[Job], store: Store, workers: Sequence[Worker] = ()) -> dict[str, str]:
     """Returns the cause of each failure. Any `workers` take the jobs that need a device."""
     if workers:  # Training goes first, so that no device ends up waiting for one last adapter.
-        works = sorted(works, key=lambda work: work.kind == "runs")
-    with showing_progress(len(works)) as progress, ThreadPoolExecutor(len(workers) or 1) as pool:
-        queue = _Queue(works, progress)
-        draining = [pool.submit(queue.drain, w, lambda j: j.executor.needs_device) for w in workers]
+        needed = {job.needs for job in jobs}
+        jobs = sorted(jobs, key=lambda job: job.key not in needed)
+    with showing_progress(len(jobs)) as progress, ThreadPoolExecutor(len(workers) or 1) as pool:
+        queue = _Queue(jobs, store, progress)
+        draining = [pool.submit(queue.drain, w, lambda job: job.needs_device) for w in workers]
         try:
-            queue.drain(_ThisProcess(store), lambda j: not (workers and j.executor.needs_device))
+            queue.drain(Executor(store), lambda job: not (workers and job.needs_device))
             for thread in draining:
                 thread.result()
         finally:
             queue.stopping.set()
             for worker in workers:
                 worker.stop()
-    return {work.name: cause for work, cause in queue.failed.items()}
-
-
-def _tidy(workspace: Workspace) -> None:
-    """A process can die between storing a job and clearing up after it."""
-    if workspace.folder.exists():
-        with workspace.claim() as claimed:
-            if claimed:
-                workspace.discard()
-
-
-class _ThisProcess:
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._open: JobSource | None = None
-
-    def attempt(self, work: Work, watching: Watching) -> Outcome:
-        if work.executor is not self._open:
-            self.close()
-        self._open = work.executor
-        return try_once(work, self._store, watching)
-
-    def close(self) -> None:
-        executor, self._open = self._open, None
-        if executor:
-            executor.close()
+    return {job.name: cause for job, cause in queue.failed.items()}
 
 
 class _Queue:
-    def __init__(self, works: Sequence[Work], progress: JobProgress) -> None:
-        self._pending, self._progress = {work.key: work for work in works}, progress
-        self._taken: set[Work] = set()
+    def __init__(self, jobs: Sequence[Job], store: Store, progress: JobProgress) -> None:
+        self._pending, self._store, self._progress = {job.key: job for job in jobs}, store, progress
+        self._taken: set[Job] = set()
+        self._cannot_load: dict[Hashable, str] = {}
         self._lock, self._told = Lock(), 0
-        self.failed: dict[Work, str] = {}
+        self.failed: dict[Job, str] = {}
         self.stopping = Event()
 
-    def drain(self, lane: Lane, fits: Callable[[Work], bool]) -> None:
-        held: set[Work] = set()
+    def drain(self, lane: Executor | Worker, fits: Callable[[Job], bool]) -> None:
+        held: set[Job] = set()
         with closing(lane):
             while not self.stopping.is_set() and any(map(fits, [*self._pending.values()])):
-                if work := self._take(lambda work: fits(work) and work not in held):
+                if job := self._take(lambda job: fits(job) and job not in held):
                     try:
-                        if not self._settle(lane, work):
-                            held.add(work)
+                        outcome = self._try(lane, job)
                     except BaseException:
                         self.stopping.set()
                         raise
+                    with self._lock:
+                        self._taken.remove(job)
+                        if outcome == "held":
+                            held.add(job)
+                        else:
+                            del self._pending[job.key]
                 elif held:
                     self._wait_for_others()
                     held.clear()
                 else:
                     self.stopping.wait(0.1)
 
-    def _take(self, fits: Callable[[Work], bool]) -> Work | None:
+    def _take(self, fits: Callable[[Job], bool]) -> Job | None:
         with self._lock:
-            for work in self._pending.values():
-                if work not in self._taken and work.needs not in self._pending and fits(work):
-                    self._taken.add(work)
-                    return work
+            for job in self._pending.values():
+                if job not in self._taken and job.needs not in self._pending and fits(job):
+                    self._taken.add(job)
+                    return job
         return None
 
-    def _settle(self, lane: Lane, work: Work) -> bool:
-        """False if it must wait for another process."""
-        outcome = None
-        if any(failed.key == work.needs for failed in [*self.failed]):
+    def _try(self, lane: Executor | Worker, job: Job) -> Outcome | None:
+        """None if it failed, or cannot be done."""
+        if job.stored(self._store) or any(other.key == job.needs for other in [*self.failed]):
             self._progress.skip()
-        else:
-            try:
-                outcome = lane.attempt(work, partial(self._progress.job, work.name))
-            except JobError as error:
-                self.failed[work] = str(error)
-                self._progress.say(f"failed {work.name}: {error}")
-                lane.close()  # An engine that failed may still hold its requests.
+            return None
+        if cause := self._cannot_load.get(job.loads):
+            self.failed[job] = cause
+            record_failure(self._store, job.key, cause, cause)
+            self._progress.skip()
+            return None
+        try:
+            outcome = lane.attempt(job, partial(self._progress.job, job.name))
+        except JobError as error:
+            self.failed[job] = error.cause
+            if error.while_loading and job.loads:
+                self._cannot_load[job.loads] = error.cause
+            self._progress.say(f"failed {job.name}: {error.cause}")
+            lane.close()  # An engine that failed may still hold its requests.
+            return None
         if outcome == "found":
             self._progress.skip()
-        with self._lock:
-            self._taken.remove(work)
-            if outcome != "held":
-                del self._pending[work.key]
-        return outcome != "held"
+        return outcome
 
     def _wait_for_others(self) -> None:
         if self._told != (left := len(self._pending)):

@@ -12,17 +12,18 @@ from typing import Any
 
 from ...corpora import SpanrefError
 from ...experiments.site_settings import Site
-from ..libraries import require
+from ..jobs.base import Job
+from ..libraries import optional_library
 from ..store.store import Store
 from ..store.workspace import Workspace
-from .executor import JobError, Work
-from .orders import order_for
+from .executor import JobError
+from .orders import Order
 from .queue import do_all
 from .slurm_queue import JOB_NAMES, Ticket, queued_jobs, read_ticket, write_ticket
 
 _REQUEUES = 20
 
-Group = list[Work]
+Group = list[Job]
 
 
 @dataclass(frozen=True)
@@ -38,63 +39,65 @@ class Submission:
 class _Task:
     """One element of an array. All elements read one file, which holds each corpus once."""
 
-    orders: Path
-    number: int
+    order: Path
+    keys: list[str]
 
     def __call__(self) -> None:
-        failed: dict[str, str] = {}
-        for order in pickle.loads(self.orders.read_bytes())[self.number]:
-            try:
-                failed |= do_all(order.open(), order.store)
-            except JobError as error:
-                failed[order.study.name] = str(error)
+        order = pickle.loads(self.order.read_bytes())
+        try:
+            failed = do_all(order.open(self.keys), order.store)
+        except JobError as error:
+            raise SpanrefError(error.cause) from None
         if failed:
             raise SpanrefError("\n".join(f"{name}: {cause}" for name, cause in failed.items()))
 
     def checkpoint(self) -> Any:
         """submitit requeues only a task that has this. All progress is in the store already."""
-        from submitit.helpers import DelayedSubmission
+        return _submitit().helpers.DelayedSubmission(self)
 
-        return DelayedSubmission(self)
+
+def _submitit() -> Any:
+    return optional_library("submitit", "submitting to Slurm", "slurm")
 
 
 def check_slurm() -> None:
-    require("submitting to Slurm", ["submitit"], "slurm")
+    _submitit()
     if absent := [name for name in ("sbatch", "srun", "squeue") if not shutil.which(name)]:
         raise SpanrefError(f"{absent[0]} is not on the PATH. Submit from a cluster's login node.")
 
 
 def submit_jobs(
-    works: Sequence[Work], store: Store, site: Site
+    jobs: Sequence[Job], store: Store, site: Site
 ) -> tuple[dict[str, str], dict[str, str]]:
     """Returns the Slurm ids of the jobs sent now, and of those that were queued before."""
     in_queue = queued_jobs()
-    tickets = {work.key: read_ticket(Workspace(store, work.key)) for work in works}
-    queued = {key: own.job for key, own in tickets.items() if own and own.job in in_queue}
-    training = [work for work in works if work.kind == "adapters" and work.key not in queued]
+    tickets = {job.key: read_ticket(Workspace(store, job.key)) for job in jobs}
+    queued = {key: t.job for key, t in tickets.items() if t and t.job in in_queue}
+    needed = {job.needs for job in jobs}
+    first = {job.key: job for job in jobs if job.key in needed and job.key not in queued}
     # Slurm is about to drop the runs that waited for an adapter which has to be sent again.
-    for work in works:
-        if any(work.needs == own.key for own in training):
-            queued.pop(work.key, None)
-    runs = [work for work in works if work.verb == "generate" and work.key not in queued]
-    by_adapter = _grouped(runs, lambda work: work.needs or work.job.setting)
+    for job in jobs:
+        if job.needs in first:
+            queued.pop(job.key, None)
+    rest = [job for job in jobs if job.key not in queued and job.key not in first]
+    # An element of an array makes all the runs of one adapter, prompted setting or trained tagger.
+    groups = _grouped(rest, lambda job: job.needs or (job.planned.setting, job.planned.seed))
     arrays = _Arrays(store, site)
-    if trained := arrays.send([[work] for work in training]):
-        array, _, element = trained[0].partition("_")
-        following = [by_adapter.pop(work.key) for work in training]
+    if sent := arrays.send([[job] for job in first.values()]):
+        array, _, element = sent[0].partition("_")
+        following = [groups.pop(key) for key in first]
         arrays.send(following, f"{'aftercorr' if element else 'afterok'}:{array}")
-    for key in [key for key in queued if key in by_adapter]:
-        arrays.send([by_adapter.pop(key)], f"afterok:{queued[key]}")
-    arrays.send([*by_adapter.values()])
-    tagging = (work for work in works if work.verb == "tag" and work.key not in queued)
-    arrays.send([*_grouped(tagging, lambda work: (work.job.setting, work.job.seed)).values()])
-    return arrays.sent, {work.job.id: queued[work.key] for work in works if work.key in queued}
+    for key in [key for key in queued if key in groups]:
+        arrays.send([groups.pop(key)], f"afterok:{queued[key]}")
+    for verb in JOB_NAMES:
+        arrays.send([group for group in groups.values() if group[0].verb == verb])
+    return arrays.sent, {job.planned.id: queued[job.key] for job in jobs if job.key in queued}
 
 
-def _grouped(works: Iterable[Work], key: Callable[[Work], Hashable]) -> dict[Hashable, Group]:
+def _grouped(jobs: Iterable[Job], key: Callable[[Job], Hashable]) -> dict[Hashable, Group]:
     groups: dict[Hashable, Group] = defaultdict(list)
-    for work in works:
-        groups[key(work)].append(work)
+    for job in jobs:
+        groups[key(job)].append(job)
     return groups
 
 
@@ -105,39 +108,32 @@ class _Arrays:
 
     def send(self, groups: Sequence[Group], dependency: str | None = None) -> list[str]:
         """One array, with an element for each group. Returns their Slurm ids."""
-        from submitit.core.utils import FailedJobError
-
         if not groups:
             return []
         verb, parent = groups[0][0].verb, (self._store.root / "slurm").resolve()
         parent.mkdir(exist_ok=True)
         folder = Path(tempfile.mkdtemp(prefix=f"{datetime.now():%Y%m%d-%H%M}-{verb}-", dir=parent))
-        orders = [
-            [order_for(own, self._store) for own in _grouped(group, lambda w: w.executor).values()]
-            for group in groups
-        ]
-        (folder / "orders.pickle").write_bytes(pickle.dumps(orders))
-        tasks = [_Task(folder / "orders.pickle", number) for number in range(len(groups))]
+        order = Order([job for group in groups for job in group], self._store)
+        (folder / "order.pickle").write_bytes(pickle.dumps(order))
+        tasks = [_Task(folder / "order.pickle", [job.key for job in group]) for group in groups]
         try:
-            jobs = self._executor(folder, verb, dependency).submit_array(tasks)
-        except FailedJobError as error:
+            elements = self._executor(folder, verb, dependency).submit_array(tasks)
+        except _submitit().core.utils.FailedJobError as error:
             shutil.rmtree(folder)
-            earlier = f" {len(self.sent)} other jobs are queued." * bool(self.sent)
+            earlier = f" {len(self.sent)} other jobs are queued." if self.sent else ""
             said = " ".join(str(error).split()).rstrip(".")
             raise SpanrefError(f"Slurm refused the jobs that {verb}: {said}.{earlier}") from None
-        for group, job in zip(groups, jobs, strict=True):
-            for work in group:
-                ticket = Ticket(job.job_id, str(job.paths.stdout))
-                write_ticket(Workspace(self._store, work.key), ticket)
-                self.sent[work.job.id] = job.job_id
-        return [job.job_id for job in jobs]
+        for group, element in zip(groups, elements, strict=True):
+            ticket = Ticket(element.job_id, str(element.paths.stdout))
+            for job in group:
+                write_ticket(Workspace(self._store, job.key), ticket)
+                self.sent[job.planned.id] = element.job_id
+        return [element.job_id for element in elements]
 
     def _executor(self, folder: Path, verb: str, dependency: str | None) -> Any:
-        from submitit import SlurmExecutor
-
         asked = self._site.resources("generate" if verb == "generate" else "train")
         flags = {key: value == "true" or value for key, value in asked.sbatch.items()}
-        executor = SlurmExecutor(folder, max_num_timeout=_REQUEUES)
+        executor = _submitit().SlurmExecutor(folder, max_num_timeout=_REQUEUES)
         executor.update_parameters(
             job_name=JOB_NAMES[verb],
             partition=asked.partition,

@@ -6,7 +6,7 @@ import subprocess
 from typing import NamedTuple
 
 from ...corpora import SpanrefError
-from ..store.store import write_atomically
+from ..store.files import write_atomically
 from ..store.workspace import Workspace
 
 JOB_NAMES = {verb: f"spanref-{verb}" for verb in ("train", "generate", "tag")}
@@ -45,7 +45,7 @@ def queued_jobs() -> dict[str, str]:
         raise SpanrefError(f"Slurm cannot be asked what is queued: {done.stderr.strip()}")
     rows = (line.strip().split("|", 2) for line in done.stdout.splitlines())
     return {
-        job: state.lower() + f" ({reason})" * (reason != "None")
+        job: state.lower() if reason == "None" else f"{state.lower()} ({reason})"
         for job, state, reason in rows
         if state != "COMPLETING"
     }

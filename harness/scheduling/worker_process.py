@@ -4,11 +4,12 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from multiprocessing.connection import Connection
 
 from ...corpora import SpanrefError
-from .executor import JobError, Update, try_once
+from ..progress import Update
+from .executor import Executor, JobError
 from .workers import STARTED
 
 
@@ -24,21 +25,17 @@ def serve(pipe: Connection) -> None:
         tell(STARTED)
         yield lambda done, total: tell((done, total))
 
-    order, key = pipe.recv()
-    try:
-        works = {work.key: work for work in order.open()}
-    except JobError as error:
-        return tell(error)
-    try:
-        while True:
-            tell(try_once(works[key], order.store, watching))
-            _, key = pipe.recv()
-    except (JobError, SpanrefError) as error:
-        tell(error)
-    except EOFError:
-        pass
-    finally:
-        works[key].executor.close()
+    (order, keys), key = pipe.recv()
+    with closing(Executor(order.store)) as executor:
+        try:
+            jobs = dict(zip(keys, order.open(keys), strict=True))
+            while True:
+                tell(executor.attempt(jobs[key], watching))
+                _, key = pipe.recv()
+        except (JobError, SpanrefError) as error:
+            tell(error)
+        except EOFError:
+            pass
 
 
 if __name__ == "__main__":

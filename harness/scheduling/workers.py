@@ -12,9 +12,11 @@ from threading import Lock
 from typing import Any
 
 from ...corpora import SpanrefError
+from ..jobs.base import Job
 from ..store.store import Store
-from .executor import JobError, Outcome, Watching, Work, record_failure
-from .orders import order_for
+from ..store.workspace import Workspace
+from .executor import JobError, Outcome, Watching, record_failure
+from .orders import Order
 
 STARTED = "started"
 _SECONDS_TO_END = 30
@@ -42,22 +44,22 @@ def devices_for(workers: int | None, gpus: int) -> list[dict[str, str]]:
 class Worker:
     """Speaks to `worker_process`, which holds the claims, so that they end only when it does."""
 
-    def __init__(self, variables: Mapping[str, str], works: Sequence[Work], store: Store) -> None:
-        self._variables, self._works, self._store = variables, works, store
+    def __init__(self, variables: Mapping[str, str], jobs: Sequence[Job], store: Store) -> None:
+        self._variables, self._jobs, self._store = variables, jobs, store
         self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
         self._purpose: object = None
         self._lock, self._stopped = Lock(), False
 
-    def attempt(self, work: Work, watching: Watching) -> Outcome:
+    def attempt(self, job: Job, watching: Watching) -> Outcome:
         order = None
-        if not self._child or _purpose_of(work) != self._purpose:
+        if not self._child or _purpose_of(job) != self._purpose:
             self.close()
-            self._purpose = _purpose_of(work)
-            alike = [own for own in self._works if _purpose_of(own) == self._purpose]
-            order = order_for(alike, self._store)
+            self._purpose = _purpose_of(job)
+            alike = [other for other in self._jobs if _purpose_of(other) == self._purpose]
+            order = Order(alike, self._store), [other.key for other in alike]
         process, pipe = self._child or self._start()
         try:
-            pipe.send((order, work.key))
+            pipe.send((order, job.key))
             if (message := _receive(pipe)) == STARTED:
                 with watching() as update:
                     while isinstance(message := _receive(pipe), tuple):
@@ -67,8 +69,9 @@ class Worker:
             cause = _cause_of_death(process.wait())
             if self._stopped:
                 raise SpanrefError("the study was stopped") from None
-            record_failure(self._store, work.key, cause, cause)
-            raise JobError(cause) from None
+            while_loading = Workspace(self._store, job.key).failed_loading()
+            record_failure(self._store, job.key, cause, cause)
+            raise JobError(cause, while_loading) from None
 
     def close(self) -> None:
         if self._child:
@@ -109,8 +112,8 @@ class Worker:
         return self._child
 
 
-def _purpose_of(work: Work) -> object:
-    return work.executor, work.verb, work.job.setting.system
+def _purpose_of(job: Job) -> object:
+    return job.verb, job.planned.setting.system, job.loads
 
 
 def _receive(pipe: Connection) -> Any:

@@ -13,3 +13,7 @@ def digest(value: object) -> str:
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def key_of(inputs: object) -> str:
+    return digest(inputs)[:24]

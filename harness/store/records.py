@@ -1,63 +1,100 @@
-"""The files of a finished job."""
+"""record.json: what a finished job was made from, where, and at what cost."""
 
-import json
-import os
-import platform
-from collections.abc import Collection, Sequence
-from dataclasses import asdict
-from datetime import UTC, datetime
-from importlib import metadata
-from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from ...corpora import Query
-from ...scorers import Generation
-from ..engines.base import Completion
-from .keys import file_digest
-from .store import GENERATIONS, RECORD, write_versioned
+from pydantic import BaseModel, ConfigDict, model_validator, with_config
+from typing_extensions import TypedDict
+
+RECORD = "record.json"
+GENERATIONS = "generations.jsonl"
+PREDICTIONS = "predictions.jsonl"
+DOCUMENTS = "documents.jsonl"
+WEIGHTS = "adapter_model.safetensors"
 
 
-def as_generations(
-    numbered: Sequence[tuple[Query, int]], completions: Sequence[Completion]
-) -> list[Generation]:
-    return [
-        Generation(query.document_id, done.text, done.finish_reason, number, query.start, query.end)
-        for (query, number), done in zip(numbered, completions, strict=True)
-    ]
+@with_config(ConfigDict(extra="allow"))
+class _Training(TypedDict):
+    method: str
+    epochs: float
 
 
-def write_generations(
-    folder: Path, numbered: Sequence[tuple[Query, int]], completions: Sequence[Completion]
-) -> dict[str, Any]:
-    """Returns what the record says of them."""
-    tokens = [{"prompt_tokens": c.prompt_tokens, "output_tokens": c.tokens} for c in completions]
-    # JSON from elsewhere can hold half a surrogate pair, which only its escape can store.
-    with (folder / GENERATIONS).open("w", encoding="utf-8", errors="backslashreplace") as file:
-        for generation, own in zip(as_generations(numbered, completions), tokens, strict=True):
-            print(json.dumps(asdict(generation) | own, ensure_ascii=False), file=file)
-    counts = {key: [own[key] for own in tokens] for key in tokens[0]}
-    totals = {key: None if None in own else sum(filter(None, own)) for key, own in counts.items()}
-    return totals | {"generations_sha256": file_digest(folder / GENERATIONS)}
+@with_config(ConfigDict(extra="allow"))
+class Inputs(TypedDict, total=False):
+    """All that a job's key digests. Only the fields that are read back are declared."""
+
+    model_revision: str | None
+    template: str
+    precision: str | None
+    training: _Training
+    engine: str
+    adapter: str | None
+    limit: int
+    tagger: dict[str, Any]
 
 
-def write_record(
-    folder: Path, job: str, model: str, inputs: dict[str, Any], measured: dict[str, Any]
-) -> None:
-    record = {
-        "id": job,
-        "model": model,
-        "inputs": inputs,
-        "finished": datetime.now(UTC).isoformat(timespec="seconds"),
-    }
-    write_versioned(folder / RECORD, record | measured)
+class JobRecord(BaseModel):
+    id: str
+    model: str
+    inputs: Inputs
+    finished: str
+    hardware: str
+    versions: dict[str, str]
+    threads: int | None = None
+    attempts: int = 1
+    seconds: float | None
 
 
-def cpu_environment(libraries: Collection[str]) -> dict[str, Any]:
-    hardware = f"{platform.machine()} CPU, {os.cpu_count()} cores"
-    return {"hardware": hardware, "versions": versions(libraries)}
+class AdapterRecord(JobRecord):
+    examples: int
+    prompt_tokens: int
+    target_tokens: int
+    examples_a_pass: int = 1
+    losses: list[float]
+    weights_sha256: str
+
+    @property
+    def timed_tokens(self) -> float | None:
+        """The tokens that its seconds went on."""
+        training = self.inputs.get("training")
+        return (self.prompt_tokens + self.target_tokens) * training["epochs"] if training else None
 
 
-def versions(libraries: Collection[str]) -> dict[str, str]:
-    installed = {item.name: item.version for item in metadata.distributions()}
-    found = sorted({"spanref", *libraries} & installed.keys())
-    return {"python": platform.python_version(), **{name: installed[name] for name in found}}
+class RunRecord(JobRecord):
+    """A run stores either generations or spans."""
+
+    prompt_tokens: int | None = None
+    output_tokens: int | None = None
+    generations_sha256: str | None = None
+    training_seconds: float | None = None
+    illegal_transitions: int | None = None
+    predictions_sha256: str | None = None
+
+    @property
+    def timed_tokens(self) -> float | None:
+        return self.output_tokens
+
+    @property
+    def output(self) -> tuple[str, str | None]:
+        """The name of its file, and that file's digest."""
+        if self.predictions_sha256:
+            return PREDICTIONS, self.predictions_sha256
+        return GENERATIONS, self.generations_sha256
+
+    @model_validator(mode="after")
+    def _has_output(self) -> Self:
+        if not self.output[1]:
+            raise ValueError("it has neither generations_sha256 nor predictions_sha256")
+        return self
+
+
+class CorpusRecord(BaseModel):
+    documents_sha256: str
+
+
+class Trained(BaseModel):
+    """What the runs of an adapter need to know of it. This outlasts the adapter's folder."""
+
+    weights_sha256: str
+    seconds: float | None = None
+    hardware: str | None = None
+    versions: dict[str, str] | None = None

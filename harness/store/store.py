@@ -1,48 +1,42 @@
 """Finished jobs as plain files, each in a folder named by the digest of its inputs."""
 
-import json
-import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-from ...corpora import SpanrefError
-from ...corpora.files import read_text
-from .keys import digest
-
-FORMAT_VERSION = 1
-RECORD = "record.json"
-GENERATIONS = "generations.jsonl"
-PREDICTIONS = "predictions.jsonl"
-DOCUMENTS = "documents.jsonl"
-WEIGHTS = "adapter_model.safetensors"
-SCRATCH = "scratch-"
+from ...corpora import Document, SpanrefError, read_corpus
+from ...corpora.jsonl import as_jsonl
+from .files import SCRATCH, rename_durably, write_atomically
+from .keys import file_digest, key_of
+from .records import DOCUMENTS, RECORD, WEIGHTS, AdapterRecord, CorpusRecord, RunRecord, Trained
+from .versions import read_stored, write_stored
 
 Kind = Literal["adapters", "runs", "corpora"]
 
 
-def key_of(inputs: object) -> str:
-    return digest(inputs)[:24]
+@dataclass(frozen=True)
+class Adapter:
+    folder: Path
+    digest: str
 
 
 class Store:
+    """`recalled` has adapters that were deleted before the store kept notes of them."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
+        self.recalled: dict[str, Trained] = {}
 
     def folder(self, kind: Kind, key: str) -> Path:
         return self.root / kind / key
 
     def has(self, kind: Kind, key: str) -> bool:
         return (self.folder(kind, key) / RECORD).is_file()
-
-    def record(self, kind: Kind, key: str) -> dict[str, Any]:
-        return read_versioned(self.folder(kind, key) / RECORD)
-
-    def records(self, kind: Kind) -> Iterator[dict[str, Any]]:
-        return map(read_versioned, sorted(self.root.glob(f"{kind}/*/{RECORD}")))
 
     @contextmanager
     def writing(self, kind: Kind, key: str, within: Path | None = None) -> Iterator[Path]:
@@ -60,36 +54,84 @@ class Store:
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
 
+    def job_records(self) -> Iterator[AdapterRecord | RunRecord]:
+        for kind, record in (("adapters", AdapterRecord), ("runs", RunRecord)):
+            for path in sorted(self.root.glob(f"{kind}/*/{RECORD}")):
+                yield read_stored(path, record)
 
-def rename_durably(folder: Path, target: Path) -> None:
-    """Without the sync, a power cut could leave the new name on empty files."""
-    for path in filter(Path.is_file, folder.rglob("*")):
-        with path.open("rb+") as file:
-            os.fsync(file.fileno())
-    folder.rename(target)
+    def run_record(self, key: str) -> RunRecord:
+        return read_stored(self.folder("runs", key) / RECORD, RunRecord)
+
+    def run_output(self, key: str) -> Path:
+        name, recorded = self.run_record(key).output
+        return _unchanged(self.folder("runs", key) / name, recorded)
+
+    def finished_run(self, inputs: Mapping[str, Any], adapter: str | None) -> str | None:
+        """The key of the stored run. It covers the weights, where the job has the adapter's key."""
+        if adapter:
+            if not (trained := self.trained(adapter)):
+                return None
+            inputs = {**inputs, "adapter": trained.weights_sha256}
+        return key if self.has("runs", key := key_of(inputs)) else None
+
+    def has_weights(self, key: str) -> bool:
+        return self.has("adapters", key) and (self.folder("adapters", key) / WEIGHTS).is_file()
+
+    def adapter(self, key: str) -> Adapter:
+        if not (self.has_weights(key) and (trained := self.trained(key))):
+            raise SpanrefError(f"{self.folder('adapters', key)}: the adapter's weights are missing")
+        weights = _unchanged(self.folder("adapters", key) / WEIGHTS, trained.weights_sha256)
+        return Adapter(weights.parent, trained.weights_sha256)
+
+    def trained(self, key: str) -> Trained | None:
+        """None if the adapter was never trained. It may have been deleted since."""
+        record, weights = (self.folder("adapters", key) / name for name in (RECORD, WEIGHTS))
+        if not record.is_file():
+            note = self._note(key)
+            return read_stored(note, Trained) if note.is_file() else self.recalled.get(key)
+        trained = read_stored(record, Trained)
+        # Hashing all of a sweep's weights takes minutes, so only those written later are checked.
+        if weights.is_file() and weights.stat().st_ctime_ns >= record.stat().st_ctime_ns:
+            trained.weights_sha256 = _digest_of(weights)
+        return trained
+
+    def note_adapter(self, key: str) -> None:
+        """Lets the adapter's runs be found once its folder is deleted."""
+        if trained := self.trained(key):
+            self._note(key).parent.mkdir(exist_ok=True)
+            write_stored(self._note(key), trained)
+
+    def keep_corpus(self, documents: Sequence[Document]) -> str:
+        content = as_jsonl(documents)
+        if not self.has("corpora", key := key_of(content)):
+            with self.writing("corpora", key) as folder:
+                write_atomically(folder / DOCUMENTS, content)
+                record = CorpusRecord(documents_sha256=file_digest(folder / DOCUMENTS))
+                write_stored(folder / RECORD, record)
+        return key
+
+    def corpus_digest(self, key: str) -> str:
+        return read_stored(self.folder("corpora", key) / RECORD, CorpusRecord).documents_sha256
+
+    def corpus(self, key: str) -> list[Document]:
+        path = self.folder("corpora", key) / DOCUMENTS
+        return read_corpus(_unchanged(path, self.corpus_digest(key)))
+
+    def _note(self, key: str) -> Path:
+        return self.root / "trained" / f"{key}.json"
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
-    scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}")
-    try:
-        scratch.write_bytes(content.encode() if isinstance(content, str) else content)
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
+def _unchanged(path: Path, recorded: str | None) -> Path:
+    if not path.is_file() or _digest_of(path) != recorded:
+        raise SpanrefError(f"{path}: changed since it was stored. Delete its folder and run again.")
+    return path
 
 
-def write_versioned(path: Path, content: dict[str, Any]) -> None:
-    write_atomically(path, json.dumps({"format_version": FORMAT_VERSION, **content}, indent=1))
+def _digest_of(path: Path) -> str:
+    status = path.stat()
+    return _cached_digest(path, status.st_ino, status.st_size, status.st_ctime_ns)
 
 
-def read_versioned(path: Path) -> dict[str, Any]:
-    try:
-        content = json.loads(read_text(path))
-        version = content["format_version"]
-    except (json.JSONDecodeError, KeyError, TypeError):
-        raise SpanrefError(f"{path}: damaged, or not written by spanref") from None
-    if version != FORMAT_VERSION:
-        raise SpanrefError(
-            f"{path}: stored in format {version}, and this spanref reads {FORMAT_VERSION}. Upgrade."
-        )
-    return content
+@cache
+def _cached_digest(path: Path, *version: int) -> str:
+    return file_digest(path)

@@ -11,7 +11,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from .store import SCRATCH, Store, write_atomically
+from ..progress import Update
+from .files import SCRATCH, write_atomically
+from .store import Store
 
 TRACEBACK = "traceback.txt"
 _STATE = "state.json"
@@ -45,6 +47,10 @@ class Workspace:
     def save_state(self, state: dict[str, Any]) -> None:
         write_atomically(self.folder / _STATE, json.dumps(state))
 
+    def failed_loading(self) -> bool:
+        """Whether its last attempt ended while loading what other jobs would load too."""
+        return bool(self.state().get("loading"))
+
     def discard(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
 
@@ -53,6 +59,7 @@ class Attempt:
     """One try at a claimed job. Its record covers the earlier tries that it builds on."""
 
     def __init__(self, workspace: Workspace) -> None:
+        self.show: Update = lambda done, total: None
         self._workspace, self.folder, self.kept = workspace, workspace.folder, workspace.kept
         for left in self.folder.glob(f"{SCRATCH}*"):
             shutil.rmtree(left, ignore_errors=True)
@@ -69,20 +76,27 @@ class Attempt:
 
     @property
     def first_threads(self) -> int | None:
-        return next((own.get("threads") for own in self._state["environments"]), None)
+        return next((used.get("threads") for used in self._state["environments"]), None)
 
     def runs_in(self, environment: dict[str, Any]) -> None:
         self._state["environments"].append(environment)
         self._save()
 
     @contextmanager
-    def off_the_clock(self) -> Iterator[None]:
-        """For what several jobs share, which would otherwise be charged to the first."""
-        paused = time.monotonic()
+    def loading(self) -> Iterator[None]:
+        """Several jobs share what is loaded, so its time is not charged to the first.
+
+        The mark is on disk, and stays after a failure, because the process itself may die here.
+        """
+        paused, self._state["loading"] = time.monotonic(), True
+        self._save()
         yield
         self._started += time.monotonic() - paused
+        del self._state["loading"]
+        self._save()
 
     def note(self, done: int, total: int) -> None:
+        self.show(done, total)
         self._state["steps"] = [done, total]
         if time.monotonic() - self._noted >= 1:
             self._save()
@@ -95,11 +109,11 @@ class Attempt:
     def facts(self) -> dict[str, Any]:
         """A job that moved between machines, or between versions, names them all."""
         environments = self._state["environments"]
-        versions = [own["versions"] for own in environments]
+        versions = [used["versions"] for used in environments]
         return environments[-1] | {
-            "hardware": _in_turn([own["hardware"] for own in environments]),
+            "hardware": _in_turn([used["hardware"] for used in environments]),
             "versions": {
-                name: _in_turn([own[name] for own in versions if name in own])
+                name: _in_turn([used[name] for used in versions if name in used])
                 for name in versions[-1]
             },
             "attempts": len(environments),

@@ -1,28 +1,71 @@
 """What a tagger is, and its way from documents to spans."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from ...corpora import Document, Span, SpanrefError
+from ...corpora.registry import Registry
 from ...corpora.sentences import Sentence, sentences_of, with_gold
-from ...corpora.tags import decode_tags, illegal_transitions
-from ..scheduling.executor import Update
+from ...corpora.tags import OUTSIDE, decode_tags, illegal_transitions
+from ...experiments.baselines import Baseline
+from ...experiments.sections import identity
+from ..libraries import cpu_environment
+from ..progress import Update
 
 Text = list[Sentence]
 # For each text, the IOB2 tags of each sentence.
 Tag = Callable[[Sequence[Text], Update], list[list[list[str]]]]
 
 
-class Tagger(Protocol):
+class Tagger(Baseline, ABC):
+    """A kind of baseline. Its fields are the keys that a study can give it.
+
+    The versions of its `libraries` go into the record of each run.
+    """
+
+    needs_device: ClassVar[bool] = False
+    libraries: ClassVar[tuple[str, ...]] = ()
+
+    @abstractmethod
+    def train(self, texts: Sequence[Text], seed: int | None, update: Update) -> Tag:
+        """Learns from each sentence's `words`, and its `spans`, which count words."""
+
     def inputs(self) -> dict[str, Any]:
         """All but the data and the seed that decides its output."""
-        ...
+        return {key: value for key, value in identity(self).items() if key != "name"}
 
-    def environment(self) -> dict[str, Any]: ...
+    def model_name(self) -> str:
+        return self.kind
 
-    def fetch(self) -> None: ...
+    def environment(self) -> dict[str, Any]:
+        return cpu_environment(self.libraries)
 
-    def train(self, texts: Sequence[Text], seed: int | None, update: Update) -> Tag: ...
+    def fetch(self) -> None:
+        """Downloads any weights."""
+
+    def __reduce__(self) -> Any:
+        """Another process finds the class by its kind, whatever module a plug-in was run as."""
+        return _rebuilt, (self.model_dump(),)
+
+
+T = TypeVar("T", bound=type[Tagger])
+
+TAGGERS: Registry[type[Tagger]] = Registry("tagger", __name__.rpartition(".")[0], "_tagger")
+
+
+def register_tagger(kind: str) -> Callable[[T], T]:
+    """Register a class of tagger, for a study's `baselines`."""
+
+    def register(tagger: T) -> T:
+        TAGGERS.add(kind, tagger)
+        return tagger
+
+    return register
+
+
+def _rebuilt(settings: dict[str, Any]) -> Tagger:
+    return TAGGERS.get(settings["kind"]).model_validate(settings)
 
 
 class Tagged(NamedTuple):
@@ -43,10 +86,11 @@ def tag_corpus(tag: Tag, corpus: Sequence[Document], update: Update) -> Tagged:
     """Decoding is lenient, which only matters if a transition is illegal."""
     texts, spans, illegal = [*map(sentences_of, corpus)], {}, 0
     for document, text, tags in zip(corpus, texts, tag(texts, update), strict=True):
-        spans[document.id] = [
-            span
-            for sentence, own in zip(text, tags, strict=True)
-            for span in sentence.in_document(decode_tags(own))
-        ]
-        illegal += sum(illegal_transitions(own, "iob2") for own in tags)
+        spans[document.id] = []
+        for sentence, word_tags in zip(text, tags, strict=True):
+            well_formed = all(tag == OUTSIDE or tag[:2] in ("B-", "I-") for tag in word_tags)
+            if len(word_tags) != len(sentence.words) or not well_formed:
+                raise SpanrefError(f"document {document.id!r}: a word did not get one IOB2 tag")
+            spans[document.id] += sentence.in_document(decode_tags(word_tags))
+            illegal += illegal_transitions(word_tags, "iob2")
     return Tagged(spans, illegal)

@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from typing import Annotated, Any, Self
 
+from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 from sklearn_crfsuite import CRF
 
 from ...corpora.tags import encode_tags
-from ...experiments.baselines import CrfSettings
-from ..scheduling.executor import Update
-from ..store.records import cpu_environment
-from .base import Tag, Text
+from ...experiments.sections import as_list, one_of
+from ..progress import Update
+from .base import Tag, Tagger, Text, register_tagger
 from .gazetteer_tagger import Phrases
+
+FEATURES = ("word", "suffix", "shape", "short-shape", "context", "gazetteer")
+Features = Annotated[list[Annotated[str, one_of("feature", FEATURES)]], BeforeValidator(as_list)]
 
 _NEIGHBOURS = (-2, -1, 1, 2)
 _FOLDS = 5
@@ -63,39 +66,52 @@ def _own(word: str, groups: Collection[str]) -> Iterator[str]:
         yield f"short shape {short_shape(word)}"
 
 
-class Crf:
-    def __init__(self, settings: CrfSettings) -> None:
-        self._settings, self._groups = settings, settings.groups()
+@register_tagger("crf")
+class Crf(Tagger):
+    features: Features = Field(default_factory=lambda: [f for f in FEATURES if f != "gazetteer"])
+    without: Features = Field(default_factory=list)
+    c1: float = Field(default=0.1, ge=0)
+    c2: float = Field(default=0.1, ge=0)
+    iterations: PositiveInt = 200
+
+    keys_of_version_1 = "name kind features without c1 c2 iterations"
+    libraries = ("sklearn-crfsuite", "python-crfsuite")
+
+    def groups(self) -> list[str]:
+        return [name for name in FEATURES if name in self.features and name not in self.without]
+
+    @model_validator(mode="after")
+    def _ablates_something(self) -> Self:
+        if idle := [name for name in self.without if name not in self.features]:
+            raise ValueError(f"`without` names {idle[0]!r}, which is not among its features")
+        if not self.groups():
+            raise ValueError("no feature is left")
+        return self
 
     def inputs(self) -> dict[str, Any]:
-        own = self._settings.model_dump(exclude={"name", "features", "without"})
-        return own | {"features": self._groups}
-
-    def environment(self) -> dict[str, Any]:
-        return cpu_environment(["sklearn-crfsuite", "python-crfsuite"])
-
-    def fetch(self) -> None:
-        """It has no weights."""
+        inputs = super().inputs() | {"features": self.groups()}
+        del inputs["without"]
+        return inputs
 
     def train(self, texts: Sequence[Text], seed: int | None, update: Update) -> Tag:
+        groups = self.groups()
+
         def phrases_outside(fold: int | None) -> Phrases:
             kept = (text for number, text in enumerate(texts) if number % _FOLDS != fold)
-            return Phrases(own for text in kept for own in text if "gazetteer" in self._groups)
+            return Phrases(s for text in kept for s in text if "gazetteer" in groups)
 
         # A gazetteer that had seen the sentence would never miss, and the CRF would only copy it.
         unseen, phrases = [*map(phrases_outside, range(_FOLDS))], phrases_outside(None)
-        settings = self._settings
-        crf = CRF("lbfgs", c1=settings.c1, c2=settings.c2, max_iterations=settings.iterations)
+        crf = CRF("lbfgs", c1=self.c1, c2=self.c2, max_iterations=self.iterations)
         crf.all_possible_transitions = True
         crf.fit(
             (
-                features(sentence.words, self._groups, unseen[number % _FOLDS])
+                features(sentence.words, groups, unseen[number % _FOLDS])
                 for number, text in enumerate(texts)
                 for sentence in text
             ),
-            (encode_tags(own.spans, len(own.words)) for text in texts for own in text),
+            (encode_tags(s.spans, len(s.words)) for text in texts for s in text),
         )
         return lambda texts, _: [
-            [crf.predict_single(features(own.words, self._groups, phrases)) for own in text]
-            for text in texts
+            [crf.predict_single(features(s.words, groups, phrases)) for s in text] for text in texts
         ]

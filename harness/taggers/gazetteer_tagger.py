@@ -2,14 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from ...corpora import Span
 from ...corpora.sentences import Sentence
 from ...corpora.tags import encode_tags
-from ..scheduling.executor import Update
-from ..store.records import cpu_environment
-from .base import Tag, Text
+from ..progress import Update
+from .base import Tag, Tagger, Text, register_tagger
 
 
 class Phrases:
@@ -20,7 +18,7 @@ class Phrases:
         for sentence in sentences:
             for start, end, label in sentence.spans:
                 seen[tuple(sentence.words[start:end])][label] += 1
-        self._labels = {phrase: own.most_common(1)[0][0] for phrase, own in seen.items()}
+        self._labels = {phrase: labels.most_common(1)[0][0] for phrase, labels in seen.items()}
         self._longest: Counter[str] = Counter()
         for phrase in seen:
             self._longest[phrase[0]] = max(len(phrase), self._longest[phrase[0]])
@@ -37,16 +35,8 @@ class Phrases:
         return encode_tags(spans, len(words))
 
 
-class Gazetteer:
-    def inputs(self) -> dict[str, Any]:
-        return {"kind": "gazetteer"}
-
-    def environment(self) -> dict[str, Any]:
-        return cpu_environment([])
-
-    def fetch(self) -> None:
-        """It has no weights."""
-
+@register_tagger("gazetteer")
+class Gazetteer(Tagger):
     def train(self, texts: Sequence[Text], seed: int | None, update: Update) -> Tag:
         phrases = Phrases(sentence for text in texts for sentence in text)
-        return lambda texts, _: [[phrases.tags(own.words) for own in text] for text in texts]
+        return lambda texts, _: [[phrases.tags(s.words) for s in text] for text in texts]

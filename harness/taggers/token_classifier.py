@@ -23,11 +23,10 @@ from transformers import (
 
 from ...corpora import SpanrefError
 from ...corpora.tags import OUTSIDE, encode_tags
-from ...experiments.baselines import EncoderSettings
 from ...experiments.models import Model
 from ..models import hardware
 from ..models.files import locate
-from ..scheduling.executor import Update
+from ..progress import Update
 from .base import Tag, Text
 from .subwords import Windower
 from .viterbi import Viterbi
@@ -37,13 +36,15 @@ _TOKENS_AT_ONCE = 2048
 
 
 class TokenClassifier:
-    def __init__(self, settings: EncoderSettings) -> None:
+    """`settings` are those of the `encoder` baseline."""
+
+    def __init__(self, settings: Any) -> None:
         self._settings, path = settings, settings.model
-        self._files = locate(Model(name=path, path=path, revision=settings.revision))
+        self.files = locate(Model(name=path, path=path, revision=settings.revision))
         try:
-            config = AutoConfig.from_pretrained(self._files.folder)
+            config = AutoConfig.from_pretrained(self.files.folder)
             self._tokenizer: Any = AutoTokenizer.from_pretrained(
-                self._files.folder, add_prefix_space=True, padding_side="right"
+                self.files.folder, add_prefix_space=True, padding_side="right"
             )
         except (OSError, ValueError) as error:
             raise SpanrefError(f"model {path}: {str(error).splitlines()[0]}") from None
@@ -51,20 +52,9 @@ class TokenClassifier:
             raise SpanrefError(f"model {path}: {config.model_type} is not an encoder such as BERT")
         positions = getattr(config, "max_position_embeddings", settings.max_tokens)
         size = min(settings.max_tokens, self._tokenizer.model_max_length, positions)
-        self._windower, self._size = Windower(self._tokenizer, size), size
+        self._windower, self.size = Windower(self._tokenizer, size), size
 
-    def inputs(self) -> dict[str, Any]:
-        own = self._settings.model_dump(exclude={"name", "model", "revision"})
-        return own | {"max_tokens": self._size, "model_revision": self._files.revision}
-
-    def environment(self) -> dict[str, Any]:
-        return hardware.environment()
-
-    def fetch(self) -> None:
-        self._files.fetch_weights()
-
-    def train(self, texts: Sequence[Text], seed: int | None, update: Update) -> Tag:
-        assert seed is not None
+    def train(self, texts: Sequence[Text], seed: int, update: Update) -> Tag:
         labels = sorted({span.label for text in texts for own in text for span in own.spans})
         tags = [OUTSIDE, *(f"{prefix}-{label}" for label in labels for prefix in "BI")]
         transformers.set_seed(seed)
@@ -85,7 +75,7 @@ class TokenClassifier:
         """A head that came with the model was trained on other data, so it is always replaced."""
         with _quietly():
             model: Any = AutoModelForTokenClassification.from_pretrained(
-                self._files.folder,
+                self.files.folder,
                 num_labels=tags,
                 ignore_mismatched_sizes=True,
                 dtype=torch.float32,

@@ -7,7 +7,7 @@ from typing import Any
 
 from transformers import TrainerCallback
 
-from ..store.store import rename_durably
+from ..store.files import rename_durably
 
 SECONDS_BETWEEN = 120
 

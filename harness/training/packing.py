@@ -11,18 +11,10 @@ import torch
 from torch.nn import functional
 from transformers import AttentionInterface
 
-from ..prompting.encoding import Example
+from ..prompting.encoding import Example, shared_prefix
 
 PACKED_ATTENTION = "spanref_packed"
 NO_LOSS = -100
-
-
-def shared_prefix(prompts: Sequence[Sequence[int]]) -> int:
-    """How many tokens all prompts open with, leaving each at least one of its own."""
-    shortest = min(map(len, prompts)) - 1
-    return next(
-        (n for n in range(shortest) if any(p[n] != prompts[0][n] for p in prompts)), shortest
-    )
 
 
 def pack(examples: Sequence[Example]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import math
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +15,14 @@ from trl.trainer.sft_trainer import SFTTrainer
 
 from ...corpora import SpanrefError
 from ...experiments.schema import Training
-from ..models.chat import Chat, has_plain_attention
+from ..models.chat import Chat
 from ..models.hardware import device, keep_to_one_device, precision
 from ..models.weights import load_base
-from ..prompting.encoding import Example
-from ..store.store import SCRATCH
+from ..progress import Update
+from ..prompting.encoding import Example, shared_prefix
+from ..store.files import SCRATCH
 from .checkpoints import Checkpoints, newest_checkpoint
-from .packing import PACKED_ATTENTION, pack, shared_prefix, summed_loss
+from .packing import PACKED_ATTENTION, pack, summed_loss
 
 _TOKENS_A_PASS = 4096
 # transformers renamed it within the range of versions that vLLM's releases need.
@@ -45,7 +46,7 @@ class _Trainer(SFTTrainer):
 
 
 class _Watcher(TrainerCallback):
-    def __init__(self, on_step: Callable[[int, int], None]) -> None:
+    def __init__(self, on_step: Update) -> None:
         self.on_step = on_step
 
     def on_log(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
@@ -63,7 +64,7 @@ def train_adapter(
     settings: Training,
     seed: int,
     folder: Path,
-    on_step: Callable[[int, int], None],
+    on_step: Update,
     checkpoints: Path | None = None,
 ) -> dict[str, Any]:
     """Write the adapter into `folder`, and return what was measured on the way.
@@ -72,8 +73,7 @@ def train_adapter(
     """
     set_seed(seed)
     base = load_base(chat.files, nf4=settings.method == "qlora")
-    packable = has_plain_attention(base.config)
-    at_once = _examples_a_pass(examples, settings.batch_size) if packable else 1
+    at_once = _examples_a_pass(examples, settings.batch_size) if chat.has_plain_attention else 1
     if at_once > 1:
         base.set_attn_implementation(PACKED_ATTENTION)
     lora = LoraConfig(

@@ -10,8 +10,9 @@ import pytest
 from markdown_it import MarkdownIt
 from spanref.analysis.export import to_csv, to_latex, to_markdown
 from spanref.analysis.published import Publication
+from spanref.analysis.study import Part, Settings
 from spanref.analysis.table import Cell, Table, number, percent
-from spanref.experiments.loading import load_suite
+from spanref.harness.jobs.catalogue import load_study
 from support.paths import SHARED
 
 NAMES = ["=1+1", r"\input{x} & 5% $a_b$ #~^", "[x](y) | *z* <b>", "*", "NA"]
@@ -63,11 +64,14 @@ def test_latex_shows_names_as_typed(tmp_path):
 
 @pytest.fixture(scope="module")
 def publication():
-    [part] = load_suite("paper-primary").parts
+    [part] = load_study("paper-primary").parts
     settings = part.model_dump(mode="json")
     settings["models"].append({"name": "qwen", "path": "not/qwen"})
     settings["tasks"]["renamed"] = settings["tasks"]["symptemist"]
-    return Publication.load("span-reference-study", {"paper-primary": {"settings": settings}})
+    return Publication.load(
+        "span-reference-study",
+        {"paper-primary": Part.model_construct(settings=Settings.model_validate(settings))},
+    )
 
 
 @pytest.mark.parametrize(

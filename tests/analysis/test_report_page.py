@@ -12,7 +12,7 @@ needs_model()
 playwright = pytest.importorskip("playwright.sync_api")
 
 from spanref.harness import report, run
-from spanref.harness.engines.base import Completion
+from spanref.harness.engines import Completion
 from spanref.harness.engines.transformers_engine import TransformersEngine
 
 MARKUP = "</script><script>window.ran = 1</script><img src=x onerror='window.ran = 1'><!--"
@@ -65,9 +65,7 @@ def folder(roomy_model, tmp_path_factory):
         patch.setattr(
             TransformersEngine,
             "generate",
-            lambda *given: given[-1].add(
-                {n: Completion(t, "stop", 1) for n, t in enumerate(next(outputs))}
-            ),
+            lambda *_: [{n: Completion(t, "stop", 1) for n, t in enumerate(next(outputs))}],
         )
         return run(folder / "study.yaml", out=folder / "out").folder
 

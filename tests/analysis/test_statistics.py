@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 from scipy import stats
-from spanref.analysis.statistics import compare_counts, holm, verdict
+from spanref.analysis.contrasts import holm
+from spanref.analysis.statistics import compare_counts, verdict
 
 
 def simulate(rng, gold, recall, runs=3):

@@ -14,23 +14,26 @@ from spanref.analysis.funnels import funnels
 from spanref.analysis.runs import Outcome, RunResult
 from spanref.analysis.standard import build_table
 from spanref.corpora import Document, Span
-from spanref.experiments.loading import load_suite
 from spanref.formats import get_format
 from spanref.harness import audit, evaluate, roundtrip
+from spanref.harness.jobs.catalogue import load_study
 from spanref.scorers import Generation
 
 # Only the first "tos" is gold.
 CORPUS = [Document(f"{n:03}", "tos seca, no tos", (Span(0, 3, "S"),)) for n in range(100)]
-BASE = Condition("paper-primary", "t", "test", "a", "p", "fine-tuned", "tsv", "count-matched")
+BASE = Condition(
+    {"study": "paper-primary", "task": "t", "split": "test", "system": "a", "prompt": "p"}
+    | {"regime": "fine-tuned", "format": "tsv", "grounder": "count-matched"}
+)
 RIGHT = "tos\tS"
-PAPER = load_suite("paper").tables
+PAPER = load_study("paper").tables
 
 
 def planted(*outputs, corpus=CORPUS, cut=0, seed=None, examples=None, served=32, **axes):
     """`outputs` are (times, text) in turn; the rest are empty. The first `cut` hit the limit."""
-    at = BASE._replace(**axes)
-    at = at._replace(grounder=axes.get("grounder", get_format(at.format).grounder))
-    known = (at, seed, examples, "strict", f"{at[1:-1]} {seed} {examples}")
+    at = BASE.replace(**axes)
+    at = at.replace(grounder=axes.get("grounder", get_format(at.format).grounder))
+    known = (at, seed, examples, "strict", f"{at.replace(study='')} {seed} {examples}")
     provenance = {"engine": "e", "concurrency": served, "output_tokens": 7}
     if not outputs:
         return RunResult(*known, provenance=provenance)
@@ -49,7 +52,7 @@ def entities(**fields):
 
 def rows(name, runs, contrasts=(), corpus=CORPUS, **facts):
     """Of one of the paper's tables, or of a standard one."""
-    corpora = {run.condition[:3]: corpus for run in runs}
+    corpora = {run.condition.corpus: corpus for run in runs}
     findings = Findings(runs, contrast_runs(runs, contrasts), corpora, **facts)
     table = build_table(name, PAPER.get(name, TableSpec(like=name)), findings)
     return [dict(zip(table.header, (c.text for c in row), strict=True)) for row in table.rows]
@@ -249,7 +252,7 @@ def test_rounding_hides_no_loss():
 def test_a_contrast_is_a_minus_b_whatever_the_order_of_the_seeds():
     runs = [planted((34, RIGHT), seed=1), planted((70, RIGHT), seed=2)]
     runs += [planted((30, RIGHT), seed=1, system="b"), planted((69, RIGHT), seed=2, system="b")]
-    contrast = [Contrast(BASE, BASE._replace(system="b"), "f")]
+    contrast = [Contrast(BASE, BASE.replace(system="b"), "f")]
     [listed], [mixed] = (contrast_runs(r, contrast) for r in (runs, [*runs[:2], *runs[:1:-1]]))
     assert listed == mixed
     assert listed.comparison.difference > 0
@@ -258,13 +261,13 @@ def test_a_contrast_is_a_minus_b_whatever_the_order_of_the_seeds():
 def test_resampling_seeds_shows_a_difference_that_rests_on_one_seed():
     runs = [planted((100 * (seed == 1), RIGHT), seed=seed) for seed in (1, 2, 3)]
     runs += [planted((1, ""), seed=seed, system="b") for seed in (1, 2, 3)]
-    [row] = rows("differences", runs, [Contrast(BASE, BASE._replace(system="b"), None)])
+    [row] = rows("differences", runs, [Contrast(BASE, BASE.replace(system="b"), None)])
     assert (row["95% interval"], row["with seeds"]) == ("[+0.333, +0.333]", "[+0.000, +1.000]")
 
 
 def test_an_unfinished_test_still_counts_in_its_family():
     runs = [planted((100, RIGHT)), planted((1, RIGHT), system="b"), planted(system="c")]
-    family = [Contrast(BASE, BASE._replace(system=name), "f") for name in "bc"]
+    family = [Contrast(BASE, BASE.replace(system=name), "f") for name in "bc"]
     done, pending = rows("differences", runs, family)
     assert (done["Holm p"], pending["ΔF1"]) == ("≤ 0.0002", "missing")
 

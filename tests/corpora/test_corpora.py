@@ -2,7 +2,7 @@ import random
 
 import pytest
 from spanref.corpora import Document, Span, SpanrefError, read_builtin, read_corpus
-from spanref.corpora.splits import choose_examples, split_corpus
+from spanref.corpora.splits import split_corpus
 from spanref.corpora.windows import windows
 from spanref.harness import audit, roundtrip, score
 
@@ -146,9 +146,6 @@ def test_splits_and_examples_follow_the_protocol(write):
     assert [d.id for name in ("development", "confirmation", "train") for d in splits[name]] == ids
     listed = split_corpus(corpus, 3, write("ids.txt", f"{ids[0]}\r\n\r\n"))
     assert [d.id for d in listed["confirmation"] + listed["development"]] == ids[:4]
-    annotated = [document.id for document in corpus if document.spans]
-    random.Random(17).shuffle(annotated)
-    assert [d.id for d in choose_examples(corpus[::-1], 3, 17)] == annotated[:3]
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,10 @@ from contextlib import suppress
 
 import pytest
 from spanref.corpora import Document, Query, Span, SpanrefError, read_corpus
-from spanref.experiments.loading import load_suite
 from spanref.formats import get_format
 from spanref.formats.registry import FORMATS
 from spanref.harness import audit, evaluate, roundtrip, score
+from spanref.harness.jobs.catalogue import load_study
 from spanref.scorers import Generation
 
 COPIES = int(os.environ.get("SPANREF_FUZZ", 150))
@@ -80,7 +80,7 @@ def damaged(content, chance):
 
 def use(name, path):
     if name == "s.yaml":
-        load_suite(path)
+        load_study(path)
     elif name.startswith("g."):
         evaluate(CORPUS, path, "tsv")
     elif name.startswith("p."):

@@ -7,9 +7,9 @@ import sys
 import pytest
 import yaml
 from spanref.corpora import Document, Layout, Span, SpanrefError, read_corpus
-from spanref.experiments.loading import load_suite
 from spanref.experiments.tasks import load_task
 from spanref.harness import evaluate, score
+from spanref.harness.jobs.catalogue import load_study
 
 TEXT, TOKENS, TAGS = "Ali Can Van .", ["Ali", "Can", "Van", "."], ["B-PER", "I-PER", "B-LOC", "O"]
 SPANS = (Span(0, 7, "PER"), Span(8, 11, "LOC"))
@@ -258,7 +258,7 @@ def test_a_study_names_its_fields_splits_and_labels(dataset, write, tmp_path):
         "tasks": {"t": files | {"rename": {"LOC": "place"}, "labels": "place"}},
         "baselines": "crf",
     }
-    [part] = load_suite(write("study.yaml", yaml.safe_dump(study))).parts
+    [part] = load_study(write("study.yaml", yaml.safe_dump(study))).parts
     splits = load_task(part, "t", None).splits
     assert [splits[name][0].spans for name in files] == [
         ((8, 11, "place"),),

@@ -1,14 +1,14 @@
 import pytest
 from spanref.corpora import SpanrefError
-from spanref.experiments.loading import load_suite
 from spanref.experiments.tasks import load_task
 from spanref.harness import plan
+from spanref.harness.jobs.catalogue import load_study
 
 BASE = "tasks:\n  t:\n    corpus: synthetic-es\nmodels: [m]\nformats: [tsv, ojson]\n"
 
 
-def load_study(path):
-    return load_suite(path).parts[0]
+def first_part(path):
+    return load_study(path).parts[0]
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_a_mistake_names_its_cause_and_place(write, text, message):
 def test_text_stays_text_and_paths_are_beside_the_file(write):
     text = "\ufefftasks:\r\n  007: {train: a.jsonl, test: b.jsonl, labels: [NO, 1.50]}\r\n"
     path = write("sub/s.yaml", text + "models: m\nformats: tsv\ntraining: {learning_rate: 1e-3}")
-    study = load_study(path)
+    study = first_part(path)
     assert list(study.tasks["007"].labels) == ["NO", "1.50"]
     assert study.tasks["007"].train.path == path.parent / "a.jsonl"
     assert study.training.learning_rate == 0.001
@@ -97,7 +97,7 @@ def test_text_stays_text_and_paths_are_beside_the_file(write):
 )
 def test_contrasts_use_a_formats_first_grounder_unless_told(write, rules, expected):
     grounders = "grounders: {ojson: [offset, first], tsv: [count-matched, first]}\n"
-    found = load_suite(write("s.yaml", BASE + grounders + rules)).contrasts
+    found = load_study(write("s.yaml", BASE + grounders + rules)).contrasts
     assert [(a.format, a.grounder, b.format, b.grounder) for a, b, _ in found] == expected
 
 
@@ -112,4 +112,4 @@ def test_contrasts_use_a_formats_first_grounder_unless_told(write, rules, expect
 )
 def test_a_task_that_cannot_be_loaded(write, text, message):
     with pytest.raises(SpanrefError, match="task 't': .*" + message):
-        load_task(load_study(write("s.yaml", text)), "t", None)
+        load_task(first_part(write("s.yaml", text)), "t", None)

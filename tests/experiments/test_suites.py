@@ -4,10 +4,9 @@ from collections import Counter
 
 import pytest
 from spanref.corpora import SpanrefError
-from spanref.experiments.loading import load_suite
-from spanref.experiments.narrowing import Narrowing
 from spanref.experiments.tasks import load_task
 from spanref.harness import plan
+from spanref.harness.jobs.catalogue import load_study
 
 COUNTS = {
     "paper-primary": (72, 72),
@@ -41,7 +40,7 @@ def test_studies_share_the_adapters_that_they_should():
 
 
 def test_the_paper_has_one_family_of_twelve_tests():
-    tested = [contrast for contrast in load_suite("paper").contrasts if contrast.family]
+    tested = [contrast for contrast in load_study("paper").contrasts if contrast.family]
     assert Counter((a.study, a.format, b.format) for a, b, _ in tested) == {
         ("paper-primary", "mjson", "tsv"): 6,
         ("paper-primary", "ojson", "ixml"): 6,
@@ -54,7 +53,7 @@ def test_the_paper_has_one_family_of_twelve_tests():
 
 
 def test_the_papers_splits_on_the_real_data(shared_data):
-    parts = {part.name: part for part in load_suite("paper").parts}
+    parts = {part.name: part for part in load_study("paper").parts}
     primary, diagnostic = (
         load_task(parts[name], "symptemist", shared_data).splits
         for name in ("paper-primary", "paper-diagnostic")
@@ -83,7 +82,7 @@ def test_any_axis_can_be_narrowed_or_replaced(cli, options, expected):
 
 
 def test_a_narrowed_study_keeps_the_contrasts_and_tables_that_it_can_fill():
-    suite = load_suite("paper", narrowing=Narrowing(["Llama-3.2-3B"], {"format": ["mjson", "tsv"]}))
+    suite = load_study("paper", ["Llama-3.2-3B"], {"format": ["mjson", "tsv"]})
     assert sum(bool(contrast.family) for contrast in suite.contrasts) == 3
     assert {"table-5", "table-7"} & suite.tables.keys() == {"table-5"}
     assert [model.path for model in suite.parts[0].models] == ["meta-llama/Llama-3.2-3B-Instruct"]
@@ -113,13 +112,13 @@ def test_an_inherited_path_and_an_inherited_mistake_belong_to_their_own_file(wri
     base = "tasks: {t: {train: a.jsonl, test: a.jsonl}}\nmodels: m\nformats: tsv\n"
     folder = write("base/b.yaml", base).parent
     child = write("mine/c.yaml", "extends: ../base/b.yaml\ntasks: {t: {test: b.jsonl}}")
-    [study] = load_suite(child).parts
+    [study] = load_study(child).parts
     task = study.tasks["t"]
     assert study.name == "c"
     assert (task.train.path, task.test.path) == (folder / "a.jsonl", child.parent / "b.jsonl")
     write("base/b.yaml", base + "seed: 1")
     with pytest.raises(SpanrefError, match=r"b\.yaml, line 4: seed: unknown key"):
-        load_suite(child)
+        load_study(child)
 
 
 def test_a_restricted_task_is_never_quoted(write):
@@ -129,4 +128,4 @@ def test_a_restricted_task_is_never_quoted(write):
     with pytest.raises(
         SpanrefError, match=r"0-3 do not select the mention that the file records.$"
     ):
-        load_task(load_suite(write("s.yaml", text)).parts[0], "t", None)
+        load_task(load_study(write("s.yaml", text)).parts[0], "t", None)

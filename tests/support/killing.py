@@ -11,7 +11,7 @@ from spanref.harness.training import checkpoints
 
 def run_until_killed(study, out, steps, delay):
     """The timer lets the signal fall anywhere: within a step, a checkpoint or a rename."""
-    note, report, left = Attempt.note, running.report, iter(range(steps, -999, -1))
+    note, report, left = Attempt.note, running.write_report, iter(range(steps, -999, -1))
     kill = threading.Timer(delay, os.kill, [os.getpid(), signal.SIGKILL])
 
     def counted(*arguments):
@@ -25,5 +25,5 @@ def run_until_killed(study, out, steps, delay):
         report(*arguments, **options)
         kill.join()
 
-    Attempt.note, running.report, checkpoints.SECONDS_BETWEEN = counted, last_chance, 0
+    Attempt.note, running.write_report, checkpoints.SECONDS_BETWEEN = counted, last_chance, 0
     running.run(study, out=out, workers=0)

@@ -2,9 +2,12 @@
 
 import string
 
+import numpy as np
 import torch
+from safetensors.numpy import save_file
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from transformers import (
+    AutoConfig,
     AutoModelForCausalLM,
     BertConfig,
     BertForMaskedLM,
@@ -70,3 +73,14 @@ def save_random_encoder(folder):
     shape |= {"num_hidden_layers": 1, "max_position_embeddings": 32, "vocab_size": len(pieces)}
     BertForMaskedLM(BertConfig(**shape)).save_pretrained(folder)
     return folder
+
+
+def save_fixed_weights(folder, kind):
+    """The same bytes under any version of torch, for a model whose digest is in a stored key."""
+    shapes = kind.from_config(AutoConfig.from_pretrained(folder)).state_dict()
+    chance = np.random.RandomState(0)
+    weights = {
+        name: chance.normal("norm.weight" in name.lower(), 0.1, shapes[name].shape).astype("f4")
+        for name in sorted(shapes)
+    }
+    save_file(weights, folder / "model.safetensors", {"format": "pt"})

@@ -11,8 +11,8 @@ needs_model()
 
 from spanref.analysis.standard import STANDARD_TABLES
 from spanref.corpora import SpanrefError
-from spanref.experiments.loading import load_suite
 from spanref.harness import plan, report, run
+from spanref.harness.jobs.catalogue import load_study
 from support.layouts import SECRET, carmen_files, distemist_files, write_files
 
 
@@ -46,7 +46,7 @@ def table(paper, name):
 
 def test_every_part_runs_and_each_adapter_is_trained_once(paper, options):
     assert paper.runs.finished.all()
-    assert set(paper.runs.study) == {part.name for part in load_suite("paper").parts}
+    assert set(paper.runs.study) == {part.name for part in load_study("paper").parts}
     jobs = plan("paper", **options)
     assert (len(jobs.adapters), len(jobs.runs)) == (15, 41)
     assert set(jobs.states.values()) == {"stored"}
@@ -57,7 +57,7 @@ def test_every_part_runs_and_each_adapter_is_trained_once(paper, options):
 
 
 def test_every_table_and_figure_is_written(paper):
-    suite = load_suite("paper")
+    suite = load_study("paper")
     assert {f"table-{n}" for n in (2, 3, 5, 6, 7, 8, 9, 10)} <= suite.tables.keys()
     standard = STANDARD_TABLES.keys() - {"agreement", "example-sets", "tolerances"}
     standard -= {"labels", "leakage", "tagging", "transitions"}

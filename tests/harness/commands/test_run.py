@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pandas as pd
@@ -18,14 +19,18 @@ needs_model()
 import torch
 from spanref.corpora import SpanrefError
 from spanref.experiments.jobs import runs_of
-from spanref.experiments.loading import load_suite
+from spanref.experiments.schema import Decoding, Training
 from spanref.experiments.tasks import load_task
 from spanref.harness import evaluate, plan, report, run, status
 from spanref.harness.engines.decoding import Decoder
 from spanref.harness.engines.transformers_engine import TransformersEngine
+from spanref.harness.jobs.catalogue import load_study
+from spanref.harness.jobs.gathering import gather_jobs
 from spanref.harness.models.hardware import using_threads
 from spanref.harness.prompting.encoding import Encoder
+from spanref.harness.training import trainer
 from support.studies import PROMPT, TASK, TRAINING, write_study
+from transformers import set_seed
 
 
 @pytest.fixture(scope="module")
@@ -134,18 +139,59 @@ def test_a_failed_training_holds_back_only_its_own_run(copied, tiny_model, tmp_p
     assert left == [("adapter", "failed")] * 2 + [("run", "waiting")] * 2
 
 
-def test_an_engine_that_cannot_start_is_tried_once(tiny_model, tmp_path, monkeypatch):
-    starts = []
+@pytest.mark.parametrize("whole_folder", [False, True])
+def test_a_deleted_adapter_is_trained_only_for_a_missing_run(
+    finished, copied, tiny_model, tmp_path, whole_folder
+):
+    for weights in copied.glob("store/adapters/*/*.safetensors"):
+        shutil.rmtree(weights.parent) if whole_folder else weights.unlink()
+    study = write_study(tmp_path, tiny_model)
+    assert set(plan(study, out=copied).states.values()) == {"stored"}
+    assert {job.state for job in status(copied)} == {"done"}
+    for results in (report(copied), run(study, out=copied)):
+        pd.testing.assert_frame_equal(results.runs, finished.runs)
+    assert not list(copied.glob("store/adapters/*/*.safetensors"))
 
-    def refuse(*arguments):
-        starts.append(arguments)
-        raise RuntimeError("no driver\nand much detail")
+    more = {"changes": {"splits": ["test", "development"]}, "out": copied}
+    more["only"] = {"format": "tsv", "regime": "fine-tuned"}
+    assert list(plan(study, **more).states.values()) == ["to do", "stored", "to do"]
+    again = run(study, **more).runs
+    assert again.finished.all() and again.weights_sha256.nunique() == 1
+    assert len(list(copied.glob("store/adapters/*/*.safetensors"))) == 1
 
-    monkeypatch.setattr("spanref.harness.jobs.local_run.start_engine", refuse)
-    study = write_study(tmp_path, tiny_model, regimes="two-shot", contrasts=[])
-    with pytest.raises(SpanrefError, match=r"4 jobs failed.\n.*: RuntimeError: no driver\nThe"):
-        run(study, out=tmp_path, workers=0)
-    assert len(starts) == 1
+
+def test_an_adapter_that_comes_back_changed_makes_all_its_runs_again(
+    finished, copied, tiny_model, tmp_path, monkeypatch
+):
+    shutil.rmtree(copied / "store/adapters")
+    # A GPU need not repeat a training, which another seed stands in for.
+    monkeypatch.setattr(trainer, "set_seed", lambda seed: set_seed(seed + 1))
+    study = write_study(tmp_path, tiny_model, splits=["test", "development"])
+    again = run(study, out=copied, only={"format": "tsv", "regime": "fine-tuned"}, workers=0).runs
+    [weights] = set(again.weights_sha256)
+    assert again.finished.all() and weights != finished.runs.weights_sha256[0]
+
+
+def test_a_new_setting_changes_keys_only_away_from_its_default(tiny_model, tmp_path):
+    class LaterTraining(Training):
+        weight_decay: float = 0.0
+
+    class LaterDecoding(Decoding):
+        temperature: float = 0.0
+
+    suite = load_study(write_study(tmp_path, tiny_model, regimes="fine-tuned", contrasts=[]))
+    [part] = suite.parts
+
+    def keys(weight_decay, temperature):
+        training = LaterTraining(**dict(part.training), weight_decay=weight_decay)
+        generation = LaterDecoding.model_construct(**dict(part.generation), temperature=temperature)
+        later = part.model_copy(update={"training": training, "generation": generation})
+        return [job.key for job in gather_jobs(replace(suite, parts=(later,)), None, None).jobs]
+
+    before = [job.key for job in gather_jobs(suite, None, None).jobs]
+    assert keys(0.0, 0.0) == before
+    assert not set(keys(0.1, 0.0)) & set(before)
+    assert [key in before for key in keys(0.0, 0.7)] == [True, True, False, False]
 
 
 def test_drafted_runs_are_stored_apart_and_their_agreement_is_reported(
@@ -255,13 +301,10 @@ def test_a_copied_folder_reports_the_same(cli, finished, copied):
     assert (copied / "results.csv").read_bytes() == (finished.folder / "results.csv").read_bytes()
 
 
-def test_edited_generations_and_a_newer_store_are_refused(copied):
+def test_edited_generations_are_refused(copied):
     edited = next(copied.glob("store/runs/*/generations.jsonl"))
     edited.write_bytes(edited.read_bytes().replace(b'"output": "', b'"output": "x'))
     with pytest.raises(SpanrefError, match="changed since it was stored"):
-        report(copied)
-    (copied / "study.json").write_text('{"format_version": 99}')
-    with pytest.raises(SpanrefError, match="stored in format 99"):
         report(copied)
 
 
@@ -281,13 +324,13 @@ def test_a_study_controls_its_prompts(tiny_model, chat, tmp_path):
         "tasks": {"t": TASK | {"labels": {"S": "un {síntoma}"}, "window": 8}},
         "prompts": {"p": PROMPT | {"system": "Sé breve."}},
     }
-    [study] = load_suite(write_study(tmp_path, tiny_model, **changes)).parts
-    job = next(job for job in runs_of(study) if job.regime == "two-shot")
-    request = Encoder(study, job.setting, load_task(study, "t", None), chat).requests(job)[1]
+    [study] = load_study(write_study(tmp_path, tiny_model, **changes)).parts
+    job = next(job for job in runs_of(study) if job.at.regime == "two-shot")
+    prompt = Encoder(study, job.setting, load_task(study, "t", None), chat).prompts(job)[1]
     question = "<|turn|>user:S: un {síntoma} T [%s]<|end|>\n<|turn|>assistant:"
     example = question % "Con tos" + "tos\tS<|end|>\n"
     expected = "26 Jul 2024<|turn|>system:Sé breve.<|end|>\n" + example * 2 + question % "20."
-    assert chat.tokenizer.decode(request.prompt) == expected
+    assert chat.tokenizer.decode(prompt) == expected
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@
 import pytest
 from support.needs import needs_model
 
-torch = needs_model()
-
+needs_model()
+import torch
 from spanref.harness.engines.caching import PREFIXED_ATTENTION, roomy_cache
 from spanref.harness.engines.decoding import CACHE, Decoder, Row
 from spanref.harness.models.weights import lay_out_for_decoding

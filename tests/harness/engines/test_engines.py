@@ -9,48 +9,57 @@ from importlib.util import find_spec
 import pytest
 from support.needs import needs_model
 
-torch = needs_model()
-
+needs_model()
+import torch
 from safetensors.torch import load_file, save_file
 from spanref.corpora import Query, SpanrefError
 from spanref.experiments.models import Model
 from spanref.experiments.schema import Decoding
 from spanref.formats import get_format
-from spanref.harness.engines import choose_engine, start_engine
 from spanref.harness.engines.answers import Answers
-from spanref.harness.engines.base import Adapter
+from spanref.harness.engines.base import EngineSetup, Requests
 from spanref.harness.engines.drafting import Drafter
-from spanref.harness.engines.transformers_engine import TransformersEngine
+from spanref.harness.engines.registry import ENGINES, choose_engine
 from spanref.harness.engines.vllm_engine import max_lora_rank
-from spanref.harness.libraries import set_up_libraries
 from spanref.harness.models.chat import Chat
 from spanref.harness.models.files import locate
 from spanref.harness.models.weights import load_base
 from spanref.harness.prompting.grammars import conforms
-from spanref.harness.store.store import WEIGHTS
+from spanref.harness.store.records import WEIGHTS
+from spanref.harness.store.store import Adapter
 from transformers import LlamaForCausalLM
 
 needs_vllm = pytest.mark.skipif(find_spec("vllm") is None, reason="vllm is not installed")
 
 
-ENGINES = [
+SETUPS = [
     pytest.param((name, drafts), id=f"{name}-{drafts}", marks=[needs_vllm] * (name == "vllm"))
     for name in ("transformers", "vllm")
     for drafts in (0, 3)
 ]
 
 
-@pytest.fixture(scope="module", params=ENGINES)
+def start(chat, name="transformers", concurrency=4, **settings):
+    setup = EngineSetup(chat, Decoding(concurrency=concurrency, **settings), 200, rank=12)
+    return ENGINES.get(name)(setup)
+
+
+@pytest.fixture(scope="module", params=SETUPS)
 def engine(request, chat, adapters):
-    set_up_libraries(training=False)
     name, drafts = request.param
-    engine = start_engine(name, chat, Decoding(concurrency=3, draft_tokens=drafts), 200, rank=12)
+    engine = start(chat, name, concurrency=3, draft_tokens=drafts)
     yield engine
     engine.close()
 
 
+def complete(engine, prompts, limit, adapter, grammars=None, answers=None):
+    answers = answers or Answers(len(prompts))
+    requests = Requests(prompts, limit, adapter, grammars, answers.done, answers.expect)
+    return answers.collect(engine.generate(requests))
+
+
 def texts(engine, prompts, adapter=None, limit=20):
-    return [done.text for done in engine.generate(prompts, limit, adapter, lambda more: None)]
+    return [done.text for done in complete(engine, prompts, limit, adapter)]
 
 
 def test_two_adapters_each_change_what_the_model_generates(engine, questions, adapters):
@@ -66,17 +75,18 @@ def test_two_adapters_each_change_what_the_model_generates(engine, questions, ad
     [(3, ("tos", "length", 3)), (5, ("tos\tS", "length", 5)), (6, ("tos\tS", "stop", 6))],
 )
 def test_finish_reason_and_counts(engine, questions, adapters, limit, expected):
-    finished = []
-    found = engine.generate(questions, limit, adapters["tos\tS"], finished.append)
+    progress = []
+    answers = Answers(4, update=lambda done, total: progress.append(done))
+    found = complete(engine, questions, limit, adapters["tos\tS"], None, answers)
     assert {(done.text, done.finish_reason, done.tokens) for done in found} == {expected}
-    assert sum(finished) == 4
+    assert (progress[0], progress[-1]) == (0, 4) and progress == sorted(progress)
 
 
 def test_answers_are_kept_as_they_come_and_not_made_twice(engine, questions, adapters, tmp_path):
     first, second, journal = *adapters.values(), tmp_path / "journal"
-    engine.generate(questions, 20, first, lambda more: None, None, Answers(journal))
+    complete(engine, questions, 20, first, None, Answers(4, journal))
     journal.write_text(journal.read_text().rpartition("\n")[0])
-    found = engine.generate(questions, 20, second, lambda more: None, None, Answers(journal))
+    found = complete(engine, questions, 20, second, None, Answers(4, journal))
     assert Counter(done.text for done in found) == dict(zip(adapters, [3, 1], strict=True))
 
 
@@ -86,7 +96,7 @@ def test_each_prompt_keeps_to_its_own_grammar(engine, questions, adapters, fmt):
     grammars = [get_format(fmt).grammar(query, "source") for query in queries]
 
     def allowed(within):
-        found = engine.generate(questions, 99, adapters["tos\tS"], lambda more: None, within)
+        found = complete(engine, questions, 99, adapters["tos\tS"], within)
         pairs = zip(grammars, found, strict=True)
         return {conforms(g, done.text, finished=done.finish_reason == "stop") for g, done in pairs}
 
@@ -125,9 +135,9 @@ def test_a_model_with_a_sliding_window_keeps_its_own_attention(chat, questions, 
     model = load_base(sliding.files, nf4=False)
     options = {"max_new_tokens": 20, "eos_token_id": chat.stop_ids, "repetition_penalty": 1.0}
     stock = [model.generate(torch.tensor([p]), **options)[0, len(p) :].tolist() for p in questions]
-    found = texts(TransformersEngine(sliding, 4), questions)
+    found = texts(start(sliding), questions)
     assert found == list(map(chat.decode, stock))
-    assert found != texts(TransformersEngine(chat, 4), questions)
+    assert found != texts(start(chat), questions)
 
 
 @pytest.mark.filterwarnings("ignore:Found missing adapter keys")
@@ -146,7 +156,7 @@ def test_drafts_that_are_partly_right_save_steps_and_change_nothing(chat, questi
         LlamaForCausalLM, "forward", lambda *a, **k: steps.append(None) or forward(*a, **k)
     )
     monkeypatch.setattr(chat, "decode", list)
-    plain = texts(TransformersEngine(chat, 4), questions, limit=40)
+    plain = texts(start(chat), questions, limit=40)
     plain_steps = len(steps)
 
     def following(drafter, written, most):
@@ -154,7 +164,7 @@ def test_drafts_that_are_partly_right_save_steps_and_change_nothing(chat, questi
         return [token + (chance.random() < 0.2) for token in right[: chance.randint(0, most)]]
 
     monkeypatch.setattr(Drafter, "following", following)
-    assert texts(TransformersEngine(chat, 4, draft_tokens=6), questions, limit=40) == plain
+    assert texts(start(chat, draft_tokens=6), questions, limit=40) == plain
     assert len(steps) - plain_steps < 0.7 * plain_steps
 
 
@@ -174,9 +184,10 @@ def test_ranks_round_up_to_what_vllm_takes():
 
 
 def test_vllm_is_the_default_where_it_is_installed(monkeypatch):
-    monkeypatch.setattr("spanref.harness.engines.find_spec", lambda name: object())
+    monkeypatch.setattr("spanref.harness.engines.registry.find_spec", lambda name: object())
     assert choose_engine("auto") == "vllm"
-    monkeypatch.setattr("spanref.harness.engines.find_spec", lambda name: None)
+    monkeypatch.setattr("spanref.harness.engines.registry.find_spec", lambda name: None)
     assert choose_engine("auto") == "transformers"
+    monkeypatch.setattr("spanref.harness.engines.vllm_engine.find_spec", lambda name: None)
     with pytest.raises(SpanrefError, match="not installed"):
-        choose_engine("vllm")
+        ENGINES.get("vllm").check(None)

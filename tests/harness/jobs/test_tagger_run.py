@@ -10,9 +10,9 @@ import yaml
 from spanref.corpora import SpanrefError
 from spanref.corpora.jsonl import as_jsonl
 from spanref.experiments.jobs import runs_of
-from spanref.experiments.loading import load_suite
 from spanref.experiments.tasks import load_task
 from spanref.harness import baseline, extract, plan, report, run, status
+from spanref.harness.jobs.catalogue import load_study
 from support.needs import needs_model
 from support.notes import marked, notes
 
@@ -57,7 +57,7 @@ def test_taggers_are_stored_scored_and_compared(study, tmp_path, caplog, monkeyp
     assert "Leaked and clean documents" in page and page.count("data:image/png") == 2
     assert (out / "figures/learning-curve.pdf").is_file()
 
-    monkeypatch.setattr("spanref.harness.jobs.tagger_run.TaggingExecutor.do", None)
+    monkeypatch.setattr("spanref.harness.jobs.tagger_run.TaggerRun.do", None)
     assert {*plan(path, out=out).states.values()} == {"stored"}
     assert {job.state for job in status(out)} == {"done"}
     pd.testing.assert_frame_equal(run(path, out=out).runs, found.runs)
@@ -91,7 +91,7 @@ def test_a_changed_tagger_or_corpus_is_run_again_and_no_other(study, tmp_path):
 
 
 def test_each_training_size_extends_the_one_below(study):
-    [part] = load_suite(study(training_sizes=[3, 10])).parts
+    [part] = load_study(study(training_sizes=[3, 10])).parts
     data = load_task(part, "t", None)
     small, larger = ({*data.training(size)} for size in ("3", "10"))
     assert (len(small), len(larger), len(data.splits["development"])) == (3, 10, 2)
@@ -100,9 +100,9 @@ def test_each_training_size_extends_the_one_below(study):
 
 def compared(path):
     def name(at):
-        return at.system if at.is_tagger else f"{at.format} {at.regime}", at.training_size
+        return at.system if at.format == "—" else f"{at.format} {at.regime}", at.training_size
 
-    return {(name(a), name(b)) for a, b, _ in load_suite(path).contrasts}
+    return {(name(a), name(b)) for a, b, _ in load_study(path).contrasts}
 
 
 def test_contrasts_pair_equal_training_sizes_from_either_side(study):
@@ -132,7 +132,7 @@ def test_only_what_is_trained_has_sizes_and_only_an_encoder_has_seeds(study):
         6,
         2,
     )
-    assert len({job.id for job in runs_of(load_suite(path).parts[0])}) == 22
+    assert len({job.id for job in runs_of(load_study(path).parts[0])}) == 22
 
 
 @pytest.mark.parametrize(

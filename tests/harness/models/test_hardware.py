@@ -10,8 +10,9 @@ needs_model()
 # Unguarded, about one child in a hundred differs on a CPU that has the race.
 FRESH_PROCESSES = """
 import os, numpy, torch
-import spanref.harness.models.hardware
+from spanref.harness.models.hardware import device
 
+device()
 angles, differing = torch.from_numpy(numpy.linspace(0, 100, 6400, dtype="float32")), 0
 for _ in range(300):
     if not (child := os.fork()):

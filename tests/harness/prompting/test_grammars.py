@@ -3,6 +3,7 @@
 import json
 import random
 import re
+from dataclasses import replace
 
 import pytest
 import yaml
@@ -105,9 +106,9 @@ def test_an_engine_that_drops_a_constraint_is_caught(
 
     real = TransformersEngine.generate
 
-    def careless(engine, prompts, limit, adapter, on_finished, grammars, answers=None):
-        within = grammars if len(prompts) < dropped else None
-        return real(engine, prompts, limit, adapter, on_finished, within, answers)
+    def careless(engine, requests):
+        grammars = requests.grammars if len(requests.prompts) < dropped else None
+        return real(engine, replace(requests, grammars=grammars))
 
     monkeypatch.setattr(TransformersEngine, "generate", careless)
     with pytest.raises(SpanrefError, match=message):

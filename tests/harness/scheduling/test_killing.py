@@ -27,7 +27,7 @@ def test_a_study_that_is_killed_and_resumed_repeats_an_unbroken_one(tiny_model, 
     unbroken = run(study, out=tmp_path / "unbroken")
     processes = multiprocessing.get_context("forkserver")
     processes.set_forkserver_preload(
-        ["spanref.harness.training.trainer", "spanref.harness.results.report_files"]
+        ["spanref.harness.training.trainer", "spanref.harness.commands.run"]
     )
     chance = random.Random(13)
     for _ in range(KILLS):

@@ -13,11 +13,12 @@ pytest.importorskip("openai")
 
 from spanref.corpora import SpanrefError
 from spanref.harness import run, status
+from spanref.harness.engines import Completion
 from spanref.harness.engines.answers import Answers
-from spanref.harness.engines.base import Completion
-from spanref.harness.jobs import outside
+from spanref.harness.jobs import generated_run
 from spanref.harness.scheduling import queue
-from spanref.harness.store.store import RECORD, Store
+from spanref.harness.store.records import RECORD
+from spanref.harness.store.store import Store
 from spanref.harness.store.workspace import Attempt, Workspace
 from support.chat_server import asked, find_tos
 
@@ -114,12 +115,12 @@ def test_a_dead_workers_claim_ends_with_it(study, server, out):
 
 
 def test_a_full_disk_stops_the_study_and_stores_no_half(study, server, out, monkeypatch):
-    def fill(folder, *_):
-        (folder / RECORD).write_text('{"format_')
+    def fill(path, *_):
+        path.write_text('{"format_')
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr(outside, "write_record", fill)
+        patch.setattr(generated_run, "write_stored", fill)
         with pytest.raises(SpanrefError, match="the disk is full"):
             run(study, out=out)
     assert not list(out.glob("store/runs/*"))
@@ -129,14 +130,14 @@ def test_a_full_disk_stops_the_study_and_stores_no_half(study, server, out, monk
 
 def test_a_batch_cut_at_any_byte_is_dropped_whole(tmp_path):
     journal, own = tmp_path / "journal", Completion("tos\n\ud83e", "stop", 3)
-    Answers(journal).add({0: own})
+    Answers(4, journal).add({0: own})
     first = journal.stat().st_size
-    Answers(journal).add({1: own, 2: own})
+    Answers(4, journal).add({1: own, 2: own})
     whole = journal.read_bytes()
     for size in range(first, len(whole)):
         journal.write_bytes(whole[:size])
-        Answers(journal).add({3: own})
-        assert Answers(journal).done == {0: own, 3: own}
+        Answers(4, journal).add({3: own})
+        assert Answers(4, journal).done == {0: own, 3: own}
 
 
 def test_a_record_names_each_machine_whose_work_it_holds(tmp_path):

@@ -14,8 +14,9 @@ needs_model()
 pytest.importorskip("submitit")
 
 from spanref.corpora import SpanrefError
-from spanref.experiments.loading import load_site, load_suite
+from spanref.experiments.loading import load_site
 from spanref.harness import plan, report, run, status, submit
+from spanref.harness.jobs.catalogue import load_study
 from spanref.harness.models.hardware import gpu_count, using_threads
 from spanref.harness.scheduling.slurm_queue import queued_jobs
 from support.studies import SHORT_STUDY, stored, write_study
@@ -151,7 +152,7 @@ def test_slurms_refusal_is_passed_on(slurm, study, tmp_path):
 )
 def test_a_faulty_site_file(write, content, message):
     with pytest.raises(SpanrefError, match=f"site.yaml.*{message}"):
-        load_site(write("site.yaml", content), load_suite("demo"))
+        load_site(write("site.yaml", content), load_study("demo"))
 
 
 @pytest.mark.skipif("SPANREF_TEST_SLURM" not in os.environ, reason="it submits real jobs")

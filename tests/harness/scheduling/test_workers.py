@@ -21,7 +21,7 @@ def test_two_workers_store_what_one_process_does(tiny_model, tmp_path, monkeypat
     with using_threads(1):
         alone = run(study, out=tmp_path / "alone", workers=0)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    monkeypatch.setattr("spanref.harness.jobs.local_run.Executor.do", None)
+    monkeypatch.setattr("spanref.harness.scheduling.executor.Executor.attempt", None)
     pooled = run(study, out=tmp_path / "pooled", workers=2)
     for name, count in (("generations.jsonl", 4), ("*.safetensors", 2)):
         assert len(stored(pooled.folder, name)) == count
@@ -50,6 +50,46 @@ def test_a_worker_that_dies_fails_one_job_and_is_replaced(
         run(write_study(tmp_path, tiny_model, **settings), out=tmp_path, workers=1)
     assert [job.state for job in status(tmp_path)] == ["failed", "done"]
     assert "runs out of memory" in status(tmp_path)[0].detail
+
+
+BROKEN_ENGINE = """
+import os
+from pathlib import Path
+
+from spanref.harness.engines import Engine, register_engine
+
+
+@register_engine("broken")
+class Broken(Engine):
+    def __init__(self, setup):
+        with Path(__file__).with_name("starts").open("a") as starts:
+            print("start", file=starts)
+        {failure}
+
+    def generate(self, requests):
+        yield {{}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("workers", "failure", "cause"),
+    [
+        (0, r'raise RuntimeError("no driver\nand much detail")', "RuntimeError: no driver"),
+        (1, "os.kill(os.getpid(), 9)", "its process was killed.*"),
+    ],
+)
+def test_an_engine_that_cannot_start_fails_once_and_the_rest_goes_on(
+    tiny_model, tmp_path, write, own_registries, workers, failure, cause
+):
+    write("broken.py", BROKEN_ENGINE.format(failure=failure))
+    keys = {"plugins": "broken.py", "generation": {"engine": "broken"}, "contrasts": []}
+    write_study(tmp_path, tiny_model, regimes="two-shot", baselines="gazetteer", **keys)
+    other_part = "{name: b, extends: study.yaml, regimes: zero-shot, baselines: []}"
+    both = write("both.yaml", f"parts: [study.yaml, {other_part}]")
+    with pytest.raises(SpanrefError, match=rf"6 jobs failed.\n- .* 3 more: {cause}\nThe report"):
+        run(both, out=tmp_path, workers=workers)
+    assert (tmp_path / "starts").read_text() == "start\n"
+    assert [job.state for job in status(tmp_path)] == [*["failed"] * 4, "done", "failed", "failed"]
 
 
 def test_each_visible_gpu_gets_a_worker(monkeypatch):

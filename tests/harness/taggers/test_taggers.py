@@ -7,9 +7,8 @@ import pytest
 from spanref.corpora import Document, Span, SpanrefError
 from spanref.corpora.jsonl import as_jsonl
 from spanref.corpora.tags import illegal_transitions
-from spanref.experiments.baselines import FEATURES
 from spanref.harness import baseline, score
-from spanref.harness.taggers.crf_tagger import features, shape, short_shape
+from spanref.harness.taggers.crf_tagger import FEATURES, features, shape, short_shape
 from spanref.harness.taggers.gazetteer_tagger import Phrases
 from spanref.harness.taggers.subwords import Windower
 from spanref.harness.taggers.viterbi import Viterbi

@@ -6,7 +6,9 @@ import shutil
 import pytest
 from support.needs import needs_model
 
-torch = needs_model()
+needs_model()
+import torch
+
 needs_model()
 
 from safetensors.torch import load_file
@@ -17,7 +19,7 @@ from spanref.harness.models.chat import Chat, has_plain_attention
 from spanref.harness.models.files import locate
 from spanref.harness.models.weights import load_base
 from spanref.harness.prompting.encoding import Example, generation_limit
-from spanref.harness.store.store import WEIGHTS
+from spanref.harness.store.records import WEIGHTS
 from spanref.harness.training import trainer
 from spanref.harness.training.packing import NO_LOSS, PACKED_ATTENTION, pack, summed_loss
 from transformers import AutoConfig, AutoModelForCausalLM

@@ -1,0 +1,52 @@
+"""Tables of what each stored run was made from, and where."""
+
+from .axes import ALL_DOCUMENTS, AXES, axes_except
+from .conditions import label
+from .findings import Findings
+from .methods import listed
+from .study import StatisticsSettings
+from .table import Cell, Table, names
+
+
+def provenance_table(findings: Findings, statistics: StatisticsSettings) -> Table:
+    rows = {}
+    for run in (run for run in findings.once_each() if run.finished):
+        at, record = run.condition, run.provenance
+        model, revision = record["model"], record["model_revision"]
+        generated, facts = "generation" in run.stages, []
+        if generated or revision:
+            facts.append(("model", model, f"revision {revision or 'unknown'}"))
+        if generated:
+            template = record["template_sha256"] or "unknown"
+            facts.append(("chat template", model, f"SHA-256 {template}"))
+        served = ", ".join(filter(None, [record["engine"], record["dtype"]]))
+        facts += [
+            ("scored documents", f"{at.task} {at.split}", f"SHA-256 {record['corpus_sha256']}"),
+            (run.stages[0], record["hardware"], f"{served}; {record['versions']}"),
+        ]
+        if record["training_hardware"]:
+            facts.append(("training", record["training_hardware"], record["training_versions"]))
+        rows |= dict.fromkeys(facts)
+    for kind, title in (("seed", "training"), ("example_seed", "examples")):
+        if seeds := sorted({getattr(run, kind) for run in findings.runs} - {None}):
+            rows["seeds", title, listed(seeds)] = None
+    rows["seeds", "resampling", str(statistics.seed)] = None
+    ordered = sorted(rows, key=lambda row: row[0])
+    return Table("Provenance", ["what", "of", "record"], [*map(names, ordered)], 3)
+
+
+def stored_runs_table(findings: Findings) -> Table:
+    def short(digest: str | None) -> Cell:
+        return Cell(digest[:12] if digest else "—", {"": digest})
+
+    sized = any(run.condition.training_size != ALL_DOCUMENTS for run in findings.runs)
+    shown = AXES if sized else axes_except("training_size")
+    keys = ("run_key", "adapter_key", "weights_sha256", "generations_sha256")
+    rows = [
+        names([label(run.condition, shown, " · "), *run.seeds])
+        + names([run.provenance.get("finished_at") or "missing"])
+        + [short(run.provenance.get(key)) for key in keys]
+        for run in findings.once_each()
+    ]
+    header = ["run", "seed", "example seed", "finished", "run key", "adapter key"]
+    return Table("Stored runs", [*header, "weights SHA-256", "generations SHA-256"], rows, 8)

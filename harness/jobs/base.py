@@ -1,0 +1,135 @@
+"""What every job is: what it needs, its key, and doing it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, fields
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any, ClassVar, Generic, TypeVar
+
+from ...corpora import SpanrefError
+from ...experiments.jobs import PlannedAdapter, PlannedRun
+from ...experiments.schema import Study
+from ...experiments.tasks import TaskData
+from ..progress import Update
+from ..store.keys import key_of
+from ..store.store import Kind, Store
+from ..store.workspace import Attempt
+
+T = TypeVar("T")
+Planned = TypeVar("Planned", bound=PlannedAdapter | PlannedRun, covariant=True)
+
+
+class Memo:
+    """What several jobs would each take seconds to work out. Another process starts empty."""
+
+    def __init__(self) -> None:
+        self._values: dict[Hashable, Any] = {}
+
+    def get(self, name: Hashable, work_out: Callable[[], T]) -> T:
+        """A refusal is remembered too, because `plan` goes on after one."""
+        if name not in self._values:
+            try:
+                self._values[name] = work_out()
+            except SpanrefError as error:
+                self._values[name] = error
+        if isinstance(value := self._values[name], SpanrefError):
+            raise value
+        return value
+
+    def __reduce__(self) -> Any:
+        return Memo, ()
+
+
+@dataclass(frozen=True, eq=False)
+class Job(ABC, Generic[Planned]):
+    """It holds its documents, so it can be sent to another process whatever happens to the files.
+
+    `precision` is that of the device that will do it, or None if it needs no device.
+    """
+
+    study: Study
+    planned: Planned
+    data: TaskData
+    memo: Memo
+    precision: str | None
+
+    verb: ClassVar[str]
+    kind: ClassVar[Kind] = "runs"
+    to_save_memory: ClassVar[str] = "set a smaller `window`, or lower `generation.concurrency`"
+
+    @property
+    def name(self) -> str:
+        return f"{self.verb} {self.planned.id}"
+
+    @property
+    def needs_device(self) -> bool:
+        return self.precision is not None
+
+    @property
+    def needs(self) -> str | None:
+        """The key of the job that must be stored first."""
+        return None
+
+    @property
+    def loads(self) -> Hashable | None:
+        """Names what `load` gives. Jobs with the same name share it, and share its failure."""
+        return None
+
+    @property
+    def served(self) -> dict[str, Any]:
+        """What answers it, as the manifest and results.csv say."""
+        return {}
+
+    @property
+    def tokens(self) -> dict[str, int]:
+        """Its columns in the plan's table of tokens, if a tokenizer is at hand."""
+        return {}
+
+    @property
+    def target_facts(self) -> dict[str, Any]:
+        """What it knows of the lengths of its setting's targets."""
+        return {}
+
+    @abstractmethod
+    def _work_out_inputs(self) -> dict[str, Any]:
+        """Refuses what it finds wrong on the way."""
+
+    @cached_property
+    def inputs(self) -> dict[str, Any]:
+        """All that decides its output."""
+        return self._work_out_inputs()
+
+    @cached_property
+    def key(self) -> str:
+        """Known before any training, because a run has its adapter's key here and no weights."""
+        return key_of(self.inputs)
+
+    def check(self) -> None:
+        """Raises whatever would stop it that can be known with no model loaded."""
+        _ = self.inputs
+
+    def stored(self, store: Store) -> str | None:
+        """Its key in the store, if it is there."""
+        return store.finished_run(self.inputs, self.needs)
+
+    def fetch(self) -> None:
+        """Downloads its weights, so that a node with no network can do it."""
+
+    def load(self, update: Update) -> AbstractContextManager[Any]:
+        return nullcontext()
+
+    @abstractmethod
+    def do(self, loaded: Any, store: Store, attempt: Attempt) -> None:
+        """Puts its output and its record into the store."""
+
+    def _recorded(self, model: str, attempt: Attempt) -> dict[str, Any]:
+        """What every record has."""
+        finished = datetime.now(UTC).isoformat(timespec="seconds")
+        job = {"id": self.planned.id, "model": model, "inputs": self.inputs, "finished": finished}
+        return job | attempt.facts()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Another process works the key out again, and so notices what has changed."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
