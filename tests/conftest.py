@@ -9,10 +9,13 @@ import pytest
 from hypothesis import settings
 from spanref.corpora import plugins
 from spanref.corpora.registry import REGISTRIES
+from spanref.harness import run
 from spanref.harness.cli import main
 from support.chat_server import ChatServer
+from support.figures import blank_figures
 from support.needs import needs_model
 from support.paths import SHARED
+from support.studies import write_study
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -26,6 +29,12 @@ def shared_data():
     if not (SHARED / "data").is_dir():
         pytest.skip("the real corpora are not in ../shared/data")
     return SHARED / "data"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_reports():
+    with blank_figures():
+        yield
 
 
 @pytest.fixture
@@ -127,6 +136,18 @@ def adapters(chat, questions, tmp_path_factory):
         train_adapter(chat, examples, settings, 13, folder, lambda done, total: None)
         trained[answer] = Adapter(folder, file_digest(folder / WEIGHTS))
     return trained
+
+
+@pytest.fixture(scope="session")
+def finished(tiny_model, tmp_path_factory):
+    """A study that the tiny model has learned. Change only its `copied` folder."""
+    folder = tmp_path_factory.mktemp("study")
+    return run(write_study(folder, tiny_model), out=folder / "out")
+
+
+@pytest.fixture
+def copied(finished, tmp_path):
+    return shutil.copytree(finished.folder, tmp_path / "out")
 
 
 @pytest.fixture

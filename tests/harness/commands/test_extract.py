@@ -1,38 +1,16 @@
 """`extract`, with a really trained run and with a prompted model."""
 
-import json
 import shutil
 
 import pytest
-import yaml
 from spanref.corpora import Document, Span, SpanrefError, read_corpus
-from spanref.harness import extract, run
+from spanref.harness import extract
 from support.chat_server import find_tos
-from support.needs import needs_model
 
 
-@pytest.fixture(scope="module")
-def trained(tiny_model, tmp_path_factory):
-    needs_model()
-    folder, span = tmp_path_factory.mktemp("extract"), {"start": 4, "end": 7, "label": "S"}
-    for part, numbers in (("train", range(10, 20)), ("test", range(20, 23))):
-        lines = [{"id": n, "text": f"Con tos {n}.", "spans": [span]} for n in numbers]
-        (folder / f"{part}.jsonl").write_text("\n".join(map(json.dumps, lines)))
-    study = {
-        "tasks": {"t": {"train": "train.jsonl", "test": "test.jsonl"}},
-        "models": str(tiny_model),
-        "formats": ["tsv", "lines"],
-        "regimes": ["fine-tuned", "one-shot"],
-        "seeds": 13,
-        "example_seeds": 13,
-        "prompts": {
-            "p": {"wording": "{format}[{text}]", "instructions": {"tsv": "T", "lines": "L"}}
-        },
-        "training": {"rank": 8, "alpha": 16, "learning_rate": 0.01, "epochs": 20, "batch_size": 4},
-        "generation": {"engine": "transformers"},
-    }
-    (folder / "study.yaml").write_text(yaml.safe_dump(study))
-    return run(folder / "study.yaml", out=folder / "out").folder
+@pytest.fixture
+def trained(finished):
+    return finished.folder
 
 
 def test_a_trained_run_reads_a_text_longer_than_its_context(trained, cli, write, tmp_path):
@@ -49,7 +27,9 @@ def test_a_trained_run_reads_a_text_longer_than_its_context(trained, cli, write,
 
 def test_a_prompted_run_is_applied_without_the_adapter(trained):
     [found] = extract(
-        [Document("d", "Con tos 15.")], run=trained, only={"format": "tsv", "regime": "one-shot"}
+        [Document("d", "Con tos 15.")],
+        run=trained,
+        only={"format": "tsv", "regime": "two-shot", "example_seed": 13},
     )
     assert (found.spans, found.truncated) == ((), 1)
 
@@ -57,7 +37,7 @@ def test_a_prompted_run_is_applied_without_the_adapter(trained):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, r"choose by format \(lines, tsv\)"),
+        ({}, r"choose by format \(ojson, tsv\)"),
         ({"only": {"format": "ixml"}}, "unknown format among the finished runs"),
         ({"model": "other"}, "either --run"),
     ],

@@ -13,6 +13,7 @@ from spanref.analysis.standard import STANDARD_TABLES
 from spanref.corpora import SpanrefError
 from spanref.harness import plan, report, run
 from spanref.harness.jobs.catalogue import load_study
+from support.figures import real_figures
 from support.layouts import SECRET, carmen_files, distemist_files, write_files
 
 
@@ -37,7 +38,8 @@ def options(roomy_model, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def paper(options):
-    return run("paper", **options)
+    with real_figures():
+        return run("paper", **options)
 
 
 def table(paper, name):

@@ -33,17 +33,6 @@ from support.studies import PROMPT, TASK, TRAINING, write_study
 from transformers import set_seed
 
 
-@pytest.fixture(scope="module")
-def finished(tiny_model, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("study")
-    return run(write_study(folder, tiny_model), out=folder / "out")
-
-
-@pytest.fixture
-def copied(finished, tmp_path):
-    return shutil.copytree(finished.folder, tmp_path / "out")
-
-
 def stored(out):
     return {path.parent: path.read_bytes() for path in out.glob("store/*/*/record.json")}
 

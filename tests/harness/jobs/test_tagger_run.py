@@ -13,6 +13,7 @@ from spanref.experiments.jobs import runs_of
 from spanref.experiments.tasks import load_task
 from spanref.harness import baseline, extract, plan, report, run, status
 from spanref.harness.jobs.catalogue import load_study
+from support.figures import real_figures
 from support.needs import needs_model
 from support.notes import marked, notes
 
@@ -36,7 +37,8 @@ def study(write):
 
 def test_taggers_are_stored_scored_and_compared(study, tmp_path, caplog, monkeypatch):
     path, out = study(training_sizes=[5, "all"]), tmp_path / "out"
-    found = run(path, out=out)
+    with real_figures():
+        found = run(path, out=out)
     runs = found.runs.set_index(["system", "training_size"])
     alone = baseline("gazetteer", TRAIN, [*CLEAN, *LEAKED]).score.f1
     assert runs.f1["gazetteer", "5"] < runs.f1["gazetteer", "all"] == alone < runs.f1["crf", "all"]
