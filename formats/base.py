@@ -15,6 +15,9 @@ from .chatter import answers_in
 LIST_RULE = "Copia cada mención tal cual, en orden, aunque se repita."
 ENGLISH_LIST_RULE = "Copy each mention exactly, in order, even if it repeats."
 
+LABEL_OUTSIDE_THE_TASK = "label outside the task"
+LABEL_IN_OTHER_CASE = "label in another case"
+
 
 @dataclass(frozen=True)
 class Parsed:
@@ -47,7 +50,7 @@ class Parsed:
             elif item.mention == "":
                 rejected[number] = "empty mention"
             elif item.label not in query.labels:
-                rejected[number] = "label outside the task"
+                rejected[number] = _why_not_a_label(item.label, query.labels)
             else:
                 candidates.append(item)
         reasons = tuple(rejected.values())
@@ -56,6 +59,15 @@ class Parsed:
     @property
     def fully_parsed(self) -> bool:
         return self.syntax_valid and self.shape_valid and not self.rejections
+
+
+def _why_not_a_label(label: str, labels: Sequence[str]) -> str:
+    label = str(label)  # A plug-in's parser may pass on whatever the output had.
+    if label.strip() in labels:
+        return "spaces around the label"
+    if label.strip().casefold() in (known.casefold() for known in labels):
+        return LABEL_IN_OTHER_CASE
+    return LABEL_OUTSIDE_THE_TASK
 
 
 class Format(ABC):

@@ -16,6 +16,7 @@ from .grammar import any_of, literal, one_lexeme
 ENGLISH_COPY_RULE = "Answer only with an exact copy of the text, marking each mention like this:"
 # Each open span would hold its own copy of the text inside it.
 TOO_DEEP = Parsed(rejections=("nested too deeply",), syntax_valid=False, shape_valid=False, copy="")
+OTHER_LABEL_AT_END = "start and end markers differ in label"
 _UNPAIRED = "a marker has no partner"
 
 
@@ -107,7 +108,8 @@ class NestedFormat(InlineFormat):
         pairs += [(marker, None) for marker in opened]
         pairs.sort(key=lambda pair: next(marker for marker in pair if marker).match.start())
         items = [self._item(query, *pair, copy) for pair in pairs]
-        return Parsed.from_items(query, items, syntax_valid=_UNPAIRED not in items, copy=copy)
+        paired = all(isinstance(item, Candidate) for item in items)
+        return Parsed.from_items(query, items, syntax_valid=paired, copy=copy)
 
     def grammar(self, query: Query, constraint: str) -> str:
         markers = {label: self.markers(label, "") for label in query.labels}
@@ -128,8 +130,10 @@ class NestedFormat(InlineFormat):
     def _item(
         self, query: Query, start: _Marker | None, end: _Marker | None, copy: str
     ) -> Candidate | str:
-        if not (start and end) or (label := self.label(query, start.match, end.match)) is None:
+        if not (start and end):
             return _UNPAIRED
+        if (label := self.label(query, start.match, end.match)) is None:
+            return OTHER_LABEL_AT_END
         position = start.position, end.position
         return Candidate(label, copy[slice(*position)], position_in_copy=position)
 

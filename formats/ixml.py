@@ -7,7 +7,7 @@ from ..corpora.limits import MOST_NESTING
 from ..grounders import Candidate
 from .base import Parsed
 from .copy_grammar import NUMBER_SLOT, Markers, copy_grammar, free_grammar
-from .inline_family import ENGLISH_COPY_RULE, TOO_DEEP, InlineFormat
+from .inline_family import ENGLISH_COPY_RULE, OTHER_LABEL_AT_END, TOO_DEEP, InlineFormat
 from .registry import register_format
 
 _MARKER = re.compile(r'<([^<>"\n]+) data-span="(s[0-9]{4,})" data-boundary="(start|end)"/>')
@@ -71,6 +71,6 @@ def _read_pair(markers: list[_Marker], copy: str) -> Candidate | str:
         return _UNPAIRED
     start, end = markers
     if start.label != end.label:
-        return "start and end markers differ in label"
+        return OTHER_LABEL_AT_END
     mention = copy[start.position : end.position]
     return Candidate(start.label, mention, position_in_copy=(start.position, end.position))

@@ -4,12 +4,12 @@ import re
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import ClassVar
 
 from ..corpora import Query, Span
 from ..grounders import Candidate
 from .base import Format, Parsed
 from .grammar import any_of, lark, separated, substring
+from .markdown_tables import lines_and_rows, without_emphasis, without_row_number
 
 _ESCAPES = {"\t": r"\t", "\n": r"\n", "\r": r"\r", "\\": r"\\"}
 _ESCAPE = str.maketrans(_ESCAPES)
@@ -19,15 +19,14 @@ _BULLET = re.compile(r"^(?:[-*•]|[0-9]+[.)])\s+")
 
 class LineFormat(Format):
     grounder = "count-matched"
-    bad_line: ClassVar[str]
 
     @abstractmethod
     def ending(self, label: str) -> str:
         """What follows the mention on its line."""
 
     @abstractmethod
-    def split(self, line: str, labels: Sequence[str]) -> tuple[str, str] | None:
-        """The mention, still escaped, and the label."""
+    def split(self, line: str, labels: Sequence[str]) -> tuple[str, str] | str:
+        """The mention, still escaped, and the label; or why the line does not have them."""
 
     def serialise(self, query: Query, spans: Sequence[Span]) -> str:
         return "\n".join(
@@ -37,14 +36,19 @@ class LineFormat(Format):
     def parse(self, query: Query, output: str) -> Parsed:
         lines = [line.removesuffix("\r") for line in output.split("\n") if line.strip()]
         items = [self._item(line, query) for line in lines]
-        return Parsed.from_items(query, items, syntax_valid=self.bad_line not in items)
+        return Parsed.from_items(
+            query, items, syntax_valid=all(isinstance(i, Candidate) for i in items)
+        )
 
     def salvage(self, query: Query, answer: str) -> Parsed:
-        """A line of another shape is prose, or was cut off."""
-        items = [self._item(line.strip(), query) for line in answer.split("\n")]
-        return Parsed.from_items(
-            query, [_without_bullet(item, query) for item in items if isinstance(item, Candidate)]
-        )
+        """A line of another shape is prose, or was cut off. A table's row is always an item."""
+        items: list[Candidate | str] = []
+        for line in lines_and_rows(answer):
+            if isinstance(line, list):
+                items.append(self._row(line, query))
+            elif isinstance(item := self._item(line, query), Candidate):
+                items.append(_without_bullet(item, query))
+        return Parsed.from_items(query, items)
 
     def grammar(self, query: Query, constraint: str) -> str:
         mention = r"MENTION: /([^\t\n\r\\]|\\[tnr\\])+/"
@@ -56,9 +60,21 @@ class LineFormat(Format):
         return lark(separated(line, "\n"), f"{line}: MENTION {any_of(endings)}", mention)
 
     def _item(self, line: str, query: Query) -> Candidate | str:
-        if (cells := self.split(line, query.labels)) is None:
-            return self.bad_line
+        if isinstance(cells := self.split(line, query.labels), str):
+            return cells
         return Candidate(cells[1], re.sub(r"\\[tnr\\]", lambda m: _UNESCAPE[m[0]], cells[0]))
+
+    def _row(self, cells: Sequence[str], query: Query) -> Candidate | str:
+        """From a cell with the label and one with the mention, or from a cell with both."""
+        plain = [cell if cell in query.text else without_emphasis(cell) for cell in cells]
+        if labels := [cell for cell in plain if cell in query.labels]:
+            plain.remove(labels[-1])
+            others = without_row_number(plain)
+            mention = next((cell for cell in others if cell in query.text), None)
+            return Candidate(labels[-1], mention or next(iter(others), ""))
+        items = (self._item(cell, query) for cell in plain)
+        found = next((item for item in items if isinstance(item, Candidate)), None)
+        return found or "a table's row has no mention with a label of the task"
 
 
 def _escape(text: str) -> str:

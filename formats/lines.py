@@ -11,7 +11,6 @@ class MentionLines(LineFormat):
     """One line a span: the mention, and its label in parentheses."""
 
     name = "lines"
-    bad_line = "no label in parentheses"
 
     def instruction(self, query: Query) -> str:
         return (
@@ -28,10 +27,19 @@ class MentionLines(LineFormat):
     def ending(self, label: str) -> str:
         return f" ({label})"
 
-    def split(self, line: str, labels: Sequence[str]) -> tuple[str, str] | None:
+    def split(self, line: str, labels: Sequence[str]) -> tuple[str, str] | str:
         # A label may have parentheses of its own.
         if fitting := [label for label in labels if line.endswith(self.ending(label))]:
             label = max(fitting, key=len)
             return line.removesuffix(self.ending(label)), label
         mention, opening, rest = line.rpartition(" (")
-        return (mention, rest[:-1]) if opening and rest.endswith(")") else None
+        return (mention, rest[:-1]) if opening and rest.endswith(")") else _fault_of(line)
+
+
+def _fault_of(line: str) -> str:
+    before, closing, after = line.rpartition(")")
+    if not closing or "(" not in before:
+        return "no label in parentheses"
+    if after:
+        return "spaces after the label" if after.isspace() else "text after the parentheses"
+    return "no space before the label" if before.rpartition("(")[0] else "no mention"

@@ -11,7 +11,6 @@ class MentionTsv(LineFormat):
     """One line a span: the mention, a tab, the label."""
 
     name = "tsv"
-    bad_line = "not two fields"
 
     def instruction(self, query: Query) -> str:
         return (
@@ -28,6 +27,6 @@ class MentionTsv(LineFormat):
     def ending(self, label: str) -> str:
         return f"\t{label}"
 
-    def split(self, line: str, labels: Sequence[str]) -> tuple[str, str] | None:
+    def split(self, line: str, labels: Sequence[str]) -> tuple[str, str] | str:
         cells = line.split("\t")
-        return (cells[0], cells[1]) if len(cells) == 2 else None
+        return (cells[0], cells[1]) if len(cells) == 2 else "not two fields"
