@@ -83,6 +83,7 @@ class BrowsedCorpus:
         query, generation, parsed = answer
         faults = [] if parsed.shape_valid else ["wrong outer shape"]
         faults = faults if parsed.syntax_valid else ["invalid syntax"]
+        faults = [f"failed: {generation.finish_reason}"] if generation.failed else faults
         numbers = [f"item {n}" for n in parsed.rejected_items] or ["an item"] * len(
             parsed.rejections
         )

@@ -10,13 +10,14 @@ from .runs import RunResult
 from .table import FEW_SPANS, NOTHING, Cell, number, percent, shared_axes, with_gaps
 
 Runs = Sequence[RunResult]
+Basis = Literal["runs", "labels", "documents", "queries", "candidates", "gold", "lists"]
 
 
 class Measure(NamedTuple):
     """`basis` is what it is a mean or a percentage of."""
 
     heading: str
-    basis: Literal["runs", "labels", "documents", "queries", "candidates", "gold", "lists", None]
+    basis: Basis | None
     cell: Callable[[Runs, int], Cell]
 
 
@@ -53,12 +54,12 @@ def _score(heading: str, column: str, *, spread: bool = False, over: Sequence[st
     return Measure(heading, "runs", cell)
 
 
-def _rate(
-    heading: str, basis: Literal["documents", "queries", "candidates", "gold", "lists"], *parts: str
-) -> Measure:
+def _rate(heading: str, basis: Basis, *parts: str, among: str | None = None) -> Measure:
+    """`among` is the column of its denominator, where that is not all of the `basis`."""
+
     def cell(runs: Runs, _: int) -> Cell:
         runs = [run for run in runs if run.row[parts[0]] is not None]
-        return percent(pooled(runs, *parts), pooled(runs, basis))
+        return percent(pooled(runs, *parts), pooled(runs, among or basis))
 
     return Measure(heading, basis, cell)
 
@@ -103,7 +104,10 @@ MEASURES = {
     "partly_parsed": _rate("partly parsed", "documents", "partly_parsed"),
     "no_candidate": _rate("no candidate", "documents", "no_candidate"),
     "queries_fully_parsed": _rate("queries parsed", "queries", "queries_fully_parsed"),
-    "truncated": _rate("reached limit", "queries", "queries_truncated"),
+    "truncated": _rate(
+        "reached limit", "queries", "queries_truncated", among="queries_with_finish_reason"
+    ),
+    "failed": _rate("failed", "queries", "queries_failed"),
     "grounded": _rate("grounded", "candidates", *(r for r in ROUTES if r not in _UNGROUNDED)),
     **{route: _rate(route.replace("_", " "), "candidates", route) for route in ROUTES},
     "omitted": _rate("gold omitted", "gold", "omitted"),
@@ -111,6 +115,7 @@ MEASURES = {
     "runs": Measure("runs", None, lambda runs, _: number(len(runs))),
     "candidates": _total("candidates", "candidates"),
     "rejected": _total("items rejected", "rejected"),
+    "other_labels": _total("other labels", "other_labels"),
     "commonest_rejection": Measure("commonest reason", None, _commonest_rejection),
     "prompt_tokens": _total("prompt tokens", "prompt_tokens"),
     "output_tokens": _total("output tokens", "output_tokens"),

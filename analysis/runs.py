@@ -52,6 +52,7 @@ _NOTHING = Outcome.of(Evaluation(()))
 _BEFORE_GROUNDING = (
     *("syntax_valid", "shape_valid", "fully_parsed", "partly_parsed", "truncated", "rejected"),
     *("queries", "queries_fully_parsed", "queries_truncated", "lists", "lists_in_order"),
+    *("queries_with_finish_reason", "queries_failed", "other_labels"),
 )
 
 
@@ -109,6 +110,8 @@ class RunResult:
         schemes = figures.pop("breakdown")
         figures |= {f"{name}_f1": schemes[name]["f1"] for name in ("exact", "partial", "type")}
         figures = {**scores, "ceiling": self.ceiling, **figures, **routes, **self._leakage()}
+        if not figures["queries_with_finish_reason"]:  # Nothing says whether any was cut off.
+            figures |= dict.fromkeys(("truncated", "queries_truncated"))
         if "parse" not in self.stages:
             figures |= dict.fromkeys(_BEFORE_GROUNDING)
         return {

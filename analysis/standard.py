@@ -28,6 +28,37 @@ def _showing(*measures: str, note: str = "", every_grounder: bool = True) -> Bui
     return build
 
 
+def _with_losses(
+    findings: Findings, spec: TableSpec, measures: list[str], notes: list[str]
+) -> Table:
+    """Adds a column for each loss that the scores do not show, if any run has it."""
+    if pooled(findings.runs, "queries_failed"):
+        measures.append("failed")
+        notes.append("A failed answer is an error, a filter or a refusal. Its gold is missed.")
+    if pooled(findings.runs, "other_labels"):
+        measures.append("other_labels")
+        notes.append(
+            "Items with other labels than the task's are left out of precision. To count them as "
+            "false positives, add those to the task's `labels`."
+        )
+    return _showing(*measures, note=" ".join(notes))(findings, spec)
+
+
+def _overview(findings: Findings, spec: TableSpec) -> Table:
+    measures = ["f1", "syntax_valid", "fully_parsed", "grounded", "correct"]
+    return _with_losses(findings, spec, measures, [])
+
+
+def _scores(findings: Findings, spec: TableSpec) -> Table:
+    measures = ["runs", "f1", "precision", "recall", "ceiling"]
+    measures += ["precision_with_ungrounded", "f1_with_ungrounded"]
+    note = (
+        "The ceiling is the recall of a perfect model. Ungrounded candidates are no false "
+        "positives, so invention is free; * counts them as such."
+    )
+    return _with_losses(findings, spec, measures, [note])
+
+
 def _leakage(findings: Findings, spec: TableSpec) -> Table:
     note = (
         "A document is leaked if the run's training set has the same text, which a prompted model "
@@ -62,19 +93,8 @@ def _parsing(findings: Findings, spec: TableSpec) -> Table:
 
 
 STANDARD_TABLES: dict[str, tuple[str, Builder]] = {
-    "overview": (
-        "F1, and what passed each stage",
-        _showing("f1", "syntax_valid", "fully_parsed", "grounded", "correct"),
-    ),
-    "scores": (
-        "Scores",
-        _showing(
-            *("runs", "f1", "precision", "recall", "ceiling"),
-            *("precision_with_ungrounded", "f1_with_ungrounded"),
-            note="The ceiling is the recall of a perfect model. Ungrounded candidates are no "
-            "false positives, so invention is free; * counts them as such.",
-        ),
-    ),
+    "overview": ("F1, and what passed each stage", _overview),
+    "scores": ("Scores", _scores),
     "differences": ("Differences", differences_table),
     "leakage": ("Leaked and clean documents", _leakage),
     "labels": ("F1 by label", labels_table),

@@ -64,7 +64,10 @@ def strata_table(findings: Findings, spec: TableSpec, by: str) -> Table:
     def of_corpus(corpus: tuple[str, str, str]) -> Sequence[int] | None:
         return assign and assign(findings.corpora[corpus])
 
-    runs = (findings if assign else findings.with_stage("generation")).once_each()
+    runs = findings.once_each()
+    if not assign:  # Only a run with finish reasons can say which outputs reached the limit.
+        runs = findings.with_stage("generation").once_each()
+        runs = [run for run in runs if not run.finished or run.row["truncated"] is not None]
     shown, fixed = row_axes(runs)
     rows = []
     for key, own in by_axes(runs, shown).items():

@@ -26,6 +26,17 @@ def discreetly(*, restricted: bool) -> Iterator[None]:
         raise SpanrefError(error.discreet if restricted else str(error)) from None
 
 
+@contextmanager
+def prefixed(place: str) -> Iterator[None]:
+    """Says where the errors raised inside happened. One that quotes a corpus stays marked."""
+    try:
+        yield
+    except QuotingError as error:
+        raise QuotingError(f"{place}: {error}", f"{place}: {error.discreet}") from None
+    except SpanrefError as error:
+        raise SpanrefError(f"{place}: {error}") from None
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     names = sorted(known)
     near = get_close_matches(name, names, n=1)

@@ -28,6 +28,10 @@ class PlannedAdapter:
     variant: str
 
     @property
+    def at(self) -> Condition:
+        return self.setting.replace(split="train")
+
+    @property
     def id(self) -> str:
         return "/".join([*_steps(self.setting, AXES), f"seed-{self.seed}@{self.variant}"])
 

@@ -70,6 +70,7 @@ class Fields(Section):
     output: str = "output"
     finish_reason: str = "finish_reason"
     query: str = "query"
+    label: str = "label"
 
     keys_of_version_1 = "id output finish_reason query"
 

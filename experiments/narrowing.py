@@ -16,6 +16,7 @@ from .regimes import canonical_regime
 from .schema import Study
 from .sections import as_list
 from .suite import Suite, with_parts
+from .task_settings import SHORT_FORMS
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class Narrowing:
             changes["models"] = [known.get(name, name) for name in map(str, as_list(self.models))]
         for dotted, value in changes.items():
             keys: list[str] = [located(key, f"--set {dotted}", Path()) for key in dotted.split(".")]
+            if keys[0] == "tasks" and len(keys) > 3:
+                content = _spelled_out(content, keys[2])
             for key in reversed(keys):
                 value = {key: value}
             if keys[0] in Analyses.model_fields:
@@ -81,6 +84,17 @@ class Narrowing:
             ]
             for axis, values in self.only.items()
         }
+
+
+def _spelled_out(content: Content, key: str) -> Content:
+    """With each task's `key` as a mapping, so that setting one entry of it keeps the others."""
+    if "parts" in content:
+        return content | {"parts": [_spelled_out(part, key) for part in content["parts"]]}
+    tasks = {name: dict(task) for name, task in content["tasks"].items()}
+    for task in tasks.values():
+        if key in SHORT_FORMS and task.get(key) is not None:
+            task[key] = SHORT_FORMS[key](task[key])
+    return content | {"tasks": tasks}
 
 
 def _grids(content: Content) -> Iterator[Content]:

@@ -92,6 +92,7 @@ class Study(Analyses):
     splits: Values[str] = ["test"]
     training: Training = Training()
     generation: Decoding = Decoding()
+    failed_answers: Literal["stop", "count"] = "stop"
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

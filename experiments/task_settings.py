@@ -104,6 +104,15 @@ def _by_split(value: Any) -> Any:
     return value if isinstance(value, dict) else {"all": value}
 
 
+# The keys of a task that can be written shorter than their mapping, and how each is spelled out.
+SHORT_FORMS = {
+    "train": _corpus_file,
+    "test": _corpus_file,
+    "labels": _label_definitions,
+    "max_documents": _by_split,
+}
+
+
 class Task(Section):
     corpus: str | None = None
     train: Annotated[CorpusFile | None, BeforeValidator(_corpus_file)] = None

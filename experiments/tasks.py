@@ -1,16 +1,21 @@
 """A task's documents, split and cut down as the study asks."""
 
 import logging
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from ..analysis.axes import ALL_DOCUMENTS
 from ..corpora import Document, read_builtin, read_corpus
 from ..corpora.audit import leaked
 from ..corpora.builtin import CorpusNotFoundError, DataFolders, Part, read_development
-from ..corpora.errors import SpanrefError, discreetly, listing, unknown
+from ..corpora.errors import SpanrefError, discreetly, listing, prefixed, unknown
+from ..corpora.labels import unmatched_spellings
 from ..corpora.model import keep_labels, labels_of
 from ..corpora.reading import renamed
 from ..corpora.splits import shuffled, split_corpus
+from ..formats import get_format
+from ..formats.labels import check_labels
 from .schema import Study
 from .task_settings import CorpusFile
 
@@ -38,10 +43,8 @@ class TaskData:
 
 
 def load_task(study: Study, name: str, data: DataFolders) -> TaskData:
-    try:
+    with prefixed(f"task {name!r}"):
         return _load(study, name, data)
-    except SpanrefError as error:
-        raise SpanrefError(f"task {name!r}: {error}") from None
 
 
 def _load(study: Study, name: str, data: DataFolders) -> TaskData:
@@ -67,9 +70,9 @@ def _load(study: Study, name: str, data: DataFolders) -> TaskData:
     if not present:
         raise SpanrefError("its corpus has no span")
     definitions = task.labels or dict.fromkeys(present)
-    for label in definitions:
-        if label not in present:
-            raise SpanrefError(unknown("label in this corpus", label, present))
+    _check_listed_labels(name, list(definitions), present)
+    for fmt in study.formats:
+        check_labels(get_format(fmt), list(definitions))
     development = task.development
     if isinstance(development, CorpusFile):
         development = read("test", "development", None, development)
@@ -92,6 +95,7 @@ def _load(study: Study, name: str, data: DataFolders) -> TaskData:
         if not definitions.keys() & (found := labels_of(documents)):
             raise SpanrefError(f"{split} has none of its labels, but {listing(found) or 'no span'}")
         splits[split] = shuffled(documents, task.split_seed)
+    _warn_of_like_labels(name, splits)
     splits = {split: documents[: task.most(split)] for split, documents in splits.items()}
     derives_limits = study.models and not study.generation.max_new_tokens
     for split in [*study.splits, *(["development"] if derives_limits else [])]:
@@ -100,6 +104,11 @@ def _load(study: Study, name: str, data: DataFolders) -> TaskData:
     for size in study.training_sizes:
         if size != ALL_DOCUMENTS and int(size) > (most := len(splits["train"])):
             raise SpanrefError(f"`training_sizes` has {size}, but the training set has {most}")
+    for split in (split for split in study.splits if split not in absent):
+        if not definitions.keys() & labels_of(splits[split]):
+            log.warning(
+                f"task {name!r}: the {split} split has no gold span, so every F1 on it is 0."
+            )
     for split in (split for split in study.splits if split != "train"):
         if shared := leaked(splits.get(split, []), splits["train"]):
             log.warning(
@@ -116,3 +125,22 @@ def _load(study: Study, name: str, data: DataFolders) -> TaskData:
         absent,
         tuple(document.id for document in splits["train"]),
     )
+
+
+def _check_listed_labels(task: str, listed: Sequence[str], present: Sequence[str]) -> None:
+    """One that the corpus lacks is allowed, to count its predictions, unless it looks mistyped."""
+    unlisted = [label.casefold() for label in present if label not in listed]
+    for label in (label for label in listed if label not in present):
+        if len(unlisted) == len(present) or get_close_matches(label.casefold(), unlisted):
+            raise SpanrefError(unknown("label in this corpus", label, present))
+        log.warning(f"task {task!r}: no gold span is labelled {label}, so none can be right.")
+
+
+def _warn_of_like_labels(task: str, splits: Mapping[str, list[Document]]) -> None:
+    taught = labels_of(splits["train"])
+    for split, documents in splits.items():
+        if alike := unmatched_spellings(labels_of(documents), taught):
+            log.warning(
+                f"task {task!r}: labels of the {split} and training sets differ only in spelling: "
+                f"{alike}. They count as different labels, unless you `rename` them."
+            )

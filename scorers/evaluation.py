@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from ..corpora import Query, Span
-from ..formats.base import Parsed
+from ..formats.base import LABEL_IN_OTHER_CASE, LABEL_OUTSIDE_THE_TASK, Parsed
 from .counts import Counts, Score, total
 from .details import DetailedScore, Tally, detailed
 from .generations import Generation
@@ -80,6 +80,7 @@ class Evaluation:
     def as_dict(self) -> dict[str, Any]:
         traces, charged, relaxed = self.traces, self.score_with_ungrounded, self.relaxed_score
         recovered = [item for trace in traces for item in trace.candidates if item.tolerance]
+        generations = [answer.generation for trace in traces for answer in trace.answers]
         orders = [
             in_reading_order(query.text, parsed.candidates)
             for trace in traces
@@ -96,10 +97,13 @@ class Evaluation:
             "truncated": sum(trace.truncated for trace in traces),
             "queries": sum(trace.queries for trace in traces),
             "queries_fully_parsed": sum(trace.queries_fully_parsed for trace in traces),
-            "queries_truncated": sum(
-                answer.generation.finish_reason == "length" for t in traces for answer in t.answers
-            ),
+            "queries_truncated": sum(item.finish_reason == "length" for item in generations),
+            "queries_with_finish_reason": sum(bool(item.finish_reason) for item in generations),
+            "queries_failed": sum(item.failed for item in generations),
             "rejections": self.rejections,
+            "other_labels": sum(
+                self.rejections.get(why, 0) for why in (LABEL_OUTSIDE_THE_TASK, LABEL_IN_OTHER_CASE)
+            ),
             "candidates": sum(len(trace.candidates) for trace in traces),
             "routes": self.routes,
             "recovered": dict(Counter(item.tolerance for item in recovered)),

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from ..corpora import Document, Query, Span
 from ..corpora.model import gold_within
-from ..formats import Format
+from ..formats import Format, Parsed
 from ..formats.base import queries_for
 from ..formats.pipeline import Pipeline, pipeline_for
 from ..grounders import Candidate
@@ -14,6 +14,8 @@ from .evaluation import Answer, Evaluation, Trace
 from .generations import Generation, pair_with_queries
 from .overlaps import relaxed
 from .routes import Grounded, route
+
+_NO_ANSWER = Parsed(syntax_valid=False, shape_valid=False)
 
 
 def evaluate_generations(
@@ -29,7 +31,7 @@ def evaluate_generations(
     """`corpus` holds gold of the task's `labels` only."""
     pipeline = pipeline_for(fmt, grounder)
     queries = {document.id: queries_for(document, fmt, labels, window) for document in corpus}
-    answers = pair_with_queries(queries, generations)
+    answers = pair_with_queries(queries, generations, fmt)
     return Evaluation(tuple(_trace(doc, answers[doc.id], pipeline, protocol) for doc in corpus))
 
 
@@ -83,7 +85,7 @@ def _trace(
 ) -> Trace:
     read, grounded = [], []
     for query, generation in answers:
-        parsed = pipeline.parse(query, generation.output)
+        parsed = _NO_ANSWER if generation.failed else pipeline.parse(query, generation.output)
         read.append(Answer(query, generation, parsed))
         located = pipeline.locate(query, parsed)
         for candidate, (locations, tolerance) in zip(parsed.candidates, located, strict=True):

@@ -13,7 +13,7 @@ from spanref.harness import run
 from spanref.harness.cli import main
 from support.chat_server import ChatServer
 from support.figures import blank_figures
-from support.needs import needs_model
+from support.needs import needs_model, skip_if_fast
 from support.paths import SHARED
 from support.studies import write_study
 
@@ -26,6 +26,7 @@ os.environ["HF_HUB_OFFLINE"] = "1"
 
 @pytest.fixture(scope="session")
 def shared_data():
+    skip_if_fast("it reads the real corpora")
     if not (SHARED / "data").is_dir():
         pytest.skip("the real corpora are not in ../shared/data")
     return SHARED / "data"

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from ...corpora import Span, SpanrefError
 from ...corpora.audit import leaked
+from ...corpora.labels import unmatched_spellings
 from ...corpora.model import keep_labels, labels_of
 from ...corpora.sentences import inexpressible
 from ...experiments.baselines import baseline_from
@@ -56,6 +57,8 @@ def baseline(
     except ValueError as error:
         raise SpanrefError(str(error)) from None
     taught, scored = documents_in(train), documents_in(test)
+    if alike := unmatched_spellings(labels_of(scored), labels_of(taught)):
+        log.warning(f"labels of the test and training sets differ only in spelling: {alike}")
     scored, labels = with_labels(scored, labels or labels_of(taught + scored))
     is_scored(scored[0], protocol)  # An unknown protocol is refused before any training.
     texts = training_texts(keep_labels(taught, labels))

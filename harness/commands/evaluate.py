@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...corpora import SpanrefError
+from ...corpora.errors import prefixed
 from ...formats import get_format
+from ...formats.labels import check_labels
 from ...formats.pipeline import pipeline_for
 from ...scorers import Evaluation, Generation
 from ...scorers.counts import Protocol
-from ...scorers.generations import read_generations
+from ...scorers.generations import read_generations, warn_if_labels_are_unnamed
+from ...scorers.notices import warn_of_losses
 from ...scorers.stages import evaluate_generations, evaluate_gold
 from .arguments import Corpus, Labels, task_of
 
@@ -27,14 +29,17 @@ def evaluate(
     fmt = get_format(format)
     pipeline_for(fmt, grounder)  # A bad name is reported before any file is read.
     documents, labels = task_of(corpus, labels)
-    from_file = isinstance(generations, str | Path)
-    outputs = read_generations(generations) if from_file else generations
-    try:
-        return evaluate_generations(
-            documents, outputs, fmt, labels, grounder=grounder, protocol=protocol, window=window
+    check_labels(fmt, labels)
+    source = "the generations"
+    if isinstance(generations, str | Path):
+        source, generations = str(generations), read_generations(generations)
+        warn_if_labels_are_unnamed(source, generations, fmt, labels)
+    with prefixed(source):
+        found = evaluate_generations(
+            documents, generations, fmt, labels, grounder=grounder, protocol=protocol, window=window
         )
-    except SpanrefError as error:
-        raise SpanrefError(f"{generations}: {error}" if from_file else error) from None
+    warn_of_losses(source, found)
+    return found
 
 
 def roundtrip(
@@ -48,4 +53,5 @@ def roundtrip(
     """Evaluate the gold targets themselves: what a perfect model would score."""
     fmt = get_format(format)
     documents, labels = task_of(corpus, labels)
+    check_labels(fmt, labels)
     return evaluate_gold(documents, fmt, labels, grounder=grounder, window=window)

@@ -17,6 +17,7 @@ from ...experiments.schema import Study
 from ...experiments.tasks import TaskData
 from ...formats import get_format
 from ...formats.grammar import CONSTRAINTS
+from ...formats.labels import check_labels
 from ...formats.pipeline import pipeline_for
 from ...scorers import Generation, Trace
 from ...scorers.stages import evaluate_generations
@@ -128,6 +129,7 @@ def _extract(
     )
     written = [document for document in documents if document.text.strip()]
     labels = tuple(extractor.definitions)
+    check_labels(fmt, labels)
     splits = {"train": list(extractor.examples), "new": written}
     data = TaskData(labels, extractor.definitions, splits, {})
     generations = _generate(extractor, study, data) if written else []

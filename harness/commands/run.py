@@ -55,8 +55,8 @@ def run(
     except BaseException:
         log.info(f"Finished jobs are kept. `spanref report {folder}` shows them.")
         raise
-    started.update_manifest()
-    results = write_report(StoredStudy(started.manifest, kept), folder, source_free, None)
+    with started.finishing():
+        results = write_report(StoredStudy(started.manifest, kept), folder, source_free, None)
     if failed:
         raise SpanrefError(summary(failed, f"The report in {folder} has what finished."))
     return results

@@ -1,17 +1,22 @@
 """Greedy chat completions from an OpenAI-compatible server."""
 
+import logging
 import os
-from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Iterator, Mapping
+from multiprocessing.pool import ThreadPool
 from typing import Any
 
 from ...corpora import SpanrefError
+from ...corpora.errors import QuotingError
 from ...experiments.models import Server
 from ...experiments.schema import Decoding
 from ...formats.json_family import object_schema, read_literal
+from ...scorers.endings import ending, is_failure
 from ..libraries import optional_library
 from ..prompting.grammars import PROOF, PROOF_TOKENS, is_in_force, with_ending
 from .base import Completion
+
+log = logging.getLogger("spanref")
 
 Request = dict[str, Any]
 
@@ -20,7 +25,7 @@ _NO_PENALTY = {"repetition_penalty": 1.0, "repeat_penalty": 1.0}
 _PROBE = [{"role": "user", "content": "Say hello."}]
 
 
-class RefusedError(SpanrefError):
+class RefusedError(QuotingError):
     """The server understood the request and will not do it."""
 
 
@@ -39,7 +44,7 @@ class ServerEngine:
         self._openai = optional_library("openai", "a model on a server", "server")
         self._url, self._model, self._settings = server.url, model, settings
         self._key_variable, self._key = server.key_variable, os.environ.get(server.key_variable, "")
-        self._penalties = _NO_PENALTY
+        self.penalties = _NO_PENALTY
         self._client = self._openai.OpenAI(
             base_url=server.url,
             api_key=self._key.strip() or "none",
@@ -47,24 +52,25 @@ class ServerEngine:
             max_retries=server.retries,
         )
 
-    def generate(self, requests: Mapping[int, Request]) -> Iterator[dict[int, Completion]]:
+    def generate(
+        self, requests: Mapping[int, Request], check: Callable[[int, Completion], None]
+    ) -> Iterator[dict[int, Completion]]:
         """After a failure no more are sent, but those under way are still handed over."""
         failures: list[SpanrefError] = []
 
-        def attempt(request: Request) -> Completion | None:
+        def attempt(number: int) -> dict[int, Completion]:
             try:
-                return None if failures else self._ask(request, self._settings.max_new_tokens)
+                if not failures:
+                    completion = self._ask(requests[number], self._settings.max_new_tokens)
+                    check(number, completion)
+                    return {number: completion}
             except SpanrefError as error:
-                return failures.append(error)
+                failures.append(error)
+            return {}
 
-        pool = ThreadPoolExecutor(self._settings.concurrency)
-        try:
-            numbers = {pool.submit(attempt, request): n for n, request in requests.items()}
-            for future in as_completed(numbers):
-                if completion := future.result():
-                    yield {numbers[future]: completion}
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        # Its threads are daemons, so Ctrl-C does not wait for a server that hangs.
+        with ThreadPool(self._settings.concurrency) as pool:
+            yield from filter(None, pool.imap_unordered(attempt, requests))
         if failures:
             raise failures[0]
 
@@ -95,52 +101,68 @@ class ServerEngine:
             return ""
 
     def _ask(self, request: Request, limit: int | None) -> Completion:
-        penalties = self._penalties
         try:
-            response = self._client.chat.completions.create(
-                model=self._model,
-                messages=request["messages"],
-                max_tokens=limit,
-                temperature=0,
-                frequency_penalty=0,
-                presence_penalty=0,
-                extra_body=penalties | {k: v for k, v in request.items() if k != "messages"},
-            )
+            response = self._with_penalties(request, limit)
         except self._openai.APIStatusError as error:
-            if any(name in error.response.text for name in penalties):
-                self._penalties = {}
-                return self._ask(request, limit)
             raise self._refusal(error) from None
         except self._openai.APITimeoutError:
             raise SpanrefError(f"{self._url}: no answer in time; see `server.timeout`") from None
         except (self._openai.OpenAIError, ValueError) as error:
-            raise SpanrefError(f"{self._url}: {self._said(error)}") from None
+            kind = f"{self._url}: {type(error).__name__}"
+            raise QuotingError(f"{self._url}: {self._said(error)}", kind) from None
         return self._completion(response)
+
+    def _with_penalties(self, request: Request, limit: int | None) -> Any:
+        """Sends all the fields that the server takes. Its error may also echo those."""
+        fields = self.penalties
+        singly = [{name: fields[name]} for name in fields if len(fields) > 1]
+        for sent in (fields, *singly, {}):
+            try:
+                response = self._client.chat.completions.create(
+                    model=self._model,
+                    messages=request["messages"],
+                    max_tokens=limit,
+                    temperature=0,
+                    frequency_penalty=0,
+                    presence_penalty=0,
+                    extra_body=sent | {k: v for k, v in request.items() if k != "messages"},
+                )
+            except self._openai.APIStatusError as error:
+                if not any(name in error.response.text for name in sent):
+                    raise
+                continue
+            if refused := [name for name in self.penalties if name not in sent]:
+                self.penalties = sent
+                log.warning(
+                    f"{self._url} refuses {' and '.join(refused)}, so it is asked without. If it "
+                    "applies a repetition penalty of its own, that will hurt copying."
+                )
+            return response
 
     def _completion(self, response: Any) -> Completion:
         try:
             choice = response.choices[0]
             text, reason = choice.message.content, choice.finish_reason
-            refused = choice.message.refusal
+            reason = "refusal" if choice.message.refusal else reason
         except (AttributeError, IndexError, TypeError):
             raise SpanrefError(f"{self._url}: its answer is no chat completion") from None
-        if refused or reason not in ("stop", "length"):
-            raise SpanrefError(
-                f"{self._url}: a request ended with {(refused and 'a refusal') or reason}"
-            )
-        usage = response.usage
-        tokens = getattr(usage, "completion_tokens", None)
-        # Some servers write null for an answer that is only the end token, or only reasoning.
-        if not isinstance(text, str) and not (text is None and tokens):
-            raise SpanrefError(f"{self._url}: its answer has no text")
-        return Completion(text or "", reason, tokens, getattr(usage, "prompt_tokens", None))
+        tokens = getattr(response.usage, "completion_tokens", None)
+        # Some servers write null for an answer that is only the end token.
+        text = "" if text is None and tokens == 1 else text
+        reason = ending(str(reason or "no finish reason"), has_content=isinstance(text, str))
+        if reason != "length" and not is_failure(reason):
+            reason = "stop"
+        prompt_tokens = getattr(response.usage, "prompt_tokens", None)
+        return Completion(text if isinstance(text, str) else "", reason, tokens, prompt_tokens)
 
     def _refusal(self, error: Any) -> SpanrefError:
         if error.status_code in (401, 403):
             cause = f"it refuses the key in {self._key_variable} ({error.status_code})"
             return SpanrefError(f"{self._url}: {cause}")
-        kind = RefusedError if error.status_code in (400, 422) else SpanrefError
-        return kind(f"{self._url}: status {error.status_code}: {self._said(error.response.text)}")
+        kind = RefusedError if error.status_code in (400, 422) else QuotingError
+        status = f"{self._url}: status {error.status_code}"
+        discreet = f"{status}; its message may quote restricted text, and is left out"
+        return kind(f"{status}: {self._said(error.response.text)}", discreet)
 
     def _said(self, message: object) -> str:
         said = " ".join(str(message).split())

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar
 
 from ...corpora import SpanrefError
+from ...corpora.errors import discreetly
 from ...experiments.jobs import PlannedAdapter, PlannedRun
 from ...experiments.schema import Study
 from ...experiments.tasks import TaskData
@@ -68,6 +69,11 @@ class Job(ABC, Generic[Planned]):
         return self.precision is not None
 
     @property
+    def is_restricted(self) -> bool:
+        """Whether its text must stay out of every message."""
+        return self.study.tasks[self.planned.at.task].is_restricted(self.planned.at.split)
+
+    @property
     def needs(self) -> str | None:
         """The key of the job that must be stored first."""
         return None
@@ -108,7 +114,8 @@ class Job(ABC, Generic[Planned]):
 
     def check(self) -> None:
         """Raises whatever would stop it that can be known with no model loaded."""
-        _ = self.inputs
+        with discreetly(restricted=self.is_restricted):
+            _ = self.inputs
 
     def stored(self, store: Store) -> str | None:
         """Its key in the store, if it is there."""

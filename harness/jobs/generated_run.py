@@ -2,15 +2,17 @@
 
 import json
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ...corpora import Query
+from ...corpora import Query, SpanrefError
 from ...experiments.jobs import PlannedRun
+from ...formats.labels import asks_each_label
 from ...scorers import Generation
+from ...scorers.notices import failed_answers
 from ..engines import Completion
 from ..progress import Update
 from ..prompting.questions import Questions
@@ -41,10 +43,18 @@ class GeneratedRun(Job[PlannedRun]):
         """An answer for each query. Those so far are written into the folder `kept`."""
 
     def generations(self, completions: Sequence[Completion]) -> list[Generation]:
-        return [
-            Generation(query.document_id, done.text, done.finish_reason, n, query.start, query.end)
-            for (query, n), done in zip(self.numbered, completions, strict=True)
-        ]
+        generations, names_labels = [], asks_each_label(self.questions.fmt)
+        for (query, number), done in zip(self.numbered, completions, strict=True):
+            place = number, query.start, query.end, query.labels[0] if names_labels else None
+            generations.append(Generation(query.document_id, done.text, done.finish_reason, *place))
+        return generations
+
+    def _check_failures(self, answers: Iterable[Generation]) -> None:
+        if self.study.failed_answers == "stop" and (failed := failed_answers(answers)):
+            raise SpanrefError(
+                f"{failed}. None is taken for an empty answer. Ask again or, to score them as not "
+                "parsed, set `failed_answers: count`"
+            )
 
     def _digest_by_query(self, asked: Sequence[object]) -> str:
         pairs = zip(self.numbered, asked, strict=True)
@@ -67,6 +77,9 @@ class GeneratedRun(Job[PlannedRun]):
             # JSON from elsewhere can hold half a surrogate pair, which only its escape can store.
             with (out / GENERATIONS).open("w", encoding="utf-8", errors="backslashreplace") as file:
                 for generation, count in zip(self.generations(completions), counts, strict=True):
-                    print(json.dumps(asdict(generation) | count, ensure_ascii=False), file=file)
+                    line = asdict(generation) | count
+                    if not generation.label:
+                        del line["label"]
+                    print(json.dumps(line, ensure_ascii=False), file=file)
             record = RunRecord(**recorded, generations_sha256=file_digest(out / GENERATIONS))
             write_stored(out / RECORD, record)

@@ -1,13 +1,20 @@
 """Generations made elsewhere, checked against the study's queries."""
 
-from dataclasses import astuple, dataclass
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ...corpora import SpanrefError
+from ...corpora.errors import prefixed
 from ...experiments.models import Imported
-from ...scorers.generations import pair_with_queries, read_generations, with_known_ids
+from ...scorers import Generation
+from ...scorers.generations import (
+    pair_with_queries,
+    read_generations,
+    warn_if_labels_are_unnamed,
+    with_known_ids,
+)
 from ..engines import Completion
 from ..libraries import versions
 from ..progress import Update
@@ -51,12 +58,13 @@ class ImportedRun(GeneratedRun):
         if self.study.tasks[at.task].most(at.split):
             named = with_known_ids(generations, queries)
             generations = [generation for generation in named if generation.id in queries]
-        try:
-            paired = pair_with_queries(queries, generations)
-        except SpanrefError as error:
-            raise SpanrefError(f"{path}: {error}") from None
-        return [
-            Completion(generation.output, generation.finish_reason)
-            for pairs in paired.values()
-            for _, generation in pairs
-        ]
+        warn_if_labels_are_unnamed(path, generations, self.questions.fmt, self.data.labels)
+        with prefixed(str(path)):
+            paired = pair_with_queries(queries, generations, self.questions.fmt)
+            answers = [generation for pairs in paired.values() for _, generation in pairs]
+            self._check_failures(answers)
+        return [Completion(answer.output, answer.finish_reason) for answer in answers]
+
+    def generations(self, completions: Sequence[Completion]) -> list[Generation]:
+        """The key does not cover the labels, so the stored answers go by their position alone."""
+        return [replace(item, label=None) for item in super().generations(completions)]

@@ -1,14 +1,16 @@
 """One run's answers from a server, kept as they come so that a failure loses none."""
 
 import logging
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ...corpora import SpanrefError
+from ...corpora.errors import discreetly
 from ...experiments.models import Model, Server
+from ...scorers import Generation
 from ..engines import Completion
 from ..engines.answers import Answers
 from ..engines.server import Request, ServerEngine, by_grammar, by_schema
@@ -29,13 +31,17 @@ class ServerRun(GeneratedRun):
     server: Server
 
     @property
+    def loads(self) -> Hashable:
+        return self.source, self.study.generation
+
+    @property
     def served(self) -> dict[str, Any]:
         return {"engine": "server", "concurrency": self.study.generation.concurrency}
 
     def _work_out_inputs(self) -> dict[str, Any]:
         require("a model on a server", ["openai", "llguidance"], "server")
         at = self.planned.at
-        if self.study.tasks[at.task].is_restricted(at.split) and not self.server.allow_restricted:
+        if self.is_restricted and not self.server.allow_restricted:
             raise SpanrefError(
                 f"task {at.task!r} is restricted, and would be sent to {self.server.url}. If that "
                 "server may see it, set `server.allow_restricted`."
@@ -55,36 +61,43 @@ class ServerRun(GeneratedRun):
             inputs |= {"constraint": at.constraint, "grammars": digest(grammars)}
         return inputs
 
-    def do(self, loaded: None, store: Store, attempt: Attempt) -> None:
+    def load(self, update: Update) -> AbstractContextManager[ServerEngine]:
+        return closing(ServerEngine(self.server, self.source.path, self.study.generation))
+
+    def do(self, loaded: ServerEngine, store: Store, attempt: Attempt) -> None:
         attempt.runs_in({"hardware": self.server.url, "versions": versions(["openai"])})
         completions = self.complete(loaded, attempt.note, None, attempt.kept)
-        self._store(completions, self._recorded(self.source.path, attempt), store, attempt)
+        recorded = self._recorded(self.source.path, attempt) | {"penalties_sent": loaded.penalties}
+        self._store(completions, recorded, store, attempt)
 
     def complete(
-        self, loaded: None, update: Update, adapter: Adapter | None, kept: Path | None
+        self, loaded: ServerEngine, update: Update, adapter: Adapter | None, kept: Path | None
     ) -> list[Completion]:
-        def check(number: int, completion: Completion) -> None:
-            if not is_allowed(number, completion):
-                cause = "the server's answer breaks the constraint"
-                raise self.questions.refusal(self.numbered[number][0], cause)
-
-        answers = Answers(len(self.numbered), kept and kept / "answers.jsonl", check, update)
         log.info(f"Sending text to {self.server.url}.")
-        with closing(ServerEngine(self.server, self.source.path, self.study.generation)) as engine:
-            constraints, is_allowed = self._constraint(engine)
-            requests = {
-                number: {"messages": messages, **constraints[number]}
-                for number, messages in enumerate(self.questions.conversations(self.planned))
-                if number not in answers.done
-            }
-            try:
-                return answers.collect(engine.generate(requests))
-            except SpanrefError as error:
-                message = f"{str(error).rstrip('.')}."
-                if kept:
-                    count = f"{len(answers.done)} of {len(self.numbered)}"
-                    message += f" {count} answers are kept; run again to go on."
-                raise SpanrefError(message) from None
+        constraints, is_allowed = self._constraint(loaded)
+
+        def check(number: int, done: Completion) -> None:
+            query, _ = self.numbered[number]
+            if (answer := Generation(query.document_id, done.text, done.finish_reason)).failed:
+                self._check_failures([answer])
+            elif not is_allowed(number, done):
+                raise self.questions.refusal(query, "the server's answer breaks the constraint")
+
+        answers = Answers(len(self.numbered), kept and kept / "answers.jsonl", update=update)
+        requests = {
+            number: {"messages": messages, **constraints[number]}
+            for number, messages in enumerate(self.questions.conversations(self.planned))
+            if number not in answers.done
+        }
+        try:
+            with discreetly(restricted=self.is_restricted):
+                return answers.collect(loaded.generate(requests, check))
+        except SpanrefError as error:
+            message = f"{str(error).rstrip('.')}."
+            if kept:
+                count = f"{len(answers.done)} of {len(self.numbered)}"
+                message += f" {count} answers are kept; run again to go on."
+            raise SpanrefError(message) from None
 
     def _constraint(
         self, engine: ServerEngine

@@ -5,12 +5,15 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
+from jinja2.utils import htmlsafe_json_dumps
+
 from ...analysis.browser import BrowsedCorpus
 from ...analysis.contrasts import contrast_runs
 from ...analysis.findings import Findings
 from ...analysis.report import Report
 from ...analysis.results import Results, as_csv, contrasts_frame, runs_frame
 from ...corpora.files import read_text
+from ...scorers.notices import warn_of_losses
 from ..store.files import write_atomically
 from .scoring import StoredStudy
 
@@ -29,6 +32,8 @@ def write_report(
             runs.append(run)
             if evaluation:
                 browsers[run.condition.corpus].add(run, evaluation)
+            if evaluation and run.condition == entry.at:
+                warn_of_losses(entry.id, evaluation)
     statistics = manifest.statistics.model_dump()
     contrasts = contrast_runs(runs, manifest.declared_contrasts(), **statistics)
     findings = Findings(runs, contrasts, study.corpora, **manifest.facts())
@@ -75,12 +80,20 @@ def _browsers(
 
 def _documents_that_fit(study: StoredStudy) -> int:
     one_each = 1.0
+    # Parts that score the same documents share one list of them.
+    for documents in {id(documents): documents for documents in study.corpora.values()}.values():
+        one_each += _size_in_page([(d.text, d.spans) for d in documents]) / len(documents)
     for entry in study.manifest.runs:
         if entry.run:
-            size = study.store.run_output(entry.run).stat().st_size
+            size = _size_in_page(read_text(study.store.run_output(entry.run)))
             # The page holds the output once, and about as much again for each grounder.
             one_each += size * (1 + len(entry.conditions)) / len(study.corpora[entry.at.corpus])
     return max(3, int(_BROWSER_BYTES / one_each))
+
+
+def _size_in_page(content: object) -> int:
+    """Markup, and all that is not ASCII, takes six bytes a character there."""
+    return len(htmlsafe_json_dumps(content))
 
 
 def _replace_files(folder: Path, files: dict[str, str | bytes]) -> None:

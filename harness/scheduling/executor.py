@@ -68,7 +68,7 @@ class Executor:
                 ) from None
             if attempt is None:
                 raise
-            cause = cause_of(error, job.to_save_memory)
+            cause = cause_of(error, job.to_save_memory, restricted=job.is_restricted)
             attempt.fail(cause, traceback.format_exc())
             raise JobError(cause, workspace.failed_loading()) from None
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ...corpora import SpanrefError
-from ...corpora.errors import listing
+from ...corpora.errors import QuotingError, listing
 
 # torch, safetensors and vLLM each raise a type of their own, so only the words are common.
 _NO_MEMORY = ("out of memory", "can't allocate memory", "cannot allocate memory")
@@ -26,11 +26,17 @@ def is_disk_full(error: Exception, folder: Path) -> bool:
     )
 
 
-def cause_of(error: Exception, to_save_memory: str) -> str:
+def cause_of(error: Exception, to_save_memory: str, *, restricted: bool = False) -> str:
+    if isinstance(error, QuotingError) and restricted:
+        return error.discreet
     if isinstance(error, SpanrefError):
         return str(error)
     if isinstance(error, MemoryError) or any(words in str(error).lower() for words in _NO_MEMORY):
         return f"out of memory. Free the device, {to_save_memory}."
+    if restricted:
+        return (
+            f"{type(error).__name__}, whose message may quote restricted text. See its traceback."
+        )
     first_line = str(error).strip().partition("\n")[0]
     return f"{type(error).__name__}: {first_line[:300]}"
 

@@ -1,9 +1,12 @@
 """All that comes before a study's first job: every check, its manifest, and any downloads."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+from filelock import FileLock
 
 from ...corpora import SpanrefError
 from ...corpora.builtin import DataFolders
@@ -14,10 +17,12 @@ from ..jobs.describing import describe_runs, describe_study
 from ..jobs.gathering import StudyJobs, gather_jobs, jobs_to_do
 from ..store.manifest import MANIFEST, Manifest
 from ..store.store import Store
-from ..store.versions import write_stored
+from ..store.versions import read_stored, write_stored
 from ..store.workspace import Workspace
 
 log = logging.getLogger("spanref")
+
+_LOCK = ".lock"
 
 
 @dataclass(frozen=True)
@@ -29,9 +34,21 @@ class Started:
     to_do: list[Job]
     manifest: Manifest
 
-    def update_manifest(self) -> None:
-        self.manifest.runs = describe_runs(self.suite, self.manifest.parts, self.jobs, self.store)
-        write_stored(self.folder / MANIFEST, self.manifest)
+    @contextmanager
+    def finishing(self) -> Iterator[None]:
+        """Brings the manifest up to date, and keeps other studies out of the folder meanwhile."""
+        with FileLock(self.folder / _LOCK):
+            with suppress(SpanrefError):
+                found = read_stored(self.folder / MANIFEST, Manifest)
+                if [run.job for run in found.runs] != [run.job for run in self.manifest.runs]:
+                    log.warning(
+                        f"another study was started in {self.folder} meanwhile, and each replaces "
+                        "the other's report. Give them different names, or --out folders."
+                    )
+            parts = self.manifest.parts
+            self.manifest.runs = describe_runs(self.suite, parts, self.jobs, self.store)
+            write_stored(self.folder / MANIFEST, self.manifest)
+            yield
 
 
 def start_study(
@@ -53,7 +70,8 @@ def start_study(
         store.note_adapter(key)
     manifest = describe_study(suite, gathered, folder, store, source_free)
     _warn(manifest, store)
-    write_stored(folder / MANIFEST, manifest)
+    with FileLock(folder / _LOCK):
+        write_stored(folder / MANIFEST, manifest)
     to_do = jobs_to_do(gathered.jobs, store)
     for key in {job.key for job in gathered.jobs} - {job.key for job in to_do}:
         _tidy(Workspace(store, key))

@@ -65,6 +65,7 @@ class RunRecord(JobRecord):
     prompt_tokens: int | None = None
     output_tokens: int | None = None
     generations_sha256: str | None = None
+    penalties_sent: dict[str, float] | None = None
     training_seconds: float | None = None
     illegal_transitions: int | None = None
     predictions_sha256: str | None = None

@@ -1,6 +1,7 @@
 """The server engine, against a server that fails, stalls and ignores schemas."""
 
 import json
+import signal
 import subprocess
 import sys
 import threading
@@ -12,7 +13,8 @@ pytest.importorskip("openai")
 llguidance = pytest.importorskip("llguidance")
 
 from spanref.corpora import SpanrefError
-from spanref.harness import plan, run
+from spanref.harness import plan, run, status
+from spanref.harness.engines.server import ServerEngine
 from spanref.harness.prompting.grammars import PROOF
 from support.chat_server import asked, completion, find_tos
 
@@ -84,7 +86,8 @@ def test_passing_failures_are_retried(study, server):
         ((401, {}), "refuses the key in SPANREF_API_KEY"),
         ((200, b"<html>"), "Expecting value"),
         ((200, {"error": "overloaded"}), "no chat completion"),
-        ((200, completion(None)), "has no text"),
+        ((200, completion(None)), "ended with no_content"),
+        ((200, completion(None) | {"usage": {"completion_tokens": 212}}), "ended with no_content"),
         ((200, completion("", "content_filter")), "ended with content_filter"),
         ("stall", "no answer in time"),
     ],
@@ -104,10 +107,76 @@ def test_a_failure_is_an_error_to_resume_from(study, server, tmp_path, failure, 
     assert len(server.requests) == 2
 
 
-def test_a_server_that_refuses_the_penalty_keys_is_asked_without(study, server):
-    refusal = 400, {"error": "Unrecognized request argument: repetition_penalty"}
-    server.answer = lambda r: refusal if "repetition_penalty" in r else find_tos(r)
-    assert run(study()).runs.f1[0] == 1
+@pytest.mark.parametrize("echoes", [False, True])
+@pytest.mark.parametrize(
+    "unknown",
+    [["repeat_penalty"], ["repetition_penalty"], ["repetition_penalty", "repeat_penalty"]],
+)
+def test_only_the_penalty_that_a_server_refuses_is_dropped(study, server, caplog, unknown, echoes):
+    def answer(request):
+        if refused := [name for name in unknown if name in request]:
+            return 400, {"error": f"unknown field {refused[0]}", "input": request if echoes else ""}
+        return find_tos(request)
+
+    server.answer = answer
+    found = run(study())
+    [record] = found.folder.parent.glob("store/runs/*/record.json")
+    kept = {"repetition_penalty", "repeat_penalty"} - set(unknown)
+    assert json.loads(record.read_text())["penalties_sent"].keys() == kept
+    assert kept <= server.requests[-1].keys() and found.runs.f1[0] == 1
+    assert f"refuses {' and '.join(unknown)}, so" in caplog.text
+
+
+def test_an_answer_of_only_the_end_token_is_empty_and_eos_is_an_ending(study, server):
+    server.answer = lambda _: (200, completion(None, "eos") | {"usage": {"completion_tokens": 1}})
+    [row] = run(study(formats="tsv")).runs.itertuples()
+    assert (row.fully_parsed, row.queries_failed, row.truncated) == (6, 0, 0)
+
+
+def test_a_study_can_count_failed_answers_and_keeps_those_it_has(study, server, caplog):
+    filtered = 200, completion("tos\tS", "content_filter")
+    server.answer = lambda request: filtered if "tos 4" in asked(request) else "tos\tS"
+    with pytest.raises(SpanrefError, match=r"1 ended with content_filter \(4\).*failed_answers"):
+        run(study(formats="tsv"))
+    server.requests = []
+    [row] = run(study(formats="tsv", failed_answers="count")).runs.itertuples()
+    assert (row.tp, row.fully_parsed, row.queries_failed, len(server.requests)) == (5, 5, 1, 2)
+    assert "They count as not parsed" in caplog.text
+
+
+@pytest.mark.parametrize("code", [422, 500, 200])
+def test_no_message_quotes_restricted_text_that_a_server_echoes(study, server, cli, code):
+    server.answer = lambda request: (code, asked(request).encode())
+    tasks = {"t": {"test": "test.jsonl", "restricted": True}}
+    done = cli("run", study(connection={"allow_restricted": True, "retries": 0}, tasks=tasks))
+    [job] = status("spanref-out/study")
+    assert (done.code, job.state) == (1, "failed")
+    assert "Con tos" not in done.out + done.err + job.detail
+    assert code == 200 or "Con tos" in cli("run", study(connection={"retries": 0})).err
+
+
+def test_an_unforeseen_error_of_a_restricted_job_is_not_quoted(study, monkeypatch):
+    monkeypatch.setattr(ServerEngine, "_ask", lambda _, request, limit: {}[asked(request)])
+    tasks = {"t": {"test": "test.jsonl", "restricted": True}}
+    with pytest.raises(SpanrefError, match="KeyError, whose message may quote") as failure:
+        run(study(connection={"allow_restricted": True}, tasks=tasks))
+    assert "Con tos" not in str(failure.value)
+
+
+def test_ctrl_c_does_not_wait_for_a_server_that_hangs(study, server):
+    reached = threading.Event()
+    server.answer = lambda request: reached.set() or str(server.closing.wait(600))
+    script = (
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
+        "from spanref.harness.cli import main; main()"
+    )
+    with subprocess.Popen([sys.executable, "-c", script, "run", study()]) as process:
+        try:
+            assert reached.wait(120)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(120) == 130  # The server has still not answered.
+        finally:
+            process.kill()
 
 
 @pytest.mark.parametrize("constraint", ["syntax", "source"])

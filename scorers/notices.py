@@ -1,0 +1,33 @@
+"""Warnings of what makes a score say less about the model than it seems to."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable
+
+from ..corpora.errors import listing
+from ..formats.base import LABEL_IN_OTHER_CASE
+from .evaluation import Evaluation
+from .generations import Generation
+
+log = logging.getLogger("spanref")
+
+
+def failed_answers(generations: Iterable[Generation]) -> str | None:
+    """Which failed and how, in words, if any did."""
+    if not (failed := [generation for generation in generations if generation.failed]):
+        return None
+    reasons = Counter(str(generation.finish_reason)[:40] for generation in failed)
+    how = listing((f"{times} ended with {reason}" for reason, times in reasons.most_common()), 3)
+    return f"failed answers: {how} ({listing(dict.fromkeys(item.id for item in failed))})"
+
+
+def warn_of_losses(source: str, evaluation: Evaluation) -> None:
+    """`source` names the file or the run."""
+    answers = (answer for trace in evaluation.traces for answer in trace.answers)
+    if failed := failed_answers(answer.generation for answer in answers):
+        log.warning(f"{source}: {failed}. They count as not parsed, and their gold as missed.")
+    if count := evaluation.rejections.get(LABEL_IN_OTHER_CASE):
+        log.warning(
+            f"{source}: {count} items were rejected for a label that differs from the task's only "
+            "in case."
+        )
