@@ -36,6 +36,11 @@ class Condition(Mapping[str, str]):
     def on(self, axes: Iterable[str]) -> tuple[str, ...]:
         return tuple(self._values[axis] for axis in axes)
 
+    def later_axes(self) -> dict[str, str]:
+        """Those newer than version 1 of the store, where they are not at their defaults."""
+        later = DEFAULTS.keys() - {"constraint", "training_size"}
+        return {axis: self[axis] for axis in later if self[axis] != DEFAULTS[axis]}
+
     @property
     def corpus(self) -> tuple[str, str, str]:
         return self.study, self.task, self.split
@@ -125,7 +130,7 @@ def first_grounders(conditions: Iterable[Condition]) -> dict[tuple[str, str], st
 def label(axes: Axes, shown: Collection[str], separator: str = " ") -> str:
     """A grounder goes with its format, and is left out where it is the format's own."""
     words = []
-    lacking = axes_in("decoding") if axes.get("format") == INAPPLICABLE else []
+    lacking = axes_in("prompting", "decoding") if axes.get("format") == INAPPLICABLE else []
     for axis in AXES:
         if axis not in shown or axis in lacking or axes[axis] == INAPPLICABLE:
             continue

@@ -105,7 +105,8 @@ class Job(ABC, Generic[Planned]):
     @cached_property
     def inputs(self) -> dict[str, Any]:
         """All that decides its output."""
-        return self._work_out_inputs()
+        inputs, axes = self._work_out_inputs(), self.planned.at.later_axes()
+        return inputs | {"axes": axes} if axes else inputs
 
     @cached_property
     def key(self) -> str:
