@@ -5,15 +5,20 @@ from .builtin import read_builtin
 from .errors import SpanrefError
 from .layout import Layout
 from .model import Document, Query, Span
+from .parsing.form import Form, register_form
+from .parsing.input_file import InputFile
 from .reading import read_corpus
 
 __all__ = [
     "Audit",
     "Document",
+    "Form",
+    "InputFile",
     "Layout",
     "Query",
     "Span",
     "SpanrefError",
     "read_builtin",
     "read_corpus",
+    "register_form",
 ]

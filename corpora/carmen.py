@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from .brat import read_annotations
 from .errors import SpanrefError, discreetly
 from .files import read_lines, read_text
+from .forms.brat import read_annotations
 from .model import Document
+from .parsing.input_file import InputFile
 from .reading import documents_of
 
 MAPPINGS = "CARMEN1_mappings.tsv"
@@ -18,7 +19,7 @@ def read_carmen(folder: Path) -> list[Document]:
     texts = {n: read_text(folder / "txt/replaced" / f"{n}.txt", keep_bom=True) for n in names}
     files = {name: folder / "ann/replaced/ner" / f"{name}.ann" for name in names}
     with discreetly(restricted=True):
-        return documents_of(read_annotations(files, texts, "cover"), texts, folder)
+        return documents_of(read_annotations(files, texts, "cover"), texts, InputFile(folder))
 
 
 def _annotated_spanish(path: Path) -> list[str]:

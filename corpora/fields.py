@@ -1,7 +1,7 @@
 """The fields of a JSON record, by whichever of their usual names it has."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -22,15 +22,29 @@ class Fields:
         self, usual: Mapping[str, Sequence[str]], declared: Mapping[str, str] | None = None
     ) -> None:
         self._usual, self.declared = usual, declared or {}
+        self.reached: set[str] = set()  # The declared roles that some record had.
+        self._keys: dict[tuple[str, ...], list[str]] = {}
+
+    def keys(self, record: Iterable[str], role: str) -> list[str]:
+        """The record's keys that are usual names for `role`, the most usual first."""
+        if (shape := (role, *record)) not in self._keys:
+            plain = {plain_name(key): key for key in shape[1:]}
+            self._keys[shape] = [plain[name] for name in self._usual[role] if name in plain]
+        return self._keys[shape]
 
     def find(self, record: Mapping[str, Any], role: str) -> Any:
         """None if it is absent."""
         if role in self.declared:
-            return next(iter(_reach(record, self.declared[role])), None)
+            for value in _reach(record, self.declared[role]):
+                self.reached.add(role)
+                return value
+            return None
         if (value := record.get(self._usual[role][0])) is not None:
             return value
-        plain = {plain_name(key): value for key, value in record.items() if value is not None}
-        return next((plain[name] for name in self._usual[role] if name in plain), None)
+        for key in self.keys(record, role):
+            if record[key] is not None:
+                return record[key]
+        return None
 
     def has(self, record: Mapping[str, Any], role: str) -> bool:
         """Whether a declared field is there, even as null."""
@@ -46,6 +60,8 @@ class Fields:
         return None if value is None else self.typed(value, role, kind, place)
 
     def typed(self, value: Any, role: str, kind: type, place: str) -> Any:
+        if type(value) is kind and (kind is not str or value.isascii()):
+            return value
         # A data frame writes 4 as 4.0.
         value = int(value) if type(value) is float and value.is_integer() else value
         value = str(value) if role == "id" and type(value) is int else value

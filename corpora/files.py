@@ -1,6 +1,7 @@
 """Text and JSON from disk, with errors that name the place."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,8 @@ from .errors import SpanrefError
 # Where it is in its file, and its fields.
 Record = tuple[str, dict[str, Any]]
 
-JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+_ARRAY_A_LINE = re.compile(r"\[[^\r\n]*\][ \t]*[\r\n]\s*\[")
+_INDENTED_OBJECT = re.compile(r'\{[ \t]*[\r\n]\s*"')
 
 
 def read_text(path: Path, *, keep_bom: bool = False) -> str:
@@ -21,6 +23,17 @@ def read_text(path: Path, *, keep_bom: bool = False) -> str:
         raise SpanrefError(f"{path}: not UTF-8 (byte {error.start}). Save it as UTF-8.") from None
     except OSError as error:
         raise SpanrefError(f"{path}: {error.strerror}") from None
+
+
+def files_in(folder: Path, suffix: str) -> dict[str, Path]:
+    if not folder.is_dir():
+        raise SpanrefError(f"{folder}: no such folder")
+    paths = sorted(path for path in folder.iterdir() if path.suffix.lower() == suffix)
+    return {path.stem: path for path in paths if not path.name.startswith(".")}
+
+
+def read_texts(folder: Path) -> dict[str, str]:
+    return {name: read_text(path, keep_bom=True) for name, path in files_in(folder, ".txt").items()}
 
 
 def read_lines(path: Path) -> Iterator[tuple[str, str]]:
@@ -37,16 +50,22 @@ def _lines(content: str, path: Path) -> Iterator[tuple[str, str]]:
 
 def read_records(path: Path) -> Iterator[Record]:
     """From JSON Lines, or from one JSON array."""
-    if (content := read_text(path)).lstrip().startswith("["):
-        items = enumerate(_parsed(content, str(path), "a JSON array"), 1)
-        records = ((f"{path}, item {number}", item) for number, item in items)
-    else:
-        lines = _lines(content, path)
-        records = ((place, _parsed(line, place, "one JSON object a line")) for place, line in lines)
-    for place, record in records:
+    for place, record in json_values(read_text(path), path):
         if not isinstance(record, dict):
             raise SpanrefError(f"{place}: expected a JSON object")
         yield place, record
+
+
+def json_values(content: str, path: Path) -> list[tuple[str, Any]]:
+    """The lines of JSON Lines, the items of an array, or one indented object, with their places."""
+    content_start = content.lstrip()
+    if content_start.startswith("[") and not _ARRAY_A_LINE.match(content_start):
+        items = enumerate(_parsed(content, str(path), "a JSON array"), 1)
+        return [(f"{path}, item {number}", item) for number, item in items]
+    if _INDENTED_OBJECT.match(content_start):
+        return [(str(path), _parsed(content, str(path), "one JSON object, or one a line"))]
+    lines = _lines(content, path)
+    return [(place, _parsed(line, place, "one JSON object a line")) for place, line in lines]
 
 
 def _parsed(text: str, place: str, expected: str) -> Any:

@@ -1,4 +1,4 @@
-"""Corpora and predictions from any supported file or folder."""
+"""Corpora and predictions from a file or folder of any form."""
 
 import logging
 import unicodedata
@@ -6,22 +6,22 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from .annotations import Source, checked, looks_shifted
-from .brat import Discontinuous, read_brat, read_texts
-from .conll import looks_like_conll, read_conll
 from .errors import SpanrefError, listing
-from .files import JSON_SUFFIXES, read_records
-from .hugging_face import is_dataset, read_rows
-from .label_studio import without_label_studio
-from .layout import Layout
+from .files import read_texts
+from .layout import Discontinuous, Layout
 from .limits import check_size
 from .model import Document, Span, labels_of
 from .names import restored
-from .offsets import from_utf16, refuse_if_units_matter
-from .records import read_documents
-from .table import has_header, read_table
+from .parsing.annotations import Source, checked
+from .parsing.form import form_of
+from .parsing.hugging_face import options_taken
+from .parsing.idle_options import refuse_idle_options
+from .parsing.input_file import InputFile, Purpose
+from .parsing.offsets import in_characters
+from .parsing.tokens import move_to_texts
+from .parsing.word_edges import diagnosis, warn_of_odd_edges
 
 log = logging.getLogger("spanref")
 
@@ -33,6 +33,14 @@ class Predictions(NamedTuple):
     tagging: dict[str, str | int]
 
 
+class ReadCorpus(NamedTuple):
+    """`how` has the form, columns, scheme and what was left out. `options` had an effect."""
+
+    documents: list[Document]
+    how: dict[str, Any]
+    options: frozenset[str]
+
+
 def read_corpus(
     path: str | Path,
     texts: str | Path | None = None,
@@ -40,55 +48,63 @@ def read_corpus(
     discontinuous: Discontinuous = "cover",
     layout: Layout | None = None,
 ) -> list[Document]:
-    """Read JSON, a dataset, a brat folder, CoNLL, or a table of spans with its folder of `texts`.
+    """Read a file or folder of any form. A table of spans comes with its folder of `texts`.
 
     Every span is checked against the text, and against its recorded mention if it has one.
     """
-    return read_tagged_corpus(Path(path), texts, discontinuous, layout or Layout())[0]
+    return read_and_describe(Path(path), texts, discontinuous, layout or Layout()).documents
 
 
-def read_tagged_corpus(
+def read_and_describe(
     path: Path,
     texts: str | Path | None,
     discontinuous: Discontinuous,
     layout: Layout,
-    option: str = "--texts",
-) -> tuple[list[Document], dict[str, str | int]]:
-    """Also says how its tags were read. Errors call `texts` by the name `option`."""
+    purpose: Purpose = "corpus",
+) -> ReadCorpus:
     known = read_texts(Path(texts)) if texts is not None else {}
-    source = _with_known_ids(_read_source(path, known, discontinuous, layout), known)
-    known |= {name: text for name, text in source.texts.items() if text is not None}
+    file = InputFile(path, layout, purpose, known, discontinuous)
+    form, source = _read_source(file)
+    if not source.texts or None in source.texts.values():
+        source.options.add("texts")
+    source = _with_known_ids(source, known)
+    known = known | {name: text for name, text in source.texts.items() if text is not None}
     if missing := [name for name in source.texts if name not in known]:
-        advice = f"give the folder of .txt files with {option}, or a field with --field text=NAME"
-        raise SpanrefError(
-            f"{path}: no text for {listing(missing)} ({f'not in {texts}' if texts else advice})"
-        )
+        advice = f"give the folder of .txt files with {file.flag('texts')}, or a field with "
+        advice = f"not in {texts}" if texts else f"{advice}--field text=NAME"
+        raise SpanrefError(f"{path}: no text for {listing(missing)} ({advice})")
     if not known:
         raise SpanrefError(f"{path}: no documents")
-    documents = documents_of(_in_characters(source, known, layout), known, path)
-    documents = renamed(documents, layout.rename, path)
+    source = in_characters(source, known, file)
+    policy = None if discontinuous == "cover" else discontinuous
+    refuse_idle_options(file, [(path, form)], source.options, texts=texts, discontinuous=policy)
+    documents = renamed(documents_of(source, known, file), layout.rename, path)
     _warn_of_like_labels(labels_of(documents), path)
-    return documents, source.tagging
+    left_out = {kind: len(places) for kind, places in source.left_out.items()} | dict(
+        +source.skipped
+    )
+    how = {"form": form, "columns": source.columns, **source.tagging, "left_out": left_out}
+    return ReadCorpus(documents, how, frozenset(source.options))
 
 
 def _warn_of_like_labels(labels: Sequence[str], path: Path) -> None:
     spellings = defaultdict(list)
     for label in labels:
         spellings[unicodedata.normalize("NFKC", label).casefold().strip(" .")].append(label)
-    for own in (own for own in spellings.values() if len(own) > 1):
+    for alike in (alike for alike in spellings.values() if len(alike) > 1):
         log.warning(
-            f"{path}: {listing(map(ascii, own))} are different labels, unless you rename them"
+            f"{path}: {listing(map(ascii, alike))} are different labels, unless you rename them"
         )
 
 
-def documents_of(source: Source, texts: dict[str, str], path: Path) -> list[Document]:
-    spans = _checked_spans(source, texts)
+def documents_of(source: Source, texts: dict[str, str], file: InputFile) -> list[Document]:
+    spans = _checked_spans(source, texts, file)
     documents = [
         Document(name, text, tuple(spans[name]), source.tokens.get(name))
         for name, text in texts.items()
     ]
     for document in documents:
-        check_size(document, path)
+        check_size(document, file.path)
     return documents
 
 
@@ -98,13 +114,13 @@ def renamed(corpus: list[Document], names: Mapping[str, str], place: object) -> 
         return corpus
     if idle := [label for label in names if label not in labels_of(corpus)]:
         log.warning(f"{place}: no span to rename is labelled {listing(idle)}")
+    return [replace(document, spans=_relabelled(document.spans, names)) for document in corpus]
 
-    def spans(own: Sequence[Span]) -> tuple[Span, ...]:
-        first: dict[Span, Span] = {}
-        pairs = [(old._replace(label=names.get(old.label, old.label)), old) for old in own]
-        return tuple(new for new, old in pairs if first.setdefault(new, old) == old)
 
-    return [replace(document, spans=spans(document.spans)) for document in corpus]
+def _relabelled(spans: Sequence[Span], names: Mapping[str, str]) -> tuple[Span, ...]:
+    first: dict[Span, Span] = {}
+    pairs = [(old._replace(label=names.get(old.label, old.label)), old) for old in spans]
+    return tuple(new for new, old in pairs if first.setdefault(new, old) == old)
 
 
 def read_predictions(
@@ -115,8 +131,42 @@ def read_predictions(
     layout: Layout | None = None,
 ) -> Predictions:
     """Predicted spans for each document of `corpus`, checked against its text."""
+    return read_runs([path], corpus, ignore_unknown=ignore_unknown, layout=layout)[0]
+
+
+def read_runs(
+    paths: Sequence[str | Path],
+    corpus: list[Document],
+    *,
+    ignore_unknown: bool = False,
+    layout: Layout | None = None,
+) -> list[Predictions]:
+    """The predictions in each file. An option must have an effect on at least one of them."""
     texts, layout = {document.id: document.text for document in corpus}, layout or Layout()
-    source = _read_source(Path(path), texts, "cover", layout, predicted=True)
+    runs, forms, used = [], [], set[str]()
+    for path in map(Path, paths):
+        file = InputFile(path, layout, "predictions", texts)
+        form, source = _read_source(file)
+        source = in_characters(_paired(source, texts, path, ignore_unknown), texts, file)
+        spans = _checked_spans(source, texts, file)
+        if layout.rename:
+            spans = {name: [*_relabelled(spans[name], layout.rename)] for name in spans}
+        inherits_column = source.has_other_tags and "tag_column" in layout.shared
+        if inherits_column and all({*spans[gold.id]} == {*gold.spans} for gold in corpus):
+            log.warning(
+                f"{path}: column {source.columns['tags']} equals the gold. If another holds the "
+                f"predictions, name it with {file.flag('tag_column')}."
+            )
+        runs.append(Predictions(spans, source.tagging))
+        forms.append((path, form))
+        used |= source.options
+    if forms:
+        refuse_idle_options(InputFile(forms[0][0], layout, "predictions"), forms, used)
+    return runs
+
+
+def _paired(source: Source, texts: dict[str, str], path: Path, ignore_unknown: bool) -> Source:
+    """The predictions under the corpus's ids, and on its texts."""
     if not source.numbered:
         source = _with_known_ids(source, texts)
     # Its documents are known only by their position, so one missing would shift the rest.
@@ -131,68 +181,52 @@ def read_predictions(
         if not ignore_unknown or len(strangers) == len(source.texts):
             raise SpanrefError(message)
         log.warning(f"{message}. They are ignored.")
+    if source.in_characters:
+        move_to_texts(source, texts)
     for name, text in source.texts.items():
         if text is not None and text != texts.get(name, text):
             raise SpanrefError(f"{path}: the text of {name!r} differs from the corpus's")
-    return Predictions(_checked_spans(_in_characters(source, texts, layout), texts), source.tagging)
-
-
-def _read_source(
-    path: Path,
-    texts: dict[str, str],
-    discontinuous: Discontinuous,
-    layout: Layout,
-    predicted: bool = False,
-) -> Source:
-    suffix = path.suffix.lower()
-    if is_dataset(path):
-        return read_documents(read_rows(path, layout), layout, path)
-    if not path.exists():
-        raise SpanrefError(f"{path}: no such file or folder")
-    if path.is_dir():
-        return read_brat(path, texts, discontinuous)
-    if suffix in JSON_SUFFIXES:
-        records = without_label_studio([*read_records(path)], path, predicted=predicted)
-        return read_documents(records, layout, path)
-    if suffix in (".xlsx", ".xls", ".ods"):
-        raise SpanrefError(f"{path}: save this sheet as CSV in UTF-8")
-    # CoNLL files have no fixed suffix, and some end in .tsv.
-    if has_header(path, layout) or (suffix in (".csv", ".tsv") and not looks_like_conll(path)):
-        return read_table(path, layout)
-    return read_conll(path, layout)
-
-
-def _with_known_ids(source: Source, known: Collection[str]) -> Source:
-    return source.with_ids(names) if (names := restored(source.texts, known)) else source
-
-
-def _in_characters(source: Source, texts: dict[str, str], layout: Layout) -> Source:
-    if source.in_characters:
-        return source
-    if layout.offsets in ("tokens", "tokens-inclusive") and source.annotations:
-        raise SpanrefError(f"{source.annotations[0].place}: there are no tokens to count")
-    if layout.offsets == "utf-16":
-        return replace(source, annotations=from_utf16(source.annotations, texts))
-    if layout.offsets is None and source.foreign:
-        refuse_if_units_matter(source.annotations, texts)
     return source
 
 
-def _checked_spans(source: Source, texts: dict[str, str]) -> dict[str, list[Span]]:
-    spans: dict[str, list[Span]] = {name: [] for name in texts}
-    for annotation in source.annotations:
-        if annotation.document_id in texts:
-            spans[annotation.document_id].append(checked(annotation, texts[annotation.document_id]))
-    # Without a recorded mention, this is the only sign of offsets made for another text.
-    if suspects := [
-        f"{item.place} ({item.span.start}-{item.span.end})"
-        for item in source.annotations
-        if item.mention is None
-        and item.document_id in texts
-        and looks_shifted(item.span, texts[item.document_id])
-    ]:
-        log.warning(
-            "spans with an edge in white space, or out of step with decomposed accents, so their "
-            f"offsets may be shifted: {listing(suspects, 3)}"
-        )
+def _read_source(file: InputFile) -> tuple[str, Source]:
+    """The name of the file's form, and what that reads."""
+    path, layout = file.path, file.layout
+    if not (file.is_dataset or path.exists()):
+        raise SpanrefError(f"{path}: no such file or folder")
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods") and layout.form is None:
+        raise SpanrefError(f"{path}: save this sheet as CSV in UTF-8")
+    form = form_of(file)
+    found = form.read(file)
+    source = found if isinstance(found, Source) else Source.of(found, str(path))
+    if file.is_dataset:
+        source.options |= options_taken(path, layout)
+    if layout.rename and any(item.span.label in layout.rename for item in source.annotations):
+        source.options.add("rename")
+    for kind, places in source.left_out.items():
+        plural, _, rest = kind.partition(" ")
+        noun = plural.removesuffix("s") if len(places) == 1 else plural
+        where = listing(dict.fromkeys(place.removeprefix(f"{path}, ") for place in places), 5)
+        log.warning(f"{path}: left out {len(places)} {noun} {rest}: {where}")
+    return form.name, source
+
+
+def _with_known_ids(source: Source, known: Collection[str]) -> Source:
+    names = restored(source.texts, known) if known else {}
+    return source.with_ids(names) if names else source
+
+
+def _checked_spans(source: Source, texts: dict[str, str], file: InputFile) -> dict[str, list[Span]]:
+    annotations = [item for item in source.annotations if item.document_id in texts]
+    flag, spans = file.flag("offsets"), {name: list[Span]() for name in texts}
+    # Without a recorded mention, word edges are the only sign of offsets made for another text.
+    unproven = [] if source.in_characters else [a for a in annotations if a.mention is None]
+    cause = diagnosis(unproven, texts, flag)
+    if cause:
+        log.warning(f"offsets may be shifted: {cause}")
+    for annotation in annotations:
+        name = annotation.document_id
+        spans[name].append(checked(annotation, texts[name], flag))
+    if not cause:
+        warn_of_odd_edges(unproven, texts)
     return spans

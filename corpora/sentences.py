@@ -4,17 +4,18 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import regex
 
 from .model import Document, Span
+from .span_index import SpanIndex
 from .windows import sentence_ends
 
 CAUSES = ("overlapping", "off_token_edges", "across_sentences")
 # Scripts that put no space between words get a token for each character.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_TOKEN = regex.compile(rf"[\w--[{_UNSPACED}]]+|(?![\s\ufeff])\X", regex.VERSION1)
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_TOKEN = regex.compile(rf"[\w--[{UNSPACED}]]+|(?![\s\ufeff])\X", regex.VERSION1)
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,16 @@ def sentences_of(document: Document) -> list[Sentence]:
     return [Sentence([text[start:end] for start, end in own], own) for own in groups]
 
 
-def with_gold(document: Document) -> tuple[list[Sentence], Counter[str]]:
-    """Also counts the spans left out, by cause. Of two that overlap, the longer is kept."""
+def with_gold(
+    document: Document, *, join_sentences: bool = False
+) -> tuple[list[Sentence], Counter[str]]:
+    """Also counts the spans left out, by cause. Of two that overlap, the longer is kept.
+
+    `join_sentences` ends no sentence inside a span. That shows gold, so it is not for taggers.
+    """
     sentences, lost = sentences_of(document), Counter[str]()
+    if join_sentences:
+        sentences = _joined_within_spans(sentences, document.spans)
     starts, ends = {}, {}
     for number, sentence in enumerate(sentences):
         for at, (start, end) in enumerate(sentence.offsets):
@@ -62,6 +70,19 @@ def with_gold(document: Document) -> tuple[list[Sentence], Counter[str]]:
     for sentence in sentences:
         sentence.spans.sort()
     return sentences, lost
+
+
+def _joined_within_spans(sentences: list[Sentence], spans: Sequence[Span]) -> list[Sentence]:
+    index, joined = SpanIndex(spans), sentences[:1]
+    for before, after in pairwise(sentences):
+        last_end, next_start = before.offsets[-1][1], after.offsets[0][0]
+        opening = index.overlapping(Span(next_start, next_start + 1, ""))
+        if any(span.start < last_end for span in opening):
+            joined[-1].words.extend(after.words)
+            joined[-1].offsets.extend(after.offsets)
+        else:
+            joined.append(after)
+    return joined
 
 
 def inexpressible(corpus: Sequence[Document]) -> dict[str, int]:

@@ -19,6 +19,7 @@ Row = tuple[str, dict[str, str]]
 FORMULA = r"[=+@\t\r-]"
 # A data frame writes 4 as 4.0. Three zeros could follow a thousands separator.
 _WHOLE = re.compile(r"(-?[0-9]{1,12})([.,]00?)?")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _TITLE_LINES, _HEADER_WIDTH = 10, 10_000
 
 
@@ -62,9 +63,15 @@ class Sheet:
 
 
 def open_sheet(path: Path, required: Columns, optional: Columns) -> Sheet:
+    return sheet_in(read_text(path), path, required, optional)
+
+
+def sheet_in(content: str, path: Path, required: Columns, optional: Columns) -> Sheet:
     """The header is the first line that names the `required` columns, under any delimiter."""
-    content, at, faults = read_text(path), 0, []
-    for skipped, line in enumerate(islice(io.StringIO(content, newline=""), _TITLE_LINES)):
+    at, faults = 0, []
+    for skipped, line in enumerate(
+        found[0] for found in islice(_LINE.finditer(content), _TITLE_LINES)
+    ):
         for delimiter in "\t,;" if line.strip() else "":
             cells = next(
                 csv.reader([line[:_HEADER_WIDTH]], delimiter=delimiter, skipinitialspace=True)
@@ -107,7 +114,7 @@ def whole_number(cell: str, what: str, place: str) -> int:
 
 
 def unguarded(cell: str) -> str:
-    return cell[1:] if re.match(f"'+{FORMULA}", cell) else cell
+    return cell[1:] if cell.startswith("'") and re.match(f"'+{FORMULA}", cell) else cell
 
 
 def as_sheet(rows: Iterable[Sequence[object]], delimiter: str, *, guarded: bool = False) -> str:

@@ -1,7 +1,7 @@
 """Tag sequences and the spans of tokens that they stand for."""
 
-import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
@@ -11,10 +11,10 @@ Scheme = Literal["iob1", "iob2", "bioes"]
 Decoding = Literal["lenient", "strict", "repaired"]
 
 OUTSIDE = "O"
-TAG = re.compile(r"O|[BIESLU]-.+")
 _FROM_BILOU = {"L": "E", "U": "S"}
 
 
+@lru_cache(4096)
 def _parts(tag: str) -> tuple[str, str]:
     return _FROM_BILOU.get(tag[0], tag[0]), tag[2:]
 
@@ -24,6 +24,7 @@ def scheme_of(tags: Iterable[str]) -> Scheme:
     return "bioes" if any(_parts(tag)[0] in "ES" for tag in tags) else "iob2"
 
 
+@lru_cache(16384)
 def may_follow(before: str, tag: str, scheme: Scheme) -> bool:
     (last, last_label), (prefix, label) = _parts(before), _parts(tag)
     continues = last in "BI" and label == last_label

@@ -5,13 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from .brat import as_brat
 from .builtin import SHARED_TASKS
-from .conll import as_conll
+from .forms.brat import as_brat
+from .forms.conll import as_conll
+from .forms.label_studio import as_label_studio
 from .jsonl import as_jsonl
-from .label_studio import as_label_studio
 from .model import Document
-from .sentences import inexpressible
 from .sheets import as_sheet
 from .tags import Scheme
 
@@ -50,8 +49,7 @@ def written(
     if target == "brat":
         return Written(as_brat(corpus), {})
     if target == "conll":
-        lost = {cause: count for cause, count in inexpressible(corpus).items() if count}
-        return Written(as_conll(corpus, scheme), lost, "CoNLL keeps neither ids nor spacing")
+        return Written(*as_conll(corpus, scheme), "CoNLL keeps neither ids nor spacing")
     return _table(corpus, target)
 
 

@@ -5,16 +5,17 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     PositiveInt,
     model_validator,
 )
 
-from ..corpora.brat import Discontinuous
 from ..corpora.builtin import BUILTIN_CORPORA, CARMEN
 from ..corpora.errors import unknown
-from ..corpora.hugging_face import HUB
-from ..corpora.layout import ROLES, Layout, Offsets
+from ..corpora.layout import ROLES, Discontinuous, Layout, Offsets
+from ..corpora.parsing.form import FORMS
+from ..corpora.parsing.hugging_face import HUB
 from ..corpora.tags import Decoding, Scheme
 from ..scorers.counts import Protocol
 from .files import beside_its_file
@@ -52,6 +53,7 @@ class CorpusFile(Section):
     by_document: bool = False
     split: str | None = None
     config: str | None = None
+    form: Annotated[str, AfterValidator(lambda name: FORMS.get(name).name)] | None = None
 
     @property
     def layout(self) -> Layout:

@@ -1,16 +1,18 @@
 """The command line's `audit`, `convert`, `export` and `baseline`."""
 
-from dataclasses import asdict, replace
+import logging
+from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from ... import harness
-from ...corpora import Document
+from ...corpora import SpanrefError
+from ...corpora.errors import listing
 from ...corpora.jsonl import predictions_as_jsonl
-from ...corpora.reading import read_tagged_corpus
 from ...corpora.tags import Scheme
 from ...corpora.writing import Target
 from ...experiments.files import parse_yaml
@@ -21,6 +23,7 @@ from .reading_options import Reading, with_reading_options
 from .terminal import print_figures
 
 app = typer.Typer()
+log = logging.getLogger("spanref")
 
 Out = Annotated[Path, Argument(help="A new file, or with no suffix a brat folder.")]
 To = Annotated[Target | None, Option(help="Default: by the suffix of OUT.")]
@@ -35,19 +38,26 @@ def audit(
     against: Annotated[Path | None, Option(help="Count what this corpus also has.")] = None,
     against_texts: Annotated[Path | None, Option(help="As --texts, for --against.")] = None,
     against_split: Annotated[str | None, Option(help="As --split, for --against.")] = None,
+    against_form: Annotated[str | None, Option(help="As --form, for --against.")] = None,
     labels: Labels = None,
     examples: Annotated[bool, Option("--examples", help="Also quote some mentions.")] = False,
     as_json: Json = False,
 ) -> None:
     """Count a corpus's spans, overlaps, doubtful mentions, duplicates and leaks."""
-    documents, tagging = read_tagged_corpus(
-        corpus, reading.texts, reading.discontinuous, reading.layout
-    )
-    other = against and _second(reading, against, against_texts, against_split, "--against-texts")
-    found = asdict(harness.audit(documents, against=other, labels=labels))
+    for_other = against_texts, against_split, against_form
+    if against:
+        read, other = reading.two_corpora(corpus, against, "against", *for_other)
+        how = read.how | {"against_read_as": _in_words(other.how)}
+    elif any(for_other):
+        raise SpanrefError("--against-texts, --against-split and --against-form need --against")
+    else:
+        read, other = reading.described(corpus), None
+        how = read.how
+    others = other.documents if other else None
+    found = asdict(harness.audit(read.documents, against=others, labels=labels))
     if not examples:  # Figures alone can be shared, whatever the corpus's licence.
         del found["examples"]
-    print_figures(found | tagging, as_json)
+    print_figures(how | found, as_json)
 
 
 @app.command()
@@ -61,7 +71,9 @@ def convert(
     out_scheme: OutScheme = "iob2",
 ) -> None:
     """Write a corpus in another form."""
-    harness.convert(reading.corpus(corpus), out, to=to, labels=labels, scheme=out_scheme)
+    documents, how, _ = reading.described(corpus)
+    log.info(f"Read {corpus} as {_in_words(how)}.")
+    harness.convert(documents, out, to=to, labels=labels, scheme=out_scheme)
 
 
 @app.command()
@@ -97,17 +109,18 @@ def baseline(
     out: Annotated[Path | None, Option(help="A new JSON Lines file for the predictions.")] = None,
     test_texts: Annotated[Path | None, Option(help="As --texts, for TEST.")] = None,
     test_split: Annotated[str | None, Option(help="As --split, for TEST.")] = None,
-    _: Plugins = None,
+    test_form: Annotated[str | None, Option(help="As --form, for TEST.")] = None,
     as_json: Json = False,
 ) -> None:
     """Train a tagger on one corpus, and score it on another."""
     if out:
         check_new_file(out)
     settings = dict(pair("--set", text) for text in changes or ())
+    taught, scored = reading.two_corpora(train, test, "test", test_texts, test_split, test_form)
     found = harness.baseline(
         kind,
-        reading.corpus(train),
-        _second(reading, test, test_texts, test_split, "--test-texts"),
+        taught.documents,
+        scored.documents,
         settings={key: parse_yaml(value, f"--set {key}") for key, value in settings.items()},
         seed=seed,
         labels=labels,
@@ -118,8 +131,11 @@ def baseline(
     print_figures(found.as_dict(), as_json, baseline=kind, protocol=protocol, labels=labels)
 
 
-def _second(
-    reading: Reading, path: Path, texts: Path | None, split: str | None, option: str
-) -> list[Document]:
-    layout = replace(reading.layout, split=split)
-    return read_tagged_corpus(path, texts, reading.discontinuous, layout, option)[0]
+def _in_words(how: Mapping[str, Any]) -> str:
+    parts = [how["form"]]
+    if how["columns"]:
+        parts.append("columns: " + listing(f"{role}={at}" for role, at in how["columns"].items()))
+    if "scheme" in how:
+        parts.append(f"scheme: {how['scheme']}")
+    left_out = listing(f"{kind} ({count})" for kind, count in how["left_out"].items())
+    return "; ".join([*parts, f"left out: {left_out or 'nothing'}"])

@@ -1,8 +1,8 @@
 """The options of every command that reads a corpus."""
 
 import inspect
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,11 +10,11 @@ from typing import Annotated, Any
 from typer import Option
 
 from ...corpora import Document, Layout
-from ...corpora.brat import Discontinuous
-from ...corpora.layout import Offsets
-from ...corpora.reading import read_tagged_corpus
+from ...corpora.layout import FOR_PREDICTIONS, Discontinuous, Offsets
+from ...corpora.parsing.input_file import Purpose
+from ...corpora.reading import ReadCorpus, read_and_describe
 from ...corpora.tags import Decoding, Scheme
-from .options import Texts, pair
+from .options import Plugins, Texts, pair
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,54 @@ class Reading:
     layout: Layout
 
     def corpus(self, path: Path) -> list[Document]:
-        return read_tagged_corpus(path, self.texts, self.discontinuous, self.layout)[0]
+        return self.described(path).documents
+
+    def described(self, path: Path, shared: Iterable[str] = ()) -> ReadCorpus:
+        """The `shared` options are for a later file too, so they need not affect this one."""
+        layout = replace(self.layout, shared=frozenset(shared))
+        return read_and_describe(path, self.texts, self.discontinuous, layout)
+
+    def two_corpora(
+        self,
+        first: Path,
+        second: Path,
+        purpose: Purpose,
+        texts: Path | None,
+        split: str | None,
+        form: str | None,
+    ) -> tuple[ReadCorpus, ReadCorpus]:
+        """The second has its own texts, split and form. Any other option is for both."""
+        shared = {*self.layout.given(), "discontinuous"} - {"split"}
+        found = self.described(first, shared)
+        layout = replace(self.layout, split=split, form=form, shared=found.options & shared)
+        return found, read_and_describe(second, texts, self.discontinuous, layout, purpose)
+
+    def gold_and_layout(
+        self,
+        path: Path,
+        form: str | None,
+        fields: list[str] | None,
+        offsets: Offsets | None,
+        column: int | None,
+    ) -> tuple[list[Document], Layout]:
+        """The corpus, and the layout of its predictions, which the other arguments are for."""
+        shared = FOR_PREDICTIONS - {"tag_column"} if column else FOR_PREDICTIONS
+        gold = self.described(path, shared)
+        return gold.documents, replace(
+            self.layout.for_predictions(),
+            form=form,
+            fields=dict(pair("--predicted-field", text) for text in fields or ()),
+            offsets=offsets,
+            tag_column=column or self.layout.tag_column,
+            shared=gold.options & shared,
+        )
 
 
 def _reading(
+    form: Annotated[
+        str | None, Option(help="The corpus's form, such as conll. Default: the one that fits.")
+    ] = None,
+    _: Plugins = None,
     texts: Texts = None,
     fields: Annotated[
         list[str] | None,
@@ -41,7 +85,7 @@ def _reading(
     ] = None,
     offsets: Annotated[Offsets | None, Option(help="What the corpus's offsets count.")] = None,
     discontinuous: Annotated[
-        Discontinuous, Option(help="brat: what a gold span with a gap becomes.")
+        Discontinuous, Option(help="brat, W2NER: what a gold span with a gap becomes.")
     ] = "cover",
     decoding: Annotated[
         Decoding, Option(help="Tags: what an illegal transition becomes.")
@@ -72,13 +116,14 @@ def _reading(
         by_document=by_document,
         split=split,
         config=config,
+        form=form,
     )
     return Reading(texts, discontinuous, layout)
 
 
 def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     """Gives `command` those options, which it gets together as its first argument."""
-    shared, (_, *own) = (
+    shared, (_, *specific) = (
         inspect.signature(_reading).parameters,
         inspect.signature(command).parameters.values(),
     )
@@ -87,7 +132,7 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     def wrapper(**given: Any) -> None:
         command(_reading(**{name: given.pop(name) for name in shared}), **given)
 
-    parameters = [*own, *shared.values()]
+    parameters = [*specific, *shared.values()]
     wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     wrapper.__signature__ = inspect.Signature(parameters)  # pyright: ignore[reportAttributeAccessIssue]
     return wrapper

@@ -1,6 +1,6 @@
 """The command line's `evaluate`, `roundtrip`, `score` and `compare`."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -8,14 +8,23 @@ import typer
 from typer import Argument, Option
 
 from ... import harness
+from ...corpora.layout import Offsets
 from ...formats import get_format
-from .options import Corpus, Grounder, Json, Labels, Plugins, Scoring, Window
+from .options import Corpus, Grounder, Json, Labels, Scoring, Window
 from .reading_options import Reading, with_reading_options
 from .terminal import print_figures
 
 app = typer.Typer()
 
 FormatName = Annotated[str, Option("--format", help="See `spanref formats`.")]
+PredictedForm = Annotated[str | None, Option(help="As --form, for the predictions.")]
+PredictedFields = Annotated[
+    list[str] | None, Option(metavar="ROLE=NAME", help="As --field, for the predictions.")
+]
+PredictedOffsets = Annotated[Offsets | None, Option(help="As --offsets, for the predictions.")]
+PredictedColumn = Annotated[
+    int | None, Option(min=1, help="As --tag-column, if it differs in the predictions.")
+]
 
 
 @app.command()
@@ -26,7 +35,6 @@ def evaluate(
     generations: Annotated[Path, Argument(help="JSON Lines or a table, with id and output.")],
     fmt: FormatName,
     grounder: Grounder = None,
-    _: Plugins = None,
     labels: Labels = None,
     protocol: Scoring = "strict",
     window: Window = None,
@@ -62,7 +70,6 @@ def roundtrip(
     corpus: Corpus,
     fmt: FormatName,
     grounder: Grounder = None,
-    _: Plugins = None,
     labels: Labels = None,
     window: Window = None,
     as_json: Json = False,
@@ -84,15 +91,16 @@ def score(
     predictions: Annotated[Path, Argument(help="In any form that a corpus takes; needs no text.")],
     labels: Labels = None,
     protocol: Scoring = "strict",
-    predicted_column: Annotated[
-        int | None, Option(min=1, help="As --tag-column, if it differs in the predictions.")
-    ] = None,
+    predicted_form: PredictedForm = None,
+    predicted_field: PredictedFields = None,
+    predicted_offsets: PredictedOffsets = None,
+    predicted_column: PredictedColumn = None,
     as_json: Json = False,
 ) -> None:
     """Score predicted spans by exact start, end and label."""
-    documents = reading.corpus(corpus)
-    layout = reading.layout.for_predictions()
-    layout = replace(layout, tag_column=predicted_column or layout.tag_column)
+    documents, layout = reading.gold_and_layout(
+        corpus, predicted_form, predicted_field, predicted_offsets, predicted_column
+    )
     found = harness.score(documents, predictions, labels=labels, protocol=protocol, layout=layout)
     print_figures(found.as_dict(), as_json, protocol=protocol, labels=labels)
 
@@ -107,10 +115,16 @@ def compare(
     labels: Labels = None,
     protocol: Scoring = "strict",
     seed: Annotated[int, Option(min=0, help="The seed of the resampling.")] = 13,
+    predicted_form: PredictedForm = None,
+    predicted_field: PredictedFields = None,
+    predicted_offsets: PredictedOffsets = None,
+    predicted_column: PredictedColumn = None,
     as_json: Json = False,
 ) -> None:
     """Test the paired difference in F1, a minus b."""
-    documents = reading.corpus(corpus)
+    documents, layout = reading.gold_and_layout(
+        corpus, predicted_form, predicted_field, predicted_offsets, predicted_column
+    )
     found = harness.compare(
         documents,
         a,
@@ -118,6 +132,6 @@ def compare(
         labels=labels,
         protocol=protocol,
         seed=seed,
-        layout=reading.layout.for_predictions(),
+        layout=layout,
     )
     print_figures(asdict(found), as_json, protocol=protocol, labels=labels, seed=seed)

@@ -44,6 +44,8 @@ def target_for(out: Path, to: Target | None, scheme: Scheme) -> Target:
         raise SpanrefError(
             f"{out}: end it in one of {listing(filter(None, BY_SUFFIX))}, or use --to"
         )
+    if scheme != "iob2" and target != "conll":
+        raise SpanrefError(f"--out-scheme {scheme} has no effect on {out} (written as {target})")
     return target
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...corpora import Document, Layout, Span
 from ...corpora.errors import listing
-from ...corpora.reading import read_predictions
+from ...corpora.reading import read_runs
 from ...scorers import DetailedScore
 from ...scorers.counts import Protocol
 from ...scorers.details import detailed, tally
@@ -40,10 +40,8 @@ def predicted_runs(
     documents, chosen = task_of(corpus, labels)
     # Resampling goes by position, so the order of the corpus file must not matter.
     ordered = sorted(documents, key=lambda document: document.id)
-    for file in files:
-        predicted, tagging = read_predictions(
-            file, documents, ignore_unknown=protocol == "official", layout=layout
-        )
+    runs = read_runs(files, documents, ignore_unknown=protocol == "official", layout=layout)
+    for file, (predicted, tagging) in zip(files, runs, strict=True):
         others = Counter(
             s.label for own in predicted.values() for s in own if s.label not in chosen
         )

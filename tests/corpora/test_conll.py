@@ -144,10 +144,12 @@ def test_what_tags_cannot_express_is_left_out_and_counted(cli, write, tmp_path):
     text = "Dolor torácico leve. Sin fiebre."
     spans = [(0, 14), (0, 5), (15, 18), (15, 24), (25, 31)]
     document = Document("d", text, tuple(Span(*span, "S") for span in spans))
-    lost = {"overlapping": 1, "off_token_edges": 1, "across_sentences": 1}
-    assert inexpressible([document]) == convert([document], tmp_path / "a.conll") == lost
+    lost = {"overlapping": 1, "off_token_edges": 1}
+    assert convert([document], tmp_path / "a.conll") == lost
+    assert inexpressible([document]) == lost | {"across_sentences": 1}
     [back] = read_corpus(tmp_path / "a.conll", layout=Layout(by_document=True))
-    assert [back.text[start:end] for start, end, _ in back.spans] == ["Dolor torácico", "fiebre"]
+    mentions = [back.text[start:end] for start, end, _ in back.spans]
+    assert mentions == ["Dolor torácico", "leve . Sin", "fiebre"]
     assert "it exists already" in cli("convert", tmp_path / "a.conll", tmp_path / "a.conll").err
     assert cli("convert", tmp_path / "a.conll", tmp_path / "a.jsonl", "--by-document").code == 0
     assert read_corpus(tmp_path / "a.jsonl")[0].spans == back.spans

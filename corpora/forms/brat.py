@@ -6,79 +6,67 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import Literal
 
-from .annotations import Annotation, Source, checked
-from .errors import SpanrefError, listing
-from .files import read_lines, read_text
-from .model import Document, Span, labels_of
-
-Discontinuous = Literal["cover", "fragments", "drop"]
+from ..errors import SpanrefError, listing
+from ..files import files_in, read_lines, read_texts
+from ..layout import Discontinuous
+from ..model import Document, Span, labels_of
+from ..parsing.annotations import Annotation, Source, checked
+from ..parsing.discontinuous import cover, under_policy, warn_of_gaps
+from ..parsing.form import Form, register_form
+from ..parsing.input_file import InputFile
 
 log = logging.getLogger("spanref")
 
 _ENTITY = re.compile(r"T\S*\t(\S+) (\d{1,12} \d{1,12}(?:;\d{1,12} \d{1,12})*)\t(.*)", re.DOTALL)
 _OTHER_ANNOTATION = re.compile(r"(?:[REAMN#]\S*|\*)\t")
 _LINE = re.compile("[^\r\n]+")
-_POLICY_EFFECT = {
-    "cover": "each became one span from its first to its last character",
-    "fragments": "each fragment became a span",
-    "drop": "they were left out",
-}
 
 
-def files_in(folder: Path, suffix: str) -> dict[str, Path]:
-    if not folder.is_dir():
-        raise SpanrefError(f"{folder}: no such folder")
-    paths = sorted(path for path in folder.iterdir() if path.suffix.lower() == suffix)
-    return {path.stem: path for path in paths if not path.name.startswith(".")}
+@register_form
+class Brat(Form):
+    name = "brat"
+    general = True
 
+    def recognises(self, file: InputFile) -> bool:
+        return file.path.is_dir() and not file.is_dataset
 
-def read_texts(folder: Path) -> dict[str, str]:
-    return {name: read_text(path, keep_bom=True) for name, path in files_in(folder, ".txt").items()}
-
-
-def read_brat(folder: Path, texts: dict[str, str], discontinuous: Discontinuous) -> Source:
-    """`texts` supplies the documents whose .txt is not in the folder."""
-    files, own = files_in(folder, ".ann"), read_texts(folder)
-    below = sorted({path.parent.name for path in folder.glob("[!.]*/*.ann")})
-    if not files:
-        advice = f". Give one of its folders: {listing(below)}" * bool(below)
-        raise SpanrefError(f"{folder}: no .ann file in this folder{advice}")
-    if below:
-        log.warning(f"{folder}: the folders inside it are not read: {listing(below)}")
-    if bare := sorted(own.keys() - files.keys()):
-        log.warning(f"{folder}: no .ann file, so no spans, for {listing(bare)}")
-    source = read_annotations(files, texts | own, discontinuous)
-    source.texts |= own
-    return source
+    def read(self, file: InputFile) -> Source:
+        folder = file.path
+        files, texts = files_in(folder, ".ann"), read_texts(folder)
+        subfolders = listing(sorted({path.parent.name for path in folder.glob("[!.]*/*.ann")}))
+        if not files:
+            advice = f". Give one of its folders: {subfolders}" if subfolders else ""
+            raise SpanrefError(f"{folder}: no .ann file in this folder{advice}")
+        if subfolders:
+            log.warning(f"{folder}: the folders inside it are not read: {subfolders}")
+        if bare := sorted(texts.keys() - files.keys()):
+            log.warning(f"{folder}: no .ann file, so no spans, for {listing(bare)}")
+        source = read_annotations(files, {**file.known_texts, **texts}, file.discontinuous)
+        source.texts |= texts
+        return source
 
 
 def read_annotations(
     files: dict[str, Path], texts: dict[str, str], discontinuous: Discontinuous
 ) -> Source:
-    source = Source(dict.fromkeys(files))
+    source = Source(dict.fromkeys(files), options={"discontinuous"})
     with_gaps = 0
     for name, path in files.items():
         text = texts.get(name)
         for place, line in read_lines(path):
             if _OTHER_ANNOTATION.match(line):
+                source.skipped["relations, events, attributes and notes"] += 1
                 continue
             pieces = _fragments(place, line, name)
             if len(pieces) > 1 and text is not None:
                 pieces = _joined_across_line_ends(pieces, text)
                 if len(pieces) > 1:
                     with_gaps += 1
-                    pieces = {"cover": [_cover(pieces)], "fragments": pieces, "drop": []}[
-                        discontinuous
-                    ]
+                    pieces = under_policy(pieces, discontinuous)
             source.annotations += pieces
-    if with_gaps:
-        folder = next(iter(files.values())).parent
-        log.warning(
-            f"{folder}: {with_gaps} discontinuous spans; under the policy {discontinuous!r} "
-            + _POLICY_EFFECT[discontinuous]
-        )
+    if files:
+        warn_of_gaps(next(iter(files.values())).parent, with_gaps, discontinuous)
     return source
 
 
@@ -105,14 +93,8 @@ def _joined_across_line_ends(fragments: list[Annotation], text: str) -> list[Ann
         if text[before.span.end : after.span.start].strip():
             joined.append(after)
         else:
-            joined[-1] = _cover([joined[-1], after])
+            joined[-1] = cover([joined[-1], after])
     return joined
-
-
-def _cover(pieces: list[Annotation]) -> Annotation:
-    first = pieces[0]
-    span = first.span._replace(end=max(piece.span.end for piece in pieces))
-    return Annotation(first.place, first.document_id, span, None)
 
 
 def as_brat(corpus: Sequence[Document]) -> dict[str, str]:
@@ -137,7 +119,7 @@ def as_brat(corpus: Sequence[Document]) -> dict[str, str]:
 
 
 def _entity(span: Span, text: str) -> str:
-    pieces = [own.span() for own in _LINE.finditer(text, span.start, span.end)]
+    pieces = [line.span() for line in _LINE.finditer(text, span.start, span.end)]
     if not pieces or (pieces[0][0], pieces[-1][1]) != span[:2]:
         pieces = [span[:2]]  # Fragments could not keep a line break at its edge.
     offsets = ";".join(f"{start} {end}" for start, end in pieces)

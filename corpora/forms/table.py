@@ -1,12 +1,11 @@
 """Tables of spans, as the shared tasks publish them: a header, then one span a row."""
 
-from pathlib import Path
-
-from .annotations import Annotation, Source
-from .errors import SpanrefError
-from .layout import Layout
-from .model import Span
-from .sheets import Sheet, open_sheet, unguarded, whole_number
+from ..errors import SpanrefError
+from ..model import Span
+from ..parsing.annotations import Annotation, Source
+from ..parsing.form import Form, register_form
+from ..parsing.input_file import InputFile
+from ..sheets import Sheet, sheet_in, unguarded, whole_number
 
 _COLUMNS = {
     "id": ("filename", "document", "doc_id", "document_id", "file", "id"),
@@ -17,37 +16,42 @@ _COLUMNS = {
 _MENTION = ("mention", "span", "text")
 
 
-def read_table(path: Path, layout: Layout) -> Source:
-    """Some tasks quote cells as CSV does and some never do. The offsets tell which."""
-    sheet = _sheet(path, layout)
-    readings: list[Source] = []
-    failures: list[SpanrefError] = []
-    for quoted in (False, True) if sheet.delimiter == "\t" else (True,):
+@register_form
+class Table(Form):
+    name = "table"
+    suffixes = (".csv", ".tsv")
+
+    def recognises(self, file: InputFile) -> bool:
+        if file.is_structured:
+            return False
         try:
-            readings.append(_source(sheet, quoted))
-        except SpanrefError as failure:
-            failures.append(failure)
-    if not readings:
-        raise (
-            failures[0]
-            if '"' not in sheet.body or "quotation" in str(failures[-1])
-            else failures[-1]
-        )
-    return min(readings, key=_misfits)
+            file.once(_sheet)
+        except SpanrefError:
+            return False
+        return True
+
+    def read(self, file: InputFile) -> Source:
+        """Some tasks quote cells as CSV does and some never do. The offsets tell which."""
+        sheet = file.once(_sheet)
+        if sheet.delimiter != "\t" or '"' not in sheet.body:
+            return _source(sheet, quoted=True)
+        readings: list[Source] = []
+        failures: list[SpanrefError] = []
+        for quoted in (False, True):
+            try:
+                readings.append(_source(sheet, quoted))
+            except SpanrefError as failure:
+                failures.append(failure)
+        if not readings:
+            raise failures[0] if "quotation" in str(failures[-1]) else failures[-1]
+        return min(readings, key=_misfits)
 
 
-def has_header(path: Path, layout: Layout) -> bool:
-    try:
-        _sheet(path, layout)
-    except SpanrefError:
-        return False
-    return True
-
-
-def _sheet(path: Path, layout: Layout) -> Sheet:
-    declared = {role: [name] for role, name in layout.fields.items()}
+def _sheet(file: InputFile) -> Sheet:
+    declared = {role: [name] for role, name in file.layout.fields.items()}
     required = _COLUMNS | {r: declared[r] for r in (*_COLUMNS, "text", "mention") if r in declared}
-    return open_sheet(path, required, {} if "mention" in required else {"mention": _MENTION})
+    optional = {} if "mention" in required else {"mention": _MENTION}
+    return sheet_in(file.text, file.path, required, optional)
 
 
 def _misfits(source: Source) -> int:
@@ -63,7 +67,11 @@ def _misfits(source: Source) -> int:
 
 
 def _source(sheet: Sheet, quoted: bool) -> Source:
-    source = Source()
+    source = Source(
+        columns={role: at + 1 for role, at in sheet.columns.items()},
+        options={f"fields.{role}" for role in sheet.columns},
+    )
+    source.skipped["lines above the header"] = sheet.skipped
     for place, cell in sheet.rows(quoted=quoted):
         name, text, mention = unguarded(cell["id"].strip()), cell.get("text"), cell.get("mention")
         if not name:

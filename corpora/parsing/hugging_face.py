@@ -1,14 +1,15 @@
 """The rows of a Hugging Face dataset: on the hub, in a saved folder, or in a Parquet file."""
 
 import os
+import re
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from .errors import SpanrefError, unknown
-from .files import Record
-from .layout import Layout
+from ..errors import SpanrefError, unknown
+from ..files import Record
+from ..layout import Layout
 
 HUB = "hf:"
 
@@ -16,6 +17,14 @@ HUB = "hf:"
 def is_dataset(path: Path) -> bool:
     saved = any((path / name).is_file() for name in ("state.json", "dataset_dict.json"))
     return str(path).startswith(HUB) or path.suffix.lower() == ".parquet" or saved
+
+
+def options_taken(path: Path, layout: Layout) -> set[str]:
+    """A file or folder of one split takes `split` only if that is in its name."""
+    if str(path).startswith(HUB):
+        return {"split", "config"}
+    is_named = re.search(rf"(^|[\W_]){re.escape(layout.split or '')}([\W_]|$)", path.name)
+    return {"split"} if is_named or (path / "dataset_dict.json").is_file() else set()
 
 
 def read_rows(path: Path, layout: Layout) -> Iterator[Record]:
@@ -54,8 +63,8 @@ def _load(path: Path, config: str | None) -> Any:
 
 def _with_names(value: Any, feature: Any) -> Any:
     if isinstance(value, dict) and isinstance(feature, dict):
-        return {key: _with_names(own, feature[key]) for key, own in value.items()}
+        return {key: _with_names(item, feature[key]) for key, item in value.items()}
     if isinstance(value, list):
-        return [_with_names(own, getattr(feature, "feature", None)) for own in value]
+        return [_with_names(item, getattr(feature, "feature", None)) for item in value]
     names = getattr(feature, "names", ())
     return names[value] if type(value) is int and 0 <= value < len(names) else value

@@ -1,0 +1,81 @@
+"""The registry of forms, and the choice of the one that reads a file."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import ClassVar, TypeVar
+
+from ..errors import QuotingError, SpanrefError
+from ..model import Document
+from ..registry import Registry
+from .annotations import Source
+from .input_file import InputFile
+
+
+class Form(ABC):
+    """A way of storing a corpus.
+
+    A `general` form is a family of files with no mark of its own, such as columns of tags. It is
+    asked only if no other form claims the file. If none does at all, the form whose `suffixes`
+    have the file's says what is wrong with it.
+    """
+
+    name: ClassVar[str]
+    general: ClassVar[bool] = False
+    suffixes: ClassVar[tuple[str, ...]] = ()
+
+    @abstractmethod
+    def recognises(self, file: InputFile) -> bool: ...
+
+    @abstractmethod
+    def read(self, file: InputFile) -> Iterable[Document] | Source:
+        """The documents. A built-in form gives a `Source`, which also has each span's line."""
+
+
+F = TypeVar("F", bound=Form)
+
+FORMS: Registry[Form] = Registry("form", f"{__name__.rsplit('.', 2)[0]}.forms")
+
+
+def register_form(cls: type[F]) -> type[F]:
+    """Makes a form available wherever a corpus or predictions are read."""
+    FORMS.add(cls.name, cls())
+    return cls
+
+
+def claims(file: InputFile) -> list[Form]:
+    forms = [FORMS.get(name) for name in FORMS.names()]
+    specific = [form for form in forms if not form.general and form.recognises(file)]
+    return specific or [form for form in forms if form.general and form.recognises(file)]
+
+
+def form_of(file: InputFile) -> Form:
+    if file.layout.form is not None:
+        return FORMS.get(file.layout.form)
+    found = claims(file)
+    if len(found) == 1:
+        return found[0]
+    tried, option = ", ".join(FORMS.names()), f"{file.flag('form')}, or `form` in a study"
+    if found:
+        names = " and ".join(form.name for form in found)
+        raise SpanrefError(
+            f"{file.path}: the forms {names} each recognise it. Choose one with {option}. "
+            f"Tried: {tried}."
+        )
+    message = f"{file.path}: no form recognises it. Tried: {tried}. Name one with {option}."
+    reason = _likeliest_fault(file)
+    discreet = reason.discreet if isinstance(reason, QuotingError) else reason
+    raise QuotingError(f"{message}\n{reason}", f"{message}\n{discreet}")
+
+
+def _likeliest_fault(file: InputFile) -> SpanrefError:
+    suffix = ".jsonl" if file.is_structured else file.path.suffix.lower()
+    for form in map(FORMS.get, FORMS.names()):
+        if suffix in form.suffixes:
+            try:
+                form.read(file)
+            except SpanrefError as fault:
+                return fault
+    return SpanrefError(
+        f"{file.path}: expected a .jsonl file, a table of spans, a brat folder, or a CoNLL file "
+        "with a column of tags such as O, B-PER and I-PER"
+    )

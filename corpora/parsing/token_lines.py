@@ -1,0 +1,119 @@
+"""The lines of a CoNLL file, sorted into tokens, comments and a header."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from .columns import Row, column_values, tag_columns
+from .input_file import InputFile
+from .notation import is_tag, notation_of
+
+DOCSTART = "-DOCSTART-"
+_TAG_HEADING = re.compile(
+    r"(?i)((ner?|bio|iob2?|entity|gold|true|pred(icted)?)[-_ ]?)?(tag|label)s?|ner|bio|iob2?"
+    r"|gold|pred(icted|iction)?"
+)
+_HASHTAG = re.compile(r"#(?!(begin|end)$)[^\s#]+")
+
+
+@dataclass
+class TokenLines:
+    """`sentences` pairs each sentence with the number of document markers before it.
+
+    `columns` counts the values of each column, and `tag_columns` are those that may hold tags.
+    """
+
+    sentences: list[tuple[int, list[Row]]] = field(default_factory=list)
+    header: list[str] = field(default_factory=list)
+    comments: int = 0
+    columns: list[Counter[str]] = field(default_factory=list)
+    tag_columns: list[int] = field(default_factory=list)
+
+
+def token_lines(file: InputFile) -> TokenLines:
+    found, blocks = TokenLines(), _blocks(file.lines)
+    rows = [row for _, block in blocks for row in block]
+    certain = [row for row in rows if not row.cells[0].startswith("#")]
+    has_remarks = len(certain) < len(rows)
+    header = certain.pop(0) if certain and _is_header(certain) else None
+    if not certain:  # Every token may be a hashtag.
+        certain = [row for row in rows if is_tag(row.cells[-1]) and "=" not in row.cells]
+    if not certain:
+        return found
+    width = _width(file, certain)
+    found.columns = column_values(certain, width)
+    found.tag_columns = tag_columns(found.columns)
+    found.header = header.cells if header else []
+    tags = {at: notation_of(found.columns[at]).tags for at in found.tag_columns}
+
+    def is_token(row: Row, follows_a_token: bool) -> bool:
+        """A line that starts with # may be a hashtag, even if something is wrong with it."""
+        cells, line = row.cells, file.lines[row.line - 1]
+        if not cells[0].startswith("#"):
+            return True
+        if len(cells) == width and any(is_tag(cells[at]) or cells[at] in tags[at] for at in tags):
+            return True
+        if "=" in line or not (cells[0] == "#" or _HASHTAG.fullmatch(cells[0])):
+            return False
+        if len(cells) <= width + (cells[0] != "#") and any(map(is_tag, cells[1:])):
+            return True
+        return cells[0] != "#" and (follows_a_token or ("\t" in line and len(cells) == width))
+
+    for document, block in blocks:
+        kept = block
+        if has_remarks or header:
+            kept = []
+            for row in block:
+                if row is header:
+                    continue
+                # A header may itself start with #.
+                if is_token(row, bool(kept)) and not (row is rows[0] and _is_header([row])):
+                    kept.append(row)
+                else:
+                    found.comments += 1
+        if kept:
+            found.sentences.append((document, kept))
+    return found
+
+
+def _blocks(lines: list[str]) -> list[tuple[int, list[Row]]]:
+    blocks, rows, document = [], [], 0
+    for number, line in enumerate(lines, 1):
+        line = line.rstrip(" \t")
+        # Not str.split(), since a token can be a no-break space.
+        if "\t" not in line:
+            cells = [cell for cell in line.split(" ") if cell]
+        elif " " in line:
+            cells = [cell.strip(" ") or cell for cell in line.split("\t")]
+        else:
+            cells = line.split("\t")
+        is_marker = DOCSTART in line and any(cell.startswith(DOCSTART) for cell in cells[:2])
+        if cells and not (is_marker and not line.startswith("#")):
+            rows.append(Row(number, cells))
+            continue
+        if rows:
+            blocks.append((document, rows))
+        rows, document = [], document + is_marker
+    return [*blocks, (document, rows)]
+
+
+def _width(file: InputFile, rows: list[Row]) -> int:
+    widths = Counter(len(cells) for _, cells in rows)
+    if len(widths) > 1:  # A line that opens with a space may have a blank token.
+        flush = Counter(len(c) for line, c in rows if not file.lines[line - 1].startswith(" "))
+        widths = flush or widths
+    return widths.most_common(1)[0][0]
+
+
+def _is_header(rows: list[Row]) -> bool:
+    first = rows[0].cells
+    headings = [at for at, cell in enumerate(first) if _TAG_HEADING.fullmatch(cell)]
+    if not headings or len(first) < 2 or any(map(is_tag, first)):
+        return False
+    # Otherwise it is a word, or a bare label, that only looks like a heading.
+    below = [Counter(cells[at] for _, cells in rows[1:] if at < len(cells)) for at in headings]
+    return any(
+        first[at] not in values and (not values or bool(notation_of(values).tags))
+        for at, values in zip(headings, below, strict=True)
+        if at or tag_columns([values, Counter()])
+    )
