@@ -10,12 +10,15 @@ import re
 from contextlib import suppress
 
 import pytest
-from spanref.corpora import Document, Query, Span, SpanrefError, read_corpus
+from spanref.corpora import Document, InputFile, Layout, Query, Span, SpanrefError, read_corpus
+from spanref.corpora.parsing.form import claims
+from spanref.corpora.reading import read_predictions
 from spanref.formats import get_format
 from spanref.formats.registry import FORMATS
 from spanref.harness import audit, evaluate, roundtrip, score
 from spanref.harness.jobs.catalogue import load_study
 from spanref.scorers import Generation
+from support.corpora import CASES
 
 COPIES = int(os.environ.get("SPANREF_FUZZ", 150))
 TEXT = "Ali Can\nVan 🤒"
@@ -105,6 +108,27 @@ def test_a_damaged_file_is_read_or_refused(write, name):
         except Exception as error:
             pytest.fail(f"{error!r} for {content[:600]!r}")
     assert 0 < taken < COPIES
+
+
+@pytest.mark.parametrize(
+    "path", sorted(CASES.glob("*/*")), ids=lambda path: f"{path.parent.name}/{path.name}"
+)
+def test_a_damaged_file_of_any_form_is_read_or_refused(write, path):
+    chance, refused = random.Random(path.parent.name), 0
+    [claimant], original = claims(InputFile(path)), path.read_text("utf-8")
+    for number in range(COPIES // 3):
+        content = damaged(original, chance)
+        # A form that is named gets files that it would not have recognised.
+        form = claimant.name if number % 2 else None
+        copy = write(path.name, content)
+        try:
+            corpus = read_corpus(copy, layout=Layout(form=form))
+            read_predictions(copy, corpus, layout=Layout(form=form))
+        except SpanrefError:
+            refused += 1
+        except Exception as error:
+            pytest.fail(f"{error!r} for {content[:900]!r}")
+    assert refused
 
 
 @pytest.mark.parametrize("fmt", FORMATS.names())
