@@ -7,6 +7,7 @@ from typing import Any
 
 from .errors import QuotingError, SpanrefError
 
+HALF_A_PAIR = re.compile("[\ud800-\udfff]")
 _KINDS = {str: "a string", int: "a whole number", list: "a list"}
 
 
@@ -67,7 +68,7 @@ class Fields:
         value = str(value) if role == "id" and type(value) is int else value
         if type(value) is not kind:
             raise SpanrefError(f"{place}: {self._name(role)!r} must be {_KINDS[kind]}")
-        if role in ("id", "label") and re.search("[\ud800-\udfff]", str(value)):
+        if role in ("id", "label") and HALF_A_PAIR.search(str(value)):
             raise SpanrefError(f"{place}: {self._name(role)!r} has half a surrogate pair")
         return value
 

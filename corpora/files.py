@@ -1,6 +1,7 @@
 """Text and JSON from disk, with errors that name the place."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -28,8 +29,8 @@ def read_text(path: Path, *, keep_bom: bool = False) -> str:
 def files_in(folder: Path, suffix: str) -> dict[str, Path]:
     if not folder.is_dir():
         raise SpanrefError(f"{folder}: no such folder")
-    paths = sorted(path for path in folder.iterdir() if path.suffix.lower() == suffix)
-    return {path.stem: path for path in paths if not path.name.startswith(".")}
+    names = sorted(name for name in os.listdir(folder) if name.lower().endswith(suffix))
+    return {name[: -len(suffix)]: folder / name for name in names if not name.startswith(".")}
 
 
 def read_texts(folder: Path) -> dict[str, str]:
@@ -43,9 +44,10 @@ def read_lines(path: Path) -> Iterator[tuple[str, str]]:
 
 def _lines(content: str, path: Path) -> Iterator[tuple[str, str]]:
     # Not `splitlines`, which also cuts at U+2028. A lone CR ends lines only if nothing else does.
+    name = str(path)
     for number, line in enumerate(content.split("\n" if "\n" in content else "\r"), 1):
         if line.strip():
-            yield f"{path}, line {number}", line.removesuffix("\r")
+            yield f"{name}, line {number}", line.removesuffix("\r")
 
 
 def read_records(path: Path) -> Iterator[Record]:

@@ -73,7 +73,7 @@ def _runs(tags: Sequence[str]) -> list[Span]:
     last, last_label = OUTSIDE, ""
     for at, (prefix, label) in enumerate(map(_parts, tags)):
         if prefix in "IE" and last in "BI" and label == last_label:
-            spans[-1] = spans[-1]._replace(end=at + 1)
+            spans[-1] = Span(spans[-1].start, at + 1, label)
         elif prefix != OUTSIDE:
             spans.append(Span(at, at + 1, label))
         last, last_label = prefix, label

@@ -43,8 +43,8 @@ class Conll(Form):
         documents, tags = [], []
         for number, sentences in enumerate(_documents(file, lines), 1):
             places = [file.place(sentence[0].line) for sentence in sentences]
-            words = [[cells[token_at] for _, cells in sentence] for sentence in sentences]
-            values = [[cells[tag_at] for _, cells in sentence] for sentence in sentences]
+            words = [[row.cells[token_at] for row in sentence] for sentence in sentences]
+            values = [[row.cells[tag_at] for row in sentence] for sentence in sentences]
             documents.append(Tokenised(places[0], str(number), words))
             tags.append([*zip(places, values, strict=True)])
         add_tagged_documents(source, documents, tags, file)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from ..errors import QuotingError, SpanrefError, listing
@@ -21,8 +22,8 @@ class Row(NamedTuple):
 
 
 def column_values(rows: Sequence[Row], width: int) -> list[Counter[str]]:
-    full = [cells for _, cells in rows if len(cells) == width]
-    return [Counter([cells[at] for cells in full]) for at in range(width)]
+    full = [row.cells for row in rows if len(row.cells) == width]
+    return [Counter(map(itemgetter(at), full)) for at in range(width)]
 
 
 def tag_columns(columns: Sequence[Counter[str]]) -> list[int]:
@@ -91,7 +92,10 @@ def check_width(file: InputFile, row: Row, width: int) -> None:
 
 
 def check_tags(file: InputFile, rows: Sequence[Row], at: int) -> None:
-    tags = notation_of({cells[at] for _, cells in rows}).tags
+    values = {row.cells[at] for row in rows}
+    tags = notation_of(values).tags
+    if values <= tags.keys():
+        return
     for line, cells in rows:
         if cells[at] not in tags:
             message = f"{file.place(line)}: expected a tag such as O, B-PER or I-PER"

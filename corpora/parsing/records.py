@@ -1,12 +1,11 @@
 """The parts of JSON records and datasets' rows: ids, texts, tokens and lists of spans."""
 
 import logging
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..errors import QuotingError, SpanrefError, listing
-from ..fields import plain_name
+from ..fields import HALF_A_PAIR, plain_name
 from ..files import Record
 from ..model import Span
 from .annotations import Annotation, Source
@@ -15,7 +14,6 @@ from .record_shapes import USUAL, Names, are_spans, are_words, fields_of, is_nes
 
 log = logging.getLogger("spanref")
 
-_HALF_A_PAIR = re.compile("[\ud800-\udfff]")
 _SPAN_ROLES = {"start", "end", "label", "mention"}
 
 
@@ -145,7 +143,10 @@ class RecordReader:
     def annotations(self, entry: Entry, items: list[Any]) -> Iterator[Annotation]:
         fields, place = self.fields, entry.place
         for item in items:
-            if isinstance(item, dict):
+            if not fields.declared and _is_plain(item):
+                start, end = item["start"], item["end"]
+                labels, mention = item["label"], item.get("text")
+            elif isinstance(item, dict):
                 start = fields.required(item, "start", int, place)
                 end = fields.required(item, "end", int, place)
                 labels = fields.find(item, "label")
@@ -210,6 +211,16 @@ class RecordReader:
                     )
 
 
+def _is_plain(item: Any) -> bool:
+    """A span as spanref writes it, whose fields need no looking for."""
+    return (
+        isinstance(item, dict)
+        and type(item.get("start")) is type(item.get("end")) is int
+        and type(item.get("label")) is str
+        and (len(item) == 3 or type(item.get("text")) is str)
+    )
+
+
 def _is_labelled(item: Any) -> bool:
     if isinstance(item, dict):
         return any(plain_name(key) in USUAL["label"] for key in item)
@@ -217,7 +228,7 @@ def _is_labelled(item: Any) -> bool:
 
 
 def _check_characters(text: str, place: str) -> None:
-    if not text.isascii() and (half := _HALF_A_PAIR.search(text)):
+    if not text.isascii() and (half := HALF_A_PAIR.search(text)):
         raise SpanrefError(f"{place}: the text has half a surrogate pair at {half.start()}")
 
 

@@ -33,7 +33,7 @@ class TokenLines:
 def token_lines(file: InputFile) -> TokenLines:
     found, blocks = TokenLines(), _blocks(file.lines)
     rows = [row for _, block in blocks for row in block]
-    certain = [row for row in rows if not row.cells[0].startswith("#")]
+    certain = [row for row in rows if row.cells[0][:1] != "#"]
     has_remarks = len(certain) < len(rows)
     header = certain.pop(0) if certain and _is_header(certain) else None
     if not certain:  # Every token may be a hashtag.
@@ -49,8 +49,6 @@ def token_lines(file: InputFile) -> TokenLines:
     def is_token(row: Row, follows_a_token: bool) -> bool:
         """A line that starts with # may be a hashtag, even if something is wrong with it."""
         cells, line = row.cells, file.lines[row.line - 1]
-        if not cells[0].startswith("#"):
-            return True
         if len(cells) == width and any(is_tag(cells[at]) or cells[at] in tags[at] for at in tags):
             return True
         if "=" in line or not (cells[0] == "#" or _HASHTAG.fullmatch(cells[0])):
@@ -67,7 +65,9 @@ def token_lines(file: InputFile) -> TokenLines:
                 if row is header:
                     continue
                 # A header may itself start with #.
-                if is_token(row, bool(kept)) and not (row is rows[0] and _is_header([row])):
+                if row.cells[0][:1] != "#" or (
+                    is_token(row, bool(kept)) and not (row is rows[0] and _is_header([row]))
+                ):
                     kept.append(row)
                 else:
                     found.comments += 1
@@ -82,7 +82,9 @@ def _blocks(lines: list[str]) -> list[tuple[int, list[Row]]]:
         line = line.rstrip(" \t")
         # Not str.split(), since a token can be a no-break space.
         if "\t" not in line:
-            cells = [cell for cell in line.split(" ") if cell]
+            cells = line.split(" ")
+            if "" in cells:
+                cells = [cell for cell in cells if cell]
         elif " " in line:
             cells = [cell.strip(" ") or cell for cell in line.split("\t")]
         else:
@@ -98,7 +100,7 @@ def _blocks(lines: list[str]) -> list[tuple[int, list[Row]]]:
 
 
 def _width(file: InputFile, rows: list[Row]) -> int:
-    widths = Counter(len(cells) for _, cells in rows)
+    widths = Counter([len(row.cells) for row in rows])
     if len(widths) > 1:  # A line that opens with a space may have a blank token.
         flush = Counter(len(c) for line, c in rows if not file.lines[line - 1].startswith(" "))
         widths = flush or widths

@@ -127,6 +127,9 @@ def _as_characters(sentences: Sequence[Sequence[str]]) -> tuple[str, TokenOffset
 
 def covered(span: Span, offsets: Sequence[tuple[int, int]]) -> Span | None:
     """A span of tokens as a span of characters. None if all its tokens are empty."""
+    (start, first_end), (last_start, end) = offsets[span.start], offsets[span.end - 1]
+    if start < first_end and last_start < end:
+        return Span(start, end, span.label)
     filled = [(start, end) for start, end in offsets[span.start : span.end] if start < end]
     return Span(filled[0][0], filled[-1][1], span.label) if filled else None
 
