@@ -11,6 +11,7 @@ from ..parsing.annotations import Source
 from ..parsing.columns import Row, check_tags, check_width, choose_tag_column
 from ..parsing.form import Form, register_form
 from ..parsing.input_file import InputFile
+from ..parsing.notation import is_tag
 from ..parsing.tagged import add_tagged_documents
 from ..parsing.token_lines import DOCSTART, TokenLines, token_lines
 from ..parsing.tokens import Tokenised, are_characters
@@ -18,6 +19,7 @@ from ..sentences import CAUSES, Sentence, sentences_of, with_gold
 from ..tags import Scheme, encode_tags
 
 _TOKEN_HEADINGS = ("token", "tokens", "word", "words", "form", "char", "text")
+_QUOTED = re.compile(r'"(?:[^"]|"")+"')
 _POSITION = re.compile(r"[0-9]+([-.:,_/][0-9]+)*")
 
 
@@ -39,7 +41,9 @@ class Conll(Form):
             if len(row.cells) != len(lines.columns):
                 _restore_blank_token(file, row, token_at, len(lines.columns))
         check_tags(file, rows, tag_at)
-        _drop_positions_in_words(rows, token_at, lines.columns[token_at])
+        if spelled := _respelled(lines.columns[token_at]):
+            for _, cells in rows:
+                cells[token_at] = spelled.get(cells[token_at], cells[token_at])
         documents, tags = [], []
         for number, sentences in enumerate(_documents(file, lines), 1):
             places = [file.place(sentence[0].line) for sentence in sentences]
@@ -78,12 +82,13 @@ def _token_column(file: InputFile, lines: TokenLines, tag_at: int) -> int:
         for heading in _TOKEN_HEADINGS:
             if heading in header and not _is_numbering(lines.columns[header.index(heading)]):
                 return header.index(heading)
+    others = [at for at in others if not all(map(is_tag, lines.columns[at]))] or others
     # Columns after the tags are more often features than tokens.
     before = [at for at in others if at < tag_at] or others
     for at in before[:-1]:
         if not (_is_numbering(lines.columns[at]) or _names_sentences(lines, at)):
             return at
-    last, after = before[-1], [at for at in others if at > tag_at and at not in lines.tag_columns]
+    last, after = before[-1], [at for at in others if at > tag_at]
     if last < tag_at and after and _counts_up(lines, last):
         return after[0]
     return last
@@ -121,13 +126,17 @@ def _restore_blank_token(file: InputFile, row: Row, token_at: int, width: int) -
     check_width(file, row, width)
 
 
-def _drop_positions_in_words(rows: list[Row], at: int, tokens: Counter[str]) -> None:
-    """Weibo NER follows each character with its position in its word."""
-    if all(token[1:].isdigit() for token in tokens) and are_characters(
-        Counter(token[0] for token in tokens.elements())
-    ):
-        for _, cells in rows:
-            cells[at] = cells[at][:1]
+def _respelled(tokens: Counter[str]) -> dict[str, str]:
+    """The tokens that the file writes otherwise than the text has them."""
+    quoted = [token for token in tokens if '"' in token]
+    # Spreadsheets and pandas quote a cell that has a quotation mark or a comma.
+    if {'""""', '","'} & {*quoted} and all(map(_QUOTED.fullmatch, quoted)):
+        return {token: token[1:-1].replace('""', '"') for token in quoted}
+    # Weibo NER follows each character with its position in its word.
+    if all(token[1:].isdigit() for token in tokens):
+        characters = Counter(token[0] for token in tokens.elements())
+        return {token: token[0] for token in tokens} if are_characters(characters) else {}
+    return {}
 
 
 def as_conll(corpus: Sequence[Document], scheme: Scheme = "iob2") -> tuple[str, dict[str, int]]:

@@ -17,7 +17,7 @@ from ..parsing.columns import (
 )
 from ..parsing.form import Form, register_form
 from ..parsing.input_file import InputFile
-from ..parsing.notation import PADDING
+from ..parsing.notation import PADDING, is_tag
 from ..parsing.tagged import TaggedSentence, add_tags
 from ..parsing.tokens import TokenOffsets, located
 from ..tags import OUTSIDE
@@ -115,8 +115,11 @@ def _sentences(file: InputFile, source: Source) -> list[_Sentence]:
 
 
 def _misc(row: Row) -> dict[str, str]:
-    pairs = (item.partition("=") for item in row.cells[_MISC].split("|"))
-    return {key: value for key, equals, value in pairs if equals}
+    """A tag with no key, as in B-PER|SpaceAfter=No, has the empty one."""
+    items = row.cells[_MISC].split("|")
+    pairs = {key: value for key, equals, value in (item.partition("=") for item in items) if equals}
+    tags = [item for item in items if is_tag(item)]
+    return pairs | {"": "|".join(tags)} if tags else pairs
 
 
 def _tag_keys(rows: list[Row]) -> list[str]:
@@ -125,6 +128,8 @@ def _tag_keys(rows: list[Row]) -> list[str]:
     for row in rows:
         for key, value in _misc(row).items():
             values.setdefault(key, Counter())[value] += 1
+    if values.keys() == {""}:
+        return []
     keys = [key for key in values if tag_columns([Counter(), values[key]])]
     return [key for key in keys if key.lower() in _ENTITY_KEYS] or keys
 
@@ -133,7 +138,7 @@ def _tags(file: InputFile, source: Source, rows: list[Row]) -> list[str]:
     declared = file.layout.fields.get("tags")
     keys = [declared] if declared else _tag_keys(rows)
     columns = column_values(rows, len(rows[0].cells))
-    candidates = tag_columns(columns)
+    candidates = [at for at in tag_columns(columns) if not (keys and at == _MISC)]
     if not (keys or candidates):
         raise SpanrefError(
             f"{file.path}: it is CoNLL-U with no entity tags, such as name=B-PER in column 10"
@@ -151,9 +156,9 @@ def _tags(file: InputFile, source: Source, rows: list[Row]) -> list[str]:
     values = [_misc(row).get(keys[0]) for row in rows]
     if not any(values):
         raise SpanrefError(f"{file.path}: column 10 has no key {keys[0]}")
-    source.columns = {"tokens": _FORM + 1, "tags": f"{_MISC + 1} ({keys[0]})"}
+    source.columns = {"tokens": _FORM + 1, "tags": f"{_MISC + 1} {keys[0]}".strip()}
     source.options.add("fields.tags")
-    return [OUTSIDE if value in (None, *PADDING) else value or OUTSIDE for value in values]
+    return [value if value and value not in PADDING else OUTSIDE for value in values]
 
 
 def _laid_out(sentence: _Sentence) -> tuple[str, TokenOffsets]:

@@ -12,7 +12,7 @@ from ..parsing.tagged import TaggedSentence, add_tags
 from ..parsing.tokens import TokenOffsets
 from ..tags import OUTSIDE
 
-_HEADER = re.compile(r"\s*(?:# *global\.columns *= *)?(TOKEN[\t ]NE-[^\r\n]*)")
+_HEADER = re.compile(r"\s*(?:# *global\.columns *= *)?(TOKEN[\t ]+NE-[^\r\n]*)", re.IGNORECASE)
 _DOCUMENT_ID = re.compile(r"# *(?:\w+:)?document_id *= *(\S.*)")
 
 
@@ -26,7 +26,7 @@ class Hipe(Form):
     def read(self, file: InputFile) -> Source:
         if not (found := _HEADER.match(file.text)):
             raise SpanrefError(f"{file.path}: expected a header such as TOKEN, NE-COARSE-LIT")
-        header, source = found[1].split(), Source()
+        header, source = found[1].upper().split(), Source()
         documents = _documents(file, source, header)
         rows = [row for document in documents.values() for row in document]
         layers = [at for at, heading in enumerate(header) if heading.startswith("NE-")]
@@ -37,9 +37,9 @@ class Hipe(Form):
         filled = [at for at in layers if columns[at].keys() - {OUTSIDE}]
         tag_at = choose_tag_column(file, source, columns, filled or layers[:1])
         check_tags(file, rows, tag_at)
-        tagged = []
+        tagged, flags_at = [], header.index("MISC") if "MISC" in header else None
         for name, document in documents.items():
-            source.texts[name], offsets = _laid_out(document, tag_at)
+            source.texts[name], offsets = _laid_out(document, tag_at, flags_at)
             source.tokens[name] = tuple((start, end) for start, end in offsets if start < end)
             tags = [cells[tag_at] for _, cells in document]
             tagged.append(TaggedSentence(file.place(document[0].line), name, offsets, tags))
@@ -53,13 +53,13 @@ def _documents(file: InputFile, source: Source, header: list[str]) -> dict[str, 
     documents: dict[str, list[Row]] = {}
     source.numbered, name = not any(map(_DOCUMENT_ID.match, file.lines)), "1"
     for number, line in enumerate(file.lines, 1):
-        cells = line.rstrip(" \t").split("\t")
+        cells = [cell.strip(" ") for cell in line.rstrip(" \t").split("\t")]
         if found := _DOCUMENT_ID.match(line):
             if (name := found[1].strip()) in documents:
                 raise SpanrefError(f"{file.place(number)}: document {name!r} appears twice")
         elif not line.strip():
             name = str(len(documents) + 1) if source.numbered else name
-        elif line.split() == header:
+        elif line.upper().split() == header:
             source.skipped["header"] += 1
         elif line.startswith("#") and len(cells) == 1:
             source.skipped["comments"] += 1
@@ -69,7 +69,7 @@ def _documents(file: InputFile, source: Source, header: list[str]) -> dict[str, 
     return documents
 
 
-def _laid_out(rows: list[Row], tag_at: int) -> tuple[str, TokenOffsets]:
+def _laid_out(rows: list[Row], tag_at: int, flags_at: int | None) -> tuple[str, TokenOffsets]:
     """A sentence a line. The sentence ends are automatic, so one inside an entity is ignored."""
     text, offsets, gap = "", [], ""
     for _, cells in rows:
@@ -77,6 +77,8 @@ def _laid_out(rows: list[Row], tag_at: int) -> tuple[str, TokenOffsets]:
             gap = " "
         text += gap + cells[0]
         offsets.append((len(text) - len(cells[0]), len(text)))
-        flags = cells[-1].split("|")
-        gap = "\n" if "EndOfSentence" in flags else "" if "NoSpaceAfter" in flags else " "
+        flags = [] if flags_at is None else cells[flags_at].split("|")
+        gap = "" if "NoSpaceAfter" in flags else " "
+        if "EndOfSentence" in flags:
+            gap = "\n"
     return text, offsets

@@ -38,6 +38,8 @@ class Spacy(Form):
 
 def _pairs(file: InputFile) -> list[tuple[str, Any]]:
     """Annotation tools for spaCy wrap them in one object, beside the list of classes."""
+    if _is_pair(only_pair := [value for _, value in file.values[:3]]):
+        return [(file.place(1), only_pair)]
     if not file.records:
         return file.values
     wrapped = file.records[0][1].get("annotations")

@@ -49,7 +49,10 @@ class Table(Form):
 
 def _sheet(file: InputFile) -> Sheet:
     declared = {role: [name] for role, name in file.layout.fields.items()}
-    required = _COLUMNS | {r: declared[r] for r in (*_COLUMNS, "text", "mention") if r in declared}
+    usual = dict(_COLUMNS)
+    if file.predicted:  # The gold label may be beside it.
+        usual["label"] = ("predicted_label", "pred_label", *usual["label"])
+    required = usual | {r: declared[r] for r in (*_COLUMNS, "text", "mention") if r in declared}
     optional = {} if "mention" in required else {"mention": _MENTION}
     return sheet_in(file.text, file.path, required, optional)
 

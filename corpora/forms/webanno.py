@@ -59,7 +59,8 @@ def _sentences(file: InputFile) -> list[_Sentence]:
                     f"{file.place(number)}: expected a token such as '1-1<tab>0-4<tab>word', "
                     "below its #Text= line"
                 )
-            sentences[-1].rows.append(Row(number, line.rstrip("\t ").split("\t")))
+            cells = [cell.strip(" ") for cell in line.rstrip("\t ").split("\t")]
+            sentences[-1].rows.append(Row(number, cells))
     return sentences
 
 
@@ -142,7 +143,7 @@ def _add_document(
         for depth, (label, number) in enumerate(_values(row, at, feature)):
             key, end = (number, label) if number else (row.line, depth), start + len(word)
             known = spans.get(key, Annotation(place, name, Span(start, end, label or ""), None))
-            spans[key] = known._replace(span=known.span._replace(end=end))
+            spans[key] = known._replace(span=known.span._replace(end=max(end, known.span.end)))
     source.texts[name] = text
     source.tokens[name] = tuple((start, end) for start, end in tokens if start < end)
     for item in spans.values():

@@ -9,7 +9,7 @@ from ..errors import QuotingError, SpanrefError, listing
 from ..tags import OUTSIDE
 from .annotations import Source
 from .input_file import InputFile
-from .notation import PADDING, notation_of
+from .notation import PADDING, is_tag, notation_of
 
 # CoNLL-2000's phrase types, which the 2003 files have in a column beside the entities.
 _PHRASES = {"NP", "VP", "PP", "ADVP", "ADJP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
@@ -27,9 +27,14 @@ def column_values(rows: Sequence[Row], width: int) -> list[Counter[str]]:
 
 
 def tag_columns(columns: Sequence[Counter[str]]) -> list[int]:
-    """Those that may hold the entities. The first column does only if no other can."""
+    """Those that may hold the entities. The first is more often one of tokens."""
     later = [at for at in range(1, len(columns)) if _is_mostly_tags(columns[at])]
+    if len(columns) > 2 and len(columns[0]) > 2 and all(map(is_tag, columns[0])):
+        later.insert(0, 0)
     if entities := [at for at in later if not _has_phrases(columns[at])]:
+        # Beside standard tags, a column of B, M, E and S marks words or parts of speech.
+        if any(is_tag(value) and value != OUTSIDE for at in entities for value in columns[at]):
+            return [at for at in entities if any(map(is_tag, columns[at]))]
         return entities
     if len(columns) > 1 and not later and _is_mostly_tags(columns[0]):
         return [0]

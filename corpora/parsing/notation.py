@@ -12,13 +12,13 @@ ONLY_LABEL = "ENTITY"
 
 _SPELLINGS = [
     re.compile(r"(?P<prefix>[BIESLUMW])-(?P<label>.+)"),
-    re.compile(r"(?P<prefix>[BIESLUMW])_(?P<label>.+)"),
+    re.compile(r"(?P<prefix>[BIESLUMW])[_:./ –](?P<label>.+)"),
     re.compile(r"(?P<prefix>[bieslumw])[-_](?P<label>.+)"),
     re.compile(r"(?P<label>.+)[-_](?P<prefix>[BIESLUMW])"),
 ]
 _USUAL_PREFIX = {"M": "I", "W": "S"}
 _STACKED = re.compile(r" *[|+;,] *| +")
-_BARE_LABEL = re.compile(r"[^\W\d_][^|]*")
+_BARE_LABEL = re.compile(r"(?![BI][-_]$)[^\W\d_][^|]*")
 
 
 class Notation(NamedTuple):

@@ -55,7 +55,11 @@ def token_lines(file: InputFile) -> TokenLines:
             return False
         if len(cells) <= width + (cells[0] != "#") and any(map(is_tag, cells[1:])):
             return True
-        return cells[0] != "#" and (follows_a_token or ("\t" in line and len(cells) == width))
+        if cells[0] == "#":
+            return False
+        is_full = len(cells) == width and ("\t" in line or cells[-1].isupper())
+        is_cut_short = 1 < len(cells) < width and cells[1] in found.columns[1]
+        return follows_a_token or is_full or is_cut_short
 
     for document, block in blocks:
         kept = block

@@ -7,7 +7,7 @@ from typing import Any
 from ..errors import QuotingError, SpanrefError
 from ..layout import Offsets
 from .annotations import Annotation, Source
-from .record_shapes import is_nested
+from .record_shapes import are_words, is_nested
 from .records import Entry, RecordReader
 from .tokens import Tokenised, TokenOffsets, add_texts, covered
 
@@ -29,7 +29,12 @@ class TokenSpans:
     def add_all(self) -> None:
         reader = self._reader
         for entry in reader.entries():
-            sentences, items = reader.required_sentences(entry), reader.span_items(entry)
+            items = reader.span_items(entry)
+            counts_characters = entry.text is not None and reader.file.layout.offsets is None
+            if counts_characters and not are_words(reader.fields.find(entry.record, "tokens")):
+                reader.source.annotations += reader.annotations(entry, items)
+                continue
+            sentences = reader.required_sentences(entry)
             groups: list[tuple[list[Any], range | None]] = [(items, None)]
             by_sentence = is_nested(items) and all(
                 isinstance(item, list | dict) for group in items for item in group

@@ -29,6 +29,8 @@ def read(write):
         columns("{word}\t{n}0\t{n}4\t{tag}"),
         columns("{n}\t{tag}\t{word}"),
         columns("{tag} {word} NN"),
+        columns("{word} B {tag}"),
+        columns("{n}\t{word}\t_\t_\t_\t_\t0\t_\t_\t{tag}|Lang=en"),
         "id\tpos\tword\tlabel\n" + columns("{n}\tN{word}\t{word}\t{tag}"),
         "tag\ttoken\n" + columns("{tag}\t{word}"),
         "#id=1\n#text=Orla Venn left Brindle .\n" + columns("1-{n}\t{word}\t{tag}"),
@@ -57,6 +59,19 @@ def test_tags_with_no_label_are_not_labels(read):
     assert found == [("Orla Venn", "ENTITY"), ("Brindle", "ENTITY")]
 
 
+def test_a_hashtag_may_have_a_bare_label_of_its_own(read):
+    assert mentions(read("#Brindle LOC\nwon O\n")) == [("#Brindle", "LOC")]
+
+
+def test_tags_before_the_token_are_not_tokens(read):
+    assert mentions(read(columns("{tag} {tag} {word}"), tag_column=2)) == BOTH
+
+
+def test_quotes_are_removed_only_where_a_spreadsheet_added_them(read):
+    assert read('""""\tO\n"5""x"\tB-X\n')[0].text == '" 5"x'
+    assert read('""""\tO\n"\tB-X\n')[0].text == '"""" "'
+
+
 def test_the_column_of_tokens_can_be_named(read):
     assert mentions(read(columns("x{word} {word} {tag}"), fields={"tokens": "2"})) == BOTH
 
@@ -79,6 +94,7 @@ def test_stacked_tags_stay_with_their_spans(read, caplog, tags, expected):
     [
         ("#Orla B-PER\nleft V O\nus P O\n", {}, "line 1: 2 columns"),
         ("Orla N B-PER\n#left V\nus P O\n", {}, "line 2: 2 columns"),
+        ("#Orla N\nleft N O\nus P B-PER\n", {}, "line 1: 2 columns"),
         ("Orla N B-PER\n# O\nus P O\n", {}, "line 2: 2 columns"),
         ("Orla\tB-PER\n#left\nus\tO\n", {}, "line 2: 1 columns"),
         ("#Orla\tB_PER\nleft\tO\nus\tB-PER\n", {}, "line 1: expected a tag"),

@@ -37,6 +37,8 @@ def read(write):
         [{"text": TEXT, "spans": [], "tokens": WORDS, "ner_tags": TAGS}],
         [{"text": TEXT, "tokens": WORDS, "ner": [[0, 1, "PER"], [3, 3, "LOC"]]}],
         [{"text": TEXT, "tokens": WORDS, "ner_tags": ["PER", "PER", "O", "LOC", "O"]}],
+        [PAIR],
+        [{"text": TEXT, "spans": SPANS}, {"text": "a", "tokens": ["a"], "spans": []}],
         [PAIR, ["Rain.", {"entities": []}]],
         json.dumps({"classes": ["PER"], "annotations": [PAIR]}, indent=2),
         json.dumps({"text": TEXT, "ents": SPANS}, indent=2),
@@ -116,6 +118,11 @@ def test_w2ner_follows_the_policy_for_gaps(write, caplog, policy, expected):
 def test_predictions_are_read_and_not_the_gold_beside_them(write, record):
     found = score(GOLD, write("p.jsonl", [record]))
     assert (found.tp, found.fp, found.fn) == (1, 0, 1)
+
+
+def test_a_tables_predicted_label_is_the_one_scored(write):
+    found = score(GOLD, write("p.csv", "id,start,end,label,pred_label\n1,0,9,PER,LOC\n"))
+    assert (found.tp, found.fp) == (0, 1)
 
 
 def test_empty_or_absent_predictions_do_not_fall_back_on_gold(write):
