@@ -222,11 +222,16 @@ def _checked_spans(source: Source, texts: dict[str, str], file: InputFile) -> di
     # Without a recorded mention, word edges are the only sign of offsets made for another text.
     unproven = [] if source.in_characters else [a for a in annotations if a.mention is None]
     cause = diagnosis(unproven, texts, flag)
-    if cause:
-        log.warning(f"offsets may be shifted: {cause}")
     for annotation in annotations:
         name = annotation.document_id
-        spans[name].append(checked(annotation, texts[name], flag))
-    if not cause:
+        try:
+            spans[name].append(checked(annotation, texts[name], flag))
+        except SpanrefError as error:
+            if cause and annotation.mention is None:
+                raise SpanrefError(f"{error}\n{cause}") from None
+            raise
+    if cause:
+        log.warning(f"offsets may be shifted: {cause}")
+    else:
         warn_of_odd_edges(unproven, texts)
     return spans

@@ -80,7 +80,10 @@ def choose_tag_column(
             where = listing(str(at + 1) for at in candidates) or "none"
             raise SpanrefError(f"{file.path}: {fault}. Its columns of tags: {where}.")
     if not candidates:
-        raise SpanrefError(f"{file.path}: no column holds tags such as O, B-PER and I-PER")
+        raise SpanrefError(
+            f"{file.path}: expected a column of tags such as O, B-PER and I-PER, without quotes, "
+            "and tabs or spaces between columns"
+        )
     if len(candidates) > 1:
         raise SpanrefError(
             f"{file.path}: columns {listing(str(at + 1) for at in candidates)} all hold tags. "

@@ -15,8 +15,8 @@ class Form(ABC):
     """A way of storing a corpus.
 
     A `general` form is a family of files with no mark of its own, such as columns of tags. It is
-    asked only if no other form claims the file. If none does at all, the form whose `suffixes`
-    have the file's says what is wrong with it.
+    asked only if no other form claims the file. If none does at all, the forms whose `suffixes`
+    have the file's say what is wrong with it.
     """
 
     name: ClassVar[str]
@@ -30,6 +30,11 @@ class Form(ABC):
     def read(self, file: InputFile) -> Iterable[Document] | Source:
         """The documents. A built-in form gives a `Source`, which also has each span's line."""
 
+
+_USUAL_FORMS = (
+    "expected a .jsonl file, a table of spans, a brat folder, or a CoNLL file with tabs or spaces "
+    "between its columns, and in one of them unquoted tags such as O, B-PER and I-PER"
+)
 
 F = TypeVar("F", bound=Form)
 
@@ -62,20 +67,21 @@ def form_of(file: InputFile) -> Form:
             f"Tried: {tried}."
         )
     message = f"{file.path}: no form recognises it. Tried: {tried}. Name one with {option}."
-    reason = _likeliest_fault(file)
-    discreet = reason.discreet if isinstance(reason, QuotingError) else reason
-    raise QuotingError(f"{message}\n{reason}", f"{message}\n{discreet}")
+    if not file.is_structured:
+        message += f"\n{file.path}: {_USUAL_FORMS}"
+    faults = _likely_faults(file)
+    discreet = (fault.discreet if isinstance(fault, QuotingError) else fault for fault in faults)
+    raise QuotingError(
+        "\n".join(map(str, [message, *faults])), "\n".join(map(str, [message, *discreet]))
+    )
 
 
-def _likeliest_fault(file: InputFile) -> SpanrefError:
-    suffix = ".jsonl" if file.is_structured else file.path.suffix.lower()
+def _likely_faults(file: InputFile) -> list[SpanrefError]:
+    suffix, faults = ".jsonl" if file.is_structured else file.path.suffix.lower(), []
     for form in map(FORMS.get, FORMS.names()):
         if suffix in form.suffixes:
             try:
                 form.read(file)
             except SpanrefError as fault:
-                return fault
-    return SpanrefError(
-        f"{file.path}: expected a .jsonl file, a table of spans, a brat folder, or a CoNLL file "
-        "with a column of tags such as O, B-PER and I-PER"
-    )
+                faults.append(fault)
+    return faults

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import regex
 
-from ..errors import listing
+from ..errors import SpanrefError, listing
 from ..model import Span
 from ..sentences import UNSPACED
 from .annotations import Annotation, Source
@@ -34,6 +34,8 @@ class Tokenised(NamedTuple):
 def add_texts(source: Source, documents: Sequence[Tokenised]) -> list[TokenOffsets]:
     """The offsets of each document's tokens. An empty token has a place, but no length."""
     counts = Counter(chain.from_iterable(chain.from_iterable(d.sentences for d in documents)))
+    if counts and not any(map(str.strip, counts)):
+        raise SpanrefError(f"{documents[0].place}: every token in the file is blank")
     by_character, all_offsets, mismatched = are_characters(counts), [], []
     for place, name, sentences, text in documents:
         offsets = None if text is None else located(chain.from_iterable(sentences), text)

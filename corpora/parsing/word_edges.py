@@ -23,6 +23,7 @@ Offsets = tuple[str, int, int]
 # These scripts do not mark where a word ends, and Korean writes particles on to names.
 _HAS_NO_EDGES = regex.compile(rf"[{UNSPACED}\p{{Hangul}}]")
 _SAMPLE = 300
+_ENOUGH_SPANS = 4
 _MENDED_SHARE = 0.8
 
 
@@ -34,7 +35,7 @@ def diagnosis(annotations: Sequence[Annotation], texts: Mapping[str, str], flag:
         return ""
     trials = [*_recounts(spans, flag)]
     if 2 * len(misfits) > len(spans) > 1:
-        trials += [(cause, remedy, spans) for cause, remedy in _shifts(len(spans))]
+        trials += [(cause, remedy, spans) for cause, remedy in _renumberings(len(spans))]
     best_share, best = 0.0, ""
     for cause, remedy, affected in trials:
         share = _share_mended(affected[:: len(affected) // _SAMPLE + 1], remedy)
@@ -75,7 +76,7 @@ def _share_mended(spans: Sequence[Offsets], remedy: Remedy) -> float:
     return sum(not after for _, after in moved) / len(moved)
 
 
-def _shifts(spans: int) -> Iterator[tuple[str, Remedy]]:
+def _renumberings(spans: int) -> Iterator[tuple[str, Remedy]]:
     def moved(start_by: int, end_by: int) -> Remedy:
         return lambda _, start, end: (start + start_by, end + end_by)
 
@@ -83,9 +84,17 @@ def _shifts(spans: int) -> Iterator[tuple[str, Remedy]]:
     yield "they counted from 1 with an inclusive end; spanref counts from 0", moved(-1, 0)
     yield "each end were shifted by -1", moved(0, -1)
     # Among many shifts, one would fit a few spans by chance.
-    for size in range(1, 4 if spans < 4 else 65):
+    for size in range(1, 4 if spans < _ENOUGH_SPANS else 65):
         for by in (-size, size):
             yield f"they were shifted by {by:+}", moved(by, by)
+    if spans >= _ENOUGH_SPANS:
+        yield "they counted words, not characters", _from_words
+
+
+def _from_words(text: str, first: int, last: int) -> tuple[int, int]:
+    """Only whether there are so many words matters, so the end may be of either kind."""
+    words = [found.span() for found in re.finditer(r"\w+|\S", text)]
+    return words[first] if 0 <= first < len(words) and first <= last <= len(words) else (0, 0)
 
 
 def _recounts(spans: Sequence[Offsets], flag: str) -> Iterator[tuple[str, Remedy, list[Offsets]]]:

@@ -157,7 +157,7 @@ def test_no_claim_or_two_list_what_was_tried(cli, write):
 def test_the_manuals_plugin_reads_for_a_command_and_a_study(cli, write, own_registries):
     manual = (PROJECT / "docs/corpora.md").read_text("utf-8")
     plugin = write("marked.py", manual.partition("```python\n")[2].partition("```")[0])
-    path = write("a.marked", "[Orla Venn](PER) left [Brindle](LOC).\nRain.\n")
+    path = write("a.marked", "<Orla Venn:PER> left <Brindle:LOC>.\nRain.\n")
     assert "no form recognises it" in cli("audit", path).err
     assert cli("audit", path, "--plugin", plugin, "--json").json()["form"] == "marked"
     files = "{train: {path: a.marked, form: marked}, test: a.marked, development: 0}"

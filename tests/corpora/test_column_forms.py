@@ -95,6 +95,7 @@ def test_stacked_tags_stay_with_their_spans(read, caplog, tags, expected):
         ("#Orla B-PER\nleft V O\nus P O\n", {}, "line 1: 2 columns"),
         ("Orla N B-PER\n#left V\nus P O\n", {}, "line 2: 2 columns"),
         ("#Orla N\nleft N O\nus P B-PER\n", {}, "line 1: 2 columns"),
+        (columns("\t{tag}"), {}, "every token in the file is blank"),
         ("Orla N B-PER\n# O\nus P O\n", {}, "line 2: 2 columns"),
         ("Orla\tB-PER\n#left\nus\tO\n", {}, "line 2: 1 columns"),
         ("#Orla\tB_PER\nleft\tO\nus\tB-PER\n", {}, "line 1: expected a tag"),

@@ -174,6 +174,13 @@ def test_a_cause_is_found_in_a_whole_corpus(read, caplog, notes, opening, start_
     assert cause in caplog.text
 
 
+def test_offsets_that_count_words_or_run_off_the_end_get_their_cause(read, caplog):
+    read([{"text": TEXT, "spans": [[0, 2, "PER"], [3, 4, "LOC"]]}] * 2)
+    assert "they counted words" in caplog.text
+    with pytest.raises(SpanrefError, match=r"(?s)17-24 are not a span.*shifted by -2"):
+        read([{"text": TEXT, "spans": [[2, 11, "PER"], [17, 24, "LOC"]]}])
+
+
 @pytest.mark.parametrize(
     ("text", "parts"),
     [
