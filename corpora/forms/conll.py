@@ -44,8 +44,11 @@ class Conll(Form):
         if spelled := _respelled(lines.columns[token_at]):
             for _, cells in rows:
                 cells[token_at] = spelled.get(cells[token_at], cells[token_at])
+        marked = lines.sentences
+        if len(marked) == 1:
+            marked = [(marked[0][0], sentence) for sentence in _by_sentence_id(rows, token_at)]
         documents, tags = [], []
-        for number, sentences in enumerate(_documents(file, lines), 1):
+        for number, sentences in enumerate(_documents(file, marked), 1):
             places = [file.place(sentence[0].line) for sentence in sentences]
             words = [[row.cells[token_at] for row in sentence] for sentence in sentences]
             values = [[row.cells[tag_at] for row in sentence] for sentence in sentences]
@@ -58,12 +61,30 @@ class Conll(Form):
         return source
 
 
-def _documents(file: InputFile, lines: TokenLines) -> list[list[list[Row]]]:
+def _by_sentence_id(rows: list[Row], token_at: int) -> list[list[Row]]:
+    """A table saved from a data frame has no blank lines, but a column that names the sentence."""
+    for at in reversed(range(token_at)):
+        sentences: list[list[Row]] = []
+        last = None
+        for row in rows:
+            name = row.cells[at]
+            if _POSITION.fullmatch(name):
+                name = name.rpartition("-")[0] or name
+            if not sentences or name not in ("", last):
+                sentences.append([])
+                last = name
+            sentences[-1].append(row)
+        if 1 < len(sentences) <= len(rows) / 2:
+            return sentences
+    return [rows]
+
+
+def _documents(file: InputFile, sentences: list[tuple[int, list[Row]]]) -> list[list[list[Row]]]:
     if not file.layout.by_document:
-        return [[rows] for _, rows in lines.sentences]
-    if not lines.sentences[-1][0]:
+        return [[rows] for _, rows in sentences]
+    if not sentences[-1][0]:
         raise SpanrefError(f"{file.path}: no {DOCSTART} line marks its documents")
-    groups = groupby(lines.sentences, lambda sentence: sentence[0])
+    groups = groupby(sentences, lambda sentence: sentence[0])
     return [[rows for _, rows in group] for _, group in groups]
 
 
@@ -107,7 +128,9 @@ def _counts_up(lines: TokenLines, at: int) -> bool:
 
 
 def _names_sentences(lines: TokenLines, at: int) -> bool:
-    """Whether it never changes within a sentence, as the name of a document does not."""
+    """Whether it never changes within a sentence, or is mostly filled in once for each."""
+    if 2 * lines.columns[at][""] > lines.columns[at].total():
+        return True
     longer = [rows for _, rows in lines.sentences if len(rows) > 1]
     return bool(longer) and all(
         cells[at : at + 1] == rows[0].cells[at : at + 1] for rows in longer for _, cells in rows

@@ -63,6 +63,19 @@ def test_a_hashtag_may_have_a_bare_label_of_its_own(read):
     assert mentions(read("#Brindle LOC\nwon O\n")) == [("#Brindle", "LOC")]
 
 
+@pytest.mark.parametrize("opening", ["@\t", "@-{n}\t", "d1\t@\t{n}\t"])
+def test_a_column_can_mark_sentences_where_no_blank_line_does(read, opening):
+    first, second = (columns(opening.replace("@", name) + "{word}\t{tag}") for name in "12")
+    assert read(first + second) == read(f"{first}\n{second}")
+    assert [mentions([document]) for document in read(first + second)] == [BOTH, BOTH]
+
+
+def test_a_sentence_may_be_named_on_its_first_row_only(read):
+    rows = columns("\t{word}\t{tag}")
+    corpus = read(f"Sentence: 1{rows}Sentence: 2{rows}")
+    assert [mentions([document]) for document in corpus] == [BOTH, BOTH]
+
+
 def test_tags_before_the_token_are_not_tokens(read):
     assert mentions(read(columns("{tag} {tag} {word}"), tag_column=2)) == BOTH
 
