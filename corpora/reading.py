@@ -1,7 +1,6 @@
 """Corpora and predictions from a file or folder of any form."""
 
 import logging
-import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 
 from .errors import SpanrefError, listing
 from .files import read_texts
+from .labels import plain_label
 from .layout import Discontinuous, Layout
 from .limits import check_size
 from .model import Document, Span, labels_of
@@ -90,7 +90,7 @@ def read_and_describe(
 def _warn_of_like_labels(labels: Sequence[str], path: Path) -> None:
     spellings = defaultdict(list)
     for label in labels:
-        spellings[unicodedata.normalize("NFKC", label).casefold().strip(" .")].append(label)
+        spellings[plain_label(label)].append(label)
     for alike in (alike for alike in spellings.values() if len(alike) > 1):
         log.warning(
             f"{path}: {listing(map(ascii, alike))} are different labels, unless you rename them"

@@ -21,12 +21,14 @@ class Tally(NamedTuple):
 class DetailedScore(Score):
     """`labels` has those with a gold or a predicted span, and `macro_f1` is their mean.
 
-    `tagging` says how the predictions' tags were read, if they were tags.
+    `tagging` says how the predictions' tags were read, if they were tags. `other_labels` counts
+    the predictions that were left out because the task lacks their label.
     """
 
     labels: dict[str, Score]
     breakdown: dict[str, dict[str, Any]]
     tagging: dict[str, str | int] = field(default_factory=dict)
+    other_labels: int = 0
 
     @property
     def macro_f1(self) -> float:
@@ -37,6 +39,7 @@ class DetailedScore(Score):
             "macro_f1": self.macro_f1,
             "labels": {label: score.as_dict() for label, score in self.labels.items()},
             "breakdown": self.breakdown,
+            "other_labels": self.other_labels,
             **self.tagging,
         }
 

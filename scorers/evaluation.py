@@ -54,7 +54,11 @@ class Evaluation:
 
     @property
     def details(self) -> DetailedScore:
-        return detailed([trace.tally for trace in self.traces])
+        rejections = self.rejections
+        others = sum(
+            rejections.get(why, 0) for why in (LABEL_OUTSIDE_THE_TASK, LABEL_IN_OTHER_CASE)
+        )
+        return replace(detailed([trace.tally for trace in self.traces]), other_labels=others)
 
     @property
     def score_with_ungrounded(self) -> Score:
@@ -101,9 +105,6 @@ class Evaluation:
             "queries_with_finish_reason": sum(bool(item.finish_reason) for item in generations),
             "queries_failed": sum(item.failed for item in generations),
             "rejections": self.rejections,
-            "other_labels": sum(
-                self.rejections.get(why, 0) for why in (LABEL_OUTSIDE_THE_TASK, LABEL_IN_OTHER_CASE)
-            ),
             "candidates": sum(len(trace.candidates) for trace in traces),
             "routes": self.routes,
             "recovered": dict(Counter(item.tolerance for item in recovered)),

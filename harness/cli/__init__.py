@@ -49,7 +49,8 @@ class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if (message := record.getMessage()) not in self._shown:
             self._shown.add(message)
-            print("warning: " * (record.levelno >= logging.WARNING) + message, file=sys.stderr)
+            prefix = "warning: " if record.levelno >= logging.WARNING else ""
+            print(prefix + message, file=sys.stderr)
 
 
 def main() -> None:

@@ -1,13 +1,18 @@
 """Options that commands of several kinds share."""
 
+import inspect
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from ...corpora import SpanrefError
 from ...corpora.plugins import load_plugin
 from ...scorers.counts import Protocol
+
+Command = Callable[..., None]
 
 
 def _load(paths: list[Path] | None) -> None:
@@ -51,3 +56,21 @@ def pair(option: str, text: str) -> tuple[str, str]:
     if not (key and equals and value):
         raise SpanrefError(f"{option} {text}: expected a name, =, and a value")
     return key, value
+
+
+def with_options(gather: Callable[..., Any]) -> Callable[[Command], Command]:
+    """Gives a command the options of `gather`, whose result it gets as its first argument."""
+    shared = inspect.signature(gather).parameters
+
+    def extended(command: Command) -> Command:
+        @wraps(command)
+        def wrapper(**given: Any) -> None:
+            command(gather(**{name: given.pop(name) for name in shared}), **given)
+
+        _, *specific = inspect.signature(command).parameters.values()
+        parameters = [*specific, *shared.values()]
+        wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        wrapper.__signature__ = inspect.Signature(parameters)  # pyright: ignore[reportAttributeAccessIssue]
+        return wrapper
+
+    return extended

@@ -1,11 +1,9 @@
 """The options of every command that reads a corpus."""
 
-import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
@@ -14,7 +12,7 @@ from ...corpora.layout import FOR_PREDICTIONS, Discontinuous, Offsets
 from ...corpora.parsing.input_file import Purpose
 from ...corpora.reading import ReadCorpus, read_and_describe
 from ...corpora.tags import Decoding, Scheme
-from .options import Plugins, Texts, pair
+from .options import Plugins, Texts, pair, with_options
 
 
 @dataclass(frozen=True)
@@ -121,18 +119,4 @@ def _reading(
     return Reading(texts, discontinuous, layout)
 
 
-def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives `command` those options, which it gets together as its first argument."""
-    shared, (_, *specific) = (
-        inspect.signature(_reading).parameters,
-        inspect.signature(command).parameters.values(),
-    )
-
-    @wraps(command)
-    def wrapper(**given: Any) -> None:
-        command(_reading(**{name: given.pop(name) for name in shared}), **given)
-
-    parameters = [*specific, *shared.values()]
-    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    wrapper.__signature__ = inspect.Signature(parameters)  # pyright: ignore[reportAttributeAccessIssue]
-    return wrapper
+with_reading_options = with_options(_reading)

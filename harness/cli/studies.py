@@ -13,7 +13,7 @@ from ... import harness
 from ...experiments.files import parse_yaml
 from ..commands.data import ZENODO
 from ..commands.status import State
-from .options import Data, Json, Only, Plugins, Window, pair
+from .options import Data, Json, Only, Plugins, Window, pair, with_options
 from .terminal import print_plan, print_results, print_states, print_table
 
 app = typer.Typer()
@@ -48,9 +48,19 @@ SourceFree = Annotated[
 ]
 
 
-def _narrowing(
-    models: Models, tasks: Tasks, most: Most, window: Window, only: Only, changes: Changes
+def _study_options(
+    data: Data = None,
+    out: Out = None,
+    store: Store = None,
+    models: Models = None,
+    tasks: Tasks = None,
+    most: Most = None,
+    window: Window = None,
+    only: Only = None,
+    changes: Changes = None,
+    _: Plugins = None,
 ) -> dict[str, Any]:
+    """The arguments that `plan`, `run` and `submit` share."""
     kept: dict[str, list[str]] = {"task": list(tasks)} if tasks else {}
     for axis, values in (pair("--only", text) for text in only or ()):
         kept.setdefault(axis, []).extend(value.strip() for value in values.split(","))
@@ -61,93 +71,50 @@ def _narrowing(
     changed |= {f"tasks.*.max_documents.{split}": size for split, size in sizes.items()}
     for key, value in (pair("--set", text) for text in changes or ()):
         changed[key] = parse_yaml(value, f"--set {key}")
-    return {"models": models or (), "only": kept, "changes": changed}
+    places = {"data": data, "out": out, "store": store}
+    return places | {"models": models or (), "only": kept, "changes": changed}
 
 
 @app.command()
+@with_options(_study_options)
 def run(
+    options: dict[str, Any],
     study: Study,
-    data: Data = None,
-    out: Out = None,
-    store: Store = None,
-    models: Models = None,
-    tasks: Tasks = None,
-    most: Most = None,
-    window: Window = None,
-    only: Only = None,
-    changes: Changes = None,
     source_free: SourceFree = None,
     workers: Annotated[
         int | None,
         Option(min=0, help="Processes that run models, or 0 for this one. Default: one a GPU."),
     ] = None,
-    _: Plugins = None,
 ) -> None:
     """Train and generate what is missing, then write the report."""
-    narrowing = _narrowing(models, tasks, most, window, only, changes)
-    print_results(
-        harness.run(
-            study,
-            data=data,
-            out=out,
-            store=store,
-            source_free=source_free,
-            workers=workers,
-            **narrowing,
-        )
-    )
+    print_results(harness.run(study, source_free=source_free, workers=workers, **options))
 
 
 @app.command()
+@with_options(_study_options)
 def submit(
-    study: Study,
-    site: Site = None,
-    data: Data = None,
-    out: Out = None,
-    store: Store = None,
-    models: Models = None,
-    tasks: Tasks = None,
-    most: Most = None,
-    window: Window = None,
-    only: Only = None,
-    changes: Changes = None,
-    source_free: SourceFree = None,
-    _: Plugins = None,
+    options: dict[str, Any], study: Study, site: Site = None, source_free: SourceFree = None
 ) -> None:
     """Hand what is missing to Slurm, and return."""
-    narrowing = _narrowing(models, tasks, most, window, only, changes)
-    sent = harness.submit(
-        study, site=site, data=data, out=out, store=store, source_free=source_free, **narrowing
-    )
+    sent = harness.submit(study, site=site, source_free=source_free, **options)
     arrays = " ".join(dict.fromkeys(job.partition("_")[0] for job in sent.submitted.values()))
-    print(f"{len(sent.submitted)} jobs submitted" + f" (Slurm: {arrays})" * bool(arrays), end="")
-    print(f", {len(sent.already_queued)} queued before.")
+    named = f" (Slurm: {arrays})" if arrays else ""
+    print(f"{len(sent.submitted)} jobs submitted{named}, {len(sent.already_queued)} queued before.")
     folder = shlex.quote(str(sent.folder))
     print(f"Follow them with `spanref status {folder}`, then run `spanref report {folder}`.")
 
 
 @app.command()
+@with_options(_study_options)
 def plan(
+    options: dict[str, Any],
     study: Study,
-    data: Data = None,
-    out: Out = None,
-    store: Store = None,
-    models: Models = None,
-    tasks: Tasks = None,
-    most: Most = None,
-    window: Window = None,
-    only: Only = None,
-    changes: Changes = None,
     site: Site = None,
-    _: Plugins = None,
     quick: Annotated[bool, Option("--quick", help="Only list the jobs.")] = False,
     as_json: Json = False,
 ) -> None:
     """List a study's jobs, what is stored, their tokens, and what is missing."""
-    narrowing = _narrowing(models, tasks, most, window, only, changes)
-    found = harness.plan(
-        study, data=data, out=out, store=store, quick=quick, site=site, **narrowing
-    )
+    found = harness.plan(study, quick=quick, site=site, **options)
     if as_json:
         print(json.dumps(found.as_dict()))
     else:

@@ -41,6 +41,11 @@ def print_figures(figures: Mapping[str, Any], as_json: bool, **signature: object
         print_table([key, *next(iter(grid.values()))], rows, 1)
     for kind, quoted in figures.get("examples", {}).items():
         print(f"\n{kind.replace('_', ' ')}:", *map(repr, quoted), sep="\n  ")
+    if figures.get("other_labels"):
+        print(
+            "Predictions with other labels than the task's are left out of precision. To count "
+            "them as false positives, name every label with --label."
+        )
     if signature:
         print(" | ".join(f"{key}: {value}" for key, value in signature.items() if value))
 

@@ -24,6 +24,6 @@ def compare(
     """The paired difference in F1, a minus b. Each side is one prediction file a run."""
     left, right = ([side] if isinstance(side, str | Path) else list(side) for side in (a, b))
     runs = predicted_runs(corpus, left + right, labels, protocol, layout)
-    counts = [[count(*pair, protocol) for pair in pairs] for pairs, _ in runs]
+    counts = [[count(*pair, protocol) for pair in run.pairs] for run in runs]
     paired = len(left) == len(right)
     return compare_counts(counts[: len(left)], counts[len(left) :], seed=seed, same_seeds=paired)

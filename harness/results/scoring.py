@@ -15,7 +15,7 @@ from ...scorers.generations import read_generations
 from ...scorers.stages import evaluate_generations, evaluate_gold, evaluate_spans
 from ..store.manifest import Manifest, RunEntry
 from ..store.records import PREDICTIONS
-from ..store.store import Store
+from ..store.store import OUR_LAYOUT, Store
 
 Corpora = dict[tuple[str, str, str], list[Document]]
 
@@ -70,7 +70,8 @@ class StoredStudy:
         protocol = self.manifest.corpus_of(first).protocol
         if path.name == PREDICTIONS:
             ceilings = {(fact["task"], fact["split"]): fact["ceiling"] for fact in part.tagging}
-            found = evaluate_spans(documents, read_predictions(path, documents)[0], protocol)
+            spans = read_predictions(path, documents, layout=OUR_LAYOUT).spans
+            found = evaluate_spans(documents, spans, protocol)
             yield first, found, ceilings.get((first.task, first.split))
             return
         generations = read_generations(path)

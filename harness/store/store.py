@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-from ...corpora import Document, SpanrefError, read_corpus
+from ...corpora import Document, Layout, SpanrefError, read_corpus
 from ...corpora.jsonl import as_jsonl
 from .files import SCRATCH, rename_durably, write_atomically
 from .keys import file_digest, key_of
@@ -17,6 +17,8 @@ from .records import DOCUMENTS, RECORD, WEIGHTS, AdapterRecord, CorpusRecord, Ru
 from .versions import read_stored, write_stored
 
 Kind = Literal["adapters", "runs", "corpora"]
+# The form is named, so that no reader of a later release or a plug-in can claim a stored file.
+OUR_LAYOUT = Layout(form="jsonl")
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,7 @@ class Store:
 
     def corpus(self, key: str) -> list[Document]:
         path = self.folder("corpora", key) / DOCUMENTS
-        return read_corpus(_unchanged(path, self.corpus_digest(key)))
+        return read_corpus(_unchanged(path, self.corpus_digest(key)), layout=OUR_LAYOUT)
 
     def _note(self, key: str) -> Path:
         return self.root / "trained" / f"{key}.json"

@@ -9,9 +9,9 @@ from spanref.corpora import Document, InputFile, Layout, Span, SpanrefError, rea
 from spanref.corpora.errors import discreetly
 from spanref.corpora.parsing.form import FORMS, claims
 from spanref.corpora.reading import read_predictions
-from spanref.experiments.loading import load_suite
 from spanref.experiments.tasks import load_task
 from spanref.harness import convert, score
+from spanref.harness.jobs.catalogue import load_study
 from support.corpora import BOTH, CASES, TEXT, mentions
 from support.paths import PROJECT
 
@@ -162,10 +162,10 @@ def test_the_manuals_plugin_reads_for_a_command_and_a_study(cli, write, own_regi
     assert cli("audit", path, "--plugin", plugin, "--json").json()["form"] == "marked"
     files = "{train: {path: a.marked, form: marked}, test: a.marked, development: 0}"
     study = f"plugins: marked.py\ntasks: {{t: {files}}}\nbaselines: gazetteer"
-    [part] = load_suite(write("s.yaml", study)).parts
+    [part] = load_study(write("s.yaml", study)).parts
     assert mentions(load_task(part, "t", None).splits["train"]) == BOTH
     with pytest.raises(SpanrefError, match="unknown form 'markd'"):
-        load_suite(write("s.yaml", study.replace("form: marked", "form: markd")))
+        load_study(write("s.yaml", study.replace("form: marked", "form: markd")))
 
 
 def test_audit_and_convert_say_how_they_read(cli, write, tmp_path):
