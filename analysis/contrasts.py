@@ -3,7 +3,7 @@
 statsmodels takes seconds to import, so only what writes a report imports this module.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,10 +11,11 @@ import numpy as np
 from statsmodels.stats.multitest import multipletests
 
 from ..corpora import SpanrefError
+from .comparison import Comparison
 from .conditions import Contrast
 from .findings import ContrastResult
 from .runs import RunResult, by_condition
-from .statistics import Comparison, compare_counts
+from .statistics import compare_counts
 
 
 def contrast_runs(
@@ -23,13 +24,28 @@ def contrast_runs(
     groups = by_condition(runs)
     results = [ContrastResult(c, _compare(groups[c.a], groups[c.b], statistics)) for c in contrasts]
     for family in {contrast.family for contrast in contrasts} - {None}:
-        members = {n: r for n, r in enumerate(results) if r.contrast.family == family}
-        tested = {n: r.p_value for n, r in members.items() if r.p_value is not None}
-        # Unfinished tests count as p = 1. A smaller family would flatter the finished ones.
-        pending = [1.0 for result in members.values() if result.comparison is None]
-        for number, adjusted in zip(tested, holm([*tested.values(), *pending]), strict=False):
-            results[number] = replace(results[number], p_holm=adjusted, provisional=bool(pending))
+        numbers = [n for n, contrast in enumerate(contrasts) if contrast.family == family]
+        for number, result in zip(numbers, _adjusted([results[n] for n in numbers]), strict=True):
+            results[number] = result
     return results
+
+
+def _adjusted(family: Sequence[ContrastResult]) -> Iterator[ContrastResult]:
+    unfinished = any(result.comparison is None for result in family)
+    plain = _holm_with_gaps([result.p_value for result in family])
+    overall = _holm_with_gaps([result.overall_p_value for result in family])
+    for result, p_holm, overall_p_holm in zip(family, plain, overall, strict=True):
+        if result.comparison is None:
+            yield result
+        else:
+            comparison = replace(result.comparison, overall_p_holm=overall_p_holm)
+            yield ContrastResult(result.contrast, comparison, p_holm, unfinished)
+
+
+def _holm_with_gaps(p_values: Sequence[float | None]) -> list[float | None]:
+    """A test that was not done counts as p = 1. A smaller family would flatter the others."""
+    adjusted = holm([1.0 if p is None else p for p in p_values])
+    return [None if p is None else p_holm for p, p_holm in zip(p_values, adjusted, strict=True)]
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -43,4 +59,6 @@ def _compare(a: list[RunResult], b: list[RunResult], statistics: Any) -> Compari
         raise SpanrefError(f"{a[0].condition} and {b[0].condition} differ in their documents")
     same_seeds = [run.seeds for run in a] == [run.seeds for run in b]
     counts = ([run.outcome.counts for run in side] for side in (a, b))
-    return compare_counts(*counts, same_seeds=same_seeds, **statistics)
+    found = compare_counts(*counts, same_seeds=same_seeds, **statistics)
+    # In a study, only a declared family gives an adjusted value.
+    return replace(found, overall_p_holm=None)

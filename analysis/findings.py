@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from ..corpora import Document
+from .comparison import Comparison
 from .conditions import Contrast, Where, first_grounders, within
 from .runs import RunResult
-from .statistics import Comparison
 
 T = TypeVar("T")
 Fact = Mapping[str, Any]
@@ -30,12 +30,33 @@ class ContrastResult:
         """A contrast outside every family gets its interval only."""
         return self.comparison.p_value if self.contrast.family and self.comparison else None
 
+    @property
+    def overall_p_value(self) -> float | None:
+        return self.comparison.overall_p_value if self.contrast.family and self.comparison else None
+
+    @property
+    def overall_p_holm(self) -> float | None:
+        return self.comparison.overall_p_holm if self.comparison else None
+
+    @property
+    def no_p_value_reason(self) -> str | None:
+        """Why a declared test on documents could not be done."""
+        found = self.comparison
+        return found.no_p_value_reason if self.contrast.family and found else None
+
+    @property
+    def several_runs(self) -> bool:
+        """Whether either side has them."""
+        found = self.comparison
+        return found is not None and max(found.runs_a, found.runs_b) > 1
+
 
 @dataclass(frozen=True)
 class Findings:
     """`corpora` are by study, task and split.
 
-    The last four describe the data: each of their items has some axes and some counts.
+    The next four describe the data: each of their items has some axes and some counts.
+    `as_published` is for a paper's own tables, which keep to that paper's statistics.
     """
 
     runs: Sequence[RunResult]
@@ -45,6 +66,7 @@ class Findings:
     conversions: Sequence[Fact] = ()
     targets: Sequence[Fact] = ()
     tagging: Sequence[Fact] = ()
+    as_published: bool = False
 
     def within(self, where: Where) -> "Findings":
         """A contrast goes with its first side."""

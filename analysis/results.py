@@ -13,6 +13,16 @@ from .findings import ContrastResult
 from .runs import RunResult
 from .table import Table
 
+_PLAIN_FIGURES = (
+    *("f1_a", "f1_b", "difference", "ci_low", "ci_high", "verdict"),
+    *("seeds_ci_low", "seeds_ci_high"),
+)
+_OVERALL_FIGURES = (
+    *("runs_a", "runs_b", "overall_ci_low", "overall_ci_high", "overall_verdict"),
+    "no_verdict_reason",
+)
+_OVERALL_TESTS = ("overall_p_value", "overall_p_holm", "no_p_value_reason")
+
 
 @dataclass(frozen=True, eq=False)
 class Results:
@@ -29,24 +39,26 @@ def runs_frame(runs: Sequence[RunResult]) -> pd.DataFrame:
 
 
 def contrasts_frame(results: Sequence[ContrastResult]) -> pd.DataFrame:
-    figures = ("f1_a", "f1_b", "difference", "ci_low", "ci_high", "verdict")
-    figures += ("seeds_ci_low", "seeds_ci_high")
     sides = [f"{axis}_{side}" for side in "ab" for axis in AXES]
     rows = [
         [
             *result.contrast.a.values(),
             *result.contrast.b.values(),
             result.comparison is not None,
-            *(getattr(result.comparison, figure, None) for figure in figures),
+            *(getattr(result.comparison, figure, None) for figure in _PLAIN_FIGURES),
             result.contrast.family,
             result.p_value,
             result.p_holm,
             result.provisional,
+            *(getattr(result.comparison, figure, None) for figure in _OVERALL_FIGURES),
+            *(getattr(result, test) for test in _OVERALL_TESTS),
         ]
         for result in results
     ]
-    tests = ["family", "p_value", "p_holm", "p_holm_provisional"]
-    return pd.DataFrame(rows, columns=pd.Index([*sides, "finished", *figures, *tests]))
+    columns = [*sides, "finished", *_PLAIN_FIGURES, "family", "p_value", "p_holm"]
+    columns += ["p_holm_provisional", *_OVERALL_FIGURES, *_OVERALL_TESTS]
+    frame = pd.DataFrame(rows, columns=pd.Index(columns))
+    return frame.astype({"runs_a": "Int64", "runs_b": "Int64"})
 
 
 def frame_of(rows: Sequence[dict[str, Any]]) -> pd.DataFrame:

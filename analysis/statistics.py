@@ -1,38 +1,21 @@
 """Paired tests of a difference in micro-F1, on per-document counts."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..corpora import SpanrefError
+from .comparison import Comparison, Verdict
+from .overall import Variance, run_variance, t_test
 
-Verdict = Literal["equivalent", "different", "inconclusive"]
 Floats = NDArray[np.float64]
 
+# Documents with a gold span. With fewer, the bootstrap is too narrow: see docs/statistics.md.
+FEWEST_DOCUMENTS = 10
 _CELLS_AT_ONCE = 2_000_000
 # Differences that are equal on paper can differ in their last bits.
 _TIE = 1e-12
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """`difference` is a minus b. `p_value` is None when the runs cannot be paired.
-
-    The second interval also resamples runs, and is None when each side has one.
-    """
-
-    f1_a: float
-    f1_b: float
-    difference: float
-    ci_low: float
-    ci_high: float
-    p_value: float | None
-    verdict: Verdict
-    seeds_ci_low: float | None = None
-    seeds_ci_high: float | None = None
 
 
 def compare_counts(
@@ -52,20 +35,72 @@ def compare_counts(
     left, right = _f1_terms(a), _f1_terms(b)
     if len(left) != len(right):
         raise SpanrefError(f"one condition has {len(left)} documents and the other {len(right)}")
+    documents, runs_a, runs_b = len(left), left.shape[1], right.shape[1]
+    if same_seeds and runs_a != runs_b:
+        raise SpanrefError(
+            f"runs with the same seeds go in pairs, but a has {runs_a} and b has {runs_b}"
+        )
     for_interval, for_test, for_seeds = np.random.default_rng(seed).spawn(3)
-    low, high = _interval(*_resampled_f1(left, right, resamples, for_interval))
-    f1_a, f1_b = float(_mean_f1(left.sum(0))), float(_mean_f1(right.sum(0)))
-    p_value = _randomisation_p(left, right, randomisations, for_test)
-    several = max(left.shape[1], right.shape[1]) > 1
-    wider = _seeds_interval(left, right, resamples, same_seeds, for_seeds) if several else ()
-    judged = verdict(low, high, margin)
-    return Comparison(f1_a, f1_b, f1_a - f1_b, low, high, p_value, judged, *wider)
+    f1_a, f1_b = _f1(left.sum(0)), _f1(right.sum(0))
+    difference = float(f1_a.mean() - f1_b.mean())
+    resampled = _differences(*_resampled_f1(left, right, resamples, for_interval))
+    low, high = _interval(resampled)
+    p_value, pooled_p = _p_values(left, right, randomisations, for_test)
+
+    seeds_low = seeds_high = None
+    overall_low, overall_high, overall_p = low, high, pooled_p
+    if max(runs_a, runs_b) > 1:
+        seeds_low, seeds_high = _seeds_interval(left, right, resamples, same_seeds, for_seeds)
+        half_width, t_p = t_test(
+            difference,
+            Variance(float(resampled.var()), max(documents - 1, 1)),
+            run_variance(f1_a, f1_b, same_seeds),
+        )
+        # Counting runs must never claim more than the documents alone can show.
+        overall_low = max(min(low, difference - half_width), -1.0)
+        overall_high = min(max(high, difference + half_width), 1.0)
+        overall_p = max(pooled_p, t_p)
+
+    no_verdict_reason = _too_little_gold(a)
+    no_p_value_reason = None
+    if p_value is None:
+        no_p_value_reason = f"the test on documents cannot match {runs_a} runs with {runs_b}"
+    return Comparison(
+        f1_a=float(f1_a.mean()),
+        f1_b=float(f1_b.mean()),
+        difference=difference,
+        ci_low=low,
+        ci_high=high,
+        p_value=p_value,
+        verdict=None if no_verdict_reason else verdict(low, high, margin),
+        seeds_ci_low=seeds_low,
+        seeds_ci_high=seeds_high,
+        overall_ci_low=overall_low,
+        overall_ci_high=overall_high,
+        overall_p_value=overall_p,
+        overall_p_holm=overall_p,
+        overall_verdict=None if no_verdict_reason else verdict(overall_low, overall_high, margin),
+        runs_a=runs_a,
+        runs_b=runs_b,
+        no_verdict_reason=no_verdict_reason,
+        no_p_value_reason=no_p_value_reason,
+    )
 
 
 def verdict(low: float, high: float, margin: float) -> Verdict:
     if -margin <= low and high <= margin:
         return "equivalent"
     return "different" if low > margin or high < -margin else "inconclusive"
+
+
+def _too_little_gold(counts: ArrayLike) -> str | None:
+    tp, _, fn = np.asarray(counts)[0].T
+    with_gold = int(np.count_nonzero(tp + fn))
+    if with_gold >= FEWEST_DOCUMENTS:
+        return None
+    if not with_gold:
+        return "no document has a gold span"
+    return f"too few documents have a gold span ({with_gold}; a verdict needs {FEWEST_DOCUMENTS})"
 
 
 def _f1_terms(counts: ArrayLike) -> Floats:
@@ -98,14 +133,20 @@ def _resampled_f1(
     left, right = [], []
     for size in _chunks(resamples, documents):
         drawn = rng.integers(documents, size=(size, documents))
-        times = np.stack([np.bincount(row, minlength=documents) for row in drawn])
+        # Each resample gets bins of its own, so that one call counts them all.
+        drawn += documents * np.arange(size)[:, None]
+        times = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
         left.append(_f1(np.tensordot(times, a, 1)))
         right.append(_f1(np.tensordot(times, b, 1)))
     return np.concatenate(left), np.concatenate(right)
 
 
-def _interval(a: Floats, b: Floats) -> tuple[float, float]:
-    low, high = np.percentile(a.mean(1) - b.mean(1), [2.5, 97.5])
+def _differences(a: Floats, b: Floats) -> Floats:
+    return a.mean(1) - b.mean(1)
+
+
+def _interval(differences: Floats) -> tuple[float, float]:
+    low, high = np.percentile(differences, [2.5, 97.5])
     return float(low), float(high)
 
 
@@ -115,20 +156,41 @@ def _seeds_interval(
     left, right = _resampled_f1(a, b, resamples, rng)
     runs_a = rng.integers(left.shape[1], size=left.shape)
     runs_b = runs_a if same_seeds else rng.integers(right.shape[1], size=right.shape)
-    return _interval(np.take_along_axis(left, runs_a, 1), np.take_along_axis(right, runs_b, 1))
+    drawn = np.take_along_axis(left, runs_a, 1), np.take_along_axis(right, runs_b, 1)
+    return _interval(_differences(*drawn))
 
 
-def _randomisation_p(
+def _p_values(
     a: Floats, b: Floats, randomisations: int, rng: np.random.Generator
-) -> float | None:
+) -> tuple[float | None, float]:
+    """The paper's, which swaps between runs in their order, and that of each side's mean counts.
+
+    The second needs neither an order nor equal numbers of runs.
+    """
+    pooled = a.mean(1, keepdims=True), b.mean(1, keepdims=True)
     if a.shape != b.shape and 1 not in (a.shape[1], b.shape[1]):
-        return None
+        [pooled_p] = _randomisation_tests([pooled], randomisations, rng)
+        return None, pooled_p
+    p_value, pooled_p = _randomisation_tests([(a, b), pooled], randomisations, rng)
+    return p_value, pooled_p
+
+
+def _randomisation_tests(
+    pairs: Sequence[tuple[Floats, Floats]], randomisations: int, rng: np.random.Generator
+) -> list[float]:
+    """A p-value for each pair of sides, from the same swaps of documents."""
+    documents = len(pairs[0][0])
+    as_extreme = np.zeros(len(pairs))
+    for size in _chunks(randomisations, documents):
+        swaps = (rng.random((size, documents)) < 0.5).astype(np.float64)
+        as_extreme += [_count_as_extreme(a, b, swaps) for a, b in pairs]
+    return ((1 + as_extreme) / (1 + randomisations)).tolist()
+
+
+def _count_as_extreme(a: Floats, b: Floats, swaps: Floats) -> int:
     sum_a, sum_b = a.sum(0), b.sum(0)
     observed = abs(_mean_f1(sum_a) - _mean_f1(sum_b))
-    as_extreme = 0
-    for size in _chunks(randomisations, len(a)):
-        # Broadcasting repeats a single run to match the other side.
-        moved = np.tensordot(rng.random((size, len(a))) < 0.5, b - a, 1)
-        differences = _mean_f1(sum_a + moved) - _mean_f1(sum_b - moved)
-        as_extreme += int((np.abs(differences) >= observed - _TIE).sum())
-    return (1 + as_extreme) / (1 + randomisations)
+    # Broadcasting repeats a single run to match the other side.
+    moved = np.tensordot(swaps, b - a, 1)
+    differences = _mean_f1(sum_a + moved) - _mean_f1(sum_b - moved)
+    return int((np.abs(differences) >= observed - _TIE).sum())

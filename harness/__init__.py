@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 from .commands.audit import audit
 from .commands.baseline import baseline
-from .commands.compare import compare
 from .commands.convert import convert
 from .commands.data import fetch_data
 from .commands.evaluate import evaluate, roundtrip
@@ -18,6 +17,7 @@ from .commands.status import status
 from .commands.submit import submit
 
 if TYPE_CHECKING:
+    from .commands.compare import compare
     from .commands.report import report
     from .commands.run import run
 
@@ -43,8 +43,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """Two commands bring pandas and matplotlib, which would add seconds to all the others."""
-    if name in ("report", "run"):
+    """These bring scipy, pandas or matplotlib, which would add seconds to the other commands."""
+    if name in ("compare", "report", "run"):
         return getattr(import_module(f".commands.{name}", __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

@@ -119,6 +119,9 @@ def compare(
     predicted_field: PredictedFields = None,
     predicted_offsets: PredictedOffsets = None,
     predicted_column: PredictedColumn = None,
+    same_seeds: Annotated[
+        bool, Option("--same-seeds", help="Pair the runs: -a and -b list the same seeds in order.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Test the paired difference in F1, a minus b."""
@@ -133,5 +136,8 @@ def compare(
         protocol=protocol,
         seed=seed,
         layout=layout,
+        same_seeds=same_seeds,
     )
-    print_figures(asdict(found), as_json, protocol=protocol, labels=labels, seed=seed)
+    print_figures(
+        asdict(found), as_json, protocol=protocol, labels=labels, seed=seed, same_seeds=same_seeds
+    )

@@ -1,5 +1,6 @@
 """The `compare` command: the paired difference between two systems' predictions."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from ...corpora import Layout
 from ...scorers.counts import Protocol, count
 from .arguments import Corpus, Labels
 from .score import predicted_runs
+
+log = logging.getLogger("spanref")
 
 
 def compare(
@@ -20,10 +23,17 @@ def compare(
     protocol: Protocol = "strict",
     seed: int = 13,
     layout: Layout | None = None,
+    same_seeds: bool = False,
 ) -> Comparison:
-    """The paired difference in F1, a minus b. Each side is one prediction file a run."""
+    """The paired difference in F1, a minus b. Each side is one prediction file a run.
+
+    `same_seeds` says that the files of a and of b have the same seeds, in the same order.
+    """
     left, right = ([side] if isinstance(side, str | Path) else list(side) for side in (a, b))
     runs = predicted_runs(corpus, left + right, labels, protocol, layout)
     counts = [[count(*pair, protocol) for pair in run.pairs] for run in runs]
-    paired = len(left) == len(right)
-    return compare_counts(counts[: len(left)], counts[len(left) :], seed=seed, same_seeds=paired)
+    counts_a, counts_b = counts[: len(left)], counts[len(left) :]
+    found = compare_counts(counts_a, counts_b, seed=seed, same_seeds=same_seeds)
+    if found.no_verdict_reason:
+        log.warning(f"no verdict: {found.no_verdict_reason}")
+    return found

@@ -1,0 +1,39 @@
+"""The result of comparing two conditions. Every command imports it, so it needs no scipy."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Verdict = Literal["equivalent", "different", "inconclusive"]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`difference` is a minus b.
+
+    The plain interval, `p_value` and `verdict` are the paper's, and cover documents only. The
+    `seeds` interval also resamples runs, and is None when each side has one.
+
+    The `overall` figures cover documents and runs together. A side with one run is taken as it
+    is, so with one a side they equal the plain figures. A lone comparison is a family of one.
+
+    Where the verdicts or `p_value` are None, the last two fields say why.
+    """
+
+    f1_a: float
+    f1_b: float
+    difference: float
+    ci_low: float
+    ci_high: float
+    p_value: float | None
+    verdict: Verdict | None
+    seeds_ci_low: float | None = None
+    seeds_ci_high: float | None = None
+    overall_ci_low: float = -1.0
+    overall_ci_high: float = 1.0
+    overall_p_value: float = 1.0
+    overall_p_holm: float | None = None
+    overall_verdict: Verdict | None = None
+    runs_a: int = 1
+    runs_b: int = 1
+    no_verdict_reason: str | None = None
+    no_p_value_reason: str | None = None
