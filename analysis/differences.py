@@ -1,8 +1,10 @@
 """Contrasts as a table, and as the panels of a forest plot."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from .axes import AXES, axes_except
+from .caveats import caveats
+from .comparison import Comparison
 from .conditions import Contrast, TableSpec, label, varying
 from .findings import ContrastResult, Findings, grouped
 from .table import MISSING, NOTHING, Cell, Table, names, number, shared_axes
@@ -10,6 +12,7 @@ from .table import MISSING, NOTHING, Cell, Table, names, number, shared_axes
 Panels = dict[str, list[tuple[str, ContrastResult]]]
 
 _GAP = Cell(MISSING, {"": None})
+_NO_VERDICT = "no verdict"
 
 
 def panels(results: Sequence[ContrastResult]) -> Panels:
@@ -46,57 +49,104 @@ def _interval(low: float | None, high: float | None, digits: int) -> Cell:
     return Cell(text, {"low": low, "high": high})
 
 
-def difference_cell(result: ContrastResult, digits: int, *, reverse: bool = False) -> Cell:
+def leads_with_overall(results: Sequence[ContrastResult]) -> bool:
+    """With one run a side throughout their families, the overall figures repeat the plain ones."""
+    return any(r.several_runs or r.overall_p_holm != r.p_holm for r in results)
+
+
+def difference_cell(
+    result: ContrastResult, digits: int, *, overall: bool = False, reverse: bool = False
+) -> Cell:
     if (found := result.comparison) is None:
         return _GAP
-    values = (found.difference, found.ci_low, found.ci_high)
-    difference, low, high = (0 - values[n] for n in (0, 2, 1)) if reverse else values
+    difference, low, high = found.difference, found.ci_low, found.ci_high
+    if overall:
+        low, high = found.overall_ci_low, found.overall_ci_high
+    if reverse:
+        difference, low, high = 0 - difference, 0 - high, 0 - low
     interval = _interval(low, high, digits)
     return Cell(f"{difference:+.{digits}f} {interval.text}", {"": difference, **interval.values})
 
 
-def holm_cell(result: ContrastResult) -> Cell:
-    cell = number(result.p_holm, ".4f")
+def holm_cell(result: ContrastResult, *, overall: bool = False) -> Cell:
+    if result.no_p_value_reason and not overall:
+        return Cell("no test", {"": None})
+    cell = number(result.overall_p_holm if overall else result.p_holm, ".4f")
     if result.provisional:
         return Cell(f"≤ {cell.text}", {**cell.values, "provisional": True})
     return cell
 
 
-def differences_table(findings: Findings, spec: TableSpec) -> Table:
-    results, digits = findings.contrasts, spec.digits
-    seeds = any(r.comparison and r.comparison.seeds_ci_low is not None for r in results)
-    rows = []
-    for compared, own in panels(results).items():
-        for place, result in own:
-            row = names([compared, place])
-            if found := result.comparison:
-                row += [
-                    number(found.difference, f"+.{digits}f"),
-                    _interval(found.ci_low, found.ci_high, digits),
-                    *([_interval(found.seeds_ci_low, found.seeds_ci_high, digits)] * seeds),
-                    holm_cell(result),
-                    Cell(found.verdict),
-                ]
-            rows.append(row if found else [*row, *[_GAP] * (4 + seeds)])
-    header = [
-        "a − b",
-        "within",
-        "ΔF1",
-        "95% interval",
-        *["with seeds"] * seeds,
-        "Holm p",
-        "verdict",
-    ]
-    note = (
+def verdict_cell(result: ContrastResult, *, overall: bool = False) -> Cell:
+    if (found := result.comparison) is None:
+        return Cell(MISSING)
+    return Cell((found.overall_verdict if overall else found.verdict) or _NO_VERDICT)
+
+
+def runs_cell(result: ContrastResult) -> Cell:
+    if (found := result.comparison) is None:
+        return Cell(MISSING, {"a": None, "b": None})
+    return Cell(f"{found.runs_a}, {found.runs_b}", {"a": found.runs_a, "b": found.runs_b})
+
+
+def _columns(
+    results: Sequence[ContrastResult], digits: int, overall: bool
+) -> dict[str, list[Cell]]:
+    def column(cell: Callable[[Comparison], Cell]) -> list[Cell]:
+        return [cell(result.comparison) if result.comparison else _GAP for result in results]
+
+    columns = {"ΔF1": column(lambda c: number(c.difference, f"+.{digits}f"))}
+    if overall:
+        columns["overall interval"] = column(
+            lambda c: _interval(c.overall_ci_low, c.overall_ci_high, digits)
+        )
+        columns["overall Holm p"] = [holm_cell(result, overall=True) for result in results]
+        columns["overall verdict"] = [verdict_cell(result, overall=True) for result in results]
+        columns["runs"] = [runs_cell(result) for result in results]
+    columns["95% interval"] = column(lambda c: _interval(c.ci_low, c.ci_high, digits))
+    if any(result.several_runs for result in results):
+        columns["with seeds"] = column(lambda c: _interval(c.seeds_ci_low, c.seeds_ci_high, digits))
+    columns["Holm p"] = [holm_cell(result) if result.comparison else _GAP for result in results]
+    columns["verdict"] = [verdict_cell(result) for result in results]
+    return columns
+
+
+def _notes(results: Sequence[ContrastResult], overall: bool) -> Iterator[str]:
+    if overall:
+        yield (
+            "Quote the overall columns: their 95% interval, test and verdict cover documents and "
+            "runs together. The columns after “runs” are the paper's method."
+        )
+    if any(result.several_runs for result in results):
+        yield (
+            "“95% interval”, “Holm p” and “verdict” cover documents only; “with seeds” also "
+            "resamples runs."
+        )
+    yield (
         "A contrast outside every family gets its interval only. The verdict rests on the "
         "interval, which is not adjusted for the number of tests."
     )
-    if seeds:
-        note += " The interval resamples documents; “with seeds” also resamples runs."
+    yield from caveats(results)
     if any(result.comparison is None for result in results):
-        note += (
-            " A contrast is missing until all its runs are finished. Until then it counts in its "
+        yield (
+            "A contrast is missing until all its runs are finished. Until then it counts in its "
             "family as p = 1, and ≤ marks the adjusted values that can still fall."
         )
+
+
+def differences_table(findings: Findings, spec: TableSpec) -> Table:
+    placed = [
+        (compared, place, result)
+        for compared, panel in panels(findings.contrasts).items()
+        for place, result in panel
+    ]
+    results = [result for _, _, result in placed]
+    overall = leads_with_overall(results) and not findings.as_published
+    columns = _columns(results, spec.digits, overall)
+    rows = [
+        [*names([compared, place]), *cells]
+        for (compared, place, _), *cells in zip(placed, *columns.values(), strict=True)
+    ]
     fixed = shared_axes([side for result in results for side in result.contrast[:2]])
-    return Table(spec.title, header, rows, 2, note, fixed)
+    note = " ".join(_notes(results, overall))
+    return Table(spec.title, ["a − b", "within", *columns], rows, 2, note, fixed)

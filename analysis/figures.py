@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from typing import Any
 
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .curves import Point, curve_plots
-from .differences import Panels, holm_cell
+from .differences import Panels, holm_cell, verdict_cell
 from .findings import ContrastResult
 from .funnels import ROUTE_STYLES, STAGES, Funnel, basis
 from .table import MISSING
 
-_INK, _BAND = "#1d2430", "#d5dbe3"
+_INK, _BAND, _DOCUMENTS = "#1d2430", "#d5dbe3", "#8fa3bf"
 _STYLE: Any = {
     "font.size": 8,
     "text.parse_math": False,  # a name with $ stays text
@@ -42,32 +43,53 @@ def figure_files(
 def extent(results: Sequence[ContrastResult], margin: float) -> tuple[float, float]:
     """A range that holds every interval and the whole margin."""
     found = [result.comparison for result in results if result.comparison]
-    ends = [x for c in found for x in (c.ci_low, c.difference, c.ci_high)] + [-margin, margin]
+    ends = [x for c in found for x in (c.overall_ci_low, c.difference, c.overall_ci_high)]
+    ends += [-margin, margin]
     room = 0.08 * (max(ends) - min(ends))
     return min(ends) - room, max(ends) + room
 
 
 def contrast_plot(panels: Panels, margin: float) -> Figure:
-    heights = [len(own) + 0.4 for own in panels.values()]
+    heights = [len(panel) + 0.4 for panel in panels.values()]
     figure = Figure(
-        figsize=(7, 0.2 * sum(heights) + 0.55 * len(panels) + 0.3), layout="constrained"
+        figsize=(7, 0.2 * sum(heights) + 0.55 * len(panels) + 0.45), layout="constrained"
     )
     plots = figure.subplots(len(panels), squeeze=False, height_ratios=heights)[:, 0]
-    for plot, (compared, own) in zip(plots, panels.items(), strict=True):
+    for plot, (compared, panel) in zip(plots, panels.items(), strict=True):
         plot.axvspan(-margin, margin, color=_BAND, linewidth=0)
         plot.axvline(0, color="grey", linewidth=0.6)
-        for row, (_, result) in enumerate(own):
-            if found := result.comparison:
-                plot.hlines(row, found.ci_low, found.ci_high, color=_INK, linewidth=1.2)
-                plot.plot(found.difference, row, "o", color=_INK, markersize=3.5)
-            tested = f"Holm p {holm_cell(result).text}" if result.p_holm is not None else ""
-            where = plot.get_yaxis_transform()
-            plot.text(1.01, row, tested if found else MISSING, va="center", transform=where)
-        plot.set_yticks(range(len(own)), [place for place, _ in own])
-        plot.set(title=compared, ylim=(len(own) - 0.3, -0.7))
-        plot.set_xlim(extent([result for _, result in own], margin))
-    plots[-1].set_xlabel(f"Difference in F1, with its 95% interval; the band is ±{margin}")
+        for row, (_, result) in enumerate(panel):
+            _draw_contrast(plot, row, result)
+        plot.set_yticks(range(len(panel)), [place for place, _ in panel])
+        plot.set(title=compared, ylim=(len(panel) - 0.3, -0.7))
+        plot.set_xlim(extent([result for _, result in panel], margin))
+    results = [result for panel in panels.values() for _, result in panel]
+    plots[-1].set_xlabel(_contrast_caption(results, margin))
     return figure
+
+
+def _draw_contrast(plot: Axes, row: int, result: ContrastResult) -> None:
+    words = [verdict_cell(result, overall=True).text]
+    if found := result.comparison:
+        plot.hlines(row, found.overall_ci_low, found.overall_ci_high, color=_INK, linewidth=1.2)
+        if result.several_runs:
+            plot.hlines(row, found.ci_low, found.ci_high, color=_DOCUMENTS, linewidth=6, zorder=1.5)
+        plot.plot(found.difference, row, "o", color=_INK, markersize=3.5)
+    if result.overall_p_holm is not None:
+        words.append(f"Holm p {holm_cell(result, overall=True).text}")
+    plot.text(1.01, row, ", ".join(words), va="center", transform=plot.get_yaxis_transform())
+
+
+def _contrast_caption(results: Sequence[ContrastResult], margin: float) -> str:
+    if any(result.several_runs for result in results):
+        return (
+            f"Difference in F1, with its overall 95% interval; the band is ±{margin}\n"
+            "The thick bar, where a side has several runs, covers documents only"
+        )
+    caption = f"Difference in F1, with its 95% interval; the band is ±{margin}"
+    if any(result.comparison for result in results):
+        caption += "\nWith one run a side, seeds were not measured"
+    return caption
 
 
 def stage_plot(funnels: Sequence[Funnel]) -> Figure:

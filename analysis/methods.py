@@ -5,6 +5,7 @@ from typing import Any
 
 from ..formats.grammar import UNCONSTRAINED
 from .axes import ALL_DOCUMENTS, FINE_TUNED
+from .caveats import caveats
 from .findings import Findings, grouped
 from .runs import RunResult
 from .study import BaselineSettings, Part, Settings, StatisticsSettings
@@ -161,11 +162,24 @@ def _tests(findings: Findings, statistics: StatisticsSettings) -> Iterator[str]:
         f"Differences have 95% percentile intervals from {statistics.resamples:,} paired "
         f"resamples of documents, judged against a margin of ±{statistics.margin}."
     )
-    tests = (c for c in findings.contrasts if c.p_value is not None or c.comparison is None)
-    families = grouped((c.contrast.family, c) for c in tests if c.contrast.family)
+    families = grouped((c.contrast.family, c) for c in findings.contrasts if c.contrast.family)
     if families:
-        sizes = listed(f"“{name}” ({len(own)})" for name, own in families.items())
+        sizes = listed(f"“{name}” ({len(tests)})" for name, tests in families.items())
         yield (
             f"Two-sided tests used {statistics.randomisations:,} paired randomisations, "
             f"adjusted by Holm's method within each family of tests: {sizes}."
         )
+    if any(result.several_runs for result in findings.contrasts):
+        yield (
+            "That method leaves out the variation between seeds, so the overall intervals and "
+            "verdicts add the variance between runs (paired where both sides had the same seeds) "
+            "to the bootstrap variance between documents. They use a t distribution whose degrees "
+            "of freedom are the harmonic mean of those of the two variances, weighted by their "
+            "sizes, and are never narrower than the intervals on documents."
+        )
+        if families:
+            yield (
+                "An overall p-value is the larger of that t test's and of a paired randomisation "
+                "test's on each side's mean counts, adjusted within the same families."
+            )
+    yield from caveats(findings.contrasts)

@@ -1,15 +1,23 @@
 """Measures by condition: the general table, of which most others are cases."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from .axes import axes_except
+from .caveats import unmeasured_seeds
 from .conditions import TableSpec, distinguishing, label, varying, within
 from .differences import difference_cell
-from .findings import Findings, by_axes
+from .findings import ContrastResult, Findings, by_axes
 from .measures import MEASURES, explanation, measured
 from .runs import RunResult
 from .table import NOTHING, Cell, Table, names, shared_axes
+
+
+class _RowContrast(NamedTuple):
+    """`reverse` if the study declared it as b minus a."""
+
+    result: ContrastResult
+    reverse: bool
 
 
 def row_axes(runs: Sequence[RunResult], taken: Sequence[str] = ()) -> tuple[list[str], Any]:
@@ -52,24 +60,39 @@ def pivot(findings: Findings, spec: TableSpec, *, every_grounder: bool = False) 
         header += (
             [group] if group and len(headings) == 1 else [f"{group} {h}".strip() for h in headings]
         )
-    if spec.difference:
-        sides = ("/".join(spec.difference[side].values()) for side in "ab")
-        header.append(f"{' − '.join(sides)} [95% interval]")
+    by_row = by_axes(runs, shown)
     rows = []
-    for key, own in by_axes(runs, shown).items():
-        row, cells = names(key), by_axes(own, spec.across)
+    for key, row_runs in by_row.items():
+        row, cells = names(key), by_axes(row_runs, spec.across)
         for group in groups:
             row += [
                 measured(measure, cells[group], spec.digits) if group in cells else Cell(NOTHING)
                 for measure in spec.measures
             ]
-        rows.append(row + ([_difference(findings, own, spec)] if spec.difference else []))
-    pooling = f"Pooled over {' and '.join(f'{axis}s' for axis in spec.pool)}." if spec.pool else ""
-    note = " ".join(filter(None, [explanation(spec.measures), pooling, spec.note]))
+        rows.append(row)
+    notes = [explanation(spec.measures)]
+    if spec.pool:
+        notes.append(f"Pooled over {' and '.join(f'{axis}s' for axis in spec.pool)}.")
+    if spec.difference:
+        contrasts = [_contrast(findings, row_runs, spec) for row_runs in by_row.values()]
+        results = [contrast.result for contrast in contrasts if contrast]
+        compared = " − ".join("/".join(spec.difference[side].values()) for side in "ab")
+        if any(result.several_runs for result in results):
+            if not findings.as_published:
+                header.append(f"{compared} [overall interval]")
+                for row, contrast in zip(rows, contrasts, strict=True):
+                    row.append(_difference(contrast, spec.digits, overall=True))
+                notes.append("The overall 95% interval covers documents and runs together.")
+            notes.append("“95% interval” covers documents only.")
+        header.append(f"{compared} [95% interval]")
+        for row, contrast in zip(rows, contrasts, strict=True):
+            row.append(_difference(contrast, spec.digits, overall=False))
+        notes += unmeasured_seeds(results)
+    note = " ".join(filter(None, [*notes, spec.note]))
     return Table(spec.title, header, rows, len(shown), note, fixed)
 
 
-def _difference(findings: Findings, row: list[RunResult], spec: TableSpec) -> Cell:
+def _contrast(findings: Findings, row: list[RunResult], spec: TableSpec) -> _RowContrast | None:
     def side(name: str) -> object:
         where = {axis: [value] for axis, value in (spec.difference or {})[name].items()}
         # Runs come in the study's order, so the first has the grounder meant by default.
@@ -78,6 +101,12 @@ def _difference(findings: Findings, row: list[RunResult], spec: TableSpec) -> Ce
     wanted = side("a"), side("b")
     for result in findings.contrasts:
         if result.contrast[:2] in (wanted, wanted[::-1]):
-            cell = difference_cell(result, spec.digits, reverse=result.contrast[:2] != wanted)
-            return cell.about("difference", result.contrast.a)
-    return Cell(NOTHING)
+            return _RowContrast(result, reverse=result.contrast[:2] != wanted)
+    return None
+
+
+def _difference(contrast: _RowContrast | None, digits: int, *, overall: bool) -> Cell:
+    if contrast is None:
+        return Cell(NOTHING)
+    cell = difference_cell(contrast.result, digits, overall=overall, reverse=contrast.reverse)
+    return cell.about("difference", contrast.result.contrast.a)

@@ -2,16 +2,17 @@
 
 from base64 import b64encode
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from matplotlib.ticker import MaxNLocator
 
 from .browser import BrowsedCorpus
+from .caveats import caveats
 from .conditions import TableSpec
 from .curves import points
-from .differences import Panels, difference_cell, holm_cell, panels
+from .differences import Panels, difference_cell, holm_cell, panels, runs_cell, verdict_cell
 from .export import table_files
 from .figures import extent, figure_files
 from .findings import Findings, grouped
@@ -83,9 +84,9 @@ class Report:
             self.declared.setdefault("agreement", agreement)
 
     def _declared(self, name: str, spec: TableSpec) -> Table:
-        table = build_table(name, spec, self._findings)
         if not self._publication:
-            return table
+            return build_table(name, spec, self._findings)
+        table = build_table(name, spec, replace(self._findings, as_published=True))
         parts = [self._departures.get(part, []) for part in spec.where["study"]]
         kinds = [kind for departures in parts for kind, _ in departures]
         if spec.like in ("corpora", "conversion"):
@@ -126,6 +127,9 @@ class Report:
             ticks=_ticks,
             difference_cell=difference_cell,
             holm_cell=holm_cell,
+            verdict_cell=verdict_cell,
+            runs_cell=runs_cell,
+            caveats=caveats,
         )
 
 

@@ -1,5 +1,6 @@
 """Generations with planted errors: each table must recover what was planted."""
 
+import csv
 import json
 from dataclasses import asdict
 
@@ -8,6 +9,7 @@ from spanref.analysis.conditions import Condition, Contrast, TableSpec
 from spanref.analysis.contrasts import contrast_runs
 from spanref.analysis.descriptions import conversion_counts
 from spanref.analysis.differences import panels
+from spanref.analysis.export import to_csv
 from spanref.analysis.figures import contrast_plot, stage_plot
 from spanref.analysis.findings import Findings
 from spanref.analysis.funnels import funnels
@@ -270,6 +272,17 @@ def test_an_unfinished_test_still_counts_in_its_family():
     family = [Contrast(BASE, BASE.replace(system=name), "f") for name in "bc"]
     done, pending = rows("differences", runs, family)
     assert (done["Holm p"], pending["ΔF1"]) == ("≤ 0.0002", "missing")
+
+
+def test_a_gap_leaves_the_other_verdicts_in_the_exported_table():
+    runs = [planted((100, RIGHT), seed=seed) for seed in (1, 2)]
+    runs += [planted((1, RIGHT), system="b"), planted(system="c")]
+    contrasts = [Contrast(BASE, BASE.replace(system=name), None) for name in "bc"]
+    findings = Findings(runs, contrast_runs(runs, contrasts))
+    table = build_table("differences", TableSpec(like="differences"), findings)
+    done, pending = csv.DictReader(to_csv(table).splitlines())
+    assert (done["overall verdict"], done["verdict"]) == ("different", "different")
+    assert (done["overall Holm p"], pending["verdict"]) == ("", "missing")
 
 
 def test_the_plots_draw_what_was_planted():
