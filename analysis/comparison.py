@@ -28,6 +28,7 @@ class Comparison:
     verdict: Verdict | None
     seeds_ci_low: float | None = None
     seeds_ci_high: float | None = None
+    # The defaults claim nothing, for a program that builds one from the figures above.
     overall_ci_low: float = -1.0
     overall_ci_high: float = 1.0
     overall_p_value: float = 1.0

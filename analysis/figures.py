@@ -63,6 +63,7 @@ def contrast_plot(panels: Panels, margin: float) -> Figure:
         plot.set_yticks(range(len(panel)), [place for place, _ in panel])
         plot.set(title=compared, ylim=(len(panel) - 0.3, -0.7))
         plot.set_xlim(extent([result for _, result in panel], margin))
+        plot.locator_params("x", nbins=6)
     results = [result for panel in panels.values() for _, result in panel]
     plots[-1].set_xlabel(_contrast_caption(results, margin))
     return figure
@@ -81,15 +82,15 @@ def _draw_contrast(plot: Axes, row: int, result: ContrastResult) -> None:
 
 
 def _contrast_caption(results: Sequence[ContrastResult], margin: float) -> str:
-    if any(result.several_runs for result in results):
-        return (
-            f"Difference in F1, with its overall 95% interval; the band is ±{margin}\n"
-            "The thick bar, where a side has several runs, covers documents only"
-        )
-    caption = f"Difference in F1, with its 95% interval; the band is ±{margin}"
-    if any(result.comparison for result in results):
-        caption += "\nWith one run a side, seeds were not measured"
-    return caption
+    several = any(result.several_runs for result in results)
+    interval = "overall 95% interval" if several else "95% interval"
+    lines = [f"Difference in F1, with its {interval}; the band is ±{margin}"]
+    if several:
+        lines.append("The thick bar covers documents only")
+    if any(result.comparison and not result.several_runs for result in results):
+        where = "A line with no bar has one run a side:" if several else "With one run a side,"
+        lines.append(f"{where} seeds were not measured")
+    return "\n".join(lines)
 
 
 def stage_plot(funnels: Sequence[Funnel]) -> Figure:
