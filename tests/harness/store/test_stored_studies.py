@@ -35,8 +35,11 @@ KEYS = {
 def assert_same_values(stored, folder):
     for name in ("results.csv", "contrasts.csv"):
         then, now = pd.read_csv(stored / name), pd.read_csv(folder / name)
+        if name == "results.csv" and stored == EVERY_KIND:
+            # Corrected: the imported answers do not say whether they were cut short.
+            then.loc[then.system == "elsewhere", ["truncated", "queries_truncated"]] = None
         if name == "contrasts.csv" and stored == EVERY_KIND:
-            # The one corrected result: this sample's 8 documents are too few for a verdict.
+            # Corrected: this sample's 8 documents are too few for a verdict.
             assert now.verdict.isna().all()
             assert now.no_verdict_reason.str.startswith("too few documents").all()
             then = then.drop(columns="verdict")
