@@ -16,7 +16,8 @@ class Comparison:
     The `overall` figures cover documents and runs together. A side with one run is taken as it
     is, so with one a side they equal the plain figures. A lone comparison is a family of one.
 
-    Where the verdicts or `p_value` are None, the last two fields say why.
+    Where the verdicts or `p_value` are None, the two reasons say why. `other_labels` counts the
+    predictions, in all files, that `compare` left out because the task lacks their label.
     """
 
     f1_a: float
@@ -38,3 +39,4 @@ class Comparison:
     runs_b: int = 1
     no_verdict_reason: str | None = None
     no_p_value_reason: str | None = None
+    other_labels: int = 0

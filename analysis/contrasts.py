@@ -1,14 +1,10 @@
-"""A study's contrasts, computed and adjusted by family.
-
-statsmodels takes seconds to import, so only what writes a report imports this module.
-"""
+"""A study's contrasts, computed and adjusted by family."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from statsmodels.stats.multitest import multipletests
 
 from ..corpora import SpanrefError
 from .comparison import Comparison
@@ -49,7 +45,11 @@ def _holm_with_gaps(p_values: Sequence[float | None]) -> list[float | None]:
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    return np.asarray(multipletests(p_values, method="holm")[1]).tolist() if p_values else []
+    """statsmodels gives the same, but importing it would add two seconds to every study."""
+    order, adjusted = np.argsort(p_values), np.empty(len(p_values))
+    tests_left = np.arange(len(p_values), 0, -1)
+    adjusted[order] = np.maximum.accumulate(np.take(p_values, order) * tests_left)
+    return np.minimum(adjusted, 1).tolist()
 
 
 def _compare(a: list[RunResult], b: list[RunResult], statistics: Any) -> Comparison | None:

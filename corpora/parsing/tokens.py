@@ -47,7 +47,7 @@ def add_texts(source: Source, documents: Sequence[Tokenised]) -> list[TokenOffse
         if "" in counts:
             source.tokens[name] = tuple((start, end) for start, end in offsets if start < end)
             for _ in range(len(offsets) - len(source.tokens[name])):
-                source.leave_out("tokens with no character", place)
+                source.leave_out("tokens with no character", f"{place} or after")
         all_offsets.append(offsets)
     if mismatched:
         log.warning(

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ...analysis import Comparison
@@ -30,10 +31,10 @@ def compare(
     `same_seeds` says that the files of a and of b have the same seeds, in the same order.
     """
     left, right = ([side] if isinstance(side, str | Path) else list(side) for side in (a, b))
-    runs = predicted_runs(corpus, left + right, labels, protocol, layout)
+    runs = list(predicted_runs(corpus, left + right, labels, protocol, layout))
     counts = [[count(*pair, protocol) for pair in run.pairs] for run in runs]
     counts_a, counts_b = counts[: len(left)], counts[len(left) :]
     found = compare_counts(counts_a, counts_b, seed=seed, same_seeds=same_seeds)
     if found.no_verdict_reason:
         log.warning(f"no verdict: {found.no_verdict_reason}")
-    return found
+    return replace(found, other_labels=sum(run.other_labels for run in runs))

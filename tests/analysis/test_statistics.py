@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 from spanref.analysis.contrasts import holm
 from spanref.analysis.statistics import compare_counts, verdict
+from statsmodels.stats.multitest import multipletests
 
 
 def simulate(rng, gold, recall, runs=3):
@@ -96,3 +97,9 @@ def test_verdicts(low, high, expected):
 def test_holm():
     assert holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
     assert round(holm([1 / 10_001] * 12)[0], 4) == 0.0012
+
+
+@pytest.mark.parametrize("size", [1, 2, 12, 200])
+def test_holm_equals_statsmodels(size):
+    p_values = np.random.default_rng(size).random(size).round(2) ** 3
+    assert holm(p_values.tolist()) == multipletests(p_values, method="holm")[1].tolist()

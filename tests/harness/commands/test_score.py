@@ -14,6 +14,8 @@ def files(write):
 def test_they_are_counted_in_the_json_and_the_table_which_says_how_to_include_them(cli, files):
     found = cli("score", *files, "--json").json()
     assert (found["fp"], found["other_labels"]) == (0, 2)
+    both = cli("compare", files[0], "-a", files[1], "-b", files[0], "--json").json()
+    assert both["other_labels"] == 2
     table = cli("score", *files).out
     assert "other labels" in table and "name every label with --label" in table
     every = [word for label in ("PER", "LOC", "per") for word in ("--label", label)]
