@@ -8,7 +8,14 @@ from .axes import ALL_DOCUMENTS, FINE_TUNED
 from .caveats import caveats
 from .findings import Findings, grouped
 from .runs import RunResult
-from .study import BaselineSettings, Part, Settings, StatisticsSettings
+from .study import (
+    BaselineSettings,
+    CrfSettings,
+    EncoderSettings,
+    Part,
+    Settings,
+    StatisticsSettings,
+)
 
 _CONSTRAINED = {
     UNCONSTRAINED: "with no constraint",
@@ -123,18 +130,18 @@ def _baselines(settings: Settings) -> Iterator[str]:
 
 def _baseline(baseline: BaselineSettings, seeds: list[int]) -> str:
     """A report runs no plug-in, so a kind with no sentence here is given by its settings."""
-    keys = baseline.model_dump(exclude={"name", "kind"})
     if baseline.kind == "gazetteer":
         return "a longest-match gazetteer"
-    if baseline.kind == "crf":
-        features = listed(name for name in keys["features"] if name not in keys["without"])
-        return f"a linear-chain CRF ({features} features; c1 {keys['c1']:g}, c2 {keys['c2']:g})"
-    if baseline.kind == "encoder":
+    if isinstance(baseline, CrfSettings):
+        features = listed(name for name in baseline.features if name not in baseline.without)
+        return f"a linear-chain CRF ({features} features; c1 {baseline.c1:g}, c2 {baseline.c2:g})"
+    if isinstance(baseline, EncoderSettings):
         return (
-            f"{keys['model']} as a token classifier (first subwords, Viterbi decoding; "
-            f"{keys['epochs']:g} epochs at {keys['learning_rate']:g}, batch {keys['batch_size']}, "
-            f"seed {listed(seeds)})"
+            f"{baseline.model} as a token classifier (first subwords, Viterbi decoding; "
+            f"{baseline.epochs:g} epochs at {baseline.learning_rate:g}, batch "
+            f"{baseline.batch_size}, seed {listed(seeds)})"
         )
+    keys = baseline.model_dump(exclude={"name", "kind"})
     chosen = ", ".join(f"{key} {value}" for key, value in keys.items())
     return f"the tagger {baseline.kind}{f' ({chosen})' if chosen else ''}"
 

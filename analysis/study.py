@@ -4,9 +4,17 @@ Only the settings that a report reads are declared. The others are kept as they 
 stands for a key that early studies were stored without.
 """
 
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveInt, with_config
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    NonNegativeInt,
+    PositiveInt,
+    SerializeAsAny,
+    with_config,
+)
 from typing_extensions import TypedDict
 
 from ..formats.grammar import UNCONSTRAINED
@@ -77,17 +85,36 @@ class BaselineSettings(Described):
     kind: str
 
 
+class CrfSettings(BaselineSettings):
+    features: list[str]
+    without: list[str]
+    c1: float
+    c2: float
+
+
+class EncoderSettings(BaselineSettings):
+    model: str
+    epochs: float
+    learning_rate: float
+    batch_size: int
+
+
+def _of_its_kind(baseline: BaselineSettings) -> BaselineSettings:
+    kinds = {"crf": CrfSettings, "encoder": EncoderSettings}
+    return kinds.get(baseline.kind, BaselineSettings).model_validate(baseline.model_dump())
+
+
 class Settings(Described):
     description: str
     tasks: dict[str, TaskSettings]
     models: list[ModelSettings]
     imported: list[ImportSettings] = []
-    baselines: list[BaselineSettings] = []
+    baselines: list[Annotated[SerializeAsAny[BaselineSettings], AfterValidator(_of_its_kind)]] = []
     regimes: list[str]
     seeds: list[int]
     example_seeds: list[int]
     prompts: dict[str, PromptSettings]
-    constraints: list[str] = [UNCONSTRAINED]
+    constraints: list[Literal["none", "syntax", "source"]] = [UNCONSTRAINED]
     training_sizes: list[str] = [ALL_DOCUMENTS]
     splits: list[str]
     training: TrainingSettings
@@ -131,6 +158,9 @@ class TargetFact(_TaskFact):
 class TaggingFact(_TaskFact):
     split: str
     spans: int
+    overlapping: int
+    off_token_edges: int
+    across_sentences: int
     ceiling: float
 
 
@@ -157,7 +187,7 @@ class Part(Described):
     tagging: list[TaggingFact] = []
 
 
-class StatisticsSettings(Described):
+class StatisticsSettings(BaseModel):
     resamples: PositiveInt
     randomisations: PositiveInt
     margin: float

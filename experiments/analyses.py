@@ -33,6 +33,7 @@ def _regimes(where: dict[str, list[str]]) -> dict[str, list[str]]:
     )
 
 
+PublicationName = Annotated[str, one_of("publication", PUBLICATIONS)]
 AxisName = Annotated[str, one_of("axis", AXES)]
 # A training size is written as a number.
 Value = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
@@ -110,5 +111,5 @@ class Analyses(Section):
     statistics: Statistics = Statistics()
     contrasts: list[ContrastRule] | None = None
     tables: dict[Annotated[str, AfterValidator(_file_name)], TableRule] = {}
-    published: Annotated[str, one_of("publication", PUBLICATIONS)] | None = None
+    published: PublicationName | None = None
     slurm: Site | None = None

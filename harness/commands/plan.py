@@ -49,9 +49,8 @@ def plan(
     if quick:
         return planned
     jobs, missing = _jobs_at_hand(suite, data, precision)
-    return _surveyed(
-        replace(planned, missing=missing), jobs, open_folders(suite.name, out, store)[1]
-    )
+    _, kept = open_folders(suite.name, out, store)
+    return _surveyed(replace(planned, missing=missing), jobs, kept)
 
 
 def _jobs_at_hand(

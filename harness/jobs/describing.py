@@ -61,8 +61,7 @@ def describe_runs(
         if job := job_of.get(run):
             fields = {"run": job.stored(store), "adapter": job.needs, "job": job.key}
             fields |= {"concurrency": None, **job.served}
-            if run.adapter:
-                fields["adapter_id"] = run.adapter.id
+            fields["adapter_id"] = run.adapter and run.adapter.id
             if job.needs and job.key in to_do:
                 fields["inputs"] = job.inputs
         else:  # Its data is absent.

@@ -144,12 +144,8 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
         journal = kept and kept / f"{key_of(self._with_weights(adapter))}.jsonl"
         answers = Answers(len(prompts), journal, check, update)
         requests = Requests(prompts, encoder.limit, adapter, grammars, answers.done, answers.expect)
-        return [
-            replace(done, prompt_tokens=len(prompt))
-            for done, prompt in zip(
-                answers.collect(loaded.generate(requests)), prompts, strict=True
-            )
-        ]
+        answered = zip(answers.collect(loaded.generate(requests)), prompts, strict=True)
+        return [replace(done, prompt_tokens=len(prompt)) for done, prompt in answered]
 
     def _with_weights(self, adapter: Adapter | None) -> dict[str, Any]:
         return self.inputs | {"adapter": adapter and adapter.digest}

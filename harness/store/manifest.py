@@ -1,14 +1,16 @@
 """study.json: which stored runs make up a study. With the store, it is all that a report needs."""
 
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import AfterValidator, BaseModel, Field, model_validator
 
-from ...analysis.conditions import Condition
+from ...analysis.conditions import Condition, TableSpec
 from ...analysis.study import StudyDescription
 from ...corpora import SpanrefError
+from ...experiments.analyses import PublicationName, TableRule
 from .records import Inputs, Trained
 from .store import Store
 from .versions import read_stored
@@ -49,11 +51,20 @@ class RunEntry(BaseModel):
         return next((key for key in (self.run, self.job) if key and store.has("runs", key)), None)
 
 
+def _as_declared(table: TableSpec) -> TableSpec:
+    TableRule.model_validate({key: value for key, value in asdict(table).items() if value})
+    if "study" not in table.where:
+        raise ValueError("its `where` lacks `study`")
+    return table
+
+
 class Manifest(StudyDescription):
     """`store` is relative to the file."""
 
     store: str
     runs: list[RunEntry]
+    published: PublicationName | None
+    tables: dict[str, Annotated[TableSpec, AfterValidator(_as_declared)]]
 
     @model_validator(mode="after")
     def _refers_to_what_it_has(self) -> Self:
@@ -69,6 +80,9 @@ class Manifest(StudyDescription):
                     raise ValueError(f"runs[{number}].conditions: `parts` does not have {place}")
             if entry.run and not self.corpus_of(entry.at).key:
                 raise ValueError(f"runs[{number}].run: `parts` has no key for its corpus")
+        for name, part in self.parts.items():
+            if any(fact["task"] not in part.settings.tasks for fact in part.splits):
+                raise ValueError(f"parts.{name}.splits: it has a task that `settings` lacks")
         conditions = {at for entry in self.runs for at in entry.conditions}
         for number, contrast in enumerate(self.contrasts):
             if not {contrast.a, contrast.b} <= conditions:
@@ -96,9 +110,7 @@ def open_folders(name: str, out: str | Path | None, root: str | Path | None) -> 
     # In a store from before the notes, only the last manifest links runs to a deleted adapter.
     with suppress(SpanrefError):
         for entry in read_stored(folder / MANIFEST, Manifest).runs:
-            if entry.adapter and entry.run and not store.trained(entry.adapter):
-                if not store.has("runs", entry.run):
-                    continue
-                if digest := store.run_record(entry.run).inputs.get("adapter"):
-                    store.recalled[entry.adapter] = Trained(weights_sha256=digest)
+            run = entry.adapter and not store.trained(entry.adapter) and entry.finished_run(store)
+            if entry.adapter and run and (digest := store.run_record(run).inputs.get("adapter")):
+                store.recalled[entry.adapter] = Trained(weights_sha256=digest)
     return folder, store
