@@ -7,6 +7,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import product
 from typing import Any
 
@@ -132,20 +133,27 @@ def conditions_of(study: Study) -> list[Condition]:
 
 
 def _model_runs(study: Study) -> Iterator[PlannedRun]:
+    @cache
+    def digests(task: str, split: str, system: str, prompt: str, regime: str) -> list[str]:
+        """Of the settings behind an adapter, a question and a run. Formats share them."""
+        learned = [study.tasks[task].training_side(), study.model(system), study.prompts[prompt]]
+        if regime == FINE_TUNED:
+            learned.append(study.training)
+        scored = study.tasks[task].scored_side(split)
+        asked = [learned, scored, study.generation.max_new_tokens]
+        return [_digest(learned), _digest(asked), _digest([asked, study.generation])]
+
     axes = [*axes_in("decoding"), *axes_in("study", "prompting")]
     for model_at in _grid(study, axes, {"system": [model.name for model in study.models]}):
-        task, model = study.tasks[model_at.task], study.model(model_at.system)
-        learned = [task.training_side(), model, study.prompts[model_at.prompt]]
-        if model_at.regime == FINE_TUNED:
-            learned.append(study.training)
-        asked = [learned, task.scored_side(model_at.split), study.generation.max_new_tokens]
+        variant, asked, served = digests(
+            *model_at.on(("task", "split", "system", "prompt", "regime"))
+        )
         grounders = tuple(study.grounders_of(model_at.format))
-        served = _digest([asked, study.generation])
-        run = PlannedRun(model_at, grounders, model, _digest(asked), served)
+        run = PlannedRun(model_at, grounders, study.model(model_at.system), asked, served)
         if model_at.regime == FINE_TUNED:
             for at, seed in product(_grid(study, axes_in("training"), {}, model_at), study.seeds):
                 tuned = replace(run, at=at, seed=seed)
-                yield replace(tuned, adapter=PlannedAdapter(tuned.setting, seed, _digest(learned)))
+                yield replace(tuned, adapter=PlannedAdapter(tuned.setting, seed, variant))
         elif shots(model_at.regime):
             yield from (replace(run, example_seed=seed) for seed in study.example_seeds)
         else:

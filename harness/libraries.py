@@ -3,6 +3,7 @@
 import os
 import platform
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from importlib import import_module, metadata
 from importlib.util import find_spec
 from typing import Any
@@ -55,6 +56,8 @@ def cpu_environment(libraries: Collection[str]) -> dict[str, Any]:
 
 
 def versions(libraries: Collection[str]) -> dict[str, str]:
-    installed = {item.name: item.version for item in metadata.distributions()}
-    found = sorted({"spanref", *libraries} & installed.keys())
-    return {"python": platform.python_version(), **{name: installed[name] for name in found}}
+    found = {"python": platform.python_version()}
+    for name in sorted({"spanref", *libraries}):
+        with suppress(metadata.PackageNotFoundError):
+            found[name] = metadata.version(name)
+    return found
