@@ -81,9 +81,8 @@ def to_latex(table: Table) -> str:
         text = re.sub(r"(?<![\w-])-(?=\d)", "−", text) if number >= table.names else text
         return rf"\textit{{{_latex(text)}}}" if number in table.published_columns else _latex(text)
 
-    caption = " ".join(
-        [f"{table.title}.", *([f"{table.subject}."] * bool(table.fixed)), *table.notes]
-    )
+    subject = [f"{table.subject}."] if table.fixed else []
+    caption = " ".join([f"{table.title}.", *subject, *table.notes])
     return "\n".join(
         [
             r"% Needs \usepackage{booktabs}",

@@ -69,12 +69,12 @@ def _checked(content: Content, catalogue: Catalogue, unmatched: list[str]) -> Su
     except ValidationError as error:
         raise SpanrefError(_first_fault(error, content, file)) from None
     members = [_checked(part, catalogue, unmatched) for part in content.get("parts", ())]
-    own: list[str] = []
+    top_level: list[str] = []
     try:
-        suite = assemble(heading, members, own)
+        suite = assemble(heading, members, top_level)
     except SpanrefError as error:
         raise SpanrefError(f"{file}: {error}") from None
-    unmatched += [f"{file}: {fault}" for fault in own]
+    unmatched += [f"{file}: {fault}" for fault in top_level]
     return suite
 
 
@@ -98,7 +98,7 @@ def _place_of(keys: Sequence[str | int], content: Any, place: str) -> str:
     """Where the deepest of `keys` that the content has was written."""
     for key in keys:
         if isinstance(content, dict) and key in content:
-            place = getattr(next(own for own in content if own == key), "place", place)
+            place = getattr(next(written for written in content if written == key), "place", place)
         elif not (isinstance(content, list) and isinstance(key, int)):
             break
         content = content[key]  # pyright: ignore[reportArgumentType, reportCallIssue]

@@ -114,9 +114,9 @@ def _in_each_grid(content: Content, change: Content, needed: Sequence[str]) -> C
     if "parts" in content:
         return content | {"parts": [_in_each_grid(p, change, needed) for p in content["parts"]]}
     if "formats" in change:
-        own = content.get("grounders", {})
+        by_format = content.get("grounders", {})
         content = content | {
-            "grounders": {f: own[f] for f in own if f in as_list(change["formats"])}
+            "grounders": {f: by_format[f] for f in by_format if f in as_list(change["formats"])}
         }
     if "prompts" in change:
         content = {"prompts": {"default": {}}} | content

@@ -55,8 +55,8 @@ class Decoding(Section):
 
 
 def _fitting(grounders: dict[str, list[str]]) -> dict[str, list[str]]:
-    for name, own in grounders.items():
-        for grounder in own:
+    for name, names in grounders.items():
+        for grounder in names:
             pipeline_for(get_format(name), grounder)
     return grounders
 
@@ -102,7 +102,10 @@ class Study(Analyses):
             raise SpanrefError("formats: this key is required")
         if self.training_sizes != [ALL_DOCUMENTS] and not self.trains():
             raise SpanrefError("`training_sizes` needs a baseline or the fine-tuned regime")
-        systems = [*(model.name for model in self.models), *{own.system for own in self.imported}]
+        systems = [
+            *(model.name for model in self.models),
+            *{entry.system for entry in self.imported},
+        ]
         systems += [baseline.name for baseline in self.baselines]
         distinct([f"the model {name!r}" for name in systems])
         self._check_servers()
@@ -145,14 +148,14 @@ class Study(Analyses):
             "prompt": self.prompts,
             "format": self.formats,
         }
-        for number, own in enumerate(self.imported):
-            if own.task is None and len(self.tasks) > 1:
+        for number, entry in enumerate(self.imported):
+            if entry.task is None and len(self.tasks) > 1:
                 raise SpanrefError(f"imported[{number}]: name its `task`")
             for axis, values in known.items():
-                if (value := getattr(own, axis)) is not None and value not in values:
+                if (value := getattr(entry, axis)) is not None and value not in values:
                     fault = unknown(f"{axis} in this study", value, values)
                     raise SpanrefError(f"imported[{number}]: {fault}")
-        runs = [own.model_dump(exclude={"path", "fields"}) for own in self.placed_imports()]
+        runs = [entry.model_dump(exclude={"path", "fields"}) for entry in self.placed_imports()]
         for number, run in enumerate(runs):
             if run in runs[:number]:
                 raise SpanrefError(
@@ -162,13 +165,13 @@ class Study(Analyses):
     def placed_imports(self) -> list[Imported]:
         """With the defaults filled in."""
         return [
-            own.model_copy(
+            entry.model_copy(
                 update={
-                    "task": own.task or next(iter(self.tasks)),
-                    "prompt": own.prompt or next(iter(self.prompts)),
+                    "task": entry.task or next(iter(self.tasks)),
+                    "prompt": entry.prompt or next(iter(self.prompts)),
                 }
             )
-            for own in self.imported
+            for entry in self.imported
         ]
 
     def model(self, name: str) -> Model:

@@ -99,7 +99,8 @@ def _rules(heading: Analyses) -> list[ContrastRule]:
         ContrastRule(a={"format": a}, b={"format": b}, family="all pairs")
         for a, b in combinations(heading.formats, 2)
     ] + [
-        ContrastRule(a={}, b={"system": own.name}, family="baselines") for own in heading.baselines
+        ContrastRule(a={}, b={"system": tagger.name}, family="baselines")
+        for tagger in heading.baselines
     ]
 
 

@@ -77,8 +77,8 @@ def _load(study: Study, name: str, data: DataFolders) -> TaskData:
     if isinstance(development, CorpusFile):
         development = read("test", "development", None, development)
     elif development is None:
-        own = relabelled(read_development(task.corpus, data), "development")
-        development = own or max(1, len(train) // 10)
+        published = relabelled(read_development(task.corpus, data), "development")
+        development = published or max(1, len(train) // 10)
     if isinstance(development, list):
         splits = split_corpus(train, 0, task.confirmation, task.split_seed)
         splits["development"] = shuffled(development, task.split_seed)

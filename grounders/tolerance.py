@@ -33,10 +33,12 @@ def locate(
     found = [Located(own) for own in rule(query, candidates, copy)]
     folds = [fold for fold in FOLDS if fold in tolerances]
     # Each alone first, so that the credit goes to the least that was needed.
-    attempts = [(fold, [fold]) for fold in folds] + [(COMBINED, folds)] * (len(folds) > 1)
-    for name, own in attempts:
+    attempts = [(fold, [fold]) for fold in folds]
+    if len(folds) > 1:
+        attempts.append((COMBINED, folds))
+    for name, used in attempts:
         if not all(item.locations for item in found):
-            _recover(found, candidates, _ground_folded(rule, own, query, candidates, copy), name)
+            _recover(found, candidates, _ground_folded(rule, used, query, candidates, copy), name)
     return [_with_suffix(item, query.text) for item in found] if "suffix" in tolerances else found
 
 

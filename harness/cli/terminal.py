@@ -60,8 +60,8 @@ def _figure_rows(figures: Mapping[str, Any]) -> Iterator[list[str]]:
             yield [key.replace("_", " "), _shown(value)]
         elif value and key != "examples":
             yield [key.replace("_", " "), ""]
-            for name, own in value.items():
-                yield [f"  {name if key == 'labels' else name.replace('_', ' ')}", _shown(own)]
+            for name, item in value.items():
+                yield [f"  {name if key == 'labels' else name.replace('_', ' ')}", _shown(item)]
 
 
 def _shown(value: object) -> str:

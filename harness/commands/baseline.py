@@ -33,8 +33,10 @@ class BaselineResult:
     inexpressible: dict[str, int]
 
     def as_dict(self) -> dict[str, Any]:
-        own = {"illegal_transitions": self.illegal_transitions, "inexpressible": self.inexpressible}
-        return self.score.as_dict() | own
+        return self.score.as_dict() | {
+            "illegal_transitions": self.illegal_transitions,
+            "inexpressible": self.inexpressible,
+        }
 
 
 def baseline(

@@ -76,8 +76,13 @@ def check_format(
         faults,
         unit,
         evaluate_gold(documents, fmt, labels, grounder=grounder, window=window).score.recall,
-        fmean(sum(size(fmt.instruction(q)) + size(fmt.show(q)) for q in own) for _, own in asked),
-        fmean(sum(size(fmt.serialise(q, gold_within(d, q))) for q in own) for d, own in asked),
+        fmean(
+            sum(size(fmt.instruction(q)) + size(fmt.show(q)) for q in queries)
+            for _, queries in asked
+        ),
+        fmean(
+            sum(size(fmt.serialise(q, gold_within(d, q))) for q in queries) for d, queries in asked
+        ),
     )
 
 

@@ -58,7 +58,7 @@ def predicted_runs(
         if alike := unmatched_spellings(others, chosen):
             log.warning(
                 f"{file}: predicted and gold labels differ only in spelling: {alike}. They count "
-                "as different labels, unless you --rename them."
+                "as different labels, unless you --rename the corpus's."
             )
         if others and not labels:
             left_out = listing(f"{label} ({times})" for label, times in others.most_common())

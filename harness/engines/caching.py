@@ -32,14 +32,16 @@ class _RoomyLayer(DynamicLayer):
             self._room[1][:, :, start:end] = value_states
         else:
             joined = super().update(key_states, value_states)
-            self._room = tuple(functional.pad(own, (0, 0, 0, _SPARE_TOKENS)) for own in joined)
-        self.keys, self.values = keys, values = [own[:, :, :end] for own in self._room]
+            self._room = tuple(
+                functional.pad(tensor, (0, 0, 0, _SPARE_TOKENS)) for tensor in joined
+            )
+        self.keys, self.values = keys, values = [tensor[:, :, :end] for tensor in self._room]
         return keys, values
 
     def reorder_cache(self, beam_idx: Any) -> None:
         end = self.get_seq_length()
-        self._room = tuple(own.index_select(0, beam_idx) for own in self._room)
-        self.keys, self.values = (own[:, :, :end] for own in self._room)
+        self._room = tuple(tensor.index_select(0, beam_idx) for tensor in self._room)
+        self.keys, self.values = (tensor[:, :, :end] for tensor in self._room)
 
 
 def roomy_cache() -> Cache:

@@ -63,7 +63,10 @@ _GARBAGE = [
 def faults_of(pipeline: Pipeline) -> dict[str, str | None]:
     """By check: its first fault, or None."""
     checks: dict[str, Callable[[], Iterator[str]]] = {
-        **{name: partial(_round_trips, pipeline, own) for name, own in _DOCUMENTS.items()},
+        **{
+            name: partial(_round_trips, pipeline, documents)
+            for name, documents in _DOCUMENTS.items()
+        },
         "overlapping and repeated spans": partial(_hard_spans, pipeline),
         "malformed output": partial(_malformed, pipeline),
     }
@@ -94,17 +97,17 @@ def _targets(pipeline: Pipeline, document: Document) -> Iterator[tuple[Query, li
 def _spans(pipeline: Pipeline, query: Query, output: str) -> set[Span]:
     parsed = pipeline.parse(query, output)
     located = zip(parsed.candidates, pipeline.locate(query, parsed), strict=True)
-    return {Span(*at, item.label) for item, (own, _) in located for at in own}
+    return {Span(*at, item.label) for item, (places, _) in located for at in places}
 
 
 def _round_trips(pipeline: Pipeline, documents: list[Document]) -> Iterator[str]:
-    for query, gold, target in (own for d in documents for own in _targets(pipeline, d)):
+    for query, gold, target in (case for d in documents for case in _targets(pipeline, d)):
         if not (pipeline.fmt.instruction(query).strip() and pipeline.fmt.show(query).strip()):
             yield "its instruction, or the input as it shows it, is empty"
         if not pipeline.parse(query, target).fully_parsed:
             yield f"its own target {target!r} is not fully parsed"
         if (found := _spans(pipeline, query, target)) != set(gold):
-            wanted, got = ([tuple(span) for span in sorted(own)] for own in (gold, found))
+            wanted, got = ([tuple(span) for span in sorted(spans)] for spans in (gold, found))
             yield f"in {query.text!r}, the target {target!r} gives {got}, not {wanted}"
 
 
@@ -116,7 +119,7 @@ def _hard_spans(pipeline: Pipeline) -> Iterator[str]:
 
 
 def _malformed(pipeline: Pipeline) -> Iterator[str]:
-    for query, _, target in (own for d in (_PLAIN, _HARD) for own in _targets(pipeline, d)):
+    for query, _, target in (case for d in (_PLAIN, _HARD) for case in _targets(pipeline, d)):
         cuts = [target[:at] for at in range(len(target))]
         gaps = [target[:at] + target[at + 1 :] for at in range(len(target))]
         relabelled = target.replace("DISEASE", "OTHER")
@@ -133,7 +136,7 @@ def _out_of_bounds(pipeline: Pipeline, query: Query, output: str) -> Iterator[st
 
 def _grammar(pipeline: Pipeline, constraint: str) -> Iterator[str]:
     chance, fmt = random.Random(13), pipeline.fmt
-    for document in (document for own in _DOCUMENTS.values() for document in own):
+    for document in (document for group in _DOCUMENTS.values() for document in group):
         for query, _, target in _targets(pipeline, document):
             grammar = fmt.grammar(query, constraint) or ""
             if not (conforms(grammar, target) or conforms(grammar, target.strip())):

@@ -29,7 +29,8 @@ class Prompter:
             f"{label}: {self.definitions[label]}" if self.definitions[label] else label
             for label in query.labels
         )
-        own = self.fmt.english_instruction if self.prompt.language == "en" else self.fmt.instruction
-        instruction = self.prompt.instructions.get(self.fmt.name, own(query))
+        in_english = self.prompt.language == "en"
+        built_in = self.fmt.english_instruction if in_english else self.fmt.instruction
+        instruction = self.prompt.instructions.get(self.fmt.name, built_in(query))
         text = self.fmt.show(query)
         return self.prompt.wording.format(labels=labels, format=instruction, text=text)

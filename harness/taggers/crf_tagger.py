@@ -32,16 +32,16 @@ def short_shape(word: str) -> str:
 
 def features(words: Sequence[str], groups: Collection[str], phrases: Phrases) -> list[list[str]]:
     """Leaving a group out also removes it from the neighbours' features."""
-    found = [["bias", *_own(word, groups)] for word in words]
+    found = [["bias", *_as_centre(word, groups)] for word in words]
     if "context" in groups:
         shown = [[*_as_neighbour(word, groups)] for word in words]
-        for at, own in enumerate(found):
+        for at, of_word in enumerate(found):
             for step in _NEIGHBOURS:
                 theirs = shown[at + step] if 0 <= at + step < len(words) else ["edge"]
-                own += [f"{step:+d} {feature}" for feature in theirs]
+                of_word += [f"{step:+d} {feature}" for feature in theirs]
     if "gazetteer" in groups:
-        for own, tag in zip(found, phrases.tags(words), strict=True):
-            own.append(f"gazetteer {tag}")
+        for of_word, tag in zip(found, phrases.tags(words), strict=True):
+            of_word.append(f"gazetteer {tag}")
     return found
 
 
@@ -54,14 +54,18 @@ def _as_neighbour(word: str, groups: Collection[str]) -> Iterator[str]:
         yield "title case"
 
 
-def _own(word: str, groups: Collection[str]) -> Iterator[str]:
+def _as_centre(word: str, groups: Collection[str]) -> Iterator[str]:
     yield from _as_neighbour(word, groups)
     if "suffix" in groups:
         yield f"last two {word[-2:]}"
-        yield from ["apostrophe"] * ("'" in word or "’" in word)
+        if "'" in word or "’" in word:
+            yield "apostrophe"
     if "shape" in groups:
         yield from (f"shape {shape(word)}", f"length {min(len(word), 12)}")
-        yield from ["upper case"] * word.isupper() + ["digits"] * word.isdigit()
+        if word.isupper():
+            yield "upper case"
+        if word.isdigit():
+            yield "digits"
     if "short-shape" in groups:
         yield f"short shape {short_shape(word)}"
 

@@ -55,7 +55,9 @@ class TokenClassifier:
         self._windower, self.size = Windower(self._tokenizer, size), size
 
     def train(self, texts: Sequence[Text], seed: int, update: Update) -> Tag:
-        labels = sorted({span.label for text in texts for own in text for span in own.spans})
+        labels = sorted(
+            {span.label for text in texts for sentence in text for span in sentence.spans}
+        )
         tags = [OUTSIDE, *(f"{prefix}-{label}" for label in labels for prefix in "BI")]
         transformers.set_seed(seed)
         model = self._load(len(tags))
@@ -105,8 +107,14 @@ class TokenClassifier:
         return arguments
 
     def _examples(self, text: Text, tags: list[str]) -> Iterator[dict[str, list[int]]]:
-        gold = [tags.index(tag) for own in text for tag in encode_tags(own.spans, len(own.words))]
-        for window in self._windower.windows([word for own in text for word in own.words]):
+        gold = [
+            tags.index(tag)
+            for sentence in text
+            for tag in encode_tags(sentence.spans, len(sentence.words))
+        ]
+        for window in self._windower.windows(
+            [word for sentence in text for word in sentence.words]
+        ):
             labels = [_NO_LOSS] * len(window.ids)
             for word, head in enumerate(window.heads, window.first):
                 labels[head] = gold[word]
@@ -117,23 +125,23 @@ class TokenClassifier:
     ) -> list[list[list[str]]]:
         tagged = []
         for text, scores in zip(texts, self._scores(model, texts, update), strict=True):
-            edges = pairwise([0, *accumulate(len(own.words) for own in text)])
+            edges = pairwise([0, *accumulate(len(sentence.words) for sentence in text)])
             tagged.append([viterbi.decode(scores[start:end]) for start, end in edges])
         return tagged
 
     @torch.inference_mode()
     def _scores(self, model: Any, texts: Sequence[Text], update: Update) -> list[Any]:
         """Each word's come from the window in which it is farthest from an edge."""
-        words = [[word for own in text for word in own.words] for text in texts]
-        scores = [np.zeros((len(own), model.config.num_labels)) for own in words]
-        margins = [np.full(len(own), -1) for own in words]
-        pending = [(n, w) for n, own in enumerate(words) for w in self._windower.windows(own)]
+        words = [[word for sentence in text for word in sentence.words] for text in texts]
+        scores = [np.zeros((len(text), model.config.num_labels)) for text in words]
+        margins = [np.full(len(text), -1) for text in words]
+        pending = [(n, w) for n, text in enumerate(words) for w in self._windower.windows(text)]
         pending.sort(key=lambda item: -len(item[1].ids))
         done = 0
         while done < len(pending):
             batch = pending[done : done + max(1, _TOKENS_AT_ONCE // len(pending[done][1].ids))]
-            padded = self._tokenizer.pad({"input_ids": [own.ids for _, own in batch]})
-            tensors = {key: torch.tensor(own, device=model.device) for key, own in padded.items()}
+            padded = self._tokenizer.pad({"input_ids": [window.ids for _, window in batch]})
+            tensors = {key: torch.tensor(rows, device=model.device) for key, rows in padded.items()}
             logits = model(**tensors).logits.float().cpu().numpy()
             if not np.isfinite(logits).all():
                 raise SpanrefError("training diverged: lower the encoder's learning_rate")
