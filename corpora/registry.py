@@ -10,6 +10,7 @@ import inspect
 import logging
 import pkgutil
 import re
+from collections.abc import Callable
 from functools import cache, cached_property
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -53,6 +54,15 @@ class Registry(Generic[T]):
             if earlier.file != origin.file or earlier.code is origin.code:
                 raise SpanrefError(f"the {self.kind} {name!r} is already registered")
         self._entries[name] = entry, origin
+
+    def decorator(self, name: str) -> Callable[[Any], Any]:
+        """Adds what it decorates under `name`, and leaves it unchanged."""
+
+        def register(entry: T) -> T:
+            self.add(name, entry)
+            return entry
+
+        return register
 
     def get(self, name: str) -> T:
         self._import_built_in(name)

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ..corpora.errors import SpanrefError, unknown
+from ..corpora.errors import SpanrefError, prefixed, unknown
 from ..corpora.files import read_text
 from ..corpora.plugins import load_plugin
 from .catalogue import Catalogue
@@ -70,10 +70,8 @@ def _checked(content: Content, catalogue: Catalogue, unmatched: list[str]) -> Su
         raise SpanrefError(_first_fault(error, content, file)) from None
     members = [_checked(part, catalogue, unmatched) for part in content.get("parts", ())]
     top_level: list[str] = []
-    try:
+    with prefixed(str(file)):
         suite = assemble(heading, members, top_level)
-    except SpanrefError as error:
-        raise SpanrefError(f"{file}: {error}") from None
     unmatched += [f"{file}: {fault}" for fault in top_level]
     return suite
 

@@ -14,12 +14,7 @@ ENGINES: Registry[type[Engine]] = Registry("engine", __name__.rpartition(".")[0]
 
 def register_engine(name: str) -> Callable[[E], E]:
     """Register a class of engine, for `generation.engine`."""
-
-    def register(engine: E) -> E:
-        ENGINES.add(name, engine)
-        return engine
-
-    return register
+    return ENGINES.decorator(name)
 
 
 def choose_engine(name: str) -> str:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from ...corpora import SpanrefError
+from ...corpora.errors import prefixed
 from ...corpora.jsonl import predictions_as_jsonl
 from ...corpora.sentences import sentences_of
 from ...experiments.jobs import PlannedRun
@@ -91,10 +91,8 @@ class TaggerRun(Job[PlannedRun]):
             write_stored(out / RECORD, record)
 
     def _texts(self) -> list[Text]:
-        try:
+        with prefixed(f"task {self.planned.at.task!r}"):
             return training_texts(self.data.training(self.planned.at.training_size))
-        except SpanrefError as error:
-            raise SpanrefError(f"task {self.planned.at.task!r}: {error}") from None
 
     def _training_digest(self) -> str:
         return digest([[(s.words, s.spans) for s in text] for text in self._texts()])

@@ -16,9 +16,4 @@ EXAMPLE_CHOOSERS: Registry[Chooser] = Registry(
 
 def register_example_chooser(name: str) -> Callable[[Chooser], Chooser]:
     """Register a way of choosing examples, for a prompt's `examples`."""
-
-    def register(chooser: Chooser) -> Chooser:
-        EXAMPLE_CHOOSERS.add(name, chooser)
-        return chooser
-
-    return register
+    return EXAMPLE_CHOOSERS.decorator(name)

@@ -56,12 +56,7 @@ TAGGERS: Registry[type[Tagger]] = Registry("tagger", __name__.rpartition(".")[0]
 
 def register_tagger(kind: str) -> Callable[[T], T]:
     """Register a class of tagger, for a study's `baselines`."""
-
-    def register(tagger: T) -> T:
-        TAGGERS.add(kind, tagger)
-        return tagger
-
-    return register
+    return TAGGERS.decorator(kind)
 
 
 def _rebuilt(settings: dict[str, Any]) -> Tagger:
