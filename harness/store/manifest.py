@@ -23,7 +23,8 @@ class RunEntry(BaseModel):
     """A planned run, with a condition for each of its grounders.
 
     `run` and `adapter` are keys in the store, and `job` that of its workspace. A run that waits
-    for its adapter has the `inputs` from which its key will follow.
+    for its adapter has the `inputs` from which its key will follow. One whose settings are chosen
+    on development data has `options`: the run that it would be under each choice.
     """
 
     id: str
@@ -39,6 +40,7 @@ class RunEntry(BaseModel):
     engine: str | None = None
     concurrency: int | None = None
     draft_tokens: int | None = None
+    options: list["RunEntry"] = []
 
     @property
     def at(self) -> Condition:
@@ -65,6 +67,10 @@ class Manifest(StudyDescription):
     runs: list[RunEntry]
     published: PublicationName | None
     tables: dict[str, Annotated[TableSpec, AfterValidator(_as_declared)]]
+
+    def entries(self) -> list[RunEntry]:
+        """Its runs, and all their options."""
+        return [entry for run in self.runs for entry in (run, *run.options)]
 
     @model_validator(mode="after")
     def _refers_to_what_it_has(self) -> Self:
@@ -98,7 +104,7 @@ def read_manifest(folder: Path) -> tuple[Manifest, Store]:
     store = Store((folder / manifest.store).resolve())
     if not store.root.is_dir():
         raise SpanrefError(f"{folder / MANIFEST}: its store, {store.root}, is missing")
-    for entry in manifest.runs:
+    for entry in manifest.entries():
         entry.run = entry.finished_run(store)
     return manifest, store
 
@@ -109,7 +115,7 @@ def open_folders(name: str, out: str | Path | None, root: str | Path | None) -> 
     store = Store(Path(root or Path(_DEFAULT_FOLDER if out is None else out) / "store"))
     # In a store from before the notes, only the last manifest links runs to a deleted adapter.
     with suppress(SpanrefError):
-        for entry in read_stored(folder / MANIFEST, Manifest).runs:
+        for entry in read_stored(folder / MANIFEST, Manifest).entries():
             run = entry.adapter and not store.trained(entry.adapter) and entry.finished_run(store)
             if entry.adapter and run and (digest := store.run_record(run).inputs.get("adapter")):
                 store.recalled[entry.adapter] = Trained(weights_sha256=digest)

@@ -44,12 +44,28 @@ class JobRecord(BaseModel):
     seconds: float | None
 
 
-class AdapterRecord(JobRecord):
+class Losses(BaseModel):
+    """`losses` has one for each step. The development loss is by the step that ended an epoch."""
+
+    losses: list[float]
+    development_losses: dict[int, float] = {}
+    development_examples: int = 0
+
+
+class Divergence(Losses):
+    """Training that broke down after these losses. The same job is not tried again."""
+
+    id: str
+
+
+class AdapterRecord(JobRecord, Losses):
+    """`kept_step` is given where the weights are those of the best epoch."""
+
     examples: int
     prompt_tokens: int
     target_tokens: int
     examples_a_pass: int = 1
-    losses: list[float]
+    kept_step: int | None = None
     weights_sha256: str
 
     @property

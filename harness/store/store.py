@@ -13,7 +13,16 @@ from ...corpora import Document, Layout, SpanrefError, read_corpus
 from ...corpora.jsonl import as_jsonl
 from .files import SCRATCH, rename_durably, write_atomically
 from .keys import file_digest, key_of
-from .records import DOCUMENTS, RECORD, WEIGHTS, AdapterRecord, CorpusRecord, RunRecord, Trained
+from .records import (
+    DOCUMENTS,
+    RECORD,
+    WEIGHTS,
+    AdapterRecord,
+    CorpusRecord,
+    Divergence,
+    RunRecord,
+    Trained,
+)
 from .versions import read_stored, write_stored
 
 Kind = Literal["adapters", "runs", "corpora"]
@@ -102,6 +111,17 @@ class Store:
         if trained := self.trained(key):
             self._note(key).parent.mkdir(exist_ok=True)
             write_stored(self._note(key), trained)
+
+    def divergence(self, key: str) -> Divergence | None:
+        note = self.divergence_note(key)
+        return read_stored(note, Divergence) if note.is_file() else None
+
+    def note_divergence(self, key: str, divergence: Divergence) -> None:
+        self.divergence_note(key).parent.mkdir(exist_ok=True)
+        write_stored(self.divergence_note(key), divergence)
+
+    def divergence_note(self, key: str) -> Path:
+        return self.root / "diverged" / f"{key}.json"
 
     def keep_corpus(self, documents: Sequence[Document]) -> str:
         content = as_jsonl(documents)
