@@ -17,7 +17,7 @@ EXAMPLES = 40
 def stock(chat: Any, examples: list[Any], settings: Any, folder: str, recompute: bool) -> Any:
     from datasets import Dataset
     from peft import LoraConfig
-    from spanref.harness.models.hardware import device, precision
+    from spanref.harness.models.hardware import auto_precision, device
     from spanref.harness.models.weights import load_base
     from spanref.harness.training.trainer import _CHECKPOINTING
     from transformers import PrinterCallback, set_seed
@@ -39,7 +39,7 @@ def stock(chat: Any, examples: list[Any], settings: Any, folder: str, recompute:
         warmup_steps=settings.warmup,
         completion_only_loss=True,
         use_cpu=device() == "cpu",
-        bf16=precision() == "bfloat16",
+        bf16=auto_precision() == "bfloat16",
         logging_steps=1,
         save_strategy="no",
         report_to="none",
@@ -54,7 +54,7 @@ def stock(chat: Any, examples: list[Any], settings: Any, folder: str, recompute:
         target_modules="all-linear",
     )
     trainer = SFTTrainer(
-        load_base(chat.files, nf4=True),
+        load_base(chat.files, auto_precision(), nf4=True),
         arguments,
         train_dataset=Dataset.from_list(rows),
         processing_class=chat.tokenizer,
@@ -70,7 +70,7 @@ def measure(data: str, trainer: str) -> tuple[Measured, int]:
     from spanref.harness.training.trainer import train_adapter
 
     examples = job.encoder.examples()[:EXAMPLES]
-    given = job.chat, examples, job.study.training
+    given = job.chat, examples, job.study.training, job.precision
     with tempfile.TemporaryDirectory() as folder:
         if trainer == "spanref":
             found = timed(

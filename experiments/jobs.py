@@ -139,6 +139,8 @@ def _model_runs(study: Study) -> Iterator[PlannedRun]:
         learned = [study.tasks[task].training_side(), study.model(system), study.prompts[prompt]]
         if regime == FINE_TUNED:
             learned.append(study.training)
+        if study.precision != "auto":
+            learned.append(study.precision)
         scored = study.tasks[task].scored_side(split)
         asked = [learned, scored, study.generation.max_new_tokens]
         return [_digest(learned), _digest(asked), _digest([asked, study.generation])]

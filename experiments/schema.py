@@ -7,7 +7,6 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
-    PositiveInt,
     SerializeAsAny,
     ValidationInfo,
     model_validator,
@@ -20,38 +19,13 @@ from ..formats.grammar import UNCONSTRAINED
 from ..formats.pipeline import pipeline_for
 from .analyses import Analyses
 from .baselines import Baseline, baseline_from
-from .catalogue import in_catalogue
+from .generation_settings import Decoding
 from .models import ConstraintName, Imported, Model
 from .prompt_settings import FormatName, Prompt
 from .regimes import canonical_regime
-from .sections import Section, Seed, Values, as_list, distinct
+from .sections import Seed, Values, as_list, distinct
 from .task_settings import SPLITS, Task
-
-
-class Training(Section):
-    method: Literal["qlora", "lora"] = "qlora"
-    rank: int = Field(default=64, ge=1, le=512)
-    alpha: PositiveInt = 128
-    dropout: float = Field(default=0.05, ge=0, lt=1)
-    learning_rate: float = Field(default=2e-4, gt=0)
-    schedule: Literal["cosine", "linear", "constant_with_warmup"] = "cosine"
-    warmup: float = Field(default=0.03, ge=0, lt=1)
-    epochs: float = Field(default=5.0, gt=0)
-    batch_size: PositiveInt = 8
-    max_tokens: PositiveInt = 8192
-
-    keys_of_version_1 = (
-        "method rank alpha dropout learning_rate schedule warmup epochs batch_size max_tokens"
-    )
-
-
-class Decoding(Section):
-    engine: Annotated[str, in_catalogue("engines", "auto")] = "auto"
-    concurrency: PositiveInt = 32
-    max_new_tokens: PositiveInt | None = None
-    draft_tokens: int = Field(default=0, ge=0, le=32)
-
-    keys_of_version_1 = "engine concurrency max_new_tokens draft_tokens"
+from .training_settings import Training
 
 
 def _fitting(grounders: dict[str, list[str]]) -> dict[str, list[str]]:
@@ -92,6 +66,7 @@ class Study(Analyses):
     splits: Values[str] = ["test"]
     training: Training = Training()
     generation: Decoding = Decoding()
+    precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     failed_answers: Literal["stop", "count"] = "stop"
 
     @model_validator(mode="after")
@@ -102,6 +77,10 @@ class Study(Analyses):
             raise SpanrefError("formats: this key is required")
         if self.training_sizes != [ALL_DOCUMENTS] and not self.trains():
             raise SpanrefError("`training_sizes` needs a baseline or the fine-tuned regime")
+        if self.precision != "auto" and all(model.server for model in self.models):
+            raise SpanrefError(
+                "`precision` is that of language models that run here; this has none"
+            )
         systems = [
             *(model.name for model in self.models),
             *{entry.system for entry in self.imported},

@@ -120,7 +120,8 @@ def questions(chat):
 def adapters(chat, questions, tmp_path_factory):
     """Two real adapters, keyed by the answer that each was taught to give to any question."""
     needs_model()
-    from spanref.experiments.schema import Training
+    from spanref.experiments.training_settings import Training
+    from spanref.harness.models.hardware import auto_precision
     from spanref.harness.prompting.encoding import Example
     from spanref.harness.store.keys import file_digest
     from spanref.harness.store.records import WEIGHTS
@@ -134,7 +135,9 @@ def adapters(chat, questions, tmp_path_factory):
             method=method, rank=12, alpha=24, learning_rate=5e-3, epochs=60, batch_size=4
         )
         examples = [Example(prompt, chat.target_ids(answer)) for prompt in questions]
-        train_adapter(chat, examples, settings, 13, folder, lambda done, total: None)
+        train_adapter(
+            chat, examples, settings, auto_precision(), 13, folder, lambda done, total: None
+        )
         trained[answer] = Adapter(folder, file_digest(folder / WEIGHTS))
     return trained
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from ...experiments.schema import Decoding
+from ...experiments.generation_settings import Decoding
 from ..models.chat import Chat
 from ..store.store import Adapter
 
@@ -27,6 +27,7 @@ class EngineSetup:
     settings: Decoding
     longest: int
     rank: int | None
+    precision: str
 
 
 @dataclass(frozen=True)

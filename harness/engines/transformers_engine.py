@@ -24,8 +24,9 @@ class TransformersEngine(Engine):
     def __init__(self, setup: EngineSetup) -> None:
         super().__init__(setup)
         self._settings, self._plain = setup.settings, setup.chat.has_plain_attention
+        self._precision = setup.precision
         # Loaded now, so that a model that does not load fails once and not for each run.
-        self._unused_base: Any = load_base(setup.chat.files, nf4=False)
+        self._unused_base: Any = load_base(setup.chat.files, setup.precision, nf4=False)
         self._model: Any = None
         self._adapter: Adapter | None = None
 
@@ -54,7 +55,7 @@ class TransformersEngine(Engine):
         model = self._unused_base
         self.close()
         if model is None:
-            model = load_base(self._chat.files, nf4=False)
+            model = load_base(self._chat.files, self._precision, nf4=False)
         if self._plain:
             model.set_attn_implementation(PREFIXED_ATTENTION)
         if adapter is not None:

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from ...corpora import SpanrefError
-from ..models.hardware import precision, release_memory
+from ..models.hardware import release_memory
 from ..prompting.grammars import with_ending
 from ..store.store import Adapter
 from .base import Completion, Engine, EngineSetup, Requests
@@ -32,7 +32,7 @@ class VllmEngine(Engine):
         drafting |= {"num_speculative_tokens": draft_tokens}
         self._llm: Any = self._vllm.LLM(
             model=str(self.model_folder),
-            dtype=precision(),
+            dtype=setup.precision,
             # The model's own defaults may hold a repetition penalty, which punishes copying.
             generation_config="vllm",
             max_model_len=min(setup.longest + 1, setup.chat.context),

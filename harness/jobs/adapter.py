@@ -63,7 +63,8 @@ class AdapterJob(LocalModelJob[PlannedAdapter]):
 
     def do(self, loaded: None, store: Store, attempt: Attempt) -> None:
         train = with_torch(".training.trainer").train_adapter
-        given = self.chat, self.encoder.examples(), self.study.training, self.planned.seed
+        examples, seed = self.encoder.examples(), self.planned.seed
+        given = self.chat, examples, self.study.training, self.precision, seed
         # Someone who deleted only the weights has left a folder in the way.
         shutil.rmtree(store.folder("adapters", self.key), ignore_errors=True)
         with self._on_device(attempt), store.writing("adapters", self.key, attempt.folder) as out:
@@ -80,7 +81,7 @@ class AdapterJob(LocalModelJob[PlannedAdapter]):
         store.note_adapter(self.key)
 
     def _examples(self) -> _Examples:
-        name = "examples", self.planned.setting, self.planned.variant, self.data.labels
+        name = "examples", self.planned.setting, self.encoded_by
         return self.memo.get(name, self._tokenise)
 
     def _tokenise(self) -> _Examples:

@@ -47,7 +47,7 @@ class Memo:
 class Job(ABC, Generic[Planned]):
     """It holds its documents, so it can be sent to another process whatever happens to the files.
 
-    `precision` is that of the device that will do it, or None if it needs no device.
+    `precision` is what it computes in, or None if it needs no device.
     """
 
     study: Study
@@ -67,6 +67,11 @@ class Job(ABC, Generic[Planned]):
     @property
     def needs_device(self) -> bool:
         return self.precision is not None
+
+    @property
+    def follows_device(self) -> bool:
+        """Whether its precision is the device's, and not one that the study asks for."""
+        return self.needs_device
 
     @property
     def is_restricted(self) -> bool:

@@ -47,7 +47,7 @@ def gather_jobs(
 ) -> StudyJobs:
     """Makes every check that needs no model, so that a refusal comes before any training.
 
-    `precision` is given where the jobs will run on another machine.
+    `precision` is what `auto` stands for, where the jobs will run on another machine.
     """
     tasks: dict[str, dict[str, TaskData]] = {part.name: {} for part in suite.parts}
     for part in suite.parts:
@@ -78,7 +78,7 @@ def _jobs_for(
 ) -> list[Job]:
     source = run.source
     if isinstance(source, Tagger):
-        precision = (precision or hardware.precision()) if source.needs_device else None
+        precision = (precision or hardware.auto_precision()) if source.needs_device else None
         return [TaggerRun(study, run, data, memo, precision, source)]
     job = generated_run(study, run, data, memo, precision)
     if not ((planned := run.adapter) and isinstance(job, LocalRun)):
@@ -99,7 +99,10 @@ def generated_run(
         case Model() if source.server:
             return ServerRun(study, run, data, memo, None, source, source.server)
         case Model():
-            return LocalRun(study, run, data, memo, precision or hardware.precision(), source)
+            if study.precision != "auto":
+                precision = study.precision
+            precision = precision or hardware.auto_precision()
+            return LocalRun(study, run, data, memo, precision, source)
     raise SpanrefError(f"{run.id} has no generations")
 
 

@@ -1,11 +1,14 @@
 """What the jobs of a language model on this machine have in common."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from ...experiments.models import Model
+from ...experiments.sections import identity
 from ..models import hardware
 from ..models.chat import Chat
 from ..models.files import locate
@@ -20,7 +23,12 @@ def chat_of(model: Model, memo: Memo) -> Chat:
 
 @dataclass(frozen=True, eq=False)
 class LocalModelJob(Job[Planned]):
+    precision: str  # pyright: ignore[reportIncompatibleVariableOverride]
     source: Model
+
+    @property
+    def follows_device(self) -> bool:
+        return self.study.precision == "auto"
 
     @property
     def chat(self) -> Chat:
@@ -28,11 +36,18 @@ class LocalModelJob(Job[Planned]):
 
     @property
     def encoder(self) -> Encoder:
-        setting = self.planned.setting
         return self.memo.get(
-            ("encoder", self.study.name, setting),
-            lambda: Encoder(self.study, setting, self.data, self.chat),
+            ("encoder", self.study.name, self.planned.setting, self.encoded_by),
+            lambda: Encoder(self.study, self.planned.setting, self.data, self.chat),
         )
+
+    @cached_property
+    def encoded_by(self) -> Hashable:
+        """The settings that decide its token ids. Most cells of a sweep share them."""
+        study, at = self.study, self.planned.at
+        limits = [study.generation.max_new_tokens, study.training.max_tokens]
+        settings = [study.tasks[at.task], self.source, study.prompts[at.prompt], limits]
+        return json.dumps(identity(settings)), self.data.labels
 
     def fetch(self) -> None:
         self.memo.get(("weights", self.chat.files), self.chat.files.fetch_weights)

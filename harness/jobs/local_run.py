@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...analysis.axes import FINE_TUNED, INAPPLICABLE
+from ...analysis.axes import FINE_TUNED, axes_except, axes_in
 from ...corpora import SpanrefError
 from ...experiments.jobs import PlannedRun
 from ..engines import Completion, Engine
@@ -56,7 +56,7 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
     @property
     def loads(self) -> Hashable:
         settings = self.study.generation.model_copy(update={"max_new_tokens": None})
-        return self.chat.files, settings, FINE_TUNED in self.study.regimes
+        return self.chat.files, settings, self.precision, FINE_TUNED in self.study.regimes
 
     @property
     def room(self) -> _Room:
@@ -153,13 +153,15 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
     def _setup(self) -> EngineSetup:
         longest, rank = self.room
         adapted = FINE_TUNED in self.study.regimes
-        return EngineSetup(self.chat, self.study.generation, longest, rank if adapted else None)
+        return EngineSetup(
+            self.chat, self.study.generation, longest, rank if adapted else None, self.precision
+        )
 
     def _prompts(self) -> _Prompts:
         """The same for every training seed, and for every part that asks the same."""
         run = self.planned
-        at = run.at.without("training").replace(study=INAPPLICABLE)
-        name = "prompts", at, run.asked, run.example_seed, self.data.labels
+        place = run.at.on(axes_except("study", *axes_in("training")))
+        name = "prompts", place, self.encoded_by, run.example_seed
         return self.memo.get(name, self._tokenise)
 
     def _tokenise(self) -> _Prompts:

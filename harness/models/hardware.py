@@ -38,7 +38,7 @@ def device() -> str:
     return "cuda:0" if gpu_count() else "cpu"
 
 
-def precision() -> str:
+def auto_precision() -> str:
     """bfloat16 where it is native. Most CPUs emulate it, many times slower than float32."""
     native = gpu_count() and _torch().cuda.is_bf16_supported(including_emulation=False)
     return "bfloat16" if native else "float32"

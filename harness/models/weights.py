@@ -6,11 +6,11 @@ import torch
 from transformers import AutoModelForCausalLM, BitsAndBytesConfig
 
 from .files import ModelFiles
-from .hardware import device, precision
+from .hardware import device
 
 
-def load_base(files: ModelFiles, *, nf4: bool) -> Any:
-    dtype = getattr(torch, precision())
+def load_base(files: ModelFiles, precision: str, *, nf4: bool) -> Any:
+    dtype = getattr(torch, precision)
     options: dict[str, Any] = {}
     if nf4:
         options["quantization_config"] = BitsAndBytesConfig(

@@ -38,7 +38,7 @@ class Order:
         os.environ["HF_HUB_OFFLINE"] = "1"
         for path in self._plugins:
             load_plugin(path)
-        here = hardware.precision()
+        here = hardware.auto_precision()
         try:
             ordered = pickle.loads(self._jobs)
             jobs = [ordered[key] for key in keys]
@@ -48,7 +48,8 @@ class Order:
                 f"in a worker process: {str(error).rstrip('.')}. If your script defines it, put it "
                 "in a plug-in file, or run with --workers 0."
             ) from None
-        if planned := next((job.precision for job in jobs if job.precision != here), None):
+        assumed = {job.precision for job in jobs if job.follows_device}
+        if planned := next(iter(assumed - {here}), None):
             raise SpanrefError(
                 f"the job was planned in {planned}, but this device runs in {here}. On Slurm, "
                 "check `gpus` and `precision`."

@@ -97,7 +97,7 @@ class TokenClassifier:
             warmup_steps=0.1,
             weight_decay=0.01,
             use_cpu=hardware.device() == "cpu",
-            bf16=hardware.precision() == "bfloat16",
+            bf16=hardware.auto_precision() == "bfloat16",
             save_strategy="no",
             logging_strategy="no",
             report_to="none",

@@ -14,9 +14,9 @@ from trl.trainer.sft_config import SFTConfig
 from trl.trainer.sft_trainer import SFTTrainer
 
 from ...corpora import SpanrefError
-from ...experiments.schema import Training
+from ...experiments.training_settings import Training
 from ..models.chat import Chat
-from ..models.hardware import device, keep_to_one_device, precision
+from ..models.hardware import device, keep_to_one_device
 from ..models.weights import load_base
 from ..progress import Update
 from ..prompting.encoding import Example, shared_prefix
@@ -62,6 +62,7 @@ def train_adapter(
     chat: Chat,
     examples: Sequence[Example],
     settings: Training,
+    precision: str,
     seed: int,
     folder: Path,
     on_step: Update,
@@ -72,7 +73,7 @@ def train_adapter(
     Training goes on from the newest checkpoint in `checkpoints`, and keeps its own there.
     """
     set_seed(seed)
-    base = load_base(chat.files, nf4=settings.method == "qlora")
+    base = load_base(chat.files, precision, nf4=settings.method == "qlora")
     at_once = _examples_a_pass(examples, settings.batch_size) if chat.has_plain_attention else 1
     if at_once > 1:
         base.set_attn_implementation(PACKED_ATTENTION)
@@ -90,7 +91,7 @@ def train_adapter(
     with tempfile.TemporaryDirectory(prefix=SCRATCH, dir=beside) as scratch:
         trainer = _Trainer(
             model,
-            args=_arguments(settings, seed, at_once, scratch),
+            args=_arguments(settings, precision, seed, at_once, scratch),
             train_dataset=Dataset.from_list([example._asdict() for example in examples]),
             data_collator=lambda rows: pack([Example(**row) for row in rows]),
             processing_class=chat.tokenizer,
@@ -119,7 +120,9 @@ def _examples_a_pass(examples: Sequence[Example], batch_size: int) -> int:
     return max(size for size in range(1, fit + 1) if batch_size % size == 0)
 
 
-def _arguments(settings: Training, seed: int, at_once: int, scratch: str) -> SFTConfig:
+def _arguments(
+    settings: Training, precision: str, seed: int, at_once: int, scratch: str
+) -> SFTConfig:
     on_cpu = device() == "cpu"
     # Recomputing activations costs a third more time, which short examples on a CPU can spare.
     checkpointing: dict[str, Any] = {_CHECKPOINTING: not on_cpu or at_once == 1}
@@ -137,7 +140,7 @@ def _arguments(settings: Training, seed: int, at_once: int, scratch: str) -> SFT
         weight_decay=0.0,
         max_grad_norm=1.0,
         use_cpu=on_cpu,
-        bf16=precision() == "bfloat16",
+        bf16=precision == "bfloat16",
         # trl would otherwise tokenise again, and cut examples at 1,024 tokens without a word.
         max_length=None,
         dataset_kwargs={"skip_prepare_dataset": True},

@@ -13,8 +13,8 @@ needs_model()
 import torch
 from safetensors.torch import load_file, save_file
 from spanref.corpora import Query, SpanrefError
+from spanref.experiments.generation_settings import Decoding
 from spanref.experiments.models import Model
-from spanref.experiments.schema import Decoding
 from spanref.formats import get_format
 from spanref.harness.engines.answers import Answers
 from spanref.harness.engines.base import EngineSetup, Requests
@@ -23,6 +23,7 @@ from spanref.harness.engines.registry import ENGINES, choose_engine
 from spanref.harness.engines.vllm_engine import max_lora_rank
 from spanref.harness.models.chat import Chat
 from spanref.harness.models.files import locate
+from spanref.harness.models.hardware import auto_precision
 from spanref.harness.models.weights import load_base
 from spanref.harness.prompting.grammars import conforms
 from spanref.harness.store.records import WEIGHTS
@@ -40,7 +41,9 @@ SETUPS = [
 
 
 def start(chat, name="transformers", concurrency=4, **settings):
-    setup = EngineSetup(chat, Decoding(concurrency=concurrency, **settings), 200, rank=12)
+    setup = EngineSetup(
+        chat, Decoding(concurrency=concurrency, **settings), 200, 12, auto_precision()
+    )
     return ENGINES.get(name)(setup)
 
 
@@ -105,7 +108,7 @@ def test_each_prompt_keeps_to_its_own_grammar(engine, questions, adapters, fmt):
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="bfloat16 varies with the batch")
 def test_output_is_plain_greedy_decoding(engine, chat, questions, monkeypatch):
-    model = load_base(chat.files, nf4=False)
+    model = load_base(chat.files, auto_precision(), nf4=False)
 
     def stock(penalty):
         options = {
@@ -132,7 +135,7 @@ def test_a_model_with_a_sliding_window_keeps_its_own_attention(chat, questions, 
     config |= {"model_type": "mistral", "sliding_window": 8}
     (folder / "config.json").write_text(json.dumps(config))
     sliding = Chat(locate(Model(name="sliding", path=str(folder))))
-    model = load_base(sliding.files, nf4=False)
+    model = load_base(sliding.files, auto_precision(), nf4=False)
     options = {"max_new_tokens": 20, "eos_token_id": chat.stop_ids, "repetition_penalty": 1.0}
     stock = [model.generate(torch.tensor([p]), **options)[0, len(p) :].tolist() for p in questions]
     found = texts(start(sliding), questions)

@@ -14,7 +14,7 @@ needs_model()
 
 import torch
 from spanref.harness import run
-from spanref.harness.models.hardware import environment, precision
+from spanref.harness.models.hardware import auto_precision, environment
 from support.random_models import LLAMA_3B, TINY, save_random_model
 
 ON_GPU = "SPANREF_TEST_GPU" in os.environ
@@ -24,7 +24,7 @@ SHAPE, CHARACTERS, DOCUMENTS = (LLAMA_3B, 700, 32) if ON_GPU else (TINY, 30, 8)
 
 def test_training_and_each_way_of_generating(write, tmp_path):
     assert torch.cuda.is_available() or not ON_GPU, "torch sees no GPU"
-    model = save_random_model(tmp_path / "model", SHAPE, getattr(torch, precision()))
+    model = save_random_model(tmp_path / "model", SHAPE, getattr(torch, auto_precision()))
     for split in ("train", "test"):
         texts = [f"tos {split} {n}. ".ljust(CHARACTERS, "x") for n in range(DOCUMENTS)]
         spans = [{"start": 0, "end": 3, "label": "S"}]
@@ -53,7 +53,7 @@ def test_training_and_each_way_of_generating(write, tmp_path):
     assert {trained["hardware"], *runs.hardware} == {environment()["hardware"]}
     assert runs.run_key.nunique() == 4 * len(engines)
     tokens = 3 * (trained["prompt_tokens"] + trained["target_tokens"])
-    print(f"\n{trained['hardware']}, {precision()}, random weights. Tokens a second:")
+    print(f"\n{trained['hardware']}, {auto_precision()}, random weights. Tokens a second:")
     print(f"training: {tokens / max(trained['seconds'], 0.1):,.0f}")
     for own in runs.itertuples():
         speed = own.output_tokens / max(own.generation_seconds, 0.1)

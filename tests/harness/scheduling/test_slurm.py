@@ -121,7 +121,7 @@ def test_a_study_overrides_its_site(slurm, tiny_model, tmp_path):
 
 
 def test_a_node_of_another_precision_stores_nothing(slurm, study, tmp_path, monkeypatch):
-    monkeypatch.setattr("spanref.harness.models.hardware.precision", lambda: "float32")
+    monkeypatch.setattr("spanref.harness.models.hardware.auto_precision", lambda: "float32")
     submit(study, out=tmp_path, changes={"slurm.precision": "bfloat16"})
     with pytest.raises(SpanrefError, match="planned in bfloat16"):
         slurm.run(tmp_path / "store", "1_0")

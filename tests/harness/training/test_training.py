@@ -14,9 +14,10 @@ needs_model()
 from safetensors.torch import load_file
 from spanref.corpora import SpanrefError
 from spanref.experiments.models import Model
-from spanref.experiments.schema import Training
+from spanref.experiments.training_settings import Training
 from spanref.harness.models.chat import Chat, has_plain_attention
 from spanref.harness.models.files import locate
+from spanref.harness.models.hardware import auto_precision
 from spanref.harness.models.weights import load_base
 from spanref.harness.prompting.encoding import Example, generation_limit
 from spanref.harness.store.records import WEIGHTS
@@ -33,7 +34,9 @@ def examples(chat, questions):
 
 def train(chat, examples, folder, seed=13, **settings):
     settings = Training(**{"rank": 4, "epochs": 3, "batch_size": 4, "dropout": 0, **settings})
-    return trainer.train_adapter(chat, examples, settings, seed, folder, lambda done, total: None)
+    return trainer.train_adapter(
+        chat, examples, settings, auto_precision(), seed, folder, lambda done, total: None
+    )
 
 
 @pytest.mark.parametrize("method", ["qlora", "lora"])
@@ -53,7 +56,9 @@ def test_resumed_training_repeats_an_unbroken_one(
 
     def attempt():
         own = Training(rank=4, epochs=3, **settings)
-        return trainer.train_adapter(chat, examples, own, 13, tmp_path, on_step, tmp_path / "kept")
+        return trainer.train_adapter(
+            chat, examples, own, auto_precision(), 13, tmp_path, on_step, tmp_path / "kept"
+        )
 
     with pytest.raises(KeyboardInterrupt):
         attempt()
@@ -137,7 +142,11 @@ def test_the_seed_decides_the_adapter(chat, examples, tmp_path):
 
 
 def test_qlora_uses_nf4_with_double_quantisation(chat):
-    state = load_base(chat.files, nf4=True).model.layers[0].mlp.up_proj.weight.quant_state
+    state = (
+        load_base(chat.files, auto_precision(), nf4=True)
+        .model.layers[0]
+        .mlp.up_proj.weight.quant_state
+    )
     assert (state.quant_type, state.nested) == ("nf4", True)
 
 

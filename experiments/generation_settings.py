@@ -1,0 +1,17 @@
+"""The keys of a study file under `generation`."""
+
+from typing import Annotated
+
+from pydantic import Field, PositiveInt
+
+from .catalogue import in_catalogue
+from .sections import Section
+
+
+class Decoding(Section):
+    engine: Annotated[str, in_catalogue("engines", "auto")] = "auto"
+    concurrency: PositiveInt = 32
+    max_new_tokens: PositiveInt | None = None
+    draft_tokens: int = Field(default=0, ge=0, le=32)
+
+    keys_of_version_1 = "engine concurrency max_new_tokens draft_tokens"
