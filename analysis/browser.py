@@ -12,8 +12,7 @@ from ..grounders.base import occurrences
 from ..scorers import Evaluation, Trace
 from ..scorers.evaluation import Answer
 from ..scorers.routes import Routed
-from .axes import axes_except
-from .conditions import label, varying
+from .conditions import axes_among, label, varying
 from .runs import RunResult
 
 
@@ -39,7 +38,9 @@ class BrowsedCorpus:
 
     def as_json(self) -> dict[str, Any]:
         conditions = [run.condition for run, _ in self._runs]
-        groups = varying(conditions, axes_except("task", "split", "format", "grounder"))
+        groups = varying(
+            conditions, axes_among(conditions, ["task", "split", "format", "grounder"])
+        )
         runs_in = Counter(conditions)
         return {
             "name": self._name,

@@ -1,6 +1,6 @@
 """Conditions, the comparisons between them, and the tables drawn from them."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ from pydantic_core import core_schema
 
 from ..formats import get_format
 from .axes import AXES, DEFAULTS, INAPPLICABLE, Scope, axes_in
+from .factors import Factor, is_factor, short_name
 
 Axes = Mapping[str, Any]
 Where = Mapping[str, Collection[str]]
@@ -17,14 +18,16 @@ Where = Mapping[str, Collection[str]]
 class Condition(Mapping[str, str]):
     """A value on every axis: runs that differ only in their seed, read with one grounder.
 
-    An axis is a key and an attribute alike. `study` is the name of the part.
+    An axis is a key and an attribute alike. `study` is the name of the part. Of its study's
+    `factors` it has those that can change its runs, as further keys.
     """
 
     def __init__(self, axes: Mapping[str, str]) -> None:
         given = DEFAULTS | dict(axes)
-        if odd := sorted(given.keys() ^ AXES.keys()):
+        if odd := sorted(name for name in given.keys() ^ AXES.keys() if not is_factor(name)):
             raise ValueError(f"the axis {odd[0]!r} is {'missing' if odd[0] in AXES else 'unknown'}")
-        self._values = {name: given[name] for name in AXES}
+        self.factors = {name: value for name, value in given.items() if name not in AXES}
+        self._values = {name: given[name] for name in AXES} | self.factors
 
     def replace(self, **values: str) -> "Condition":
         return Condition(self._values | values)
@@ -33,8 +36,11 @@ class Condition(Mapping[str, str]):
         """As a run has it that lacks the axes of these scopes."""
         return self.replace(**{name: AXES[name].blank for name in axes_in(*scopes)})
 
+    def without_factors(self) -> "Condition":
+        return Condition({name: self._values[name] for name in AXES}) if self.factors else self
+
     def on(self, axes: Iterable[str]) -> tuple[str, ...]:
-        return tuple(self._values[axis] for axis in axes)
+        return tuple(self._values.get(axis, INAPPLICABLE) for axis in axes)
 
     def later_axes(self) -> dict[str, str]:
         """Those newer than version 1 of the store, where they are not at their defaults."""
@@ -75,7 +81,7 @@ class Condition(Mapping[str, str]):
         return isinstance(other, Condition) and self._values == other._values
 
     def __hash__(self) -> int:
-        return hash(tuple(self._values.values()))
+        return hash(frozenset(self._values.items()))
 
     def __repr__(self) -> str:
         return f"Condition({self._values})"
@@ -119,6 +125,29 @@ def within(axes: Axes, where: Where) -> bool:
     return all(axes[axis] in values for axis, values in where.items() if axis in axes)
 
 
+def axes_among(rows: Iterable[Axes], without: Collection[str] = ()) -> list[str]:
+    """The axes of every study, then the factors that any of `rows` has."""
+    keys = dict.fromkeys(key for row in rows for key in row)
+    return [axis for axis in (*AXES, *filter(is_factor, keys)) if axis not in without]
+
+
+def agreeing(
+    left: Sequence[Condition], right: Sequence[Condition], ignoring: Collection[str] = ()
+) -> Iterator[tuple[Condition, Condition]]:
+    """The pairs that agree on the factors that both sides have. Each side is of one place."""
+    if left and right:
+        shared = [f for f in left[0].factors if f in right[0].factors and f not in ignoring]
+        partners: dict[tuple[str, ...], list[Condition]] = {}
+        for b in right:
+            partners.setdefault(b.on(shared), []).append(b)
+        yield from ((a, b) for a in left for b in partners.get(a.on(shared), ()))
+
+
+def without_ablation(at: Condition, factors: Iterable[Factor]) -> Condition:
+    ablated = (f for f in factors if f.kind == "ablate" and f.study == at.study and f.name in at)
+    return at.replace(**{factor.name: str(factor.own) for factor in ablated})
+
+
 def first_grounders(conditions: Iterable[Condition]) -> dict[tuple[str, str], str]:
     """By study and format: the grounder that is meant when none is named."""
     first: dict[tuple[str, str], str] = {}
@@ -138,11 +167,16 @@ def label(axes: Axes, shown: Collection[str], separator: str = " ") -> str:
             words.append(f"{axes['format']}/{axes['grounder']}")
         elif axis != "grounder" or "format" not in shown:
             words.append(AXES[axis].worded(axes[axis]))
+    words += [f"{short_name(f)} {axes[f]}" for f in filter(is_factor, axes) if f in shown]
     return separator.join(words)
 
 
-def varying(rows: Collection[Axes], among: Iterable[str] = AXES) -> list[str]:
-    return [axis for axis in among if len({row[axis] for row in rows} - {INAPPLICABLE}) > 1]
+def varying(rows: Collection[Axes], among: Iterable[str] | None = None) -> list[str]:
+    return [
+        axis
+        for axis in (axes_among(rows) if among is None else among)
+        if len({row.get(axis, INAPPLICABLE) for row in rows} - {INAPPLICABLE}) > 1
+    ]
 
 
 def distinguishing(rows: Collection[Axes], axes: Iterable[str]) -> list[str]:
@@ -151,6 +185,6 @@ def distinguishing(rows: Collection[Axes], axes: Iterable[str]) -> list[str]:
     rest = [axis for axis in axes if axis != "study"]
 
     def kinds(by: list[str]) -> int:
-        return len({tuple(row[axis] for axis in by) for row in rows})
+        return len({tuple(map(row.get, by)) for row in rows})
 
     return rest if rest and kinds(rest) == kinds(axes) else axes

@@ -1,6 +1,6 @@
 """F1 against the size of the training set, and against what each document cost."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import cycle
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -27,6 +27,7 @@ class Point(NamedTuple):
     training_documents: int | None
     seconds: float | None
     tokens: float | None
+    cell: tuple[str, ...] = ()
 
 
 def points(findings: Findings) -> list[Point]:
@@ -53,6 +54,7 @@ def points(findings: Findings) -> list[Point]:
                     runs, [run.provenance.get("generation_seconds") or None for run in runs]
                 ),
                 _per_document(runs, [run.output_tokens for run in runs]),
+                tuple(at.factors.values()),
             )
         )
     return found
@@ -64,17 +66,18 @@ def _per_document(runs: Sequence[RunResult], costs: Sequence[Any]) -> float | No
     return fmean(cost / run.row["documents"] for run, cost in zip(runs, costs, strict=True))
 
 
+def series_styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
+    return {
+        name: {"color": colour, "marker": marker}
+        for name, colour, marker in zip(dict.fromkeys(names), cycle(_COLOURS), cycle(_MARKERS))
+    }
+
+
 def curve_plots(found: Sequence[Point]) -> dict[str, Figure]:
     """Those with something to show. The axes of time and of size are logarithmic."""
-    styles = {
-        name: {"color": colour, "marker": marker}
-        for name, colour, marker in zip(
-            dict.fromkeys(point.series for point in found), cycle(_COLOURS), cycle(_MARKERS)
-        )
-    }
-    figures = {}
+    styles, figures = series_styles(point.series for point in found), {}
     trained = [point for point in found if point.training_documents]
-    if len({point[:2] for point in trained}) < len(trained):
+    if len({(point.panel, point.series, point.cell) for point in trained}) < len(trained):
         sizes = {"Training documents": (lambda point: point.training_documents, "log")}
         figures["learning-curve"] = _plot(trained, sizes, styles)
     costs: dict[str, tuple[Callable[[Point], float | None], str]] = {}
@@ -99,7 +102,7 @@ def _plot(found: Sequence[Point], columns: dict[str, Any], styles: dict[str, Any
             shown = sorted(own, key=lambda point: point.training_documents or 0)
             shown = [point for point in shown if position(point) is not None]
             plot.set_xlabel(name)
-            for series, members in grouped((point.series, point) for point in shown).items():
+            for (series, _), members in grouped(((p.series, p.cell), p) for p in shown).items():
                 xs, scores = [*map(position, members)], [point.scores for point in members]
                 style = styles[series]
                 [lines[series]] = plot.plot(

@@ -2,7 +2,8 @@
 
 import inspect
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from ..corpora import Document
 from ..corpora.sentences import CAUSES, with_gold
@@ -10,8 +11,8 @@ from ..formats import get_format
 from ..formats.pipeline import pipeline_for
 from ..scorers import Evaluation
 from ..scorers.counts import Protocol, count, total
-from .axes import AXES
-from .conditions import TableSpec, varying
+from .conditions import TableSpec, axes_among, varying
+from .factors import is_factor
 from .findings import Fact, Findings, grouped
 from .table import Cell, Table, names, number, percent, shared_axes
 
@@ -42,6 +43,25 @@ def tagging_counts(corpus: Sequence[Document], protocol: Protocol) -> dict[str, 
     return {"spans": spans, **{cause: lost[cause] for cause in CAUSES}, "ceiling": ceiling}
 
 
+def without_idle_factors(facts: Sequence[Fact]) -> list[dict[str, Any]]:
+    """A window changes no count of documents, so those counts are given once."""
+
+    def without(fact: Fact, names: Sequence[str]) -> dict[str, Any]:
+        return {key: value for key, value in fact.items() if key not in names}
+
+    def kinds(found: Iterable[Fact]) -> int:
+        return len({frozenset(fact.items()) for fact in found})
+
+    places = [{axis: f[axis] for axis in axes_among([f]) if axis in f} for f in facts]
+    idle = []
+    for factor in filter(is_factor, axes_among(facts)):
+        dropped = [*idle, factor]
+        if kinds(without(f, dropped) for f in facts) == kinds(without(p, dropped) for p in places):
+            idle.append(factor)
+    kept = (without(fact, idle) for fact in facts)
+    return list({frozenset(fact.items()): fact for fact in kept}.values())
+
+
 def _table(
     facts: Sequence[Fact],
     spec: TableSpec,
@@ -49,10 +69,10 @@ def _table(
     columns: dict[str, tuple[str, Callable[[Fact], Cell]]],
     note: str,
 ) -> Table:
-    present = [axis for axis in AXES if facts and axis in facts[0]]
+    present = [axis for axis in axes_among(facts) if any(axis in fact for fact in facts)]
     shown = [axis for axis in present if axis in always or varying(facts, [axis])]
     rows = [
-        names(fact[axis] for axis in shown)
+        names(fact.get(axis) for axis in shown)
         + [cell(fact).about(measure, fact) for measure, (_, cell) in columns.items()]
         for fact in facts
     ]
@@ -63,7 +83,8 @@ def _table(
 
 def corpora_table(findings: Findings, spec: TableSpec) -> Table:
     facts = []
-    for own in grouped(((f["study"], f["task"]), f) for f in findings.splits).values():
+    axes = axes_among(findings.splits, ["split"])
+    for own in grouped((tuple(map(f.get, axes)), f) for f in findings.splits).values():
         before = [fact for fact in own if fact["split"] in _BEFORE_TEST]
         together = {name: sum(fact[name] for fact in before) for name in _SPLIT_COUNTS}
         facts += before

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from .axes import AXES, axes_except
 from .caveats import caveats
 from .comparison import Comparison
-from .conditions import Contrast, TableSpec, label, varying
+from .conditions import Contrast, TableSpec, axes_among, label, varying
 from .findings import ContrastResult, Findings, grouped
 from .table import MISSING, NOTHING, Cell, Table, names, number, shared_axes
 
@@ -18,17 +17,20 @@ _NO_VERDICT = "no verdict"
 def panels(results: Sequence[ContrastResult]) -> Panels:
     """By what is compared; each contrast is named by where it is compared."""
     sides = [side for result in results for side in result.contrast[:2]]
-    places = varying(sides, axes_except("grounder"))
+    places = varying(sides, axes_among(sides, ["grounder"]))
 
     def place(contrast: Contrast) -> str:
         differing = _differing(contrast)
         shown = [axis for axis in places if axis not in differing]
         a, b = contrast[:2]
         if a.stages != b.stages:  # Only the side with more stages has a place on every axis.
-            return label(max(a, b, key=lambda side: len(side.stages)), [*shown, "format"], " · ")
+            a, b = sorted((a, b), key=lambda side: -len(side.stages))
+            shown.append("format")
+        # Either side may have a factor that the other lacks.
+        a = a.replace(**b.factors | a.factors)
         if "grounder" not in differing:
             return label(a, shown, " · ")
-        return " · ".join(a.on(axis for axis in AXES if axis in (*shown, "format")))
+        return " · ".join(a.on(axis for axis in axes_among([a]) if axis in (*shown, "format")))
 
     return grouped((_compared(r.contrast), (place(r.contrast), r)) for r in results)
 

@@ -21,6 +21,7 @@ _LATEX = str.maketrans(
         "±": r"$\pm$",
         "−": "$-$",
         "≤": r"$\leq$",
+        "→": r"$\rightarrow$",
         "×": r"$\times$",
         "·": r"$\cdot$",
         "Δ": r"$\Delta$",

@@ -8,10 +8,11 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .curves import Point, curve_plots
+from .curves import curve_plots, points
 from .differences import Panels, holm_cell, verdict_cell
-from .findings import ContrastResult
+from .findings import ContrastResult, Findings
 from .funnels import ROUTE_STYLES, STAGES, Funnel, basis
+from .sweeps.plots import sweep_plots
 from .table import MISSING
 
 _INK, _BAND, _DOCUMENTS = "#1d2430", "#d5dbe3", "#8fa3bf"
@@ -26,13 +27,12 @@ _STYLE: Any = {
 }
 
 
-def figure_files(
-    panels: Panels, funnels: Sequence[Funnel], points: Sequence[Point], margin: float
-) -> dict[str, bytes]:
+def figure_files(findings: Findings, panels: Panels, funnels: Sequence[Funnel]) -> dict[str, bytes]:
     with matplotlib.rc_context(_STYLE):
-        figures = {"stages": stage_plot(funnels), **curve_plots(points)}
+        figures = {"stages": stage_plot(funnels), **curve_plots(points(findings))}
+        figures |= sweep_plots(findings)
         if panels:
-            figures["contrasts"] = contrast_plot(panels, margin)
+            figures["contrasts"] = contrast_plot(panels, findings.statistics.margin)
         return {
             f"{name}.{kind}": _saved(figure, kind)
             for name, figure in figures.items()

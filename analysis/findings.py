@@ -7,10 +7,15 @@ from typing import Any, TypeVar
 from ..corpora import Document
 from .comparison import Comparison
 from .conditions import Contrast, Where, first_grounders, within
+from .factors import Factor
+from .loss_curve import LossCurve
 from .runs import RunResult
+from .study import StatisticsSettings
 
 T = TypeVar("T")
 Fact = Mapping[str, Any]
+
+_USUAL_STATISTICS = StatisticsSettings(resamples=2000, randomisations=10_000, margin=0.02, seed=13)
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,9 @@ class Findings:
     targets: Sequence[Fact] = ()
     tagging: Sequence[Fact] = ()
     as_published: bool = False
+    factors: Sequence[Factor] = ()
+    curves: Sequence[LossCurve] = ()
+    statistics: StatisticsSettings = _USUAL_STATISTICS
 
     def within(self, where: Where) -> "Findings":
         """A contrast goes with its first side."""
@@ -78,6 +86,8 @@ class Findings:
             conversions=[fact for fact in self.conversions if within(fact, where)],
             targets=[fact for fact in self.targets if within(fact, where)],
             tagging=[fact for fact in self.tagging if within(fact, where)],
+            factors=[factor for factor in self.factors if within({"study": factor.study}, where)],
+            curves=[curve for curve in self.curves if within(curve.at, where)],
         )
 
     def with_stage(self, stage: str) -> "Findings":

@@ -40,7 +40,7 @@ class Funnel:
 
 
 def funnels(findings: Findings) -> list[Funnel]:
-    """Pooled over tasks, models, prompts and seeds. A tagger stands in a format's place."""
+    """Pooled over tasks, models, prompts, factors and seeds. A tagger stands for a format."""
     runs = findings.once_each()
     conditions = [run.condition for run in runs]
     pooled_or_named = ("study", "task", "system", "prompt", "format", "grounder")

@@ -3,11 +3,12 @@
 import statistics
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from ..scorers.routes import ROUTES
 from .runs import RunResult
-from .table import FEW_SPANS, NOTHING, Cell, number, percent, shared_axes, with_gaps
+from .table import DIVERGED, FEW_SPANS, NOTHING, Cell, number, percent, shared_axes, with_gaps
 
 Runs = Sequence[RunResult]
 Basis = Literal["runs", "labels", "documents", "queries", "candidates", "gold", "lists"]
@@ -25,7 +26,8 @@ def measured(name: str, runs: Runs, digits: int = 3) -> Cell:
     done = [run for run in runs if run.finished]
     cell = MEASURES[name].cell(done, digits) if done else number(None)
     axes = shared_axes([run.condition for run in runs])
-    return with_gaps(cell, len(done), len(runs)).about(name, axes)
+    cell = with_gaps(cell, len(done), len(runs)).about(name, axes)
+    return replace(cell, text=DIVERGED) if all(run.diverged for run in runs) else cell
 
 
 def pooled(runs: Runs, *columns: str) -> int:

@@ -1,6 +1,6 @@
 """A methods paragraph, written from what a study recorded."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..formats.grammar import UNCONSTRAINED
@@ -15,38 +15,55 @@ from .study import (
     Part,
     Settings,
     StatisticsSettings,
+    TrainingSettings,
 )
+from .sweeps.methods import sweep_sentences
+from .wording import either, listed
 
 _CONSTRAINED = {
     UNCONSTRAINED: "with no constraint",
     "syntax": "constrained to the format's syntax",
     "source": "constrained to the syntax and the source text",
 }
+_METHODS = {"qlora": "QLoRA (NF4, double quantisation)", "lora": "LoRA"}
+_OPTIMISERS = {
+    "adamw": "AdamW",
+    "adamw-8bit": "8-bit AdamW",
+    "paged-adamw": "paged AdamW",
+    "paged-adamw-8bit": "paged 8-bit AdamW",
+    "adafactor": "Adafactor",
+    "sgd": "SGD",
+}
+_KEPT = {"last": "the last step", "best": "the epoch with the lowest development loss"}
 _EXACT = ("tag-position", "offset", "occurrence", "count-matched", "first", "all", "ordered")
-
-
-def listed(values: Iterable[object]) -> str:
-    *first, last = [*dict.fromkeys(map(str, values))] or ["none"]
-    return f"{', '.join(first)} and {last}" if first else last
 
 
 def _recorded(runs: Sequence[RunResult], key: str) -> list[Any]:
     return [*dict.fromkeys(value for run in runs if (value := run.provenance.get(key)))]
 
 
-def methods_paragraph(part: Part, findings: Findings, statistics: StatisticsSettings) -> str:
+def methods_paragraph(part: Part, findings: Findings) -> str:
     """`findings` are those of this part."""
-    runs = findings.once_each()
-    sentences = [*_design(part)]
+    runs, cells = findings.once_each(), _before_ablation(part)
+    sentences = [*_design(part, cells)]
     if part.settings.models:
-        sentences += [*_adaptation(part.settings, runs), *_decoding(part, runs)]
-    sentences += [*_baselines(part.settings), _scoring(part), *_tests(findings, statistics)]
-    if missing := sum(not run.finished for run in runs):
+        sentences += [*_adaptation(cells, runs), *_decoding(part, cells, runs)]
+    sentences += [*_baselines(cells), *sweep_sentences(findings), _scoring(part)]
+    sentences += _tests(findings, findings.statistics)
+    if missing := sum(run.is_missing for run in runs):
         sentences.append(f"[{missing} of these {len(runs)} runs are not finished.]")
     return " ".join(sentences)
 
 
-def _design(part: Part) -> Iterator[str]:
+def _before_ablation(part: Part) -> list[Settings]:
+    """The settings of the grid. A cell that lacks a factor would add a value that never ran."""
+    own = {factor.name: factor.own for factor in part.factors if factor.kind == "ablate"}
+    cells = [c for c in part.cells if all(own.get(n, v) == v for n, v in c.values.items())]
+    fullest = [c for c in cells if not any(c.values.keys() < d.values.keys() for d in cells)]
+    return [cell.settings for cell in fullest or [part]]
+
+
+def _design(part: Part, cells: Sequence[Settings]) -> Iterator[str]:
     settings = part.settings
     imported = [run.system for run in settings.imported]
     models = listed([*(model.path for model in settings.models), *imported])
@@ -57,7 +74,8 @@ def _design(part: Part) -> Iterator[str]:
         yield f"The outputs of {listed(imported)} were made elsewhere. [Say how.]"
     for name, task in settings.tasks.items():
         sizes = (f"{f['documents']} {f['split']}" for f in part.splits if f["task"] == name)
-        shown = f"in windows of at most {task.window} characters" if task.window else "whole"
+        windows = [cell.tasks[name].window for cell in cells]
+        shown = either(f"in windows of at most {n} characters" if n else "whole" for n in windows)
         scored = (
             f"the {split} set by the {task.protocol_of(split)} protocol"
             for split in settings.splits
@@ -72,21 +90,50 @@ def _design(part: Part) -> Iterator[str]:
         yield f"The prompt had the wordings {listed(settings.prompts)}."
 
 
-def _adaptation(settings: Settings, runs: Sequence[RunResult]) -> Iterator[str]:
+def _training(cells: Sequence[TrainingSettings]) -> str:
+    def each(key: str) -> str:
+        return either(getattr(cell, key) for cell in cells)
+
+    def method(cell: TrainingSettings) -> str:
+        variants = [name for name, on in (("DoRA", cell.dora), ("rsLoRA", cell.rslora)) if on]
+        return " with ".join([_METHODS[cell.method], *([listed(variants)] if variants else [])])
+
+    layers = either(listed(cell.target_modules) for cell in cells)
+    optimiser = either(_OPTIMISERS.get(cell.optimiser, cell.optimiser) for cell in cells)
+    details = [
+        f"{either(cell.schedule.partition('_')[0] for cell in cells)} schedule",
+        f"{either(100 * cell.warmup for cell in cells)}% warm-up",
+    ]
+    if any(cell.weight_decay for cell in cells):
+        details.append(f"weight decay {each('weight_decay')}")
+    if any(cell.max_grad_norm != 1 for cell in cells):
+        norms = (
+            f"gradients clipped at {n:g}" if (n := c.max_grad_norm) else "no clipping"
+            for c in cells
+        )
+        details.append(either(norms))
+    loss = either("prompt and completion" if c.prompt_loss else "completion only" for c in cells)
+    return (
+        f"{either(map(method, cells))} on {layers.replace('all-linear', 'all linear layers')}, "
+        f"with rank {each('rank')}, alpha {each('alpha')} and dropout {each('dropout')}, for "
+        f"{each('epochs')} {'epoch' if each('epochs') == '1' else 'epochs'} at an effective batch "
+        f"of {each('batch_size')}, with {optimiser} at {each('learning_rate')} "
+        f"({', '.join(details)}) and the loss on the {loss}"
+    )
+
+
+def _adaptation(cells: Sequence[Settings], runs: Sequence[RunResult]) -> Iterator[str]:
+    settings = cells[0]
     if FINE_TUNED in settings.regimes:
-        training = settings.training
-        method = "QLoRA (NF4, double quantisation)" if training.method == "qlora" else "LoRA"
-        epochs = "1 epoch" if training.epochs == 1 else f"{training.epochs:g} epochs"
         seeds = "seeds" if len(settings.seeds) > 1 else "seed"
         hardware = _recorded(runs, "training_hardware")
         yield (
-            f"Adapters were trained with {method} on all linear layers, with rank {training.rank}, "
-            f"alpha {training.alpha} and dropout {training.dropout:g}, for {epochs} at an "
-            f"effective batch of {training.batch_size}, with AdamW at {training.learning_rate:g} "
-            f"({training.schedule.partition('_')[0]} schedule, {100 * training.warmup:g}% "
-            f"warm-up) and the loss on the completion only, from {seeds} {listed(settings.seeds)}"
-            f"{f' ({listed(hardware)})' if hardware else ''}."
+            f"Adapters were trained with {_training([cell.training for cell in cells])}, from "
+            f"{seeds} {listed(settings.seeds)}{f' ({listed(hardware)})' if hardware else ''}."
         )
+        if any(cell.training.keep == "best" for cell in cells):
+            kept = (_KEPT[cell.training.keep] for cell in cells)
+            yield f"We kept the weights of {either(kept)}."
     if prompted := [regime for regime in settings.regimes if regime != FINE_TUNED]:
         ways = [prompt.examples for prompt in settings.prompts.values()]
         how = "drawn by" if set(ways) == {"random"} else f"chosen by {listed(ways)}, from"
@@ -95,33 +142,38 @@ def _adaptation(settings: Settings, runs: Sequence[RunResult]) -> Iterator[str]:
         yield f"The unadapted weights were prompted {listed(prompted)}{examples}."
 
 
-def _decoding(part: Part, runs: Sequence[RunResult]) -> Iterator[str]:
-    generation = part.settings.generation
-    limit = "the 99th percentile of development target tokens plus 20%"
-    if generation.max_new_tokens:
-        limit = f"{generation.max_new_tokens} tokens"
-    local = [run for run in runs if run.provenance.get("engine") == part.engine]
+def _decoding(part: Part, cells: Sequence[Settings], runs: Sequence[RunResult]) -> Iterator[str]:
+    generation = [cell.generation for cell in cells]
+    derived = "the 99th percentile of development target tokens plus 20%"
+    limit = either(f"{n} tokens" if (n := g.max_new_tokens) else derived for g in generation)
+    generated = (run for run in runs if "generation" in run.stages)
+    local = [run for run in generated if run.provenance.get("engine") not in ("server", "imported")]
+    engine = either(_recorded(local, "engine") or [part.engine])
     machine = "; ".join(
         listed(found) for key in ("dtype", "hardware") if (found := _recorded(local, key))
     )
     engines = [
         f"the server at {model.server.url}"
         if model.server
-        else f"{part.engine} on the unquantised base{f' ({machine})' if machine else ''}"
+        else f"{engine} on the unquantised base{f' ({machine})' if machine else ''}"
         for model in part.settings.models
     ]
     yield (
         f"Decoding was greedy, with {listed(engines)}, at a concurrency of "
-        f"{generation.concurrency} and limited to {limit}."
+        f"{either(g.concurrency for g in generation)} and limited to {limit}."
     )
-    if (drafts := generation.draft_tokens) and local:
-        yield f"Up to {drafts} tokens a step were drafted from the prompt and checked by the model."
+    if any(drafts := [g.draft_tokens for g in generation]) and local:
+        most = either(drafts)
+        yield f"Up to {most} tokens a step were drafted from the prompt and checked by the model."
+    if any(stopping := [g.stop_loops for g in generation]):
+        where = "" if all(stopping) else "In some cells, "
+        yield f"{where}an output was ended once it repeated itself in an exact loop.".capitalize()
     if set(part.settings.constraints) - {UNCONSTRAINED}:
         yield f"It ran {listed(_CONSTRAINED[name] for name in part.settings.constraints)}."
 
 
-def _baselines(settings: Settings) -> Iterator[str]:
-    if described := [_baseline(baseline, settings.seeds) for baseline in settings.baselines]:
+def _baselines(cells: Sequence[Settings]) -> Iterator[str]:
+    if described := [_baseline(tagger, cell.seeds) for cell in cells for tagger in cell.baselines]:
         yield (
             f"With spanref, we trained {listed(described)} on the IOB2 tags of the training "
             "documents, uncut by any window."

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # It loads `special` on first use, which spares every other command the time.
 from numpy.typing import NDArray
-from scipy.special import stdtr, stdtrit
 
 # Less than this is rounding, not variation.
 _NO_VARIANCE = 1e-24
@@ -42,5 +42,5 @@ def t_test(difference: float, documents: Variance, runs: Variance) -> tuple[floa
     # that three pairs give nearly 8% false positives.
     degrees = 1 / sum(part.size / total / part.degrees for part in (documents, runs))
     error = total**0.5
-    half_width = stdtrit(degrees, 0.975) * error
-    return float(half_width), float(2 * stdtr(degrees, -abs(difference) / error))
+    half_width = scipy.special.stdtrit(degrees, 0.975) * error
+    return float(half_width), float(2 * scipy.special.stdtr(degrees, -abs(difference) / error))

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from .axes import axes_except
 from .caveats import unmeasured_seeds
-from .conditions import TableSpec, distinguishing, label, varying, within
+from .conditions import TableSpec, axes_among, distinguishing, label, varying, within
 from .differences import difference_cell
+from .factors import SELECTED
 from .findings import ContrastResult, Findings, by_axes
 from .measures import MEASURES, explanation, measured
 from .runs import RunResult
@@ -23,8 +23,9 @@ class _RowContrast(NamedTuple):
 def row_axes(runs: Sequence[RunResult], taken: Sequence[str] = ()) -> tuple[list[str], Any]:
     """The axes that name rows, and the values of those that all rows share."""
     conditions = [run.condition for run in runs]
-    free = axes_except(*taken)
+    free = axes_among(conditions, taken)
     always = {at.naming_axis for at in conditions}
+    always |= {name for run in runs for name in run.chosen}
     shown = [axis for axis in free if axis in always or varying(conditions, [axis])]
     # A grounder needs no column where it only follows from the format.
     by_format = by_axes(runs, ["format"]).values()
@@ -39,6 +40,15 @@ def row_axes(runs: Sequence[RunResult], taken: Sequence[str] = ()) -> tuple[list
     if len(protocols := {run.protocol for run in runs}) == 1:
         fixed["scoring"] = protocols.pop()
     return shown, fixed
+
+
+def row_names(axes: Sequence[str], runs: Sequence[RunResult]) -> list[Cell]:
+    """A selected value is named where all the row's runs have the same."""
+    values = dict(zip(axes, runs[0].condition.on(axes), strict=True))
+    for name in values.keys() & runs[0].chosen.keys():
+        if len({run.chosen.get(name) for run in runs}) == 1:
+            values[name] = f"{runs[0].chosen[name]} ({SELECTED})"
+    return names(values.values())
 
 
 def pivot(findings: Findings, spec: TableSpec, *, every_grounder: bool = False) -> Table:
@@ -62,8 +72,8 @@ def pivot(findings: Findings, spec: TableSpec, *, every_grounder: bool = False) 
         )
     by_row = by_axes(runs, shown)
     rows = []
-    for key, row_runs in by_row.items():
-        row, cells = names(key), by_axes(row_runs, spec.across)
+    for row_runs in by_row.values():
+        row, cells = row_names(shown, row_runs), by_axes(row_runs, spec.across)
         for group in groups:
             row += [
                 measured(measure, cells[group], spec.digits) if group in cells else Cell(NOTHING)

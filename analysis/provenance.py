@@ -1,11 +1,11 @@
 """Tables of what each stored run was made from, and where."""
 
-from .axes import ALL_DOCUMENTS, AXES, axes_except
-from .conditions import label
+from .axes import ALL_DOCUMENTS
+from .conditions import axes_among, label
 from .findings import Findings
-from .methods import listed
 from .study import StatisticsSettings
-from .table import Cell, Table, names
+from .table import DIVERGED, MISSING, Cell, Table, names
+from .wording import listed
 
 
 def provenance_table(findings: Findings, statistics: StatisticsSettings) -> Table:
@@ -40,11 +40,11 @@ def stored_runs_table(findings: Findings) -> Table:
         return Cell(digest[:12] if digest else "—", {"": digest})
 
     sized = any(run.condition.training_size != ALL_DOCUMENTS for run in findings.runs)
-    shown = AXES if sized else axes_except("training_size")
+    shown = axes_among((run.condition for run in findings.runs), [] if sized else ["training_size"])
     keys = ("run_key", "adapter_key", "weights_sha256", "generations_sha256")
     rows = [
-        names([label(run.condition, shown, " · "), *run.seeds])
-        + names([run.provenance.get("finished_at") or "missing"])
+        names([label(run.condition.replace(**run.chosen), shown, " · "), *run.seeds])
+        + names([run.provenance.get("finished_at") or (DIVERGED if run.diverged else MISSING)])
         + [short(run.provenance.get(key)) for key in keys]
         for run in findings.once_each()
     ]

@@ -10,6 +10,7 @@ import yaml
 from ..formats.grammar import UNCONSTRAINED
 from .axes import DEFAULTS, FINE_TUNED
 from .conditions import Axes
+from .factors import is_factor
 from .study import Part, SplitFact
 from .table import NOTHING, Cell, Table
 
@@ -65,7 +66,8 @@ class Publication:
 
     def _figure(self, cell: Cell, records: list[dict[str, str]]) -> str | None:
         axes = self._as_published(cell.axes)
-        if any(axes.get(axis, usual) != usual for axis, usual in DEFAULTS.items()):
+        is_usual = all(axes.get(axis, usual) == usual for axis, usual in DEFAULTS.items())
+        if not is_usual or any(map(is_factor, axes)):
             return None
         texts = [
             record[cell.measure]
@@ -126,6 +128,8 @@ class Publication:
             ours, theirs = [*map(str, sorted(settings.example_seeds))], paper["example_seeds"]
             if ours != theirs:
                 yield "seeds", f"example seeds {', '.join(ours)}, not {', '.join(theirs)}"
+        if part.factors:
+            yield "sweep", f"several values of {', '.join(f.name for f in part.factors)}"
         if sizes := [size for size in settings.training_sizes if size.isdigit()]:
             yield "data", f"training on samples of {', '.join(sizes)} documents"
         if set(settings.constraints) - {UNCONSTRAINED}:

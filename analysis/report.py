@@ -11,17 +11,19 @@ from matplotlib.ticker import MaxNLocator
 from .browser import BrowsedCorpus
 from .caveats import caveats
 from .conditions import TableSpec
-from .curves import points
 from .differences import Panels, difference_cell, holm_cell, panels, runs_cell, verdict_cell
 from .export import table_files
 from .figures import extent, figure_files
 from .findings import Findings, grouped
 from .funnels import ROUTE_STYLES, Funnel, basis, funnels
+from .losses import Drawings, drawings, loss_warnings
 from .methods import methods_paragraph
 from .provenance import provenance_table, stored_runs_table
 from .published import Publication
 from .standard import build_table, standard_tables
-from .study import StudyDescription
+from .study import Part, StudyDescription
+from .sweeps.ranking import ranking_sentences, rankings
+from .sweeps.selection import searches, selection_warnings
 from .table import Table
 
 _TEMPLATES = Environment(
@@ -34,15 +36,44 @@ _TEMPLATES = Environment(
 _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 
 
+_SWEEP_TABLES = ("selection", "effects", "ablation", "ranking")
+# A sweep has rows and contrasts for each cell, which soon outgrow a terminal and a plot.
+_MOST_PRINTED, _MOST_PLOTTED = 60, 100
+
+
 @dataclass(frozen=True)
 class PartReport:
+    """`sentences` say how the formats rank in a sweep."""
+
     name: str
     description: str
+    is_swept: bool
     tables: dict[str, Table]
     panels: Panels
     funnels: list[Funnel]
     methods: str
     figures: dict[str, bytes]
+    losses: Drawings
+    sentences: list[str]
+    warnings: list[str]
+
+    @classmethod
+    def of(cls, name: str, part: Part, findings: Findings) -> "PartReport":
+        too_many = findings.factors and len(findings.contrasts) > _MOST_PLOTTED
+        compared, staged = panels([] if too_many else findings.contrasts), funnels(findings)
+        return cls(
+            name,
+            part.settings.description,
+            bool(findings.factors),
+            standard_tables(findings),
+            compared,
+            staged,
+            methods_paragraph(part, findings),
+            figure_files(findings, compared, staged),
+            drawings(findings.curves),
+            ranking_sentences(rankings(findings)),
+            [*selection_warnings(searches(findings)), *loss_warnings(findings.curves)],
+        )
 
     def image(self, name: str) -> str | None:
         content = self.figures.get(f"{name}.png")
@@ -53,15 +84,7 @@ class Report:
     def __init__(self, study: StudyDescription, findings: Findings) -> None:
         self._study, self._findings, statistics = study, findings, study.statistics
         self.parts = [
-            PartReport(
-                name,
-                part.settings.description,
-                standard_tables(own := findings.within({"study": [name]})),
-                compared := panels(own.contrasts),
-                staged := funnels(own),
-                methods_paragraph(part, own, statistics),
-                figure_files(compared, staged, points(own), statistics.margin),
-            )
+            PartReport.of(name, part, findings.within({"study": [name]}))
             for name, part in study.parts.items()
         ]
         self._publication = (
@@ -93,6 +116,16 @@ class Report:
             kinds = [kind for kind in kinds if kind in ("data", "windows")]
         return self._publication.beside(name, table, [*dict.fromkeys(kinds)])
 
+    def summary(self) -> tuple[Table, ...]:
+        """For the terminal."""
+        return tuple(
+            replace(table, title=f"{part.name}: {table.title}") if len(self.parts) > 1 else table
+            for part in self.parts
+            for name, table in part.tables.items()
+            if name in ("overview", "differences", *_SWEEP_TABLES)
+            and not (part.is_swept and len(table.rows) > _MOST_PRINTED)
+        )
+
     def files(self) -> dict[str, str | bytes]:
         """By path within the report's folder."""
         files: dict[str, str | bytes] = {}
@@ -115,7 +148,8 @@ class Report:
             declared=self.declared,
             general=self._general,
             runs=len(runs),
-            missing=sum(not run.finished for run in runs),
+            missing=sum(run.is_missing for run in runs),
+            sweep_tables=_SWEEP_TABLES,
             credit=self._publication and self._publication.credit,
             departures=grouped(dict.fromkeys(departures)),
             corpora=[

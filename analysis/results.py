@@ -8,7 +8,8 @@ from typing import Any
 import pandas as pd
 
 from ..corpora.sheets import FORMULA
-from .axes import AXES, SEEDS
+from .axes import INAPPLICABLE, SEEDS
+from .conditions import axes_among
 from .findings import ContrastResult
 from .runs import RunResult
 from .table import Table
@@ -35,15 +36,17 @@ class Results:
 
 
 def runs_frame(runs: Sequence[RunResult]) -> pd.DataFrame:
-    return frame_of([run.row for run in runs]).astype(dict.fromkeys(SEEDS, "Int64"))
+    lacking = dict.fromkeys(axes_among(run.condition for run in runs), INAPPLICABLE)
+    return frame_of([lacking | run.row for run in runs]).astype(dict.fromkeys(SEEDS, "Int64"))
 
 
 def contrasts_frame(results: Sequence[ContrastResult]) -> pd.DataFrame:
-    sides = [f"{axis}_{side}" for side in "ab" for axis in AXES]
+    axes = axes_among(side for result in results for side in result.contrast[:2])
+    sides = [f"{axis}_{side}" for side in "ab" for axis in axes]
     rows = [
         [
-            *result.contrast.a.values(),
-            *result.contrast.b.values(),
+            *result.contrast.a.on(axes),
+            *result.contrast.b.on(axes),
             result.comparison is not None,
             *(getattr(result.comparison, figure, None) for figure in _PLAIN_FIGURES),
             result.contrast.family,

@@ -13,6 +13,7 @@ from ..formats import get_format
 from ..formats.pipeline import Pipeline, pipeline_for
 from ..scorers import Evaluation, Score
 from .conditions import Condition
+from .factors import SELECTED
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +62,8 @@ class RunResult:
     """`ceiling` is the recall of a perfect model.
 
     Runs with the same `question` differ only in how they were served. `leaked` names the
-    documents whose text its training set has.
+    documents whose text its training set has. `chosen` has the values that won for it on
+    development data, where its condition says only that they were selected.
     """
 
     condition: Condition
@@ -73,6 +75,12 @@ class RunResult:
     ceiling: float | None = None
     provenance: dict[str, Any] = field(default_factory=dict)
     leaked: Collection[str] | None = None
+    chosen: dict[str, str] = field(default_factory=dict)
+    diverged: bool = False
+
+    @property
+    def is_missing(self) -> bool:
+        return not (self.finished or self.diverged)
 
     @property
     def finished(self) -> bool:
@@ -116,12 +124,15 @@ class RunResult:
             figures |= dict.fromkeys(_BEFORE_GROUNDING)
         return {
             **self.condition,
+            **self.chosen,
             "seed": self.seed,
             "example_seed": self.example_seed,
             "protocol": self.protocol,
             "finished": self.finished,
             **(figures if self.finished else dict.fromkeys(figures)),
             **self.provenance,
+            "diverged": self.diverged,
+            "selected": SELECTED in self.condition.factors.values(),
         }
 
     def _leakage(self) -> dict[str, Any]:

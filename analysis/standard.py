@@ -11,10 +11,15 @@ from .differences import differences_table
 from .findings import Findings
 from .grounding import grounders_table, tolerances_table
 from .labels import labels_table
+from .losses import losses_table
 from .measures import pooled
 from .pivot import pivot
 from .robustness import agreement_table, seeds_table
 from .strata import strata_table
+from .sweeps.ablation import ablation_table
+from .sweeps.effects import effects_table
+from .sweeps.ranking import ranking_table
+from .sweeps.selection import selection_table
 from .table import Table
 
 Builder = Callable[[Findings, TableSpec], Table]
@@ -96,6 +101,10 @@ STANDARD_TABLES: dict[str, tuple[str, Builder]] = {
     "overview": ("F1, and what passed each stage", _overview),
     "scores": ("Scores", _scores),
     "differences": ("Differences", differences_table),
+    "selection": ("The search on development data", selection_table),
+    "effects": ("The effect of each factor", effects_table),
+    "ablation": ("Each change against the base", ablation_table),
+    "ranking": ("Where the ranking of formats flips", ranking_table),
     "leakage": ("Leaked and clean documents", _leakage),
     "labels": ("F1 by label", labels_table),
     "parsing": ("Syntax, parsing, truncation and order", _parsing),
@@ -132,6 +141,7 @@ STANDARD_TABLES: dict[str, tuple[str, Builder]] = {
     "strata-repeats": ("By repeated mentions", partial(strata_table, by="repeats")),
     "strata-overlap": ("By overlapping spans", partial(strata_table, by="overlap")),
     "strata-limit": ("By reaching the limit", partial(strata_table, by="limit")),
+    "losses": ("Losses in training", losses_table),
     "corpora": ("Corpora", corpora_table),
     "conversion": ("Gold targets, read back", conversion_table),
     "tagging": ("Gold that tags cannot express", tagging_table),

@@ -1,6 +1,7 @@
 """Paired tests of a difference in micro-F1, on per-document counts."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,6 +17,12 @@ FEWEST_DOCUMENTS = 10
 _CELLS_AT_ONCE = 2_000_000
 # Differences that are equal on paper can differ in their last bits.
 _TIE = 1e-12
+
+
+class Difference(NamedTuple):
+    size: float
+    low: float
+    high: float
 
 
 def compare_counts(
@@ -51,14 +58,8 @@ def compare_counts(
     overall_low, overall_high, overall_p = low, high, pooled_p
     if max(runs_a, runs_b) > 1:
         seeds_low, seeds_high = _seeds_interval(left, right, resamples, same_seeds, for_seeds)
-        half_width, t_p = t_test(
-            difference,
-            Variance(float(resampled.var()), max(documents - 1, 1)),
-            run_variance(f1_a, f1_b, same_seeds),
-        )
-        # Counting runs must never claim more than the documents alone can show.
-        overall_low = max(min(low, difference - half_width), -1.0)
-        overall_high = min(max(high, difference + half_width), 1.0)
+        between_runs = run_variance(f1_a, f1_b, same_seeds)
+        overall_low, overall_high, t_p = _overall(difference, resampled, documents, between_runs)
         overall_p = max(pooled_p, t_p)
 
     no_verdict_reason = _too_little_gold(a)
@@ -85,6 +86,36 @@ def compare_counts(
         no_verdict_reason=no_verdict_reason,
         no_p_value_reason=no_p_value_reason,
     )
+
+
+def mean_difference(a: ArrayLike, b: ArrayLike, *, resamples: int, seed: int) -> Difference:
+    """The mean of a minus b over the cells of a sweep, each shaped (cells, seeds, documents, 3).
+
+    All cells share their documents and their seeds, so more cells add no samples of either: each
+    seed gives one difference, its mean over the cells. With one cell this is the overall interval.
+    """
+    cells, seeds, documents, _ = np.shape(a)
+    left, right = (_f1_terms(np.reshape(side, (-1, documents, 3))) for side in (a, b))
+    f1_a, f1_b = (_f1(side.sum(0)).reshape(cells, seeds).mean(0) for side in (left, right))
+    difference = float(f1_a.mean() - f1_b.mean())
+    [rng] = np.random.default_rng(seed).spawn(1)
+    resampled = _differences(*_resampled_f1(left, right, resamples, rng))
+    if seeds == 1:
+        return Difference(difference, *_interval(resampled))
+    low, high, _ = _overall(difference, resampled, documents, run_variance(f1_a, f1_b, True))
+    return Difference(difference, low, high)
+
+
+def _overall(
+    difference: float, resampled: Floats, documents: int, between_runs: Variance
+) -> tuple[float, float, float]:
+    """The ends of the interval, and the t test's p-value."""
+    between_documents = Variance(float(resampled.var()), max(documents - 1, 1))
+    half_width, p_value = t_test(difference, between_documents, between_runs)
+    # Counting runs must never claim more than the documents alone can show.
+    low, high = _interval(resampled)
+    low, high = min(low, difference - half_width), max(high, difference + half_width)
+    return max(low, -1.0), min(high, 1.0), p_value
 
 
 def verdict(low: float, high: float, margin: float) -> Verdict:

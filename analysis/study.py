@@ -4,6 +4,7 @@ Only the settings that a report reads are declared. The others are kept as they 
 stands for a key that early studies were stored without.
 """
 
+from functools import cached_property
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -21,6 +22,7 @@ from ..formats.grammar import UNCONSTRAINED
 from ..scorers.counts import Protocol
 from .axes import ALL_DOCUMENTS
 from .conditions import Condition, Contrast, TableSpec
+from .factors import Factor
 
 _OPEN = ConfigDict(extra="allow")
 
@@ -69,12 +71,21 @@ class TrainingSettings(Described):
     warmup: float
     epochs: float
     batch_size: int
+    target_modules: list[str] = ["all-linear"]
+    rslora: bool = False
+    dora: bool = False
+    optimiser: str = "adamw"
+    weight_decay: float = 0.0
+    max_grad_norm: float = 1.0
+    prompt_loss: bool = False
+    keep: str = "last"
 
 
 class GenerationSettings(Described):
     concurrency: int
     max_new_tokens: int | None
     draft_tokens: int = 0
+    stop_loops: bool = False
 
 
 class PromptSettings(Described):
@@ -119,6 +130,7 @@ class Settings(Described):
     splits: list[str]
     training: TrainingSettings
     generation: GenerationSettings
+    tracking: list[str] = []
 
 
 @with_config(_OPEN)
@@ -173,21 +185,36 @@ class ScoredCorpus(Described):
     leaked: dict[str, list[str]] = {}
 
 
-class Part(Described):
-    """`engine` is that of its local models. `corpora` are by task and split."""
+class Cell(Described):
+    """A part under some `values` of its factors. `corpora` are by task and split."""
 
+    values: dict[str, str] = {}
     settings: Settings
-    engine: str | None
-    grounders: dict[str, list[str]]
     labels: dict[str, list[str]]
     corpora: dict[str, dict[str, ScoredCorpus]]
+
+
+class Part(Cell):
+    """It has the study's own settings. `engine` is that of its local models."""
+
+    engine: str | None
+    grounders: dict[str, list[str]]
     splits: list[SplitFact]
     conversions: list[ConversionFact]
     targets: list[TargetFact]
     tagging: list[TaggingFact] = []
+    factors: list[Factor] = []
+    cells: list[Cell] = []
+
+    @cached_property
+    def _by_values(self) -> dict[frozenset[tuple[str, str]], Cell]:
+        return {frozenset(cell.values.items()): cell for cell in (self, *self.cells)}
+
+    def cell_of(self, at: Condition) -> Cell | None:
+        return self._by_values.get(frozenset(at.factors.items()))
 
 
-class StatisticsSettings(BaseModel):
+class StatisticsSettings(BaseModel, frozen=True):
     resamples: PositiveInt
     randomisations: PositiveInt
     margin: float
@@ -218,11 +245,15 @@ class StudyDescription(Described):
         return [Contrast(item.a, item.b, item.family) for item in self.contrasts]
 
     def corpus_of(self, at: Condition) -> ScoredCorpus:
-        return self.parts[at.study].corpora[at.task][at.split]
+        return self.cell_of(at).corpora[at.task][at.split]
+
+    def cell_of(self, at: Condition) -> Cell:
+        """Until its values are chosen, a run has the study's own settings."""
+        return self.parts[at.study].cell_of(at) or self.parts[at.study]
 
     def facts(self) -> dict[str, Any]:
         """Those of all parts, as `Findings` takes them."""
         return {
             kind: [fact for part in self.parts.values() for fact in getattr(part, kind)]
-            for kind in ("splits", "conversions", "targets", "tagging")
+            for kind in ("splits", "conversions", "targets", "tagging", "factors")
         }

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from .axes import AXES, DEFAULTS, INAPPLICABLE
-from .conditions import Axes, varying
+from .axes import DEFAULTS, INAPPLICABLE
+from .conditions import Axes, axes_among, varying
 
 NOTHING = "—"
 MISSING = "missing"
+DIVERGED = "diverged"
 FEW_SPANS = 10
 
 
@@ -86,12 +87,11 @@ def with_gaps(cell: Cell, finished: int, planned: int) -> Cell:
 
 
 def shared_axes(rows: Sequence[Axes]) -> dict[str, str]:
-    present = [axis for axis in AXES if rows and axis in rows[0]]
     shared = {
         axis: row[axis]
-        for axis in present
+        for axis in axes_among(rows)
         if not varying(rows, [axis])
         for row in rows
-        if row[axis] != INAPPLICABLE
+        if row.get(axis, INAPPLICABLE) != INAPPLICABLE
     }
     return {axis: value for axis, value in shared.items() if value != DEFAULTS.get(axis)}

@@ -1,16 +1,18 @@
 """The keys of a study file that stand beside its grid of runs."""
 
 import re
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
 from ..analysis.axes import AXES
+from ..analysis.factors import factor_name, factor_value, is_factor
 from ..analysis.measures import MEASURES
 from ..analysis.published import PUBLICATIONS
 from ..analysis.standard import STANDARD_TABLES
+from ..corpora.errors import unknown
 from .regimes import canonical_regime
-from .sections import Section, Seed, StudyPath, Values, one_of
+from .sections import Section, Seed, StudyPath, Values, as_list, distinct, one_of
 from .site_settings import Site
 
 
@@ -21,27 +23,46 @@ class Statistics(Section):
     seed: Seed = 13
 
 
-def _one_regime(side: dict[str, str]) -> dict[str, str]:
-    return side | {"regime": canonical_regime(side["regime"])} if "regime" in side else side
+def axis_value(axis: str, written: Any) -> str:
+    """As conditions have it, where a value can be written in several ways."""
+    if is_factor(axis):
+        return factor_value(written)
+    return canonical_regime(str(written)) if axis == "regime" else str(written)
 
 
-def _regimes(where: dict[str, list[str]]) -> dict[str, list[str]]:
-    return (
-        where | {"regime": [*map(canonical_regime, where["regime"])]}
-        if "regime" in where
-        else where
-    )
+def _axis_name(name: str) -> str:
+    """Whether the study has such a factor is seen once its grid is known."""
+    if name not in AXES and not is_factor(factor_name(name)):
+        raise ValueError(unknown("axis", name, AXES))
+    return factor_name(name)
+
+
+def _side(side: dict[str, Any]) -> dict[str, str]:
+    return {axis: _checked_value(axis, value) for axis, value in side.items()}
+
+
+def _where(where: dict[str, list[Any]]) -> dict[str, list[str]]:
+    return {
+        axis: distinct([_checked_value(axis, value) for value in values])
+        for axis, values in where.items()
+    }
+
+
+def _checked_value(axis: str, written: Any) -> str:
+    if not (is_factor(axis) or isinstance(written, str | int)):
+        raise ValueError(f"{axis}: expected a name or a number")
+    return axis_value(axis, written)
 
 
 PublicationName = Annotated[str, one_of("publication", PUBLICATIONS)]
-AxisName = Annotated[str, one_of("axis", AXES)]
-# A training size is written as a number.
-Value = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
-Where = Annotated[dict[AxisName, Values[Value]], AfterValidator(_regimes)]
+AxisName = Annotated[str, AfterValidator(_axis_name)]
+Where = Annotated[
+    dict[AxisName, Annotated[list[Any], BeforeValidator(as_list)]], AfterValidator(_where)
+]
 Side = Annotated[
-    dict[AxisName, Value],
+    dict[AxisName, Any],
     BeforeValidator(lambda value: {"format": value} if isinstance(value, str) else value),
-    AfterValidator(_one_regime),
+    AfterValidator(_side),
 ]
 
 
@@ -50,7 +71,8 @@ class Sides(Section):
     b: Side
 
     def names_the_same_axes(self) -> bool:
-        return self.a.keys() - {"grounder"} == self.b.keys() - {"grounder"}
+        """A grounder has a default, and one side may lack a factor."""
+        return all(a == "grounder" or is_factor(a) for a in self.a.keys() ^ self.b.keys())
 
     @model_validator(mode="after")
     def _pairable(self) -> Self:

@@ -22,11 +22,12 @@ from .sections import identity
 
 @dataclass(frozen=True)
 class PlannedAdapter:
-    """`variant` digests the settings behind it."""
+    """`variant` digests the settings behind it, and `factors` name those that a sweep gave it."""
 
     setting: Condition
     seed: int
     variant: str
+    factors: dict[str, str] = field(default_factory=dict, compare=False)
 
     @property
     def at(self) -> Condition:
@@ -42,6 +43,7 @@ class PlannedRun:
     """`at` is its place on every axis but the grounder, and `source` what gives its answers.
 
     `asked` digests the settings behind the model and its prompts, `served` also the engine's.
+    With `options`, it stands for whichever of those wins on development data.
     """
 
     at: Condition
@@ -53,12 +55,17 @@ class PlannedRun:
     example_seed: int | None = None
     adapter: PlannedAdapter | None = None
     verb: str = "generate"
+    options: tuple["PlannedRun", ...] = field(default=(), compare=False)
+
+    @property
+    def factors(self) -> dict[str, str]:
+        return self.at.factors
 
     @property
     def setting(self) -> Condition:
         """The axes that decide its prompts and targets, with all others blank."""
         rest = dict.fromkeys(("study", "split", "regime"), INAPPLICABLE)
-        return self.at.without("decoding").replace(**rest)
+        return self.at.without_factors().without("decoding").replace(**rest)
 
     @property
     def conditions(self) -> list[Condition]:
@@ -92,7 +99,7 @@ class Plan:
 
     `states` says of each job id whether it is stored, `tokens` has a row for each format, and
     `missing` names what is not at hand. `seconds_left` is for one device, and leaves out the
-    `unmeasured` jobs, which are like none in the store.
+    `unmeasured` jobs, which are like none in the store. `bytes_left` is what the store will gain.
     """
 
     adapters: tuple[PlannedAdapter, ...]
@@ -102,6 +109,7 @@ class Plan:
     missing: tuple[str, ...] = ()
     seconds_left: float | None = None
     unmeasured: int = 0
+    bytes_left: int | None = None
 
     def as_dict(self) -> dict[str, Any]:
         return {
@@ -114,6 +122,8 @@ class Plan:
             "missing": list(self.missing),
             "seconds_left": self.seconds_left,
             "unmeasured": self.unmeasured,
+            "bytes_left": self.bytes_left,
+            "factors": {j.id: j.factors for j in (*self.adapters, *self.runs) if j.factors},
         }
 
 
@@ -128,8 +138,9 @@ def runs_of(study: Study) -> list[PlannedRun]:
     return [*_model_runs(study), *imported, *_tagger_runs(study)]
 
 
-def conditions_of(study: Study) -> list[Condition]:
-    return list(dict.fromkeys(at for run in runs_of(study) for at in run.conditions))
+def awaiting_choice(at: Condition, options: Sequence[PlannedRun]) -> PlannedRun:
+    asked, served = (_digest([getattr(run, d) for run in options]) for d in ("asked", "served"))
+    return replace(options[0], at=at, asked=asked, served=served, adapter=None, options=(*options,))
 
 
 def _model_runs(study: Study) -> Iterator[PlannedRun]:

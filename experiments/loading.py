@@ -3,16 +3,21 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from ..corpora.errors import SpanrefError, prefixed, unknown
 from ..corpora.files import read_text
 from ..corpora.plugins import load_plugin
+from .analyses import Analyses
 from .catalogue import Catalogue
+from .changes import with_change
+from .factors import Changes, read_factors
 from .files import Content, beside_its_file, parse_yaml, read_study
+from .grid import Cell, Grid
 from .narrowing import Narrowing
 from .schema import Parts, Study
 from .sections import as_list
@@ -21,7 +26,10 @@ from .suite import Suite, assemble
 
 log = logging.getLogger("spanref")
 
+S = TypeVar("S", bound=Analyses)
+
 _SITES = Path(__file__).parent / "sites"
+_NOT_OF_A_CELL = ("sweep", "ablate", "select", "contrasts", "tables")
 
 
 def load_suite(
@@ -38,6 +46,7 @@ def load_suite(
         raise SpanrefError(unmatched[0])
     if narrowing.models or narrowing.changes:
         suite = _checked(narrowing.replaced(content, suite), catalogue, unmatched)
+        narrowing.check_none_is_swept(suite)
         for fault in unmatched:
             log.warning(f"after your changes, a rule no longer applies in full: {fault}")
     return replace(narrowing.narrowed(suite), changes=narrowing.described())
@@ -59,21 +68,51 @@ def load_site(name_or_path: str | Path | None, suite: Suite) -> Site:
 
 
 def _checked(content: Content, catalogue: Catalogue, unmatched: list[str]) -> Suite:
-    file = getattr(content.get("name"), "place", "the study")
+    file = _file_of(content)
     for plugin in as_list(content.get("plugins")):
         if isinstance(plugin, str | Path):
             load_plugin(beside_its_file(plugin))
-    try:
-        schema = Parts if "parts" in content else Study
-        heading = schema.model_validate(content, context=catalogue)
-    except ValidationError as error:
-        raise SpanrefError(_first_fault(error, content, file)) from None
+    heading = _validated(Parts if "parts" in content else Study, content, catalogue)
+    grid = _grid(heading, content, catalogue) if isinstance(heading, Study) else None
     members = [_checked(part, catalogue, unmatched) for part in content.get("parts", ())]
     top_level: list[str] = []
     with prefixed(str(file)):
-        suite = assemble(heading, members, top_level)
+        suite = assemble(heading, grid, members, top_level)
     unmatched += [f"{file}: {fault}" for fault in top_level]
     return suite
+
+
+def _grid(study: Study, content: Content, catalogue: Catalogue) -> Grid:
+    plain = {key: value for key, value in content.items() if key not in _NOT_OF_A_CELL}
+
+    def changed(changes: Changes) -> Study:
+        cell = plain
+        for dotted, value in changes.items():
+            cell = with_change(cell, dotted, value, getattr(dotted, "place", dotted))
+        return _validated(Study, cell, catalogue)
+
+    levels = {found.factor.name: found for found in read_factors(content, study, changed)}
+
+    @cache
+    def study_of(cell: Cell) -> Study:
+        # Two ablations may reach one key, and the one at the study's own value must not undo it.
+        moved = (levels[n].changes[value] for n, value in cell if value != levels[n].factor.own)
+        return changed({dotted: item for changes in moved for dotted, item in changes.items()})
+
+    grid = Grid(study, tuple(levels.values()), study_of)
+    _ = grid.cells  # Values that are valid alone may not be so together.
+    return grid
+
+
+def _validated(schema: type[S], content: Content, catalogue: Catalogue) -> S:
+    try:
+        return schema.model_validate(content, context=catalogue)
+    except ValidationError as error:
+        raise SpanrefError(_first_fault(error, content, _file_of(content))) from None
+
+
+def _file_of(content: Content) -> str:
+    return getattr(content.get("name"), "place", "the study")
 
 
 def _first_fault(error: ValidationError, content: Content, file: str) -> str:

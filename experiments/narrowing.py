@@ -1,22 +1,24 @@
 """Changes to a study from outside its file, so that one file serves a cluster and a laptop."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any
 
 from ..analysis.axes import AXES, INAPPLICABLE, SEEDS, axes_in
+from ..analysis.factors import DEVELOPMENT, factor_name, is_factor
 from ..corpora.errors import SpanrefError, unknown
-from .analyses import Analyses
-from .files import Content, located, merged
-from .jobs import conditions_of, imported_run
+from .analyses import axis_value
+from .changes import leaves, with_change
+from .factors import Levels
+from .files import Content
+from .grid import Grid
+from .jobs import imported_run
 from .models import Imported
-from .regimes import canonical_regime
 from .schema import Study
 from .sections import as_list
-from .suite import Suite, with_parts
-from .task_settings import SHORT_FORMS
+from .suite import Suite, with_grids
 
 
 @dataclass(frozen=True)
@@ -44,90 +46,65 @@ class Narrowing:
             known = {name: m.model_dump() for m in models for name in (m.path, m.name)}
             changes["models"] = [known.get(name, name) for name in map(str, as_list(self.models))]
         for dotted, value in changes.items():
-            keys: list[str] = [located(key, f"--set {dotted}", Path()) for key in dotted.split(".")]
-            if keys[0] == "tasks" and len(keys) > 3:
-                content = _spelled_out(content, keys[2])
-            for key in reversed(keys):
-                value = {key: value}
-            if keys[0] in Analyses.model_fields:
-                content = merged(content, value)
-            else:
-                # A task or prompt that only some parts have must not appear in the others.
-                held = keys[0] in ("tasks", "prompts") and any(
-                    _has(grid, keys[:2]) for grid in _grids(content)
-                )
-                content = _in_each_grid(content, value, keys[:2] if held else ())
+            content = with_change(content, dotted, value, f"--set {dotted}")
         return content
 
     def narrowed(self, suite: Suite) -> Suite:
         wanted = self._wanted()
+        factors = (factor.name for grid in suite.grids for factor in grid.factors)
+        axes = (*AXES, *SEEDS, *dict.fromkeys(factors))
         for axis, values in wanted.items():
-            if axis not in (*AXES, *SEEDS):
-                raise SpanrefError(f"--only: {unknown('axis', axis, (*AXES, *SEEDS))}")
-            known = {value for part in suite.parts for value in _values(part, axis)}
+            if axis not in axes:
+                raise SpanrefError(f"--only: {unknown('axis', axis, axes)}")
+            known = {value for grid in suite.grids for value in _values(grid, axis)}
             if strangers := [value for value in values if value not in known]:
                 raise SpanrefError(unknown(f"{axis} in this study", strangers[0], known))
-        parts = [
-            narrow
-            for part in suite.parts
-            if part.name in wanted.get("study", [part.name])
-            and conditions_of(narrow := _narrowed(part, wanted))
+        grids = [
+            replace(
+                grid,
+                study=_narrowed(grid.study, wanted),
+                levels=tuple(_fewer_values(levels, wanted) for levels in grid.levels),
+            )
+            for grid in suite.grids
+            if grid.name in wanted.get("study", [grid.name])
         ]
-        if not parts:
+        splits = wanted.get("split", [DEVELOPMENT])
+        grids = [grid for grid in grids if grid.study.splits or DEVELOPMENT in splits]
+        if not (grids := [grid for grid in grids if grid.runs]):
             raise SpanrefError(f"no run is left with {'; '.join(self.described())}")
-        return with_parts(suite, parts)
+        return with_grids(suite, grids)
+
+    def check_none_is_swept(self, suite: Suite) -> None:
+        """Every cell would set such a key again, and the change would be lost in silence."""
+        swept = [f for grid in suite.grids for f in grid.levels if f.factor.kind == "sweep"]
+        for (dotted, value), levels in product(self.changes.items(), swept):
+            if any(map(levels.touches, leaves(dotted, value))):
+                raise SpanrefError(
+                    f"{dotted} cannot be set, because the study sweeps {levels.factor.name}. Keep "
+                    "some of its values with --only, or give others with --sweep."
+                )
 
     def _wanted(self) -> dict[str, list[str]]:
         return {
-            axis: [
-                canonical_regime(v) if axis == "regime" else v for v in map(str, as_list(values))
-            ]
+            factor_name(axis): [axis_value(factor_name(axis), value) for value in as_list(values)]
             for axis, values in self.only.items()
         }
 
 
-def _spelled_out(content: Content, key: str) -> Content:
-    """With each task's `key` as a mapping, so that setting one entry of it keeps the others."""
-    if "parts" in content:
-        return content | {"parts": [_spelled_out(part, key) for part in content["parts"]]}
-    tasks = {name: dict(task) for name, task in content["tasks"].items()}
-    for task in tasks.values():
-        if key in SHORT_FORMS and task.get(key) is not None:
-            task[key] = SHORT_FORMS[key](task[key])
-    return content | {"tasks": tasks}
-
-
-def _grids(content: Content) -> Iterator[Content]:
-    if "parts" not in content:
-        yield content
-    for part in content.get("parts", ()):
-        yield from _grids(part)
-
-
-def _has(content: Any, keys: Sequence[str]) -> bool:
-    return not keys or (
-        isinstance(content, dict) and keys[0] in content and _has(content[keys[0]], keys[1:])
-    )
-
-
-def _in_each_grid(content: Content, change: Content, needed: Sequence[str]) -> Content:
-    if "parts" in content:
-        return content | {"parts": [_in_each_grid(p, change, needed) for p in content["parts"]]}
-    if "formats" in change:
-        by_format = content.get("grounders", {})
-        content = content | {
-            "grounders": {f: by_format[f] for f in by_format if f in as_list(change["formats"])}
-        }
-    if "prompts" in change:
-        content = {"prompts": {"default": {}}} | content
-    return merged(content, change) if _has(content, needed) else content
-
-
-def _values(part: Study, axis: str) -> set[str]:
+def _values(grid: Grid, axis: str) -> set[str]:
+    part = grid.study
     if axis in SEEDS:
         imported = (getattr(imported_run(part, run), axis) for run in part.placed_imports())
         return {str(seed) for seed in (*getattr(part, SEEDS[axis]), *imported) if seed is not None}
-    return {condition[axis] for condition in conditions_of(part)} - {INAPPLICABLE}
+    if is_factor(axis):
+        return {value for f in grid.factors if f.name == axis for value in f.values}
+    return {condition[axis] for condition in grid.conditions} - {INAPPLICABLE}
+
+
+def _fewer_values(levels: Levels, wanted: Mapping[str, list[str]]) -> Levels:
+    factor = levels.factor
+    kept = tuple(value for value in factor.values if value in wanted.get(factor.name, [value]))
+    return replace(levels, factor=factor.model_copy(update={"values": kept}))
 
 
 def _narrowed(part: Study, wanted: Mapping[str, list[str]]) -> Study:

@@ -68,6 +68,10 @@ class Study(Analyses):
     generation: Decoding = Decoding()
     precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     failed_answers: Literal["stop", "count"] = "stop"
+    # factors.py checks these three against the rest.
+    sweep: dict[str, Any] = {}
+    ablate: dict[str, Any] = {}
+    select: Values[str] = []
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

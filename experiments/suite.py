@@ -4,11 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-from ..analysis.conditions import Condition, Contrast, TableSpec, within
+from ..analysis.axes import INAPPLICABLE
+from ..analysis.conditions import Condition, Contrast, TableSpec, axes_among, within
 from ..corpora.errors import SpanrefError, unknown
 from .analyses import Analyses, ContrastRule, Statistics
-from .contrasts import pairs, without_repeats
-from .jobs import conditions_of
+from .contrasts import ablation_contrasts, pairs, without_repeats
+from .grid import Grid
+from .jobs import PlannedRun
 from .schema import Study
 from .site_settings import Site
 
@@ -21,16 +23,26 @@ class Suite:
     description: str
     statistics: Statistics
     published: str | None
-    parts: tuple[Study, ...]
+    grids: tuple[Grid, ...]
     contrasts: tuple[Contrast, ...]
     tables: dict[str, TableSpec]
     changes: tuple[str, ...] = ()
     slurm: Site | None = None
 
+    @property
+    def parts(self) -> tuple[Study, ...]:
+        return tuple(grid.study for grid in self.grids)
 
-def assemble(heading: Analyses, members: Sequence[Suite], unmatched: list[str]) -> Suite:
-    """`members` are a collection's parts. Rules that match nothing are added to `unmatched`."""
-    parts = [heading] if isinstance(heading, Study) else [p for m in members for p in m.parts]
+    @property
+    def runs(self) -> list[PlannedRun]:
+        return [run for grid in self.grids for run in grid.runs]
+
+
+def assemble(
+    heading: Analyses, grid: Grid | None, members: Sequence[Suite], unmatched: list[str]
+) -> Suite:
+    """It has one `grid`, or `members`. Rules that match nothing are added to `unmatched`."""
+    parts = [grid] if grid else [part for member in members for part in member.grids]
     _refuse_repeats("part", [part.name for part in parts])
     _refuse_repeats("table", [name for m in (*members, heading) for name in m.tables])
     for member in members:
@@ -38,17 +50,26 @@ def assemble(heading: Analyses, members: Sequence[Suite], unmatched: list[str]) 
             raise SpanrefError(f"part {member.name!r} has other `statistics`; set them here")
         if member.slurm not in (heading.slurm, None):
             raise SpanrefError(f"part {member.name!r} has other `slurm` keys; set them here")
-    conditions = [condition for part in parts for condition in conditions_of(part)]
+    conditions = [condition for part in parts for condition in part.conditions]
+    reported = [at for part in parts for at in part.conditions if not part.only_searches(at)]
+    tuned = {factor.name for part in parts for factor in part.factors if factor.tuned}
     # A part's families stay its own, so its p-values are those that it has when run alone.
     contrasts = [
         contrast._replace(family=contrast.family and f"{member.name}: {contrast.family}")
         for member in members
         for contrast in member.contrasts
     ]
+    if grid:
+        contrasts += ablation_contrasts(grid.factors, reported)
+        idle = (levels.factor for levels in grid.levels if levels.factor not in grid.factors)
+        unmatched += [f"{f.kind}: {f.name} changes no run of this study" for f in idle]
     tables = {name: spec for member in members for name, spec in member.tables.items()}
 
     def expand(place: str, rule: ContrastRule) -> None:
-        found = [Contrast(a, b, rule.family) for a, b in pairs(rule, conditions)]
+        # The search would otherwise enlarge every family, and cost the tests their power.
+        asks_for_search = "split" in rule.where or tuned & {*rule.a, *rule.b}
+        among = conditions if asks_for_search else reported
+        found = [Contrast(a, b, rule.family) for a, b in pairs(rule, among)]
         sides = [{axis: [value] for axis, value in side.items()} for side in (rule.a, rule.b)]
         if heading.contrasts is None and place.startswith("contrasts"):
             pass  # Imported runs need not have every pair of formats.
@@ -62,7 +83,7 @@ def assemble(heading: Analyses, members: Sequence[Suite], unmatched: list[str]) 
         expand(f"contrasts[{number}]", rule)
     for name, table in heading.tables.items():
         where = {"study": [part.name for part in parts], **table.where}
-        if fault := _stranger([where], conditions):
+        if fault := _stranger([where, {axis: [] for axis in table.across}], conditions):
             unmatched.append(f"tables.{name}: {fault}")
         elif not any(within(condition, where) for condition in conditions):
             unmatched.append(f"tables.{name}: it matches no condition of this study")
@@ -73,15 +94,15 @@ def assemble(heading: Analyses, members: Sequence[Suite], unmatched: list[str]) 
     published = heading.published or next((m.published for m in members if m.published), None)
     suite = Suite(heading.name, heading.description, heading.statistics, published, (), (), tables)
     suite = replace(suite, contrasts=without_repeats(contrasts), slurm=heading.slurm)
-    return with_parts(suite, parts)
+    return with_grids(suite, parts)
 
 
-def with_parts(suite: Suite, parts: Sequence[Study]) -> Suite:
-    """Keeps the contrasts and tables that `parts` can fill."""
-    conditions = {condition for part in parts for condition in conditions_of(part)}
+def with_grids(suite: Suite, grids: Sequence[Grid]) -> Suite:
+    """Keeps the contrasts and tables that `grids` can fill."""
+    conditions = {condition for grid in grids for condition in grid.conditions}
     return replace(
         suite,
-        parts=tuple(parts),
+        grids=tuple(grids),
         contrasts=tuple(c for c in suite.contrasts if {c.a, c.b} <= conditions),
         tables={
             name: spec
@@ -106,7 +127,9 @@ def _rules(heading: Analyses) -> list[ContrastRule]:
 
 def _stranger(named: Iterable[Mapping[str, list[str]]], conditions: list[Condition]) -> str | None:
     for axis, values in (item for mapping in named for item in mapping.items()):
-        known = {condition[axis] for condition in conditions}
+        if axis not in (axes := axes_among(conditions)):
+            return unknown("axis", axis, axes)
+        known = {condition.get(axis, INAPPLICABLE) for condition in conditions}
         if strangers := [value for value in values if value not in known]:
             return unknown(f"{axis} in this study", strangers[0], known)
     return None

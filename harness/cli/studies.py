@@ -10,7 +10,8 @@ import typer
 from typer import Argument, Option
 
 from ... import harness
-from ...experiments.files import parse_yaml
+from ...corpora import SpanrefError
+from ...experiments.files import located, parse_yaml
 from ..commands.data import ZENODO
 from ..commands.status import State
 from .options import Data, Json, Only, Plugins, Window, pair, with_options
@@ -35,6 +36,18 @@ Changes = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=YAML", help="Change a key, as in training.epochs=1; repeatable."),
 ]
+Sweep = Annotated[
+    list[str] | None,
+    Option(metavar="KEY=A,B", help="Try these values, in a full grid with others; repeatable."),
+]
+Ablate = Annotated[
+    list[str] | None,
+    Option(metavar="KEY=A,B", help="Try these values, one change at a time; repeatable."),
+]
+Select = Annotated[
+    list[str] | None,
+    Option(metavar="KEY", help="Choose this swept key on development data; repeatable."),
+]
 Site = Annotated[
     str | None, Option(help="What Slurm jobs ask for: a YAML file, or the built-in a100-40gb.")
 ]
@@ -58,6 +71,9 @@ def _study_options(
     window: Window = None,
     only: Only = None,
     changes: Changes = None,
+    sweep: Sweep = None,
+    ablate: Ablate = None,
+    select: Select = None,
     _: Plugins = None,
 ) -> dict[str, Any]:
     """The arguments that `plan`, `run` and `submit` share."""
@@ -71,8 +87,25 @@ def _study_options(
     changed |= {f"tasks.*.max_documents.{split}": size for split, size in sizes.items()}
     for key, value in (pair("--set", text) for text in changes or ()):
         changed[key] = parse_yaml(value, f"--set {key}")
+    for kind, texts in (("sweep", sweep), ("ablate", ablate)):
+        if texts:
+            changed[kind] = _factors(f"--{kind}", texts, changed.get(kind))
+    if select:
+        changed["select"] = select
     places = {"data": data, "out": out, "store": store}
     return places | {"models": models or (), "only": kept, "changes": changed}
+
+
+def _factors(option: str, texts: list[str], already_set: Any) -> dict[str, Any]:
+    factors = dict(already_set) if isinstance(already_set, dict) else {}
+    for key, values in (pair(option, text) for text in texts):
+        if key in factors:
+            raise SpanrefError(f"{option} {key}: given twice. List all its values in one.")
+        listed = parse_yaml(f"[{values}]", f"{option} {key}")
+        # One list or mapping is the values as a study file has them.
+        is_whole = len(listed) == 1 and isinstance(listed[0], list | dict)
+        factors[located(key, option, Path())] = listed[0] if is_whole else listed
+    return factors
 
 
 @app.command()
@@ -125,6 +158,7 @@ def plan(
 def status(
     folder: Annotated[Path, Argument(help="The --out folder of a run, under way or not.")],
     as_json: Json = False,
+    _: Plugins = None,
 ) -> None:
     """Say which of a study's jobs are done, running or failed, and why."""
     jobs = harness.status(folder)

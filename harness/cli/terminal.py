@@ -7,9 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from rich import box
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
+from rich.filesize import decimal
 from rich.table import Table
 from rich.text import Text
+
+from ...analysis.factors import as_settings
 
 if TYPE_CHECKING:
     from ...analysis.results import Results
@@ -26,6 +30,14 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], names: int
     for row in rows:
         table.add_row(*map(Text, row))
     Console(width=10_000).print(table)
+
+
+def print_list(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """As a table of names alone. rich would take seconds to lay out a sweep's jobs."""
+    widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
+    rule = ["─" * width for width in widths]
+    for row in (header, rule, *rows):
+        print("  ".join(map(set_cell_size, row, widths)).rstrip())
 
 
 def print_figures(figures: Mapping[str, Any], as_json: bool, **signature: object) -> None:
@@ -79,18 +91,25 @@ def print_results(results: "Results") -> None:
 def print_states(jobs: Sequence["JobState"], counts: Mapping[str, int]) -> None:
     """What needs attention comes last, where a long list leaves it on the screen."""
     order = ("done", "waiting", "running", "interrupted", "failed")
-    rows = [[job.state, job.kind, job.id, job.detail] for job in jobs]
-    print_table(["state", "job", "id", ""], sorted(rows, key=lambda row: order.index(row[0])), 4)
+    rows = [[j.state, j.kind, f"{j.id} {as_settings(j.factors)}".rstrip(), j.detail] for j in jobs]
+    print_list(["state", "job", "id", ""], sorted(rows, key=lambda row: order.index(row[0])))
     print("\n" + ", ".join(f"{count} {state}" for state, count in counts.items() if count))
 
 
 def print_plan(plan: "Plan") -> None:
-    jobs = [("train", job.id) for job in plan.adapters]
-    jobs += [(job.verb, job.id) for job in plan.runs]
-    if plan.states:
-        print_table(["job", "id", "state"], [[*job, plan.states[job[1]]] for job in jobs], 3)
-    else:
-        print_table(["job", "id"], jobs, 2)
+    jobs = [("train", job) for job in plan.adapters] + [(job.verb, job) for job in plan.runs]
+    factors = list(dict.fromkeys(name for job in plan.runs for name in job.factors))
+    header = ["job", "id", *factors, *(["state"] if plan.states else [])]
+    rows = [
+        [
+            verb,
+            job.id,
+            *(job.factors.get(name, "") for name in factors),
+            plan.states.get(job.id, ""),
+        ]
+        for verb, job in jobs
+    ]
+    print_list(header, [row[: len(header)] for row in rows])
     if plan.tokens:
         print("\nTokens, for the jobs whose data and tokenizer are at hand")
         header = [key.replace("_", " ") for key in plan.tokens[0]]
@@ -106,6 +125,8 @@ def print_plan(plan: "Plan") -> None:
         return f"{len(planned)} {noun}" + (f" ({stored} stored)" if plan.states else "")
 
     print(f"\n{counted(plan.adapters, 'adapters')}, {counted(plan.runs, 'runs')}")
+    if plan.bytes_left:
+        print(f"The store will grow by about {decimal(plan.bytes_left)}.")
     if plan.seconds_left:
         hours, minutes = divmod(math.ceil(plan.seconds_left / 60), 60)
         rest = f", and {plan.unmeasured} jobs that are like none in it" if plan.unmeasured else ""

@@ -11,6 +11,7 @@ from ...corpora.model import target_order
 from ...corpora.tags import Scheme
 from ...corpora.writing import Target
 from ..results.choosing import matching, the_one
+from ..results.chosen import chosen_runs
 from ..results.scoring import StoredStudy
 from ..store.manifest import read_manifest
 from .convert import target_for, write_corpus
@@ -34,17 +35,18 @@ def export(
 
 def _predicted_corpus(folder: Path, only: Mapping[str, Any]) -> list[Document]:
     """Every scored document, with the distinct spans that were grounded in it."""
-    study = StoredStudy(*read_manifest(folder))
+    manifest, store = read_manifest(folder)
+    study = StoredStudy(manifest, store)
     runs = [
         entry.model_copy(update={"conditions": [at]})
-        for entry in study.manifest.runs
+        for entry in chosen_runs(manifest, store)
         for at in (entry.conditions if "grounder" in only else [entry.at])
     ]
     chosen = the_one(matching(runs, only, "these runs"), folder)
-    [(_, found)] = study.scored(chosen)
-    if found is None:
+    if not chosen.run:
         raise SpanrefError(f"{folder}: {chosen.id} is not finished")
-    if study.manifest.corpus_of(chosen.at).restricted:
+    found = study.evaluation(chosen, chosen.at)
+    if manifest.corpus_of(chosen.at).restricted:
         log.warning("this corpus is restricted, and the export holds its text")
     documents = [
         replace(document, spans=tuple(target_order(c.span for c in trace.candidates if c.span)))

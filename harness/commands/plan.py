@@ -11,13 +11,13 @@ from typing import Any
 from ...corpora import SpanrefError
 from ...corpora.builtin import DataFolders, check_data_folders
 from ...experiments import Plan
-from ...experiments.jobs import plan_of, runs_of
+from ...experiments.jobs import plan_of
 from ...experiments.loading import load_site
 from ...experiments.suite import Suite
 from ..jobs.base import Job
 from ..jobs.catalogue import load_study
 from ..jobs.estimates import time_left
-from ..jobs.gathering import gather_jobs, jobs_to_do
+from ..jobs.gathering import StudyJobs, gather_jobs, jobs_to_do
 from ..models.hardware import gpu_count
 from ..store.manifest import open_folders
 from ..store.store import Store
@@ -44,18 +44,18 @@ def plan(
     """
     suite = load_study(study, models, only, changes)
     check_data_folders(data)
-    planned = plan_of(run for part in suite.parts for run in runs_of(part))
+    planned = plan_of(suite.runs)
     precision = load_site(site, suite).job_precision() if site else None
     if quick:
         return planned
-    jobs, missing = _jobs_at_hand(suite, data, precision)
+    gathered, missing = _jobs_at_hand(suite, data, precision)
     _, kept = open_folders(suite.name, out, store)
-    return _surveyed(replace(planned, missing=missing), jobs, kept)
+    return _surveyed(replace(planned, missing=missing), gathered, kept)
 
 
 def _jobs_at_hand(
     suite: Suite, data: DataFolders, precision: str | None
-) -> tuple[list[Job], tuple[str, ...]]:
+) -> tuple[StudyJobs, tuple[str, ...]]:
     """The jobs that `run` would make, and all that is missing where it would stop at the first."""
     topics: dict[str, str] = {}
 
@@ -74,11 +74,11 @@ def _jobs_at_hand(
                 topics["none is visible, so jobs would run on the CPU"] = "GPU"
             elif precision != "float32" and not find_spec("vllm"):
                 topics["vLLM is not installed, so generation would be slow"] = "libraries"
-    return gathered.jobs, tuple(f"{topic}: {fault}" for fault, topic in topics.items())
+    return gathered, tuple(f"{topic}: {fault}" for fault, topic in topics.items())
 
 
-def _surveyed(planned: Plan, jobs: Sequence[Job], store: Store) -> Plan:
-    records = list(store.job_records())
+def _surveyed(planned: Plan, gathered: StudyJobs, store: Store) -> Plan:
+    records, jobs = list(store.job_records()), gathered.expected(store)
     stored_inputs: dict[str, list[Mapping[str, Any]]] = defaultdict(list)
     for record in records:
         stored_inputs[record.id].append(record.inputs)
@@ -86,17 +86,26 @@ def _surveyed(planned: Plan, jobs: Sequence[Job], store: Store) -> Plan:
         job.id: "stored, but not checked" if stored_inputs[job.id] else "to do"
         for job in (*planned.adapters, *planned.runs)
     }
-    by_id = {job.planned.id: job for job in jobs}
+    chosen_id = {o.job: choice.planned.id for choice in gathered.choices for o in choice.options}
+    by_id = {chosen_id.get(job, job.planned.id): job for job in jobs}
     lacking = {job.key for job in jobs_to_do(jobs, store) if not job.stored(store)}
-    to_do = [job for job in by_id.values() if job.key in lacking]
-    states |= dict.fromkeys(by_id, "stored")
-    states |= {job.planned.id: _to_do(job, stored_inputs[job.planned.id], store) for job in to_do}
-    seconds, measured = time_left(to_do, records)
-    unmeasured = sum(state != "stored" for state in states.values()) - measured
+    to_do = {name: job for name, job in by_id.items() if job.key in lacking}
+    for name, job in by_id.items():
+        if name in to_do:
+            states[name] = _to_do(job, stored_inputs[name], store)
+        elif not job.stored(store) and store.divergence(job.needs or job.key):
+            states[name] = "diverged"
+        else:
+            states[name] = "stored"
+    distinct = {job.key: job for job in to_do.values()}.values()
+    seconds, measured = time_left(distinct, records)
+    unchecked = len(states) - len(by_id)
+    unmeasured = unchecked + len(distinct) - measured
     return replace(
         planned,
         states=states,
-        tokens=_tokens(by_id.values()),
+        tokens=_tokens({job.key: job for job in by_id.values()}.values()),
+        bytes_left=None if unchecked else sum(job.disk_bytes for job in distinct),
         seconds_left=seconds if measured or not unmeasured else None,
         unmeasured=unmeasured,
     )

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from ...analysis.results import Results
 from ..results.report_files import write_report
-from ..results.scoring import StoredStudy
 from ..store.manifest import read_manifest
 
 
@@ -16,6 +15,4 @@ def report(
     By default the report holds no text of a restricted corpus, nor any if it was run
     `source_free`. Its browser holds `browse` documents of each corpus, or as many as fit.
     """
-    return write_report(
-        StoredStudy(*read_manifest(Path(folder))), Path(folder), source_free, browse
-    )
+    return write_report(*read_manifest(Path(folder)), Path(folder), source_free, browse)

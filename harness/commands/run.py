@@ -8,12 +8,12 @@ from typing import Any
 from ...analysis.results import Results
 from ...corpora import SpanrefError
 from ...corpora.builtin import DataFolders, check_data_folders
+from ..jobs.base import Job
 from ..jobs.catalogue import load_study
 from ..models.hardware import gpu_count
 from ..results.report_files import write_report
-from ..results.scoring import StoredStudy
 from ..scheduling.failures import summary
-from ..scheduling.queue import do_all
+from ..scheduling.queue import do_in_rounds
 from ..scheduling.starting import start_study
 from ..scheduling.workers import Worker, devices_for
 from ..store.manifest import open_folders
@@ -48,15 +48,19 @@ def run(
     check_data_folders(data)
     folder, kept = open_folders(suite.name, out, store)
     started = start_study(suite, data, folder, kept, bool(source_free))
-    on_devices = [job for job in started.to_do if job.needs_device]
-    devices = devices_for(workers, gpu_count()) if on_devices else []
+
+    def workers_for(jobs: Sequence[Job]) -> list[Worker]:
+        on_devices = [job for job in jobs if job.needs_device]
+        devices = devices_for(workers, gpu_count()) if on_devices else []
+        return [Worker(device, on_devices, kept) for device in devices]
+
     try:
-        failed = do_all(started.to_do, kept, [Worker(d, on_devices, kept) for d in devices])
+        failed = do_in_rounds(lambda: started.to_do, kept, workers_for) | started.diverged()
     except BaseException:
         log.info(f"Finished jobs are kept. `spanref report {folder}` shows them.")
         raise
     with started.finishing():
-        results = write_report(StoredStudy(started.manifest, kept), folder, source_free, None)
+        results = write_report(started.manifest, kept, folder, source_free, None)
     if failed:
         raise SpanrefError(summary(failed, f"The report in {folder} has what finished."))
     return results

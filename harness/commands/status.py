@@ -1,11 +1,14 @@
 """The `status` command: what has become of each job of a study, while it runs or after."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Literal
 
+from ...analysis.factors import of_training
+from ..results.chosen import chosen_runs
+from ..scheduling.failures import divergence_cause
 from ..scheduling.slurm_queue import queued_jobs, read_ticket
 from ..store.manifest import read_manifest
 from ..store.store import Store
@@ -20,33 +23,45 @@ class JobState:
     id: str
     state: State
     detail: str = ""
+    factors: dict[str, str] = field(default_factory=dict)
 
 
 def status(folder: str | Path) -> tuple[JobState, ...]:
     """The adapters, then the runs, of the study that was last started in `folder`."""
     manifest, store = read_manifest(Path(folder))
-    awaited = {entry.adapter for entry in manifest.runs if not entry.run}
+    entries = chosen_runs(manifest, store)
+    awaited = {entry.adapter for entry in entries if not entry.run}
     adapters: dict[str, JobState] = {}
     runs: dict[str, JobState] = {}
     queue = cache(queued_jobs)
-    for entry in manifest.runs:
+    for entry in entries:
+        factors = entry.settled_at.factors
         if (key := entry.adapter) and key not in adapters:
             if store.has_weights(key):
                 state, detail = "done", ""
             elif key not in awaited:
                 state, detail = "done", "its weights are deleted, and no run needs them"
+            elif store.divergence(key):
+                state, detail = "failed", divergence_cause(store, key)
             else:
                 state, detail = _unfinished(store, key, "steps", queue)
-            adapters[key] = JobState("adapter", entry.adapter_id or entry.id, state, detail)
+            name = entry.adapter_id or entry.id
+            adapters[key] = JobState("adapter", name, state, detail, of_training(factors))
         if entry.run:
             state, detail = "done", ""
+        elif entry.has_diverged(store):
+            state, detail = "failed", "its adapter diverged"
         elif key and adapters[key].state != "done":
             state, detail = "waiting", "for its adapter"
         elif not manifest.corpus_of(entry.at).key:
             state, detail = "waiting", "for its data"
+        elif entry.options:
+            state, detail = "waiting", "for the choice on development data"
         else:
-            state, detail = _unfinished(store, entry.job, "answers", queue)
-        runs[entry.id] = JobState("run", entry.id, state, detail)
+            begun = entry.job and Workspace(store, entry.job).folder.exists()
+            job = entry.job if begun else entry.choice
+            state, detail = _unfinished(store, job, "answers", queue)
+        runs[entry.id] = JobState("run", entry.id, state, detail, factors)
     return *adapters.values(), *runs.values()
 
 

@@ -8,8 +8,9 @@ from ...corpora import SpanrefError
 from ...corpora.builtin import DataFolders, check_data_folders
 from ...experiments.loading import load_site
 from ..jobs.catalogue import load_study
+from ..jobs.gathering import jobs_to_do
 from ..scheduling.failures import summary
-from ..scheduling.queue import do_all
+from ..scheduling.queue import do_in_rounds
 from ..scheduling.slurm import Submission, check_slurm, submit_jobs
 from ..scheduling.starting import start_study
 from ..store.manifest import open_folders
@@ -36,8 +37,11 @@ def submit(
     settings = load_site(site, suite)
     check_slurm()
     folder, kept = open_folders(suite.name, out, store)
-    jobs = start_study(suite, data, folder, kept, bool(source_free), settings.job_precision()).to_do
-    sent = submit_jobs([job for job in jobs if job.needs_device], kept, settings)
-    if failed := do_all([job for job in jobs if not job.needs_device], kept):
+    started = start_study(suite, data, folder, kept, bool(source_free), settings.job_precision())
+    gathered = started.gathered
+    on_devices = [job for job in jobs_to_do(gathered.with_options([]), kept) if job.needs_device]
+    choices = [c for c in gathered.choices if c.needs_device and not c.is_over(kept)]
+    sent = submit_jobs(on_devices, choices, kept, settings)
+    if failed := do_in_rounds(lambda: [job for job in started.to_do if not job.needs_device], kept):
         raise SpanrefError(summary(failed, "The other jobs are queued."))
     return Submission(folder, *sent)

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar
 
+from ...analysis.factors import as_settings
 from ...corpora import SpanrefError
 from ...corpora.errors import discreetly
 from ...experiments.jobs import PlannedAdapter, PlannedRun
@@ -20,6 +21,10 @@ from ..store.workspace import Attempt
 
 T = TypeVar("T")
 Planned = TypeVar("Planned", bound=PlannedAdapter | PlannedRun, covariant=True)
+
+_RECORD_BYTES = 4096
+# An output token's text, and its share of the fields of its line.
+_BYTES_A_TOKEN = 8
 
 
 class Memo:
@@ -62,7 +67,7 @@ class Job(ABC, Generic[Planned]):
 
     @property
     def name(self) -> str:
-        return f"{self.verb} {self.planned.id}"
+        return f"{self.verb} {self.planned.id} {as_settings(self.planned.factors)}".rstrip()
 
     @property
     def needs_device(self) -> bool:
@@ -97,6 +102,11 @@ class Job(ABC, Generic[Planned]):
     def tokens(self) -> dict[str, int]:
         """Its columns in the plan's table of tokens, if a tokenizer is at hand."""
         return {}
+
+    @property
+    def disk_bytes(self) -> int:
+        """About what it adds to the store."""
+        return _RECORD_BYTES + _BYTES_A_TOKEN * self.tokens.get("expected_output", 0)
 
     @property
     def target_facts(self) -> dict[str, Any]:

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from ...analysis.axes import ALL_DOCUMENTS, axes_except, axes_in
-from ...analysis.descriptions import conversion_counts, tagging_counts
+from ...analysis.descriptions import conversion_counts, tagging_counts, without_idle_factors
 from ...analysis.study import Part
 from ...corpora.audit import count_corpus, leaked
-from ...experiments.jobs import PlannedRun, runs_of
+from ...experiments.grid import Cell, Grid
+from ...experiments.jobs import PlannedRun
 from ...experiments.schema import Study
 from ...experiments.suite import Suite
 from ...experiments.tasks import TaskData
@@ -20,9 +21,10 @@ from ..engines.registry import choose_engine
 from ..store.manifest import Manifest, RunEntry
 from ..store.store import Store
 from .base import Job
-from .gathering import StudyJobs, jobs_to_do
+from .gathering import StudyJobs
+from .local_model import LocalModelJob
 
-_NOT_SETTINGS = {"contrasts", "tables", "statistics", "slurm"}
+_NOT_SETTINGS = {"contrasts", "tables", "statistics", "slurm", "sweep", "ablate", "select"}
 
 
 def describe_study(
@@ -30,8 +32,8 @@ def describe_study(
 ) -> Manifest:
     """Also puts the scored documents into the store."""
     parts = {
-        part.name: _part(part, gathered.tasks[part.name], gathered.jobs, store)
-        for part in suite.parts
+        grid.name: _part(grid, gathered.tasks[grid.name], gathered.jobs, store)
+        for grid in suite.grids
     }
     content = {
         "store": os.path.relpath(store.root.resolve(), out.resolve()),
@@ -45,62 +47,90 @@ def describe_study(
         "tables": suite.tables,
         "contrasts": [contrast._asdict() for contrast in suite.contrasts],
         "parts": parts,
-        "runs": describe_runs(suite, parts, gathered.jobs, store),
+        "runs": describe_runs(suite, parts, gathered, store),
     }
     return Manifest.model_validate(content)
 
 
 def describe_runs(
-    suite: Suite, parts: Mapping[str, Part], jobs: Sequence[Job], store: Store
+    suite: Suite, parts: Mapping[str, Part], gathered: StudyJobs, store: Store
 ) -> list[RunEntry]:
     """As the store has them now."""
-    job_of = {job.planned: job for job in jobs}
-    to_do = {job.key for job in jobs_to_do(jobs, store)}
+    job_of = {job.planned: job for job in gathered.jobs}
+    choice_of = {choice.planned: choice.key for choice in gathered.choices}
 
-    def entry(study: Study, run: PlannedRun) -> RunEntry:
+    def entry(grid: Grid, run: PlannedRun) -> RunEntry:
         if job := job_of.get(run):
             fields = {"run": job.stored(store), "adapter": job.needs, "job": job.key}
             fields |= {"concurrency": None, **job.served}
             fields["adapter_id"] = run.adapter and run.adapter.id
-            if job.needs and job.key in to_do:
+            if job.needs and not (fields["run"] and store.has_weights(job.needs)):
                 fields["inputs"] = job.inputs
-        else:  # Its data is absent.
-            fields = {"run": None, "adapter": None, "job": None, "engine": parts[study.name].engine}
-            fields |= study.generation.model_dump(include={"concurrency", "draft_tokens"})
+        else:  # Its data is absent, or it waits for a choice.
+            fields = {"run": None, "adapter": None, "job": None, "engine": parts[grid.name].engine}
+            fields |= grid.study.generation.model_dump(include={"concurrency", "draft_tokens"})
+        if run.options:
+            fields["options"] = [entry(grid, option) for option in run.options]
+            fields["choice"] = choice_of.get(run)
         planned = ("id", "question", "conditions", "seed", "example_seed")
         return RunEntry.model_validate({name: getattr(run, name) for name in planned} | fields)
 
-    return [entry(part, run) for part in suite.parts for run in runs_of(part)]
+    return [entry(grid, run) for grid in suite.grids for run in grid.runs]
 
 
-def _part(study: Study, tasks: Mapping[str, TaskData], jobs: Sequence[Job], store: Store) -> Part:
+def _part(
+    grid: Grid, tasks: Mapping[Cell, Mapping[str, TaskData]], jobs: Sequence[Job], store: Store
+) -> Part:
     """Only the scored documents are stored, so the other splits are counted here."""
-    splits = [
-        ({"study": study.name, "task": name, "split": split}, documents)
-        for name, data in tasks.items()
-        for split, documents in data.splits.items()
-        if documents
-    ]
-    targets = _targets(study, jobs)
-    content = {
-        "settings": study.model_dump(mode="json", exclude=_NOT_SETTINGS),
+    corpora: dict[int, dict[str, Any]] = {}
+
+    def cell(values: Cell) -> dict[str, Any]:
+        study = grid.cells[values]
+        for name, data in tasks[values].items():
+            if id(data) not in corpora:
+                corpora[id(data)] = {s: _corpus(study, name, s, data, store) for s in study.splits}
+        return {
+            "settings": study.model_dump(mode="json", exclude=_NOT_SETTINGS),
+            "labels": {name: data.labels for name, data in tasks[values].items()},
+            "corpora": {name: corpora[id(data)] for name, data in tasks[values].items()},
+        }
+
+    study, targets = grid.study, _targets(grid.study, jobs)
+    content = cell(()) | {
         "engine": choose_engine(study.generation.engine) if targets else None,
         "targets": targets,
         "grounders": {fmt: study.grounders_of(fmt) for fmt in study.formats},
-        "labels": {name: data.labels for name, data in tasks.items()},
-        "splits": [at | asdict(count_corpus(documents)) for at, documents in splits],
-        "conversions": [*_conversions(study, tasks)],
-        "tagging": [
-            at | tagging_counts(documents, study.tasks[at["task"]].protocol_of(at["split"]))
-            for at, documents in splits
-            if study.baselines and at["split"] in ("train", *study.splits)
-        ],
-        "corpora": {
-            name: {split: _corpus(study, name, split, data, store) for split in study.splits}
-            for name, data in tasks.items()
-        },
+        **_task_facts(grid, tasks),
     }
+    if grid.factors:
+        content["factors"] = grid.factors
+        content["cells"] = [{"values": dict(v)} | cell(v) for v in grid.cells if v]
     return Part.model_validate(content)
+
+
+def _task_facts(
+    grid: Grid, tasks: Mapping[Cell, Mapping[str, TaskData]]
+) -> dict[str, list[dict[str, Any]]]:
+    """Each names the factors that set something of its task."""
+    variants = {}
+    for run in grid.possible_runs:
+        name, cell = run.at.task, tuple(run.factors.items())
+        reaching = [f.factor.name for f in grid.levels if f.touches(("tasks", name))]
+        values = tuple(item for item in cell if item[0] in reaching)
+        variants.setdefault((name, values), cell)
+    facts: dict[str, list[dict[str, Any]]] = {"splits": [], "conversions": [], "tagging": []}
+    for (name, values), cell in variants.items():
+        study, data = grid.cells[cell], tasks[cell][name]
+        task = {"study": study.name, "task": name, **dict(values)}
+        facts["conversions"] += [task | fact for fact in _conversions(study, name, data)]
+        for split, documents in data.splits.items():
+            at = task | {"split": split}
+            if documents:
+                facts["splits"].append(at | asdict(count_corpus(documents)))
+            if documents and study.baselines and split in ("train", *study.splits):
+                protocol = study.tasks[name].protocol_of(split)
+                facts["tagging"].append(at | tagging_counts(documents, protocol))
+    return {kind: without_idle_factors(found) for kind, found in facts.items()}
 
 
 def _corpus(study: Study, task: str, split: str, data: TaskData, store: Store) -> dict[str, Any]:
@@ -118,21 +148,21 @@ def _corpus(study: Study, task: str, split: str, data: TaskData, store: Store) -
 def _targets(study: Study, jobs: Sequence[Job]) -> list[dict[str, Any]]:
     axes = axes_except("study", "split", "regime", *axes_in("decoding"))
     facts: dict[object, dict[str, Any]] = {}
-    for job in (job for job in jobs if job.study is study and job.target_facts):
-        setting = job.planned.setting
-        place = {"study": study.name, **{axis: setting[axis] for axis in axes}}
-        place["grounder"] = study.grounders_of(setting.format)[0]
-        facts.setdefault(setting, place | {"target_tokens": None}).update(job.target_facts)
+    for job in jobs:
+        if isinstance(job, LocalModelJob) and job.study.name == study.name:
+            setting = job.planned.setting
+            place = {"study": study.name, **{axis: setting[axis] for axis in axes}}
+            place |= {"grounder": study.grounders_of(setting.format)[0], "target_tokens": None}
+            facts.setdefault((setting, job.encoded_by), place).update(job.target_facts)
     return list(facts.values())
 
 
-def _conversions(study: Study, tasks: Mapping[str, TaskData]) -> Iterator[dict[str, Any]]:
-    for name, data in tasks.items():
-        for split in ("train", "development"):
-            for fmt in study.formats if (corpus := data.splits[split]) else ():
-                grounder, window = study.grounders_of(fmt)[0], study.tasks[name].window
-                found = evaluate_gold(
-                    corpus, get_format(fmt), data.labels, grounder=grounder, window=window
-                )
-                axes = {"task": name, "split": split, "format": fmt, "grounder": grounder}
-                yield {"study": study.name, **axes, **conversion_counts(corpus, found)}
+def _conversions(study: Study, task: str, data: TaskData) -> Iterator[dict[str, Any]]:
+    for split in ("train", "development"):
+        for fmt in study.formats if (corpus := data.splits[split]) else ():
+            grounder, window = study.grounders_of(fmt)[0], study.tasks[task].window
+            found = evaluate_gold(
+                corpus, get_format(fmt), data.labels, grounder=grounder, window=window
+            )
+            axes = {"split": split, "format": fmt, "grounder": grounder}
+            yield axes | conversion_counts(corpus, found)

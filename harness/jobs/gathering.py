@@ -1,12 +1,17 @@
 """A study's jobs, for `plan`, `run` and `submit` alike. Only here is a job's kind decided."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
 
+from ...analysis.factors import as_settings
+from ...analysis.findings import grouped
 from ...corpora import SpanrefError
 from ...corpora.builtin import DataFolders
-from ...experiments.jobs import PlannedRun, runs_of
+from ...experiments.grid import Cell, Grid
+from ...experiments.jobs import PlannedRun
 from ...experiments.models import Imported, Model
 from ...experiments.schema import Study
 from ...experiments.suite import Suite
@@ -17,6 +22,7 @@ from ..store.store import Store
 from ..taggers import Tagger
 from .adapter import AdapterJob
 from .base import Job, Memo
+from .choice import Choice, Option, choices_among
 from .generated_run import GeneratedRun
 from .imported_run import ImportedRun
 from .local_model import chat_of
@@ -30,16 +36,39 @@ Checking = Callable[[str], AbstractContextManager[object]]
 
 @dataclass(frozen=True)
 class StudyJobs:
-    """`tasks` are by part and name. A job that several parts need is in `jobs` for each."""
+    """`tasks` are by part, cell and name. A job that several parts need is in `jobs` for each.
 
-    tasks: dict[str, dict[str, TaskData]]
+    `jobs` also has those of every option of the `choices`.
+    """
+
+    tasks: dict[str, dict[Cell, dict[str, TaskData]]]
     jobs: list[Job]
+    choices: list[Choice]
 
     @property
     def absent(self) -> list[str]:
         """Why some external sets have no jobs."""
-        loaded = [task for tasks in self.tasks.values() for task in tasks.values()]
+        loaded = [task for cells in self.tasks.values() for task in cells[()].values()]
         return list(dict.fromkeys(reason for task in loaded for reason in task.absent.values()))
+
+    def with_options(self, options: Iterable[Option | None]) -> list[Job]:
+        """The jobs that wait for no choice, and those of these options."""
+        left_out = {option.job for choice in self.choices for option in choice.options}
+        left_out -= {option.job for option in options if option}
+        return [job for job in self.jobs if job not in left_out]
+
+    def due(self, store: Store) -> list[Job]:
+        """Those that are known by now to be needed."""
+        return self.with_options(choice.chosen(store) for choice in self.choices)
+
+    def expected(self, store: Store) -> list[Job]:
+        """For counting: an option that is not stored stands in for a winner not yet known."""
+
+        def stand_in(choice: Choice) -> Option:
+            missing = (option for option in choice.options if not option.job.stored(store))
+            return next(missing, choice.options[0])
+
+        return self.with_options(c.chosen(store) or stand_in(c) for c in self.choices)
 
 
 def gather_jobs(
@@ -49,28 +78,48 @@ def gather_jobs(
 
     `precision` is what `auto` stands for, where the jobs will run on another machine.
     """
-    tasks: dict[str, dict[str, TaskData]] = {part.name: {} for part in suite.parts}
-    for part in suite.parts:
-        for name in part.tasks:
-            with checking("data"):
-                tasks[part.name][name] = load_task(part, name, data)
     memo = Memo()
-    for model in (model for part in suite.parts for model in part.models if not model.server):
+    tasks = {grid.name: _tasks_by_cell(grid, data, memo, checking) for grid in suite.grids}
+    studies = (study for grid in suite.grids for study in grid.cells.values())
+    for model in (model for study in studies for model in study.models if not model.server):
         with checking("libraries"):
-            with_torch("transformers")
+            memo.get("transformers", lambda: with_torch("transformers"))
         with checking("model access"):
             chat_of(model, memo)
 
     jobs: list[Job] = []
-    for part in suite.parts:
-        for run in runs_of(part):
-            task = tasks[part.name].get(run.at.task)
+    for grid in suite.grids:
+        for run in grid.possible_runs:
+            task = tasks[grid.name][tuple(run.factors.items())].get(run.at.task)
             if task and run.at.split not in task.absent:
                 with checking("a run would stop"):
-                    for job in _jobs_for(part, run, task, memo, precision):
+                    for job in _jobs_for(grid.cell(run.factors), run, task, memo, precision):
                         job.check()
                         jobs.append(job)
-    return StudyJobs(tasks, _in_working_order(jobs, suite))
+    jobs = _in_working_order(jobs, suite)
+    return StudyJobs(tasks, jobs, [*choices_among(suite.runs, jobs)])
+
+
+def _tasks_by_cell(
+    grid: Grid, data: DataFolders, memo: Memo, checking: Checking
+) -> dict[Cell, dict[str, TaskData]]:
+    """Cells with the same settings for a task share its documents."""
+    tasks: dict[Cell, dict[str, TaskData]] = {cell: {} for cell in grid.cells}
+    for (cell, study), name in product(grid.cells.items(), grid.study.tasks):
+        with checking("data"):
+            settings = study.tasks[name].model_dump_json(), not study.generation.max_new_tokens
+            load = partial(load_task, study, name, data)
+            loaded = memo.get(("task", grid.name, name, settings), load)
+            first = tasks[()].get(name, loaded)
+            for split in study.splits:
+                if loaded is not first and loaded.splits.get(split) != first.splits.get(split):
+                    raise SpanrefError(
+                        f"task {name!r}: {as_settings(dict(cell))} changes the documents or gold "
+                        f"of the {split} split, so its score could be compared with no other. "
+                        "Make each a task of its own."
+                    )
+            tasks[cell][name] = loaded
+    return tasks
 
 
 def _jobs_for(
@@ -107,27 +156,33 @@ def generated_run(
 
 
 def _in_working_order(jobs: Sequence[Job], suite: Suite) -> list[Job]:
-    """Quick jobs come first. Then each part trains, and makes its runs a model at a time."""
-    ordered = [job for job in jobs if not isinstance(job, AdapterJob | LocalRun)]
+    """Quick jobs come first. Then each part trains, and makes its runs an engine at a time."""
+    ordered = _by_what_they_load(job for job in jobs if not isinstance(job, AdapterJob | LocalRun))
+    adapters = dict.fromkeys(job for job in jobs if isinstance(job, AdapterJob))
     runs = sharing_engines([job for job in jobs if isinstance(job, LocalRun)])
     for part in suite.parts:
-        adapters = (job for job in jobs if isinstance(job, AdapterJob) and job.study is part)
-        ordered += dict.fromkeys(adapters)
-        for model in part.models:
-            ordered += [run for run in runs if run.study is part and run.source is model]
+        ordered += [adapter for adapter in adapters if adapter.study.name == part.name]
+        ordered += _by_what_they_load(run for run in runs if run.study.name == part.name)
     return ordered
+
+
+def _by_what_they_load(jobs: Iterable[Job]) -> list[Job]:
+    return [job for alike in grouped((job.loads, job) for job in jobs).values() for job in alike]
 
 
 def jobs_to_do(jobs: Sequence[Job], store: Store) -> list[Job]:
     """Those that the store lacks, each once. An adapter is trained only for a missing run.
 
     A deleted adapter may come back with other weights, so all its runs are then tried again. Each
-    is found in the store if the weights are the same.
+    is found in the store if the weights are the same. One that diverged is not tried again.
     """
     distinct: dict[str, Job] = {}
     for job in jobs:
         distinct.setdefault(job.key, job)
     lacking = {key for key, job in distinct.items() if not job.stored(store)}
-    to_train = lacking & {distinct[key].needs for key in lacking}
+    awaited = {distinct[key].needs for key in lacking}
+    to_train = {key for key in lacking if key in awaited}
     wanted = (lacking - {job.needs for job in jobs}) | to_train
-    return [job for key, job in distinct.items() if key in wanted or job.needs in to_train]
+    to_do = [job for key, job in distinct.items() if key in wanted or job.needs in to_train]
+    diverged = {key for key in to_train if store.divergence(key)}
+    return [job for job in to_do if not diverged & {job.key, job.needs}]

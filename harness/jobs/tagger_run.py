@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from ...analysis.axes import INAPPLICABLE
 from ...corpora.errors import prefixed
 from ...corpora.jsonl import predictions_as_jsonl
 from ...corpora.sentences import sentences_of
@@ -40,7 +41,7 @@ class TaggerRun(Job[PlannedRun]):
 
     @property
     def loads(self) -> Hashable:
-        return self.study.name, self.planned.setting, self.planned.seed
+        return self.planned.at.replace(split=INAPPLICABLE), self.planned.seed
 
     @property
     def served(self) -> dict[str, Any]:
@@ -48,7 +49,7 @@ class TaggerRun(Job[PlannedRun]):
 
     def _work_out_inputs(self) -> dict[str, Any]:
         at = self.planned.at
-        taught = self.planned.setting.replace(study=at.study, system="")
+        taught = at.replace(split=INAPPLICABLE, system=INAPPLICABLE)
         inputs = {
             "version": _VERSION,
             "tagger": self.source.inputs(),
@@ -62,7 +63,7 @@ class TaggerRun(Job[PlannedRun]):
         return inputs
 
     def fetch(self) -> None:
-        self.memo.get(("weights", self.study.name, self.source.name), self.source.fetch)
+        self.memo.get(("weights", self.source.model_dump_json()), self.source.fetch)
 
     @contextmanager
     def load(self, update: Update) -> Iterator[_Trained]:

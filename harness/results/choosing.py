@@ -5,36 +5,41 @@ from pathlib import Path
 from typing import Any
 
 from ...analysis.axes import INAPPLICABLE, SEEDS
+from ...analysis.conditions import axes_among
+from ...analysis.factors import factor_name, factor_value, is_factor
 from ...corpora import SpanrefError
 from ...corpora.errors import listing, unknown
 from ..store.manifest import RunEntry
 
 
-def axes_of(run: RunEntry, without: Collection[str] = ()) -> dict[str, str]:
-    """Under its first grounder."""
-    axes = {**run.at, **{seed: getattr(run, seed) for seed in SEEDS}}
-    return {axis: str(value) for axis, value in axes.items() if axis not in without}
+def axes_of(run: RunEntry) -> dict[str, str]:
+    """Under its first grounder, and with any values that were chosen for it."""
+    return {**run.settled_at, **{seed: str(getattr(run, seed)) for seed in SEEDS}}
 
 
 def matching(
     runs: list[RunEntry], only: Mapping[str, Any], among: str, without: Collection[str] = ()
 ) -> list[RunEntry]:
     """`among` names the runs in an error. The axes in `without` cannot be chosen by."""
-    for axis, value in only.items():
-        if axis not in (axes := axes_of(runs[0], without)):
-            raise SpanrefError(f"--only: {unknown('axis', axis, axes)}")
-        if not (kept := [run for run in runs if axes_of(run)[axis] == str(value)]):
-            raise SpanrefError(unknown(f"{axis} among {among}", str(value), _values(runs, axis)))
+    axes = _axes(runs, without)
+    for key, written in only.items():
+        if (axis := factor_name(key)) not in axes:
+            raise SpanrefError(f"--only: {unknown('axis', key, axes)}")
+        value = factor_value(written) if is_factor(axis) else str(written)
+        if not (
+            kept := [run for run in runs if value in (axes_of(run).get(axis), run.at.get(axis))]
+        ):
+            raise SpanrefError(unknown(f"{axis} among {among}", value, _values(runs, axis)))
         runs = kept
-    return runs
+    return runs if "split" in only else _without_trials(runs)
 
 
 def the_one(runs: Sequence[RunEntry], folder: Path, without: Collection[str] = ()) -> RunEntry:
     """Runs that differ only in the axes in `without` count as one."""
     choices = [
         f"{axis} ({listing(_values(runs, axis))})"
-        for axis in axes_of(runs[0], without)
-        if len({axes_of(run)[axis] for run in runs}) > 1
+        for axis in _axes(runs, without)
+        if len({axes_of(run).get(axis) for run in runs}) > 1
     ]
     if choices:
         raise SpanrefError(
@@ -43,5 +48,15 @@ def the_one(runs: Sequence[RunEntry], folder: Path, without: Collection[str] = (
     return runs[0]
 
 
+def _without_trials(runs: list[RunEntry]) -> list[RunEntry]:
+    """Where a winner is among the runs, it is meant, and not the search behind it."""
+    tuned = {(run.at.study, name) for run in runs for name in run.chosen}
+    return [r for r in runs if r.chosen or not any((r.at.study, f) in tuned for f in r.at.factors)]
+
+
+def _axes(runs: Sequence[RunEntry], without: Collection[str]) -> list[str]:
+    return [axis for axis in (*axes_among(run.at for run in runs), *SEEDS) if axis not in without]
+
+
 def _values(runs: Sequence[RunEntry], axis: str) -> list[str]:
-    return sorted({axes_of(run)[axis] for run in runs} - {INAPPLICABLE, "None"})
+    return sorted({axes_of(run).get(axis, INAPPLICABLE) for run in runs} - {INAPPLICABLE, "None"})

@@ -20,6 +20,7 @@ from ..store.manifest import MANIFEST, RunEntry, read_manifest
 from ..store.store import Adapter, Store
 from ..store.versions import first_fault
 from .choosing import matching, the_one
+from .chosen import chosen_runs
 from .scoring import check_formats
 
 _WINDOW, _LIMIT = 1000, 1024
@@ -43,9 +44,9 @@ class Extractor:
 def stored_extractor(folder: Path, only: Mapping[str, Any], data: DataFolders) -> Extractor:
     manifest, store = read_manifest(folder)
     check_formats(manifest)
-    entry = _chosen(manifest.runs, store, only, folder)
-    at, inputs = entry.at, store.run_record(entry.run or "").inputs
-    part = manifest.parts[at.study]
+    entry = _chosen(chosen_runs(manifest, store), store, only, folder)
+    at, inputs = entry.settled_at, store.run_record(entry.run or "").inputs
+    part = manifest.cell_of(at)
     # The study is cut down to this run's model, so that it needs no plug-in of a baseline's.
     settings = {key: value for key, value in part.settings.model_dump().items() if value != []}
     settings |= {"baselines": [], "imported": [], "regimes": at.regime}
@@ -57,7 +58,8 @@ def stored_extractor(folder: Path, only: Mapping[str, Any], data: DataFolders) -
     run = next(
         run
         for run in runs_of(study)
-        if at in run.conditions and all(getattr(run, s) == getattr(entry, s) for s in SEEDS)
+        if at.without_factors() in run.conditions
+        and all(getattr(run, s) == getattr(entry, s) for s in SEEDS)
     )
     adapter = store.adapter(entry.adapter) if entry.adapter else None
     if adapter and adapter.digest != inputs.get("adapter"):

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +16,10 @@ from ...analysis.results import Results, as_csv, contrasts_frame, runs_frame
 from ...corpora.files import read_text
 from ...scorers.notices import warn_of_losses
 from ..store.files import write_atomically
+from ..store.manifest import Manifest, RunEntry
+from ..store.store import Store
+from .chosen import chosen_runs
+from .loss_curves import loss_curves
 from .scoring import StoredStudy
 
 log = logging.getLogger("spanref")
@@ -24,10 +29,12 @@ _WRITTEN = ".written.json"
 
 
 def write_report(
-    study: StoredStudy, folder: Path, source_free: bool | None, browse: int | None
+    manifest: Manifest, store: Store, folder: Path, source_free: bool | None, browse: int | None
 ) -> Results:
-    manifest, browsers, runs = study.manifest, _browsers(study, source_free, browse), []
-    for entry in manifest.runs:
+    study, entries = StoredStudy(manifest, store), chosen_runs(manifest, store)
+    most = _documents_that_fit(study, entries) if browse is None else browse
+    browsers, runs = _browsers(study, source_free, most), []
+    for entry in entries:
         for run, evaluation in study.scored(entry):
             runs.append(run)
             if evaluation:
@@ -37,27 +44,24 @@ def write_report(
     statistics = manifest.statistics.model_dump()
     contrasts = contrast_runs(runs, manifest.declared_contrasts(), **statistics)
     findings = Findings(runs, contrasts, study.corpora, **manifest.facts())
+    findings = replace(findings, curves=loss_curves(entries, store), statistics=manifest.statistics)
     report = Report(manifest, findings)
-    summary = tuple(
-        replace(table, title=f"{part.name}: {table.title}") if len(report.parts) > 1 else table
-        for part in report.parts
-        for name, table in part.tables.items()
-        if name in ("overview", "differences")
-    )
-    results = Results(runs_frame(runs), contrasts_frame(contrasts), folder, summary)
+    results = Results(runs_frame(runs), contrasts_frame(contrasts), folder, report.summary())
     files = {
         "results.csv": as_csv(results.runs),
         "contrasts.csv": as_csv(results.contrasts),
         "report.html": report.page([*dict.fromkeys(browsers.values())]),
     }
     _replace_files(folder, report.files() | files)
-    if missing := sum(not run.finished for run in findings.once_each()):
+    for warning in (warning for part in report.parts for warning in part.warnings):
+        log.warning(warning)
+    if missing := sum(run.is_missing for run in findings.once_each()):
         log.warning(f"{missing} of {len(manifest.runs)} runs are missing, and marked as such.")
     return results
 
 
 def _browsers(
-    study: StoredStudy, source_free: bool | None, browse: int | None
+    study: StoredStudy, source_free: bool | None, most: int
 ) -> dict[tuple[str, str, str], BrowsedCorpus]:
     """By part, task and split. Parts that score the same documents share one."""
     corpora = {
@@ -66,7 +70,6 @@ def _browsers(
     }
     # If any part marks a task's split as restricted, none may show it.
     restricted = {at[1:] for at, corpus in corpora.items() if corpus.restricted}
-    most = _documents_that_fit(study) if browse is None else browse
     shared: dict[object, BrowsedCorpus] = {}
     browsers = {}
     for at, corpus in corpora.items():
@@ -78,12 +81,12 @@ def _browsers(
     return browsers
 
 
-def _documents_that_fit(study: StoredStudy) -> int:
+def _documents_that_fit(study: StoredStudy, entries: Sequence[RunEntry]) -> int:
     one_each = 1.0
     # Parts that score the same documents share one list of them.
     for documents in {id(documents): documents for documents in study.corpora.values()}.values():
         one_each += _size_in_page([(d.text, d.spans) for d in documents]) / len(documents)
-    for entry in study.manifest.runs:
+    for entry in entries:
         if entry.run:
             size = _size_in_page(read_text(study.store.run_output(entry.run)))
             # The page holds the output once, and about as much again for each grounder.

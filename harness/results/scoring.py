@@ -1,21 +1,19 @@
 """A study's stored generations and predictions, scored again. Needs no model."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from ...analysis.conditions import Condition
 from ...analysis.runs import Outcome, RunResult
 from ...corpora import Document, SpanrefError
-from ...corpora.reading import read_predictions
 from ...formats import get_format
 from ...formats.pipeline import pipeline_for
 from ...scorers import Evaluation
-from ...scorers.generations import read_generations
-from ...scorers.stages import evaluate_generations, evaluate_gold, evaluate_spans
+from ..jobs.reading import Reading
 from ..store.manifest import Manifest, RunEntry
-from ..store.records import PREDICTIONS
-from ..store.store import OUR_LAYOUT, Store
+from ..store.store import Store
 
 Corpora = dict[tuple[str, str, str], list[Document]]
 
@@ -51,43 +49,49 @@ class StoredStudy:
 
     def scored(self, entry: RunEntry) -> Iterator[tuple[RunResult, Evaluation | None]]:
         """A run under each of its grounders. One that is not finished has no evaluation."""
-        corpus = self.manifest.corpus_of(entry.at)
-        known = entry.seed, entry.example_seed, corpus.protocol, entry.question
+        corpus = self.manifest.corpus_of(entry.settled_at)
         served = {key: getattr(entry, key) for key in ("engine", "concurrency", "draft_tokens")}
+        known = RunResult(
+            *(entry.at, entry.seed, entry.example_seed, corpus.protocol, entry.question),
+            provenance=served,
+            chosen=entry.chosen,
+            diverged=entry.has_diverged(self.store),
+        )
         if not (entry.run and corpus.key):
-            yield from ((RunResult(at, *known, provenance=served), None) for at in entry.conditions)
+            yield from ((replace(known, condition=at), None) for at in entry.conditions)
             return
-        provenance = served | self._provenance(entry.run, entry.adapter, corpus.key)
-        leaked = corpus.leaked.get(entry.at.training_size)
-        for at, found, ceiling in self._evaluations(entry.run, entry.conditions):
-            yield RunResult(at, *known, Outcome.of(found), ceiling, provenance, leaked), found
+        known = replace(
+            known,
+            provenance=served | self._provenance(entry.run, entry.adapter, corpus.key),
+            leaked=corpus.leaked.get(entry.at.training_size),
+        )
+        for at in entry.conditions:
+            found = self.evaluation(entry, at)
+            ceiling = self._ceiling(entry, at)
+            yield replace(known, condition=at, outcome=Outcome.of(found), ceiling=ceiling), found
 
-    def _evaluations(
-        self, key: str, conditions: list[Condition]
-    ) -> Iterator[tuple[Condition, Evaluation, float | None]]:
-        path, first = self.store.run_output(key), conditions[0]
-        part, documents = self.manifest.parts[first.study], self.corpora[first.corpus]
-        protocol = self.manifest.corpus_of(first).protocol
-        if path.name == PREDICTIONS:
-            ceilings = {(fact["task"], fact["split"]): fact["ceiling"] for fact in part.tagging}
-            spans = read_predictions(path, documents, layout=OUR_LAYOUT).spans
-            found = evaluate_spans(documents, spans, protocol)
-            yield first, found, ceilings.get((first.task, first.split))
-            return
-        generations = read_generations(path)
-        for at in conditions:
-            reading = {
-                "corpus": documents,
-                "fmt": get_format(at.format),
-                "labels": tuple(part.labels[at.task]),
-                "grounder": at.grounder,
-                "protocol": protocol,
-                "window": part.settings.tasks[at.task].window,
-            }
-            if (shared := (at.corpus, at.format, at.grounder)) not in self._ceilings:
-                self._ceilings[shared] = evaluate_gold(**reading).score.recall
-            found = evaluate_generations(generations=generations, **reading)
-            yield at, found, self._ceilings[shared]
+    def evaluation(self, entry: RunEntry, at: Condition) -> Evaluation:
+        """Of a finished run, under the grounder of `at`."""
+        output = self.store.run_output(entry.run or "")
+        return self._reading(entry, at).evaluate(output, self.corpora[at.corpus])
+
+    def f1(self, entry: RunEntry) -> float | None:
+        return self.evaluation(entry, entry.at).score.f1 if entry.run else None
+
+    def _reading(self, entry: RunEntry, at: Condition) -> Reading:
+        cell = self.manifest.cell_of(entry.settled_at)
+        labels, window = tuple(cell.labels[at.task]), cell.settings.tasks[at.task].window
+        return Reading(at.format, at.grounder, labels, self.manifest.corpus_of(at).protocol, window)
+
+    def _ceiling(self, entry: RunEntry, at: Condition) -> float | None:
+        if "tagging" in at.stages:
+            facts = self.manifest.parts[at.study].tagging
+            here = (fact for fact in facts if (fact["task"], fact["split"]) == (at.task, at.split))
+            return next((fact["ceiling"] for fact in here), None)
+        reading = self._reading(entry, at)
+        if (shared := (self.manifest.corpus_of(at).key, reading)) not in self._ceilings:
+            self._ceilings[shared] = reading.ceiling(self.corpora[at.corpus])
+        return self._ceilings[shared]
 
     def _provenance(self, key: str, adapter: str | None, corpus: str) -> dict[str, Any]:
         record = self.store.run_record(key)

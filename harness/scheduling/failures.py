@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ...corpora import SpanrefError
 from ...corpora.errors import QuotingError, listing
+from ..store.store import Store
 
 # torch, safetensors and vLLM each raise a type of their own, so only the words are common.
 _NO_MEMORY = ("out of memory", "can't allocate memory", "cannot allocate memory")
@@ -39,6 +40,14 @@ def cause_of(error: Exception, to_save_memory: str, *, restricted: bool = False)
         )
     first_line = str(error).strip().partition("\n")[0]
     return f"{type(error).__name__}: {first_line[:300]}"
+
+
+def divergence_cause(store: Store, key: str) -> str:
+    divergence = store.divergence(key)
+    return (
+        f"training diverged after {len(divergence.losses) if divergence else 0} steps. Lower "
+        f"training.learning_rate or, to try it again as it is, delete {store.divergence_note(key)}"
+    )
 
 
 def summary(failed: Mapping[str, str], outcome: str) -> str:

@@ -5,10 +5,12 @@ import pickle
 import traceback
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from ...corpora import SpanrefError
 from ...corpora.plugins import load_plugin, loaded_plugins
 from ..jobs.base import Job
+from ..jobs.choice import Choice
 from ..models import hardware
 from ..store.store import Store
 from .executor import JobError, record_failure
@@ -18,12 +20,12 @@ from .failures import cause_of
 class Order:
     """The jobs stay pickled until the plug-ins that they may need have been run."""
 
-    def __init__(self, jobs: Sequence[Job], store: Store) -> None:
+    def __init__(self, jobs: Sequence[Job | Choice], store: Store) -> None:
         self.store, self._jobs = store, pickle.dumps({job.key: job for job in jobs})
         self._plugins, self._directory = loaded_plugins(), Path.cwd()
 
-    def open(self, keys: Sequence[str]) -> list[Job]:
-        """Those jobs, once each is seen to have here the key that it was ordered with."""
+    def open(self, keys: Sequence[str]) -> list[Any]:
+        """Those jobs or choices, once each is seen to have here the key of its order."""
         try:
             return self._checked(keys)
         except Exception as error:
@@ -32,7 +34,7 @@ class Order:
                 record_failure(self.store, key, cause, traceback.format_exc())
             raise JobError(cause) from None
 
-    def _checked(self, keys: Sequence[str]) -> list[Job]:
+    def _checked(self, keys: Sequence[str]) -> list[Any]:
         os.chdir(self._directory)
         # The weights were fetched beforehand, and many compute nodes have no network.
         os.environ["HF_HUB_OFFLINE"] = "1"
@@ -48,7 +50,8 @@ class Order:
                 f"in a worker process: {str(error).rstrip('.')}. If your script defines it, put it "
                 "in a plug-in file, or run with --workers 0."
             ) from None
-        assumed = {job.precision for job in jobs if job.follows_device}
+        inner = (job for item in jobs for job in getattr(item, "jobs", [item]))
+        assumed = {job.precision for job in inner if job.follows_device}
         if planned := next(iter(assumed - {here}), None):
             raise SpanrefError(
                 f"the job was planned in {planned}, but this device runs in {here}. On Slurm, "

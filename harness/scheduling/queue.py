@@ -19,6 +19,24 @@ log = logging.getLogger("spanref")
 _PAUSE_SECONDS = 2
 
 
+def do_in_rounds(
+    to_do: Callable[[], list[Job]],
+    store: Store,
+    workers_for: Callable[[Sequence[Job]], Sequence[Worker]] = lambda jobs: (),
+) -> dict[str, str]:
+    """The jobs of one round can settle a choice, whose winner is then to do. None is retried."""
+    failed: dict[str, str] = {}
+    tried: set[str] = set()
+    while jobs := [job for job in to_do() if not tried & {job.key, _awaited(job, store)}]:
+        failed |= do_all(jobs, store, workers_for(jobs))
+        tried |= {job.key for job in jobs}
+    return failed
+
+
+def _awaited(job: Job, store: Store) -> str | None:
+    return job.needs if job.needs and not store.has_weights(job.needs) else None
+
+
 def do_all(jobs: Sequence[Job], store: Store, workers: Sequence[Worker] = ()) -> dict[str, str]:
     """Returns the cause of each failure. Any `workers` take the jobs that need a device."""
     if workers:  # Training goes first, so that no device ends up waiting for one last adapter.

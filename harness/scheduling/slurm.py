@@ -3,16 +3,19 @@
 import pickle
 import shutil
 import tempfile
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from ...analysis.findings import grouped
 from ...corpora import SpanrefError
+from ...experiments.jobs import PlannedRun
 from ...experiments.site_settings import Site
 from ..jobs.base import Job
+from ..jobs.choice import Choice
+from ..jobs.gathering import jobs_to_do
 from ..libraries import optional_library
 from ..store.store import Store
 from ..store.workspace import Workspace
@@ -23,7 +26,7 @@ from .slurm_queue import JOB_NAMES, Ticket, queued_jobs, read_ticket, write_tick
 
 _REQUEUES = 20
 
-Group = list[Job]
+Group = Sequence[Job] | Sequence[Choice]
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ class _Task:
     def __call__(self) -> None:
         order = pickle.loads(self.order.read_bytes())
         try:
-            failed = do_all(order.open(self.keys), order.store)
+            failed = do_all([*_jobs_in(order.open(self.keys), order.store)], order.store)
         except JobError as error:
             raise SpanrefError(error.cause) from None
         if failed:
@@ -54,6 +57,19 @@ class _Task:
     def checkpoint(self) -> Any:
         """submitit requeues only a task that has this. All progress is in the store already."""
         return _submitit().helpers.DelayedSubmission(self)
+
+
+def _jobs_in(ordered: Sequence[Job | Choice], store: Store) -> Iterator[Job]:
+    for item in ordered:
+        if not isinstance(item, Choice):
+            yield item
+        elif option := item.chosen(store):
+            yield from jobs_to_do(option.jobs, store)
+        else:
+            raise SpanrefError(
+                f"{item.planned.id}: no value can be chosen, because a run on development data is "
+                "missing or every value diverged. See `spanref status`, and submit again."
+            )
 
 
 def _submitit() -> Any:
@@ -67,12 +83,25 @@ def check_slurm() -> None:
 
 
 def submit_jobs(
-    jobs: Sequence[Job], store: Store, site: Site
+    jobs: Sequence[Job], choices: Sequence[Choice], store: Store, site: Site
 ) -> tuple[dict[str, str], dict[str, str]]:
     """Returns the Slurm ids of the jobs sent now, and of those that were queued before."""
     in_queue = queued_jobs()
-    tickets = {job.key: read_ticket(Workspace(store, job.key)) for job in jobs}
+    tickets = {job.key: read_ticket(Workspace(store, job.key)) for job in (*jobs, *choices)}
     queued = {key: t.job for key, t in tickets.items() if t and t.job in in_queue}
+    arrays = _Arrays(store, site)
+    _send_jobs(jobs, queued, arrays)
+    _send_choices(choices, queued, arrays)
+    sent, before = (
+        {job.planned.id: ids[job.key] for job in (*jobs, *choices) if job.key in ids}
+        for ids in (arrays.sent, queued)
+    )
+    order = {slurm_id: place for place, slurm_id in enumerate(arrays.sent.values())}
+    return dict(sorted(sent.items(), key=lambda item: order[item[1]])), before
+
+
+def _send_jobs(jobs: Sequence[Job], queued: dict[str, str], arrays: "_Arrays") -> None:
+    """Any that must be sent again are taken out of `queued`."""
     needed = {job.needs for job in jobs}
     first = {job.key: job for job in jobs if job.key in needed and job.key not in queued}
     # Slurm is about to drop the runs that waited for an adapter which has to be sent again.
@@ -81,8 +110,7 @@ def submit_jobs(
             queued.pop(job.key, None)
     rest = [job for job in jobs if job.key not in queued and job.key not in first]
     # An element of an array makes all the runs of one adapter, prompted setting or trained tagger.
-    groups = _grouped(rest, lambda job: job.needs or (job.planned.setting, job.planned.seed))
-    arrays = _Arrays(store, site)
+    groups = grouped((job.needs or _untrained_group(job), job) for job in rest)
     if sent := arrays.send([[job] for job in first.values()]):
         array, _, element = sent[0].partition("_")
         following = [groups.pop(key) for key in first]
@@ -91,14 +119,24 @@ def submit_jobs(
         arrays.send([groups.pop(key)], f"afterok:{queued[key]}")
     for verb in JOB_NAMES:
         arrays.send([group for group in groups.values() if group[0].verb == verb])
-    return arrays.sent, {job.planned.id: queued[job.key] for job in jobs if job.key in queued}
 
 
-def _grouped(jobs: Iterable[Job], key: Callable[[Job], Hashable]) -> dict[Hashable, Group]:
-    groups: dict[Hashable, Group] = defaultdict(list)
-    for job in jobs:
-        groups[key(job)].append(job)
-    return groups
+def _untrained_group(job: Job[PlannedRun]) -> Hashable:
+    return job.planned.setting, job.planned.seed, *job.planned.factors.items()
+
+
+def _send_choices(choices: Sequence[Choice], queued: dict[str, str], arrays: "_Arrays") -> None:
+    """Each waits until its trials have ended in any way, since one that diverged only loses."""
+    waiting = []
+    for choice in {choice.key: choice for choice in choices}.values():
+        trials = [trial.key for trial in choice.trials]
+        # One that is queued does not wait for a trial that was sent after it.
+        if choice.key not in queued or arrays.sent.keys() & trials:
+            queued.pop(choice.key, None)
+            awaited = (arrays.sent.get(key) or queued.get(key) for key in trials)
+            waiting.append(((choice.verb, *dict.fromkeys(filter(None, awaited))), [choice]))
+    for (_, *awaited), groups in grouped(waiting).items():
+        arrays.send(groups, ":".join(["afterany", *awaited]) if awaited else None)
 
 
 class _Arrays:
@@ -127,7 +165,7 @@ class _Arrays:
             ticket = Ticket(element.job_id, str(element.paths.stdout))
             for job in group:
                 write_ticket(Workspace(self._store, job.key), ticket)
-                self.sent[job.planned.id] = element.job_id
+                self.sent[job.key] = element.job_id
         return [element.job_id for element in elements]
 
     def _executor(self, folder: Path, verb: str, dependency: str | None) -> Any:

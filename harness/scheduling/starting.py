@@ -8,6 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from ...analysis.conditions import label
+from ...analysis.factors import is_factor
 from ...corpora import SpanrefError
 from ...corpora.builtin import DataFolders
 from ...corpora.errors import listing
@@ -19,6 +21,7 @@ from ..store.manifest import MANIFEST, Manifest
 from ..store.store import Store
 from ..store.versions import read_stored, write_stored
 from ..store.workspace import Workspace
+from .failures import divergence_cause
 
 log = logging.getLogger("spanref")
 
@@ -30,9 +33,22 @@ class Started:
     suite: Suite
     folder: Path
     store: Store
-    jobs: list[Job]
-    to_do: list[Job]
+    gathered: StudyJobs
     manifest: Manifest
+
+    @property
+    def to_do(self) -> list[Job]:
+        """As of now. Each choice that is made adds its winner."""
+        return jobs_to_do(self.gathered.due(self.store), self.store)
+
+    def diverged(self) -> dict[str, str]:
+        """The cause of failure of each adapter that diverged, now or earlier."""
+        awaited = {job.needs for job in self.gathered.due(self.store) if not job.stored(self.store)}
+        return {
+            job.name: divergence_cause(self.store, job.key)
+            for job in self.gathered.jobs
+            if job.key in awaited and self.store.divergence(job.key)
+        }
 
     @contextmanager
     def finishing(self) -> Iterator[None]:
@@ -40,13 +56,13 @@ class Started:
         with FileLock(self.folder / _LOCK):
             with suppress(SpanrefError):
                 found = read_stored(self.folder / MANIFEST, Manifest)
-                if [run.job for run in found.runs] != [run.job for run in self.manifest.runs]:
+                if [e.job for e in found.entries()] != [e.job for e in self.manifest.entries()]:
                     log.warning(
                         f"another study was started in {self.folder} meanwhile, and each replaces "
                         "the other's report. Give them different names, or --out folders."
                     )
             parts = self.manifest.parts
-            self.manifest.runs = describe_runs(self.suite, parts, self.jobs, self.store)
+            self.manifest.runs = describe_runs(self.suite, parts, self.gathered, self.store)
             write_stored(self.folder / MANIFEST, self.manifest)
             yield
 
@@ -72,13 +88,15 @@ def start_study(
     _warn(manifest, store)
     with FileLock(folder / _LOCK):
         write_stored(folder / MANIFEST, manifest)
-    to_do = jobs_to_do(gathered.jobs, store)
-    for key in {job.key for job in gathered.jobs} - {job.key for job in to_do}:
+    jobs = gathered.expected(store)
+    to_do = jobs_to_do(jobs, store)
+    for key in {job.key for job in jobs} - {job.key for job in to_do}:
         _tidy(Workspace(store, key))
-    _announce(gathered.jobs, [job for job in to_do if not job.stored(store)])
-    for job in to_do:
+    _announce(jobs, [job for job in to_do if not job.stored(store)])
+    undecided = [choice for choice in gathered.choices if not choice.chosen(store)]
+    for job in (*to_do, *(option.job for choice in undecided for option in choice.options)):
         job.fetch()
-    return Started(suite, folder, store, gathered.jobs, to_do, manifest)
+    return Started(suite, folder, store, gathered, manifest)
 
 
 def _check_pairing(suite: Suite, gathered: StudyJobs) -> None:
@@ -87,7 +105,7 @@ def _check_pairing(suite: Suite, gathered: StudyJobs) -> None:
         (a.study, b.study, a.task, a.split) for a, b, _ in suite.contrasts if a.study != b.study
     }
     for *names, task, split in sorted(across):
-        documents_a, documents_b = (gathered.tasks[name][task].splits.get(split) for name in names)
+        documents_a, documents_b = (gathered.tasks[n][()][task].splits.get(split) for n in names)
         protocols = {settings[name].tasks[task].protocol_of(split) for name in names}
         if documents_a != documents_b or len(protocols) > 1:
             raise SpanrefError(
@@ -102,7 +120,8 @@ def _warn(manifest: Manifest, store: Store) -> None:
     losses: dict[str, dict[str, None]] = {}
     for fact in manifest.facts()["conversions"]:
         if fact["split"] == "train" and (lost := fact["gold"] - fact["positions"]):
-            losses.setdefault(fact["task"], {})[f"{fact['format']} {lost} of {fact['gold']}"] = None
+            task = label(fact, ["task", *filter(is_factor, fact)], ", ")
+            losses.setdefault(task, {})[f"{fact['format']} {lost} of {fact['gold']}"] = None
     for task, counts in losses.items():
         log.warning(f"{task}: training spans that a perfect model would miss: {', '.join(counts)}.")
     corpora = [manifest.corpus_of(entry.at) for entry in manifest.runs]

@@ -8,6 +8,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from ...analysis.conditions import Condition, TableSpec
+from ...analysis.factors import DEVELOPMENT
 from ...analysis.study import StudyDescription
 from ...corpora import SpanrefError
 from ...experiments.analyses import PublicationName, TableRule
@@ -24,7 +25,8 @@ class RunEntry(BaseModel):
 
     `run` and `adapter` are keys in the store, and `job` that of its workspace. A run that waits
     for its adapter has the `inputs` from which its key will follow. One whose settings are chosen
-    on development data has `options`: the run that it would be under each choice.
+    on development data has `options`: the run that it would be under each choice. `choice` is the
+    key of that choice's workspace, and `chosen` has the winner's values once they are worked out.
     """
 
     id: str
@@ -41,10 +43,19 @@ class RunEntry(BaseModel):
     concurrency: int | None = None
     draft_tokens: int | None = None
     options: list["RunEntry"] = []
+    choice: str | None = None
+    chosen: dict[str, str] = {}
 
     @property
     def at(self) -> Condition:
         return self.conditions[0]
+
+    @property
+    def settled_at(self) -> Condition:
+        return self.at.replace(**self.chosen) if self.chosen else self.at
+
+    def has_diverged(self, store: Store) -> bool:
+        return bool(not self.run and self.adapter and store.divergence(self.adapter))
 
     def finished_run(self, store: Store) -> str | None:
         """Jobs end in other processes, and on other machines, after study.json is written."""
@@ -84,16 +95,24 @@ class Manifest(StudyDescription):
                 ):
                     place = "/".join(at.corpus)
                     raise ValueError(f"runs[{number}].conditions: `parts` does not have {place}")
+            if not all(self._has_cell(at) for at in (e.at for e in entry.options or [entry])):
+                raise ValueError(f"runs[{number}].conditions: `cells` does not have its factors")
             if entry.run and not self.corpus_of(entry.at).key:
                 raise ValueError(f"runs[{number}].run: `parts` has no key for its corpus")
         for name, part in self.parts.items():
             if any(fact["task"] not in part.settings.tasks for fact in part.splits):
                 raise ValueError(f"parts.{name}.splits: it has a task that `settings` lacks")
         conditions = {at for entry in self.runs for at in entry.conditions}
+        for number, entry in enumerate(self.runs):
+            if not {option.at.replace(split=DEVELOPMENT) for option in entry.options} <= conditions:
+                raise ValueError(f"runs[{number}].options: `runs` does not have their trials")
         for number, contrast in enumerate(self.contrasts):
             if not {contrast.a, contrast.b} <= conditions:
                 raise ValueError(f"contrasts[{number}]: `runs` does not have both of its sides")
         return self
+
+    def _has_cell(self, at: Condition) -> bool:
+        return at.study in self.parts and self.parts[at.study].cell_of(at) is not None
 
 
 def read_manifest(folder: Path) -> tuple[Manifest, Store]:

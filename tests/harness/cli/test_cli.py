@@ -77,4 +77,6 @@ def test_scoring_needs_no_torch_and_run_says_what_to_install(corpus, partial):
 def test_the_command_line_starts_without_the_libraries_that_take_seconds():
     program = "import sys, spanref.harness.cli; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert not {"torch", "pandas", "matplotlib", "scipy", "sklearn", "openai"} & set(imported)
+    assert not {"torch", "pandas", "matplotlib", "scipy.special", "sklearn", "openai"} & set(
+        imported
+    )

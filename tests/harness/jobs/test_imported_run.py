@@ -155,14 +155,14 @@ def test_items_of_other_labels_are_counted_and_can_be_included(study, write):
 
 
 def test_a_study_started_in_the_same_folder_meanwhile_changes_no_figure(study, monkeypatch, caplog):
-    path, do_all = study(), running.do_all
+    path, do_in_rounds = study(), running.do_in_rounds
 
     def with_another_study(*arguments):
-        monkeypatch.setattr(running, "do_all", do_all)
+        monkeypatch.setattr(running, "do_in_rounds", do_in_rounds)
         assert list(run(path, only={"system": "b"}).runs.f1) == [0, 0.5]
-        return do_all(*arguments)
+        return do_in_rounds(*arguments)
 
-    monkeypatch.setattr(running, "do_all", with_another_study)
+    monkeypatch.setattr(running, "do_in_rounds", with_another_study)
     assert list(run(path, only={"system": "a"}).runs.f1) == [0.5, 1]
     assert "another study was started in spanref-out/study" in caplog.text
 

@@ -1,0 +1,47 @@
+"""The ablation table: each single change against the study's own settings."""
+
+from ..caveats import caveats
+from ..conditions import TableSpec, without_ablation
+from ..differences import difference_cell, holm_cell, verdict_cell
+from ..factors import ABLATION_FAMILY
+from ..findings import Findings, grouped
+from ..measures import measured
+from ..table import NOTHING, Cell, Table, names
+from .cells import placed_table, swept_cells, without
+
+
+def ablation_table(findings: Findings, spec: TableSpec) -> Table:
+    cells = swept_cells(findings)
+    ablated = [factor.name for factor in findings.factors if factor.kind == "ablate"]
+    results = [
+        result
+        for result in findings.contrasts
+        if (result.contrast.family or "").rpartition(": ")[2] == ABLATION_FAMILY
+        and result.contrast.b == without_ablation(result.contrast.a, findings.factors)
+        and result.contrast.b in cells
+    ]
+    rows = []
+    for base, changes in grouped((result.contrast.b, result) for result in results).items():
+        place = dict(without(base, *ablated))
+        own = [Cell("base"), measured("f1", cells[base], spec.digits)]
+        rows.append((place, [*own, *[Cell(NOTHING)] * 3]))
+        for result in changes:
+            at = result.contrast.a
+            name = next(name for name in ablated if at.get(name) != base.get(name))
+            figures = [
+                measured("f1", cells[at], spec.digits),
+                difference_cell(result, spec.digits, overall=True),
+                holm_cell(result, overall=True),
+                verdict_cell(result, overall=True),
+            ]
+            if any(run.diverged for run in cells[at] + cells[base]):
+                figures[1:] = [Cell(NOTHING)] * 3
+            rows.append((place, names([f"{name}: {base[name]} → {at[name]}"]) + figures))
+    header = ["change", "F1", "ΔF1 [95% interval]", "Holm p", "verdict"]
+    notes = [
+        "Each row changes one setting of the base. The interval and the test cover documents and "
+        "seeds together. All changes are one Holm family, in which one that is missing or diverged "
+        "counts as p = 1. The verdict rests on the interval, which is not adjusted.",
+        *caveats(results),
+    ]
+    return placed_table(spec.title, rows, header, 1, " ".join(notes))

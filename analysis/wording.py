@@ -1,0 +1,21 @@
+"""Lists in running text."""
+
+from collections.abc import Iterable
+
+
+def listed(values: Iterable[object], last_word: str = "and") -> str:
+    *first, last = [*dict.fromkeys(map(_plain, values))] or ["none"]
+    return f"{', '.join(first)} {last_word} {last}" if first else last
+
+
+def either(values: Iterable[object]) -> str:
+    """The values that a setting takes in the cells of a sweep."""
+    return listed(values, "or")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def _plain(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)

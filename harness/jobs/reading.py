@@ -1,0 +1,40 @@
+"""Scoring a stored run's output."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...corpora import Document
+from ...corpora.reading import read_predictions
+from ...formats import get_format
+from ...scorers import Evaluation
+from ...scorers.counts import Protocol
+from ...scorers.generations import read_generations
+from ...scorers.stages import evaluate_generations, evaluate_gold, evaluate_spans
+from ..store.records import PREDICTIONS
+from ..store.store import OUR_LAYOUT
+
+
+@dataclass(frozen=True)
+class Reading:
+    """All that decides a score, besides the output and its documents."""
+
+    format: str
+    grounder: str
+    labels: tuple[str, ...]
+    protocol: Protocol
+    window: int | None
+
+    def evaluate(self, output: Path, documents: Sequence[Document]) -> Evaluation:
+        if output.name == PREDICTIONS:
+            spans = read_predictions(output, documents, layout=OUR_LAYOUT).spans
+            return evaluate_spans(documents, spans, self.protocol)
+        return evaluate_generations(documents, read_generations(output), **self._arguments())
+
+    def ceiling(self, documents: Sequence[Document]) -> float:
+        return evaluate_gold(documents, **self._arguments()).score.recall
+
+    def _arguments(self) -> dict[str, Any]:
+        named = {key: getattr(self, key) for key in ("labels", "grounder", "protocol", "window")}
+        return {"fmt": get_format(self.format), **named}

@@ -1,0 +1,32 @@
+"""The losses that a study's adapters recorded."""
+
+from collections.abc import Sequence
+
+from ...analysis.axes import axes_except, axes_in
+from ...analysis.factors import of_training
+from ...analysis.loss_curve import LossCurve
+from ..store.manifest import RunEntry
+from ..store.records import RECORD, AdapterRecord
+from ..store.store import Store
+from ..store.versions import read_stored
+
+
+def loss_curves(entries: Sequence[RunEntry], store: Store) -> list[LossCurve]:
+    """One for each adapter of each part. An adapter whose folder is gone has none."""
+    first_runs: dict[tuple[str, str], RunEntry] = {}
+    for entry in entries:
+        if entry.adapter:
+            first_runs.setdefault((entry.at.study, entry.adapter), entry)
+    axes, curves = axes_except("split", "regime", *axes_in("decoding")), []
+    for (_, key), entry in first_runs.items():
+        at = {axis: entry.at[axis] for axis in axes} | of_training(entry.settled_at.factors)
+        if store.has("adapters", key):
+            record = read_stored(store.folder("adapters", key) / RECORD, AdapterRecord)
+            ending = {"kept_step": record.kept_step}
+        elif record := store.divergence(key):
+            ending = {"broke_down": True}
+        else:
+            continue
+        measured = record.losses, record.development_losses, record.development_examples
+        curves.append(LossCurve(at, entry.seed, *measured, **ending))
+    return curves
