@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from ...corpora import SpanrefError
 from .callbacks import LogMetrics, begin, environment, in_sections, integrations, variables_of
@@ -56,9 +57,15 @@ def wandb_run(
             yield in_sections(begin(callback, str(folder), run, parameters))
             exit_code = 0
         finally:
-            try:
-                wandb.finish(exit_code)
-            finally:
-                # Its service would keep our settings. If that crashed, this exits the process.
-                with suppress(SystemExit):
-                    wandb.teardown()
+            _end_session(wandb, exit_code)
+
+
+def _end_session(wandb: Any, exit_code: int) -> None:
+    """Also stops W&B's service, which would give our settings to a later run of the user's."""
+    try:
+        wandb.finish(exit_code)
+    finally:
+        # If the service has crashed, W&B keeps the run as open, and `teardown` exits the process.
+        wandb.run = None
+        with suppress(SystemExit):
+            wandb.teardown()

@@ -296,3 +296,19 @@ def test_wandb_leaves_an_open_run_alone(tracker, caplog):
         log(1, {"loss": 1.0})
     assert [(run.name, run.metrics, run.failed) for run in tracker.runs()] == [("outer", {}, False)]
     assert "wandb.finish()" in warnings(caplog)[0]
+
+
+@only("wandb")
+def test_wandb_works_again_after_its_service_dies(tracker, caplog):
+    import psutil
+
+    earlier = set(psutil.Process().children())
+    with tracker.start("first") as log:
+        (service,) = set(psutil.Process().children()) - earlier
+        service.kill()
+        log(1, {"loss": 1.0})
+    shutil.rmtree(tracker.folder)
+    with tracker.start("second"):
+        pass
+    assert [(run.name, run.failed) for run in tracker.runs()] == [("second", False)]
+    assert len(warnings(caplog)) == 1
