@@ -14,6 +14,7 @@ from .commands.formats import check_format, list_formats
 from .commands.plan import plan
 from .commands.score import score
 from .commands.status import status
+from .commands.store import manage_store
 from .commands.submit import submit
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ __all__ = [
     "extract",
     "fetch_data",
     "list_formats",
+    "manage_store",
     "plan",
     "report",
     "roundtrip",

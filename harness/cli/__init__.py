@@ -9,7 +9,7 @@ import typer
 from typer import Option
 
 from ...corpora import SpanrefError
-from . import corpora, extract, formats, scoring, studies
+from . import corpora, extract, formats, scoring, store, studies
 
 app = typer.Typer(
     add_completion=False,
@@ -19,6 +19,7 @@ app = typer.Typer(
 )
 app.add_typer(scoring.app)
 app.add_typer(studies.app)
+app.add_typer(store.app)
 app.add_typer(extract.app)
 app.add_typer(corpora.app)
 app.add_typer(formats.app, name="formats")

@@ -52,8 +52,7 @@ class Store:
     @contextmanager
     def writing(self, kind: Kind, key: str, within: Path | None = None) -> Iterator[Path]:
         """A scratch folder that becomes the entry in one rename, if the block ends well."""
-        scratch = (within or self.root / "unfinished") / f"{SCRATCH}{uuid.uuid4().hex[:8]}"
-        scratch.mkdir(parents=True)
+        scratch = self._scratch(within)
         try:
             yield scratch
             (self.root / kind).mkdir(exist_ok=True)
@@ -64,6 +63,16 @@ class Store:
                     raise
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
+
+    def discard(self, path: Path) -> None:
+        """It goes in one rename, so a crash leaves only a scratch folder that nothing reads."""
+        if path.exists():
+            scratch = self._scratch()
+            path.rename(scratch / path.name)
+            shutil.rmtree(scratch)
+
+    def scores_folder(self, run: str) -> Path:
+        return self.root / "scores" / run
 
     def job_records(self) -> Iterator[AdapterRecord | RunRecord]:
         for kind, record in (("adapters", AdapterRecord), ("runs", RunRecord)):
@@ -138,6 +147,11 @@ class Store:
     def corpus(self, key: str) -> list[Document]:
         path = self.folder("corpora", key) / DOCUMENTS
         return read_corpus(_unchanged(path, self.corpus_digest(key)), layout=OUR_LAYOUT)
+
+    def _scratch(self, within: Path | None = None) -> Path:
+        scratch = (within or self.root / "unfinished") / f"{SCRATCH}{uuid.uuid4().hex[:8]}"
+        scratch.mkdir(parents=True)
+        return scratch
 
     def _note(self, key: str) -> Path:
         return self.root / "trained" / f"{key}.json"
