@@ -17,6 +17,7 @@ from ..jobs.describing import describe_runs, describe_study
 from ..jobs.gathering import StudyJobs, gather_jobs, jobs_to_do
 from ..store.manifest import MANIFEST, Manifest
 from ..store.store import Store
+from ..store.study_notes import noting_study
 from ..store.versions import read_stored, write_stored
 from ..store.workspace import Workspace
 
@@ -70,7 +71,7 @@ def start_study(
         store.note_adapter(key)
     manifest = describe_study(suite, gathered, folder, store, source_free)
     _warn(manifest, store)
-    with FileLock(folder / _LOCK):
+    with FileLock(folder / _LOCK), noting_study(manifest, folder, store):
         write_stored(folder / MANIFEST, manifest)
     to_do = jobs_to_do(gathered.jobs, store)
     for key in {job.key for job in gathered.jobs} - {job.key for job in to_do}:
