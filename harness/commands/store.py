@@ -76,7 +76,7 @@ def manage_store(
     `remove` takes "unused", for what no known study uses, and "weights", for those of adapters
     whose runs are all stored. Nothing is deleted without `yes`, nor anything claimed or queued.
     """
-    removals = {remove} if isinstance(remove, str) else set(remove)
+    removals: set[str] = {remove} if isinstance(remove, str) else set(remove)
     if wrong := sorted(removals - set(get_args(Removal))):
         raise SpanrefError(f"--remove: {unknown('removal', wrong[0], get_args(Removal))}")
     if yes and not removals:

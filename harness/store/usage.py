@@ -33,8 +33,9 @@ class Usage:
         self._digests: dict[str, str] = {}
         self._adapters: dict[str | None, set[str]] = defaultdict(set)
         self._made_with: dict[str, str | None] = {}
-        # Runs by their id and by their `requests_key`.
-        self._alike: dict[str | None, list[str]] = defaultdict(list)
+        # Runs by their id or `requests_key`, and their adapter if it is known.
+        self._alike: dict[tuple[str | None, str | None], list[str]] = defaultdict(list)
+        self._by_id: dict[str, list[str]] = defaultdict(list)
         self._damaged = {item.key for item in items if item.damage and item.kind == "run"}
         self._index_adapters(store, items)
         self._index_runs(items)
@@ -64,8 +65,10 @@ class Usage:
                 jobs = {key_of({**inputs, "adapter": key}) for key in adapters}
                 self.jobs[item.key] = jobs
                 self.needs |= {job: set(adapters) for job in (item.key, *jobs)}
-                self._alike[item.id].append(item.key)
-                self._alike[requests_key(inputs)].append(item.key)
+                for name in (item.id, requests_key(inputs)):
+                    for adapter in adapters or [None]:
+                        self._alike[name, adapter].append(item.key)
+                self._by_id[item.id].append(item.key)
 
     def _add(self, note: StudyNote, folder: Path) -> None:
         self.names |= note.corpora
@@ -95,20 +98,15 @@ class Usage:
 
     def _runs_of(self, wanted: Wanted) -> list[str]:
         named = [key for key in (wanted.run, wanted.job) if key and key in self._made_with]
-        return named + [run for run in self._alike[wanted.requests] if self._by(run, wanted)]
+        return named + self._alike[wanted.requests, wanted.adapter]
 
     def _possible_runs_of(self, wanted: Wanted) -> list[str]:
         """Its data may have been absent, its manifest an early one, or its adapter damaged."""
         if not wanted.adapter:
-            return [] if wanted.job else self._alike[wanted.id]
-        return [
-            run
-            for run in self._alike[wanted.requests or wanted.id]
-            if self._by(run, wanted) or (self._made_with[run] and not self.needs[run])
-        ]
-
-    def _by(self, run: str, wanted: Wanted) -> bool:
-        return wanted.adapter in self._adapters[self._made_with[run]]
+            return [] if wanted.job else self._by_id[wanted.id]
+        name = wanted.requests or wanted.id
+        of_unknown_weights = [run for run in self._alike[name, None] if self._made_with[run]]
+        return self._alike[name, wanted.adapter] + of_unknown_weights
 
     def _is_current(self, run: str, wanted: Wanted) -> bool:
         """An adapter that was trained again has to make its runs again."""
