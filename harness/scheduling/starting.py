@@ -19,6 +19,7 @@ from ..jobs.describing import describe_runs, describe_study
 from ..jobs.gathering import StudyJobs, gather_jobs, jobs_to_do
 from ..store.manifest import MANIFEST, Manifest
 from ..store.store import Store
+from ..store.study_notes import noting_study
 from ..store.versions import read_stored, write_stored
 from ..store.workspace import Workspace
 from .failures import divergence_cause
@@ -86,7 +87,7 @@ def start_study(
         store.note_adapter(key)
     manifest = describe_study(suite, gathered, folder, store, source_free)
     _warn(manifest, store)
-    with FileLock(folder / _LOCK):
+    with FileLock(folder / _LOCK), noting_study(manifest, folder, store):
         write_stored(folder / MANIFEST, manifest)
     jobs = gathered.expected(store)
     to_do = jobs_to_do(jobs, store)
