@@ -19,7 +19,7 @@ def stock(chat: Any, examples: list[Any], settings: Any, folder: str, recompute:
     from peft import LoraConfig
     from spanref.harness.models.hardware import auto_precision, device
     from spanref.harness.models.weights import load_base
-    from spanref.harness.training.trainer import _CHECKPOINTING
+    from spanref.harness.training.trainer import CHECKPOINTING
     from transformers import PrinterCallback, set_seed
     from trl import SFTConfig, SFTTrainer
 
@@ -44,7 +44,7 @@ def stock(chat: Any, examples: list[Any], settings: Any, folder: str, recompute:
         save_strategy="no",
         report_to="none",
         disable_tqdm=True,
-        **({} if recompute else {_CHECKPOINTING: False}),
+        **({} if recompute else {CHECKPOINTING: False}),
     )
     lora = LoraConfig(
         task_type="CAUSAL_LM",

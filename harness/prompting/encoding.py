@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...analysis.conditions import Condition
-from ...corpora import Query
+from ...corpora import Query, SpanrefError
 from ...experiments.jobs import PlannedRun
 from ...experiments.schema import Study
 from ...experiments.tasks import TaskData
@@ -19,6 +19,17 @@ from .questions import Questions
 class Example(NamedTuple):
     prompt: list[int]
     target: list[int]
+
+    @property
+    def length(self) -> int:
+        return len(self.prompt) + len(self.target)
+
+
+class Development(NamedTuple):
+    """`left_out` has the document of each example that is too long or cannot be encoded."""
+
+    examples: list[Example]
+    left_out: list[str]
 
 
 def shared_prefix(prompts: Sequence[Sequence[int]]) -> int:
@@ -47,19 +58,21 @@ class Encoder(Questions):
         )
 
     def examples(self) -> list[Example]:
-        most = min(self.study.training.max_tokens, self.chat.context)
-        bound = "the model's context" if most == self.chat.context else "training.max_tokens"
-        examples = []
-        for query, target in self.taught():
-            example = Example(self._prompt_ids(query), self.chat.target_ids(target))
-            if (length := len(example.prompt) + len(example.target)) > most:
-                raise self.refusal(
-                    query,
-                    f"its training example has {length} tokens, and {bound} allows {most}. "
-                    "Nothing is ever cut off: give the task a `window`, or a smaller one.",
-                )
-            examples.append(example)
-        return examples
+        return [self._example(query, target, "training") for query, target in self.taught()]
+
+    def development(self, *, strict: bool) -> Development:
+        """`strict` refuses an example that would otherwise be left out."""
+        found = Development([], [])
+        for document in self.data.splits.get("development", []):
+            for query in self.queries(document):
+                try:
+                    target = self._target(document, query)
+                    found.examples.append(self._example(query, target, "development"))
+                except SpanrefError:
+                    if strict:
+                        raise
+                    found.left_out.append(document.id)
+        return found
 
     def prompts(self, run: PlannedRun) -> list[list[int]]:
         prompts = []
@@ -89,6 +102,18 @@ class Encoder(Questions):
                 if self.chat.decode(example.target) != target
             }
         )
+
+    def _example(self, query: Query, target: str, use: str) -> Example:
+        most = min(self.study.training.max_tokens, self.chat.context)
+        bound = "the model's context" if most == self.chat.context else "training.max_tokens"
+        example = Example(self._prompt_ids(query), self.chat.target_ids(target))
+        if example.length > most:
+            raise self.refusal(
+                query,
+                f"its {use} example has {example.length} tokens, and {bound} allows {most}. "
+                "Nothing is ever cut off: give the task a `window`, or a smaller one.",
+            )
+        return example
 
     def _prompt_ids(self, query: Query, shown: Sequence[tuple[Query, str]] = ()) -> list[int]:
         for part in (query, *(example for example, _ in shown)):

@@ -59,12 +59,17 @@ class Divergence(Losses):
 
 
 class AdapterRecord(JobRecord, Losses):
-    """`kept_step` is given where the weights are those of the best epoch."""
+    """`kept_step` is given where the weights are those of the best epoch.
+
+    `skipped_steps` changed no weight, because their gradient overflowed float16.
+    """
 
     examples: int
     prompt_tokens: int
     target_tokens: int
     examples_a_pass: int = 1
+    fused_kernels: list[str] = []
+    skipped_steps: int = 0
     kept_step: int | None = None
     weights_sha256: str
 

@@ -5,70 +5,61 @@ it would see if its example stood alone, so the loss and the gradients are those
 """
 
 from collections.abc import Sequence
-from typing import Any
-
-import torch
-from torch.nn import functional
-from transformers import AttentionInterface
+from typing import NamedTuple
 
 from ..prompting.encoding import Example, shared_prefix
 
-PACKED_ATTENTION = "spanref_packed"
 NO_LOSS = -100
 
 
-def pack(examples: Sequence[Example]) -> dict[str, Any]:
-    """`segments` has the lengths of the prefix and of each example's rest; a lone one has none."""
-    shared = shared_prefix([example.prompt for example in examples]) if len(examples) > 1 else 0
-    ids, labels = examples[0].prompt[:shared], [NO_LOSS] * shared
-    positions, segments = list(range(shared)), [shared]
-    for prompt, target in examples:
-        ids += prompt[shared:] + target
-        labels += [NO_LOSS] * (len(prompt) - shared) + target
-        positions += range(shared, len(prompt) + len(target))
-        segments.append(len(prompt) + len(target) - shared)
-    row = {"input_ids": ids, "labels": labels, "position_ids": positions}
-    batch: dict[str, Any] = {name: torch.tensor([values]) for name, values in row.items()}
-    return batch | ({"segments": segments} if len(examples) > 1 else {})
+class Row(NamedTuple):
+    """`segments` has the lengths of the prefix and of each example's rest. A lone one has none."""
+
+    ids: list[int]
+    labels: list[int]
+    positions: list[int]
+    segments: list[int]
+
+    @property
+    def examples(self) -> int:
+        return len(self.segments[1:]) or 1
+
+    @property
+    def supervised(self) -> int:
+        return len(self.labels) - self.labels.count(NO_LOSS)
 
 
-def summed_loss(model: Any, batch: dict[str, Any]) -> torch.Tensor:
-    """Cross-entropy of the targets. Logits are computed only where there is a loss."""
-    inputs = dict(batch)
-    following = inputs.pop("labels")[0, 1:]
-    supervised = (following != NO_LOSS).nonzero().squeeze(1)
-    logits = model(**inputs, logits_to_keep=supervised, use_cache=False).logits[0]
-    if len(logits) != len(supervised):  # A few architectures ignore logits_to_keep.
-        logits = logits[supervised]
-    return functional.cross_entropy(logits.float(), following[supervised], reduction="sum")
+def with_loss_on_prompt(example: Example) -> Example:
+    """All but the first token is now its target, so no token with a loss is ever shared."""
+    return Example(example.prompt[:1], example.prompt[1:] + example.target)
 
 
-def _packed_attention(
-    module: torch.nn.Module,
-    query: torch.Tensor,
-    key: torch.Tensor,
-    value: torch.Tensor,
-    attention_mask: torch.Tensor | None,
-    dropout: float = 0.0,
-    scaling: float | None = None,
-    segments: list[int] | None = None,
-    **_: Any,
-) -> tuple[torch.Tensor, None]:
-    groups = query.shape[1] // key.shape[1]
-    key, value = key.repeat_interleave(groups, 1), value.repeat_interleave(groups, 1)
-    queries, keys, values = (t.split(segments or [t.shape[2]], 2) for t in (query, key, value))
-    outputs = []
-    for number, (q, k, v) in enumerate(zip(queries, keys, values, strict=True)):
-        mask = None
-        if number:
-            k, v = torch.cat([keys[0], k], 2), torch.cat([values[0], v], 2)
-            mask = q.new_ones(q.shape[2], k.shape[2], dtype=torch.bool).tril(keys[0].shape[2])
-        outputs.append(
-            functional.scaled_dot_product_attention(
-                q, k, v, mask, dropout, is_causal=mask is None, scale=scaling
-            )
-        )
-    return torch.cat(outputs, 2).transpose(1, 2).contiguous(), None
+def pack(examples: Sequence[Example]) -> Row:
+    shared = _shared(examples)
+    row = Row(examples[0].prompt[:shared], [NO_LOSS] * shared, list(range(shared)), [shared])
+    for example in examples:
+        own_prompt = example.prompt[shared:]
+        row.ids.extend(own_prompt + example.target)
+        row.labels.extend([NO_LOSS] * len(own_prompt) + example.target)
+        row.positions.extend(range(shared, example.length))
+        row.segments.append(example.length - shared)
+    return row if len(examples) > 1 else row._replace(segments=[])
 
 
-AttentionInterface.register(PACKED_ATTENTION, _packed_attention)
+def fill_rows(examples: Sequence[Example], tokens: int) -> list[Row]:
+    """Few rows of at most `tokens` beyond the common prefix. A longer example gets its own."""
+    shared = _shared(examples)
+    sizes = [example.length - shared for example in examples]
+    groups: list[list[int]] = []
+    for number in sorted(range(len(examples)), key=lambda n: -sizes[n]):
+        for group in groups:
+            if sum(sizes[n] for n in group) + sizes[number] <= tokens:
+                group.append(number)
+                break
+        else:
+            groups.append([number])
+    return [pack([examples[n] for n in sorted(group)]) for group in groups]
+
+
+def _shared(examples: Sequence[Example]) -> int:
+    return shared_prefix([example.prompt for example in examples]) if len(examples) > 1 else 0

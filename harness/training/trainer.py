@@ -1,32 +1,46 @@
-"""Fine-tuning one adapter with trl, with the loss on the completion only."""
+"""Fine-tuning one adapter with trl."""
 
 import math
 import tempfile
+import time
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import torch
 from datasets import Dataset
 from peft import LoraConfig, get_peft_model, load_peft_weights, set_peft_model_state_dict
+from peft.helpers import disable_input_dtype_casting
 from transformers import PrinterCallback, TrainerCallback, set_seed
 from trl.trainer.sft_config import SFTConfig
 from trl.trainer.sft_trainer import SFTTrainer
 
 from ...corpora import SpanrefError
-from ...experiments.training_settings import Training
+from ...experiments.training_settings import ALL_LINEAR, Training
 from ..models.chat import Chat
 from ..models.hardware import device, keep_to_one_device
 from ..models.weights import load_base
 from ..progress import Update
-from ..prompting.encoding import Example, shared_prefix
+from ..prompting.encoding import Example
 from ..store.files import SCRATCH
-from .checkpoints import Checkpoints, newest_checkpoint
-from .packing import PACKED_ATTENTION, pack, summed_loss
+from .checkpoints import Checkpoints, newest_checkpoint, our_state
+from .history import History, OnLoss
+from .packing import with_loss_on_prompt
+from .passes import Budget, Passes
 
-_TOKENS_A_PASS = 4096
+_OPTIMISERS = {
+    "adamw": "adamw_torch_fused",
+    "adamw-8bit": "adamw_bnb_8bit",
+    "paged-adamw": "paged_adamw_32bit",
+    "paged-adamw-8bit": "paged_adamw_8bit",
+    "adafactor": "adafactor",
+    "sgd": "sgd",
+}
+# torch starts at 2**16, and skips a step for each halving, which a short training cannot spare.
+_FIRST_LOSS_SCALE = 2.0**12
 # transformers renamed it within the range of versions that vLLM's releases need.
-_CHECKPOINTING = (
+CHECKPOINTING = (
     "activation_checkpointing"
     if hasattr(SFTConfig, "activation_checkpointing")
     else "gradient_checkpointing"
@@ -34,28 +48,55 @@ _CHECKPOINTING = (
 
 
 class _Trainer(SFTTrainer):
-    def compute_loss(
-        self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
-    ) -> torch.Tensor:
-        # Every target token of the effective batch weighs the same, however the batch is divided.
-        return summed_loss(model, inputs) / num_items_in_batch
+    """To Trainer a batch is the effective batch, as examples' numbers. `passes` divides it."""
+
+    def __init__(
+        self, model: Any, arguments: SFTConfig, chat: Chat, examples: Sequence[Example]
+    ) -> None:
+        self.weights = {name: w for name, w in model.named_parameters() if w.requires_grad}
+        initial = {name: weight.data.float() for name, weight in self.weights.items()}
+        super().__init__(
+            model,
+            args=arguments,
+            train_dataset=Dataset.from_dict({"number": range(len(examples))}),
+            data_collator=lambda rows: {"numbers": [row["number"] for row in rows]},
+            processing_class=chat.tokenizer,
+        )
+        # trl has just cast a QLoRA adapter to bfloat16, in which most updates would round away.
+        for name, weight in self.weights.items():
+            weight.data = initial[name]
+        self.remove_callback(PrinterCallback)
+        if arguments.fp16:
+            # accelerate scales the loss on a GPU only, but small gradients vanish on a CPU too.
+            self.accelerator.native_amp = True
+            self.accelerator.scaler = torch.GradScaler(model.device.type, _FIRST_LOSS_SCALE)
+        self._examples, self.step_tokens = examples, 0
+        with self.accelerator.autocast():
+            self.passes = Passes(model, examples[0], packed=chat.has_plain_attention)
+
+    def training_step(self, model: Any, inputs: Any, *_: Any) -> torch.Tensor:
+        batch = [self._examples[number] for number in inputs["numbers"]]
+        self.step_tokens += sum(example.length for example in batch)
+        return self.passes.learn(batch, self.accelerator.backward)
 
     def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
-        # Trainer's own loading would turn QLoRA's bfloat16 adapter into float32 midway.
+        # Into the tensors that the history holds, where Trainer would load the adapter anew.
         set_peft_model_state_dict(self.model, load_peft_weights(resume_from_checkpoint))
 
 
-class _Watcher(TrainerCallback):
-    def __init__(self, on_step: Update) -> None:
-        self.on_step = on_step
+class _Stopwatch(TrainerCallback):
+    """It leaves out loading, development losses and checkpoints."""
 
-    def on_log(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        if (loss := kwargs["logs"].get("loss")) is not None:
-            if not math.isfinite(loss):
-                raise SpanrefError(
-                    f"the loss is {loss} at step {state.global_step}: lower training.learning_rate"
-                )
-            self.on_step(state.global_step, state.max_steps)
+    def __init__(self) -> None:
+        self.seconds = self._started = 0.0
+
+    def on_step_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self._started = time.perf_counter()
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        if not args.use_cpu:
+            torch.cuda.synchronize()
+        self.seconds += time.perf_counter() - self._started
 
 
 def train_adapter(
@@ -67,40 +108,43 @@ def train_adapter(
     folder: Path,
     on_step: Update,
     checkpoints: Path | None = None,
+    development: Sequence[Example] = (),
+    on_loss: OnLoss = lambda step, losses: None,
 ) -> dict[str, Any]:
     """Write the adapter into `folder`, and return what was measured on the way.
 
     Training goes on from the newest checkpoint in `checkpoints`, and keeps its own there.
+    `step_seconds` and `step_tokens` are those of this call's steps. The rest is for the record.
     """
+    if settings.keep == "best" and not development:
+        raise SpanrefError("`training.keep: best` needs development examples")
     set_seed(seed)
-    base = load_base(chat.files, precision, nf4=settings.method == "qlora")
-    at_once = _examples_a_pass(examples, settings.batch_size) if chat.has_plain_attention else 1
-    if at_once > 1:
-        base.set_attn_implementation(PACKED_ATTENTION)
-    lora = LoraConfig(
-        task_type="CAUSAL_LM",
-        r=settings.rank,
-        lora_alpha=settings.alpha,
-        lora_dropout=settings.dropout,
-        target_modules="all-linear",
-    )
-    model: Any = get_peft_model(base, lora)
-    callbacks = [_Watcher(on_step), *([Checkpoints(checkpoints)] if checkpoints else [])]
-    newest = checkpoints and newest_checkpoint(checkpoints)
-    beside = checkpoints and checkpoints.parent
-    with tempfile.TemporaryDirectory(prefix=SCRATCH, dir=beside) as scratch:
-        trainer = _Trainer(
-            model,
-            args=_arguments(settings, precision, seed, at_once, scratch),
-            train_dataset=Dataset.from_list([example._asdict() for example in examples]),
-            data_collator=lambda rows: pack([Example(**row) for row in rows]),
-            processing_class=chat.tokenizer,
-            callbacks=callbacks,
+    nf4 = settings.method == "qlora"
+    model: Any = get_peft_model(load_base(chat.files, precision, nf4=nf4), lora_config(settings))
+    taught = [*map(with_loss_on_prompt, examples)] if settings.prompt_loss else examples
+    with (
+        tempfile.TemporaryDirectory(prefix=SCRATCH, dir=checkpoints and checkpoints.parent) as out,
+        # peft does not see a CPU's autocast, and would widen each 4-bit layer's input for nothing.
+        disable_input_dtype_casting(model, active=nf4 and precision != "float32"),
+    ):
+        trainer = _Trainer(model, _arguments(settings, precision, seed, out), chat, taught)
+        history = History(
+            trainer.weights,
+            development,
+            trainer.passes.evaluate,
+            math.ceil(len(examples) / settings.batch_size),
+            on_step,
+            on_loss,
+            keep_best=settings.keep == "best",
         )
-        # Trainer counts a batch's target tokens only for models that it knows to use the count.
-        trainer.model_accepts_loss_kwargs = True
-        trainer.remove_callback(PrinterCallback)
-        trainer.train(resume_from_checkpoint=str(newest) if newest else None)
+        trainer.add_callback(stopwatch := _Stopwatch())
+        trainer.add_callback(history)
+        trainer.train(checkpoints and _resume(trainer, history, checkpoints))
+    if (skipped := _skipped_steps(trainer)) == trainer.state.max_steps:
+        raise SpanrefError(
+            "every step's gradient overflowed float16, so nothing was learned. Train for more "
+            "steps, or set another `precision`."
+        )
     model.peft_config["default"].base_model_name_or_path = chat.files.source
     model.save_pretrained(folder, save_embedding_layers=False)
     (folder / "README.md").unlink(missing_ok=True)
@@ -108,50 +152,77 @@ def train_adapter(
         "examples": len(examples),
         "prompt_tokens": sum(len(example.prompt) for example in examples),
         "target_tokens": sum(len(example.target) for example in examples),
-        "examples_a_pass": at_once,
-        "losses": [step["loss"] for step in trainer.state.log_history if "loss" in step],
+        "examples_a_pass": trainer.passes.budget.examples_a_pass,
+        "fused_kernels": trainer.passes.kernels,
+        "skipped_steps": skipped,
+        "kept_step": history.kept_step,
+        **dict(history.so_far),
+        "step_seconds": stopwatch.seconds,
+        "step_tokens": trainer.step_tokens,
     }
 
 
-def _examples_a_pass(examples: Sequence[Example], batch_size: int) -> int:
-    shared = shared_prefix([example.prompt for example in examples])
-    longest = max(len(prompt) + len(target) for prompt, target in examples) - shared
-    fit = max(1, (_TOKENS_A_PASS - shared) // longest)
-    return max(size for size in range(1, fit + 1) if batch_size % size == 0)
+def lora_config(settings: Training) -> LoraConfig:
+    names = settings.target_modules
+    return LoraConfig(
+        task_type="CAUSAL_LM",
+        r=settings.rank,
+        lora_alpha=settings.alpha,
+        lora_dropout=settings.dropout,
+        target_modules=ALL_LINEAR if ALL_LINEAR in names else list(names),
+        use_rslora=settings.rslora,
+        use_dora=settings.dora,
+    )
 
 
-def _arguments(
-    settings: Training, precision: str, seed: int, at_once: int, scratch: str
-) -> SFTConfig:
-    on_cpu = device() == "cpu"
-    # Recomputing activations costs a third more time, which short examples on a CPU can spare.
-    checkpointing: dict[str, Any] = {_CHECKPOINTING: not on_cpu or at_once == 1}
+def _resume(trainer: _Trainer, history: History, folder: Path) -> str | None:
+    """Starts keeping checkpoints in `folder`, and returns the one to go on from."""
+
+    def state_dict() -> dict[str, Any]:
+        return {"history": history.state_dict(), "budget": asdict(trainer.passes.budget)}
+
+    trainer.add_callback(Checkpoints(folder, state_dict))
+    if not (newest := newest_checkpoint(folder)):
+        return None
+    if saved := our_state(newest):
+        history.load_state_dict(saved["history"])
+        trainer.passes.budget = Budget(**saved["budget"])
+    return str(newest)
+
+
+def _skipped_steps(trainer: _Trainer) -> int:
+    """Loss scaling leaves out a step whose gradient overflows, and lowers the scale."""
+    norms = [step["grad_norm"] for step in trainer.state.log_history if "grad_norm" in step]
+    return sum(not math.isfinite(norm) for norm in norms) if trainer.args.fp16 else 0
+
+
+def _arguments(settings: Training, precision: str, seed: int, scratch: str) -> SFTConfig:
+    left_to_the_passes: dict[str, Any] = {CHECKPOINTING: False}
     arguments = SFTConfig(
         output_dir=scratch,
         seed=seed,
         data_seed=seed,
         num_train_epochs=settings.epochs,
-        per_device_train_batch_size=at_once,
-        gradient_accumulation_steps=settings.batch_size // at_once,
+        per_device_train_batch_size=settings.batch_size,
         learning_rate=settings.learning_rate,
         lr_scheduler_type=settings.schedule,
         warmup_steps=settings.warmup,
-        optim="adamw_torch_fused",
-        weight_decay=0.0,
-        max_grad_norm=1.0,
-        use_cpu=on_cpu,
+        optim=_OPTIMISERS[settings.optimiser],
+        weight_decay=settings.weight_decay,
+        max_grad_norm=settings.max_grad_norm,
+        use_cpu=device() == "cpu",
         bf16=precision == "bfloat16",
-        # trl would otherwise tokenise again, and cut examples at 1,024 tokens without a word.
+        fp16=precision == "float16",
         max_length=None,
         dataset_kwargs={"skip_prepare_dataset": True},
         remove_unused_columns=False,
-        dataloader_pin_memory=not on_cpu,
+        dataloader_pin_memory=False,
         logging_steps=1,
         logging_nan_inf_filter=False,
         save_strategy="no",
         report_to="none",
         disable_tqdm=True,
-        **checkpointing,
+        **left_to_the_passes,
     )
     keep_to_one_device(arguments)
     return arguments

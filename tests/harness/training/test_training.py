@@ -8,63 +8,49 @@ from support.needs import needs_model
 
 needs_model()
 import torch
-
-needs_model()
-
-from safetensors.torch import load_file
 from spanref.corpora import SpanrefError
 from spanref.experiments.models import Model
-from spanref.experiments.training_settings import Training
 from spanref.harness.models.chat import Chat, has_plain_attention
 from spanref.harness.models.files import locate
 from spanref.harness.models.hardware import auto_precision
 from spanref.harness.models.weights import load_base
 from spanref.harness.prompting.encoding import Example, generation_limit
-from spanref.harness.store.records import WEIGHTS
 from spanref.harness.training import trainer
-from spanref.harness.training.packing import NO_LOSS, PACKED_ATTENTION, pack, summed_loss
+from spanref.harness.training.attention import PACKED_ATTENTION
+from spanref.harness.training.loss import plain_loss
+from spanref.harness.training.packing import NO_LOSS, pack
+from torch.optim.optimizer import register_optimizer_step_post_hook
 from transformers import AutoConfig, AutoModelForCausalLM
 
 
-@pytest.fixture
-def examples(chat, questions):
-    targets = ["a", "", "una respuesta larga", "bb"]
-    return [Example(p, chat.target_ids(t)) for p, t in zip(questions, targets, strict=True)]
-
-
-def train(chat, examples, folder, seed=13, **settings):
-    settings = Training(**{"rank": 4, "epochs": 3, "batch_size": 4, "dropout": 0, **settings})
-    return trainer.train_adapter(
-        chat, examples, settings, auto_precision(), seed, folder, lambda done, total: None
-    )
-
-
-@pytest.mark.parametrize("method", ["qlora", "lora"])
-@pytest.mark.parametrize("stop", [3, 4], ids=["between epochs", "within one"])
-def test_resumed_training_repeats_an_unbroken_one(
-    chat, examples, tmp_path, monkeypatch, method, stop
-):
+@pytest.mark.parametrize(
+    ("stop", "settings"),
+    [
+        (3, {"method": "qlora", "keep": "best"}),
+        (4, {"method": "qlora", "precision": "bfloat16"}),
+        (2, {"method": "lora", "precision": "float16", "dora": True}),
+        (4, {"method": "lora", "optimiser": "adamw-8bit", "rank": 32}),
+    ],
+    ids=["between epochs", "within one", "as one ends", "8-bit state"],
+)
+def test_resumed_training_repeats_an_unbroken_one(train, examples, monkeypatch, stop, settings):
     monkeypatch.setattr("spanref.harness.training.checkpoints.SECONDS_BETWEEN", 0)
-    settings, steps = {"method": method, "batch_size": 2, "dropout": 0.1}, []
-    unbroken = train(chat, examples, tmp_path / "unbroken", **settings)
-    (tmp_path / "kept").mkdir()
+    settings, steps = settings | {"batch_size": 2, "dropout": 0.1, "epochs": 3}, []
+    settings["development"] = [Example(examples[0].prompt, [200] * 9)]
+    unbroken = train(**settings)
 
     def on_step(done, total):
         steps.append(done)
         if len(steps) == stop:
             raise KeyboardInterrupt
 
-    def attempt():
-        own = Training(rank=4, epochs=3, **settings)
-        return trainer.train_adapter(
-            chat, examples, own, auto_precision(), 13, tmp_path, on_step, tmp_path / "kept"
-        )
-
     with pytest.raises(KeyboardInterrupt):
-        attempt()
-    assert attempt() == unbroken
+        train(on_step=on_step, resumable=True, **settings)
+    resumed = train(on_step=on_step, resumable=True, **settings)
     assert steps == [*range(1, stop + 1), *range(stop, 7)]
-    assert (tmp_path / WEIGHTS).read_bytes() == (tmp_path / "unbroken" / WEIGHTS).read_bytes()
+    assert (resumed.record, resumed.file) == (unbroken.record, unbroken.file)
+    assert [*resumed.development_losses] == [2, 4, 6]
+    assert resumed.kept_step == (2 if "keep" in settings else None)
 
 
 def small_model(family, **options):
@@ -86,8 +72,7 @@ def test_a_sliding_window_rules_out_packing():
 
 def test_only_the_target_and_its_end_of_turn_token_are_supervised(chat, examples):
     assert chat.end_of_turn == chat.tokenizer.pad_token_id != chat.tokenizer.eos_token_id
-    labels = pack(examples)["labels"][0]
-    supervised = chat.tokenizer.decode(labels[labels != NO_LOSS])
+    supervised = chat.tokenizer.decode([n for n in pack(examples).labels if n != NO_LOSS])
     assert supervised == "a<|end|><|end|>una respuesta larga<|end|>bb<|end|>"
 
 
@@ -104,38 +89,20 @@ def test_packing_gives_the_loss_and_gradients_of_stock_transformers(family, exam
         len(t) * stock(torch.tensor([p + t]), labels=torch.tensor([[NO_LOSS] * len(p) + t])).loss
         for p, t in examples
     )
-    found = summed_loss(packed, pack(examples))
+    found = plain_loss(packed, pack(examples))
     torch.testing.assert_close(found, expected)
     (found + expected).backward()
     for ours, theirs in zip(packed.parameters(), stock.parameters(), strict=True):
         torch.testing.assert_close(ours.grad, theirs.grad, atol=1e-3, rtol=1e-3)
 
 
-def test_dividing_a_batch_does_not_change_training(chat, examples, tmp_path, monkeypatch):
-    together = train(chat, examples, tmp_path / "a", learning_rate=5e-3)
-    monkeypatch.setattr(trainer, "_TOKENS_A_PASS", 1)
-    alone = train(chat, examples, tmp_path / "b", learning_rate=5e-3)
-    assert (together["examples_a_pass"], alone["examples_a_pass"]) == (4, 1)
-    assert alone["losses"][-1] < 0.9 * alone["losses"][0]
-    assert together["losses"] == pytest.approx(alone["losses"], rel=0.02)
+def test_an_example_beyond_a_thousand_tokens_is_trained_on_whole(train, passes_made):
+    train([Example([5] * 1100, [6, 2])], epochs=1)
+    assert [made.tokens for made in passes_made] == [1102]
 
 
-def test_an_example_beyond_a_thousand_tokens_is_trained_on_whole(chat, tmp_path, monkeypatch):
-    widths = []
-
-    def measuring(model, batch):
-        widths.append(batch["input_ids"].shape[1])
-        return summed_loss(model, batch)
-
-    monkeypatch.setattr(trainer, "summed_loss", measuring)
-    train(chat, [Example([5] * 1100, [6, 2])], tmp_path, epochs=1)
-    assert widths == [1102]
-
-
-def test_the_seed_decides_the_adapter(chat, examples, tmp_path):
-    for name, seed in (("a", 13), ("b", 13), ("c", 17)):
-        train(chat, examples, tmp_path / name, seed, dropout=0.1)
-    a, b, c = (load_file(tmp_path / name / WEIGHTS) for name in "abc")
+def test_the_seed_decides_the_adapter(train):
+    a, b, c = (train(seed=seed, dropout=0.1).weights for seed in (13, 13, 17))
     torch.testing.assert_close(a, b)
     assert not any(torch.equal(a[name], c[name]) for name in a)
     assert len(a) == 2 * 7 * 2  # layers, linear modules, matrices
@@ -150,9 +117,34 @@ def test_qlora_uses_nf4_with_double_quantisation(chat):
     assert (state.quant_type, state.nested) == ("nf4", True)
 
 
-def test_a_diverged_loss_stops_training(chat, examples, tmp_path):
-    with pytest.raises(SpanrefError, match="the loss is nan"):
-        train(chat, examples, tmp_path, learning_rate=1e30, epochs=6)
+@pytest.mark.parametrize("method", ["qlora", "lora"])
+@pytest.mark.parametrize("precision", ["float32", "bfloat16", "float16"])
+def test_only_the_arithmetic_has_the_studys_precision(train, passes_made, usual, precision, method):
+    states = []
+    with register_optimizer_step_post_hook(lambda optimiser, *_: states.append(optimiser.state)):
+        trained = train(precision=precision, method=method)
+    assert {made.dtype for made in passes_made} == {getattr(torch, precision)}
+    moments = [moment for state in states[-1].values() for moment in state.values()]
+    assert {t.dtype for t in [*states[-1], *moments, *trained.weights.values()]} == {torch.float32}
+    if method == "lora":
+        assert trained.losses == pytest.approx(usual.losses, rel=0.02)
+    assert trained.losses[-1] < 0.9 * trained.losses[0]
+    # Even the initial weights were never rounded.
+    assert not any(torch.equal(w, w.bfloat16().float()) for w in trained.weights.values())
+
+
+def test_a_step_that_overflows_float16_is_skipped_and_is_no_divergence(train, monkeypatch):
+    monkeypatch.setattr(trainer, "_FIRST_LOSS_SCALE", 2.0**22)
+    trained = train(precision="float16", epochs=12, schedule="constant_with_warmup")
+    assert 0 < trained.skipped_steps < 11
+    assert trained.losses[-1] < trained.losses[1] == pytest.approx(trained.losses[0], rel=1e-3)
+    with pytest.raises(SpanrefError, match="every step's gradient overflowed"):
+        train(precision="float16", epochs=1)
+
+
+def test_the_steps_are_measured_apart(usual, examples):
+    assert usual.step_tokens == 2 * sum(example.length for example in examples)
+    assert usual.step_seconds > 0
 
 
 @pytest.mark.parametrize(("lengths", "limit"), [([10], 12), ([5] * 9, 6), ([100, 200], 239)])

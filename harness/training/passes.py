@@ -1,0 +1,139 @@
+"""Taking a batch through the model in as few passes as memory allows."""
+
+import logging
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import torch
+
+from ...corpora import SpanrefError
+from ..models.hardware import release_memory
+from ..prompting.encoding import Example
+from .kernels import choose_kernels
+from .memory import free_bytes, measure_footprint
+from .packing import Row, fill_rows
+
+log = logging.getLogger("spanref")
+
+# Longer rows would only take more memory: these already keep the device busy.
+_TOKENS_A_PASS = {"cpu": 1024, "cuda": 8192}
+# What is left over is for the allocator's waste and, on a CPU, for other processes.
+_SHARE_OF_MEMORY = {"cpu": 0.5, "cuda": 0.8}
+# A weight's gradient and Adam's two moments, in float32.
+_BYTES_A_TRAINED_WEIGHT = 12
+
+
+@dataclass
+class Budget:
+    """How passes are filled, and the most examples that one has had."""
+
+    tokens: int
+    always_recompute: bool = False
+    examples_a_pass: int = 1
+
+
+class Passes:
+    """A model whose attention is not `packed` takes one example at a time."""
+
+    def __init__(self, model: Any, example: Example, *, packed: bool) -> None:
+        self._model, self._recomputing, kind = model, False, model.device.type
+        self._loss, self.kernels = choose_kernels(model, example, packed=packed)
+        model.train()
+        with torch.random.fork_rng([model.device] if kind == "cuda" else []):
+            self._footprint = measure_footprint(model, self._loss)
+        trained = sum(weight.numel() for weight in model.parameters() if weight.requires_grad)
+        self._free = free_bytes(model.device) - _BYTES_A_TRAINED_WEIGHT * trained
+        self._room = _SHARE_OF_MEMORY[kind] * self._free
+        tokens = _TOKENS_A_PASS[kind]
+        # What a CPU has free varies from run to run, and must not move the last bits of a sum.
+        if kind == "cuda":
+            fit = self._room / (self._footprint.kept + self._footprint.logits)
+            tokens = min(tokens, 2 ** int(math.log2(max(fit, 1))))
+        self.budget = Budget(tokens if packed else 0)
+
+    def learn(self, batch: Sequence[Example], backward: Callable[[Any], None]) -> torch.Tensor:
+        """Leaves the gradient of the mean loss of the batch's target tokens, and returns that."""
+        self._model.train()
+        return self._mean_loss(batch, self.budget, backward)
+
+    def evaluate(self, examples: Sequence[Example]) -> float:
+        """It draws no random number and leaves the budget as it is, so training is unchanged."""
+        self._model.eval()
+        with torch.no_grad():
+            return self._mean_loss(examples, replace(self.budget), lambda loss: None).item()
+
+    def _mean_loss(
+        self, examples: Sequence[Example], budget: Budget, backward: Callable[[Any], None]
+    ) -> torch.Tensor:
+        # Every target token weighs the same, however the examples are divided.
+        count = sum(len(example.target) for example in examples)
+        while True:
+            total, rows = (
+                torch.zeros((), device=self._model.device),
+                fill_rows(examples, budget.tokens),
+            )
+            for row in rows:
+                recompute = (
+                    budget.always_recompute or self._needs(row, recompute=False) > self._room
+                )
+                if (loss := self._try(row, count, backward, recompute=recompute)) is None:
+                    self._make_room(row, budget, recomputed=recompute)
+                    break
+                total += loss
+            else:
+                budget.examples_a_pass = max(budget.examples_a_pass, *(r.examples for r in rows))
+                return total
+
+    def _needs(self, row: Row, *, recompute: bool) -> float:
+        return self._footprint.of(row, recompute=recompute or not self._model.training)
+
+    def _try(
+        self, row: Row, count: int, backward: Callable[[Any], None], *, recompute: bool
+    ) -> torch.Tensor | None:
+        """None if memory ran out or, on a CPU, where that kills the process, if it would."""
+        most = self._room if row.examples > 1 else self._free
+        if self._model.device.type == "cpu" and self._needs(row, recompute=recompute) > most:
+            return None
+        self._set_recomputing(recompute)
+        try:
+            loss = self._loss(self._model, row) / count
+            backward(loss)
+        except (RuntimeError, MemoryError) as error:
+            if _is_lack_of_memory(error):
+                return None
+            raise
+        return loss.detach()
+
+    def _make_room(self, row: Row, budget: Budget, *, recomputed: bool) -> None:
+        if recomputed and row.examples == 1:
+            raise SpanrefError(
+                f"out of memory: one example of {len(row.ids)} tokens does not fit, even with its "
+                "activations recomputed. Free the device, set a smaller `window`, or use a smaller "
+                "model."
+            )
+        self._model.zero_grad()  # The batch starts again.
+        release_memory()
+        budget.tokens, budget.always_recompute = min(budget.tokens, len(row.ids)) // 2, True
+        log.warning(
+            f"A pass of {len(row.ids)} tokens does not fit in memory. The same batch goes on in "
+            "shorter passes, with activations recomputed."
+        )
+
+    def _set_recomputing(self, recompute: bool) -> None:
+        if recompute == self._recomputing:
+            return
+        self._recomputing, model = recompute, self._model
+        # transformers renamed it within the range of versions that vLLM's releases need.
+        name = "activation" if hasattr(model, "activation_checkpointing_enable") else "gradient"
+        getattr(model, f"{name}_checkpointing_{'enable' if recompute else 'disable'}")()
+        if recompute:  # Enabling adds a hook each time, which only the reentrant kind needs.
+            model.disable_input_require_grads()
+
+
+def _is_lack_of_memory(error: Exception) -> bool:
+    """cuBLAS, Triton and the CPU's allocator each report it in words of their own."""
+    signs = ("out of memory", "alloc_failed", "can't allocate memory")
+    is_named = any(sign in str(error).lower() for sign in signs)
+    return is_named or isinstance(error, torch.OutOfMemoryError | MemoryError)
