@@ -23,7 +23,7 @@ from .generation_settings import Decoding
 from .models import ConstraintName, Imported, Model
 from .prompt_settings import FormatName, Prompt
 from .regimes import canonical_regime
-from .sections import Seed, Values, as_list, distinct
+from .sections import Seed, Values, as_list, distinct, one_of
 from .task_settings import SPLITS, Task
 from .training_settings import Training
 
@@ -68,6 +68,7 @@ class Study(Analyses):
     generation: Decoding = Decoding()
     precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     failed_answers: Literal["stop", "count"] = "stop"
+    tracking: Values[Annotated[str, one_of("tracker", ("tensorboard", "mlflow", "wandb"))]] = []
     # factors.py checks these three against the rest.
     sweep: dict[str, Any] = {}
     ablate: dict[str, Any] = {}

@@ -15,6 +15,7 @@ from ... import harness
 from ..commands.store import DEFAULT_STORE, Removal, StoreEntry, StoreListing
 from ..store.contents import ItemKind
 from .options import Json
+from .terminal import print_list
 
 app = typer.Typer()
 
@@ -111,14 +112,7 @@ def _print_entries(entries: Sequence[StoreEntry], found: StoreListing) -> None:
         ]
         if rows:
             print()
-            _print_columns([[kind, "id", "size", "used by", "settings"], *rows])
-
-
-def _print_columns(rows: Sequence[Sequence[str]]) -> None:
-    """`print_table` takes a second for every thousand rows."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+            print_list([kind, "id", "size", "used by", "settings"], rows)
 
 
 def _telling_settings(entries: Sequence[StoreEntry]) -> set[str]:

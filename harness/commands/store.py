@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args
 
 from ...corpora import SpanrefError
 from ...corpora.errors import unknown
+from ..scheduling.removal import Remover
 from ..scheduling.slurm_queue import read_ticket
 from ..store.contents import Item, ItemKind, contents_of, size_of
 from ..store.known_studies import KnownStudies, known_studies, store_named_in
@@ -17,7 +18,6 @@ from ..store.store import Store
 from ..store.study_notes import neighbours, studies_lock
 from ..store.usage import Usage
 from ..store.workspace import Workspace
-from .store_removal import Remover
 
 DEFAULT_STORE = Path("spanref-out/store")
 Removal = Literal["unused", "weights"]

@@ -20,6 +20,7 @@ from ..libraries import with_torch
 from ..models import hardware
 from ..store.store import Store
 from ..taggers import Tagger
+from ..tracking import check_trackers
 from .adapter import AdapterJob
 from .base import Job, Memo
 from .choice import Choice, Option, choices_among
@@ -80,6 +81,9 @@ def gather_jobs(
     """
     memo = Memo()
     tasks = {grid.name: _tasks_by_cell(grid, data, memo, checking) for grid in suite.grids}
+    for part in suite.parts:
+        with checking("libraries"):
+            check_trackers(part.tracking)
     studies = (study for grid in suite.grids for study in grid.cells.values())
     for model in (model for study in studies for model in study.models if not model.server):
         with checking("libraries"):

@@ -48,7 +48,8 @@ def stored_extractor(folder: Path, only: Mapping[str, Any], data: DataFolders) -
     at, inputs = entry.settled_at, store.run_record(entry.run or "").inputs
     part = manifest.cell_of(at)
     # The study is cut down to this run's model, so that it needs no plug-in of a baseline's.
-    settings = {key: value for key, value in part.settings.model_dump().items() if value != []}
+    stored = part.settings.model_dump(exclude_unset=True)
+    settings = {key: value for key, value in stored.items() if value != []}
     settings |= {"baselines": [], "imported": [], "regimes": at.regime}
     settings["training_sizes"] = at.training_size
     try:

@@ -21,6 +21,7 @@ from ..store.store import Store
 from .chosen import chosen_runs
 from .loss_curves import loss_curves
 from .scoring import StoredStudy
+from .tracked_scores import track_scores
 
 log = logging.getLogger("spanref")
 
@@ -53,6 +54,7 @@ def write_report(
         "report.html": report.page([*dict.fromkeys(browsers.values())]),
     }
     _replace_files(folder, report.files() | files)
+    track_scores(manifest, runs, store)
     for warning in (warning for part in report.parts for warning in part.warnings):
         log.warning(warning)
     if missing := sum(run.is_missing for run in findings.once_each()):

@@ -43,6 +43,10 @@ class Store:
         self.root = root
         self.recalled: dict[str, Trained] = {}
 
+    @property
+    def tracking(self) -> Path:
+        return self.root / "tracking"
+
     def folder(self, kind: Kind, key: str) -> Path:
         return self.root / kind / key
 

@@ -90,7 +90,7 @@ def note_of(manifest: Manifest, folder: Path, store: Store) -> StudyNote:
     def wanted(entry: RunEntry) -> list[Wanted]:
         if not (entry.job or entry.run or entry.adapter):
             if entry.options:
-                return []
+                return [Wanted(id=entry.id, job=entry.choice)] if entry.choice else []
             needed = sorted(adapters[_setting(entry)]) or [None]
             return [Wanted(id=entry.id, adapter=key) for key in needed]
         keys = entry.model_dump(include={"id", "run", "job", "adapter", "adapter_id"})

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from ..scheduling.slurm_queue import queued_jobs, read_ticket
 from ..store.contents import KEY, Item
 from ..store.files import SCRATCH
 from ..store.records import WEIGHTS, AdapterRecord
 from ..store.store import Store
 from ..store.usage import Usage
 from ..store.workspace import Workspace
+from .slurm_queue import queued_jobs, read_ticket
 
 _CLAIMED = "it is claimed by a running job"
 # Nothing is claimed while a corpus is written or an array is submitted, which takes less.

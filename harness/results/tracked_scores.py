@@ -1,0 +1,44 @@
+"""Each run's final scores, sent once to the trackers that its study names."""
+
+import logging
+from collections.abc import Sequence
+
+from ...analysis.axes import SEEDS
+from ...analysis.conditions import axes_among, label
+from ...analysis.runs import RunResult
+from ...corpora import SpanrefError
+from ..store.keys import key_of
+from ..store.manifest import Manifest
+from ..store.store import Store
+from ..tracking import check_trackers, tracking
+
+log = logging.getLogger("spanref")
+
+_SCORES = ("f1", "precision", "recall")
+
+
+def track_scores(manifest: Manifest, runs: Sequence[RunResult], store: Store) -> None:
+    for name, part in manifest.parts.items():
+        try:
+            check_trackers(part.settings.tracking)
+        except SpanrefError as error:
+            log.warning(f"the scores of {name} are not tracked: {error}")
+            continue
+        for tracker in part.settings.tracking:
+            for run in runs:
+                if run.finished and run.condition.study == name:
+                    _track(run, tracker, store)
+
+
+def _track(run: RunResult, tracker: str, store: Store) -> None:
+    at = run.condition.replace(**run.chosen)
+    seeds = {kind: str(seed) for kind in SEEDS if (seed := getattr(run, kind)) is not None}
+    parameters, scores = {**at, **seeds}, {name: run.row[name] for name in _SCORES}
+    sent = store.tracking / "sent" / key_of([tracker, parameters, scores, run.row["run_key"]])
+    if sent.exists():
+        return
+    name = " ".join([label(at, axes_among([at], ["study"])), *map(" ".join, seeds.items())])
+    with tracking([tracker], store.tracking, at.study, name, parameters) as log_metrics:
+        log_metrics(0, scores)
+    sent.parent.mkdir(parents=True, exist_ok=True)
+    sent.touch()
