@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
 from ..analysis.axes import FINE_TUNED
 from ..formats.grammar import CONSTRAINTS, UNCONSTRAINED
@@ -47,8 +47,18 @@ class Model(Section):
     path: str
     revision: str | None = None
     server: Annotated[Server | None, BeforeValidator(_server)] = None
+    template_arguments: dict[str, JsonValue] = Field(default_factory=dict)
 
     keys_of_version_1 = "name path revision server"
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.path, self.revision, self.server))
+
+    @model_validator(mode="after")
+    def _template_is_here(self) -> Self:
+        if self.server and self.template_arguments:
+            raise ValueError("a server applies its own template, and takes no `template_arguments`")
+        return self
 
     @model_validator(mode="before")
     @classmethod

@@ -18,7 +18,14 @@ from .base import Job, Memo, Planned
 
 
 def chat_of(model: Model, memo: Memo) -> Chat:
-    return memo.get(("chat", model.path, model.revision), lambda: Chat(locate(model)))
+    files = memo.get(("files", model.path, model.revision), lambda: locate(model))
+
+    def load() -> Chat:
+        chat = Chat(files, model.template_arguments)
+        chat.warn_of_thinking()
+        return chat
+
+    return memo.get(("chat", files, json.dumps(model.template_arguments, sort_keys=True)), load)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +64,7 @@ class LocalModelJob(Job[Planned]):
             "model_revision": self.chat.files.revision,
             "template": self.chat.template_digest,
             "precision": self.precision,
+            **self.source.later_settings(),
         }
 
     @contextmanager

@@ -1,7 +1,10 @@
 """The one path from messages to token ids, for training and for generation alike."""
 
+import inspect
+import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 from jinja2 import TemplateError
@@ -11,10 +14,22 @@ from ..libraries import with_torch
 from ..store.keys import digest
 from .files import ModelFiles
 
+log = logging.getLogger("spanref")
+
 Message = dict[str, str]
 
-# Llama 3.2's template would otherwise write today's date into every prompt.
-_FIXED_DATE = "26 Jul 2024"
+# Some templates would otherwise write today's date into every prompt, and so into every key.
+_NOW = datetime(2024, 7, 26)
+_FIXED_DATE = {"date_string": "26 Jul 2024"}
+
+
+def _with_fixed_clock(template: str) -> str:
+    """A macro hides transformers' `strftime_now`, because a template cannot be given a function."""
+    if "strftime_now" not in template:
+        return template
+    codes = ["%-d", "%-m", *(f"%{letter}" for letter in "aAbBdDeFHIjmMpSTyYzZ")]
+    filters = "".join(f" | replace('{code}', '{_NOW.strftime(code)}')" for code in codes)
+    return "{% macro strftime_now(format) %}{{ format" + filters + " }}{% endmacro %}\n" + template
 
 
 def _declared_ends(files: ModelFiles) -> list[Any]:
@@ -31,10 +46,15 @@ def has_plain_attention(config: Any) -> bool:
 
 
 class Chat:
-    def __init__(self, files: ModelFiles) -> None:
+    def __init__(self, files: ModelFiles, arguments: Mapping[str, Any] | None = None) -> None:
+        """`arguments` are variables of the model's chat template."""
         self.files, transformers = files, with_torch("transformers")
+        self._arguments = dict(arguments or {})
         try:
-            self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(files.folder)
+            # Where vLLM is installed, a Mistral model would get a tokenizer with no template.
+            self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(
+                files.folder, mistral_format=False
+            )
             self.config: Any = transformers.AutoConfig.from_pretrained(
                 files.folder
             ).get_text_config()
@@ -42,6 +62,8 @@ class Chat:
             raise SpanrefError(f"model {files.source}: {str(error).splitlines()[0]}") from None
         if not self.tokenizer.chat_template:
             raise SpanrefError(f"model {files.source}: no chat template; use an instruct model")
+        self._template = _with_fixed_clock(self.tokenizer.get_chat_template())
+        self._check_arguments()
         self.context: int = getattr(
             self.config, "max_position_embeddings", self.tokenizer.model_max_length
         )
@@ -69,17 +91,39 @@ class Chat:
         match = self._control.search(text)
         return match[0] if match else None
 
+    def warn_of_thinking(self) -> None:
+        if "enable_thinking" in self._arguments:
+            return
+        asked = [{"role": "user", "content": "?"}]
+        usual = self._render(asked, add_generation_prompt=True)
+        if usual != self._render(asked, add_generation_prompt=True, enable_thinking=False):
+            log.warning(
+                f"model {self.files.source} thinks before it answers, which uses up the generation "
+                "limit. Give it `template_arguments: {enable_thinking: false}`, or true to keep it."
+            )
+
+    def _check_arguments(self) -> None:
+        taken = {"messages", *inspect.signature(self.tokenizer.apply_chat_template).parameters}
+        words = set(re.findall(r"\w+", self.tokenizer.get_chat_template()))
+        for name in self._arguments:
+            if name in taken or name not in words:
+                fault = "cannot be set" if name in taken else "is not in its chat template"
+                raise SpanrefError(
+                    f"model {self.files.source}: the template argument {name!r} {fault}"
+                )
+
     def _encode(self, text: str) -> list[int]:
         # The template has already written any BOS.
         return self.tokenizer.encode(text, add_special_tokens=False, verbose=False)
 
-    def _render(self, messages: list[Message], *, add_generation_prompt: bool) -> str:
+    def _render(self, messages: list[Message], *, add_generation_prompt: bool, **more: Any) -> str:
         try:
             return self.tokenizer.apply_chat_template(
                 messages,
+                chat_template=self._template,
                 tokenize=False,
                 add_generation_prompt=add_generation_prompt,
-                date_string=_FIXED_DATE,
+                **_FIXED_DATE | self._arguments | more,
             )
         except TemplateError as error:
             message = f"model {self.files.source}: its chat template refuses the prompt: {error}"
