@@ -13,5 +13,7 @@ class Decoding(Section):
     concurrency: PositiveInt = 32
     max_new_tokens: PositiveInt | None = None
     draft_tokens: int = Field(default=0, ge=0, le=32)
+    gpus: PositiveInt = 1
+    stop_loops: bool = False
 
     keys_of_version_1 = "engine concurrency max_new_tokens draft_tokens"

@@ -18,6 +18,8 @@ _DEFAULTS = {
     "VLLM_LOGGING_STREAM": "ext://sys.stderr",
     # A forked worker cannot use the CUDA context or the threads that training left behind.
     "VLLM_WORKER_MULTIPROC_METHOD": "spawn",
+    # Greedy decoding has no use for that sampler, which may need nvcc to compile when first used.
+    "VLLM_USE_FLASHINFER_SAMPLER": "0",
 }
 
 

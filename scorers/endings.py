@@ -1,6 +1,8 @@
 """How an answer ended, by one rule for servers and for files."""
 
 NO_CONTENT = "no_content"
+# The model's own answer, cut short where it had begun to repeat itself.
+LOOP = "loop"
 
 # What data frames and spreadsheets write for a missing value.
 _NOTHING = {"", "none", "null", "nan", "na"}
@@ -10,6 +12,7 @@ _ENDED = {
     *("end", "end_turn", "end_of_text", "complete", "completed", "done", "finished", "ok"),
     *("success", "succeeded"),
 }
+_NOT_FAILED = {*_ENDED, *_AT_LIMIT, LOOP}
 
 
 def ending(finish_reason: str | None, *, has_content: bool) -> str | None:
@@ -18,6 +21,8 @@ def ending(finish_reason: str | None, *, has_content: bool) -> str | None:
         return NO_CONTENT
     if not _word(finish_reason):
         return None
+    if _word(finish_reason) == LOOP:
+        return LOOP
     return "length" if _word(finish_reason) in _AT_LIMIT else finish_reason
 
 
@@ -30,7 +35,7 @@ def is_error(value: object) -> bool:
 
 def is_failure(finish_reason: str | None) -> bool:
     """An error, a filter, a refusal, or any other ending that is not known to be the model's."""
-    return bool(word := _word(finish_reason)) and word not in _ENDED and word not in _AT_LIMIT
+    return bool(word := _word(finish_reason)) and word not in _NOT_FAILED
 
 
 def _word(finish_reason: str | None) -> str:

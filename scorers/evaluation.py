@@ -8,6 +8,7 @@ from ..corpora import Query, Span
 from ..formats.base import LABEL_IN_OTHER_CASE, LABEL_OUTSIDE_THE_TASK, Parsed
 from .counts import Counts, Score, total
 from .details import DetailedScore, Tally, detailed
+from .endings import LOOP
 from .generations import Generation
 from .order import in_reading_order
 from .routes import ROUTES, Routed
@@ -102,6 +103,7 @@ class Evaluation:
             "queries": sum(trace.queries for trace in traces),
             "queries_fully_parsed": sum(trace.queries_fully_parsed for trace in traces),
             "queries_truncated": sum(item.finish_reason == "length" for item in generations),
+            "queries_looped": sum(item.finish_reason == LOOP for item in generations),
             "queries_with_finish_reason": sum(bool(item.finish_reason) for item in generations),
             "queries_failed": sum(item.failed for item in generations),
             "rejections": self.rejections,

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from ..corpora.errors import listing
 from ..formats.base import LABEL_IN_OTHER_CASE
+from .endings import LOOP
 from .evaluation import Evaluation
 from .generations import Generation
 
@@ -23,9 +24,14 @@ def failed_answers(generations: Iterable[Generation]) -> str | None:
 
 def warn_of_losses(source: str, evaluation: Evaluation) -> None:
     """`source` names the file or the run."""
-    answers = (answer for trace in evaluation.traces for answer in trace.answers)
-    if failed := failed_answers(answer.generation for answer in answers):
+    generations = [answer.generation for trace in evaluation.traces for answer in trace.answers]
+    if failed := failed_answers(generations):
         log.warning(f"{source}: {failed}. They count as not parsed, and their gold as missed.")
+    if looped := [item.id for item in generations if item.finish_reason == LOOP]:
+        log.warning(
+            f"{source}: {len(looped)} outputs were stopped in a loop, and are parsed as far as "
+            f"they got ({listing(dict.fromkeys(looped), 3)})."
+        )
     if count := evaluation.rejections.get(LABEL_IN_OTHER_CASE):
         log.warning(
             f"{source}: {count} items were rejected for a label that differs from the task's only "

@@ -20,6 +20,7 @@ from ...formats.grammar import CONSTRAINTS
 from ...formats.labels import check_labels
 from ...formats.pipeline import pipeline_for
 from ...scorers import Generation, Trace
+from ...scorers.endings import LOOP
 from ...scorers.stages import evaluate_generations
 from ..jobs.base import Memo
 from ..jobs.gathering import generated_run
@@ -32,7 +33,7 @@ log = logging.getLogger("spanref")
 
 @dataclass(frozen=True)
 class Extraction:
-    """`ungrounded` counts the candidates that were dropped, and the last two count queries."""
+    """`ungrounded` counts the candidates that were dropped, and the last three count queries."""
 
     id: str
     text: str
@@ -40,6 +41,7 @@ class Extraction:
     ungrounded: int
     not_fully_parsed: int
     truncated: int
+    looped: int = 0
 
     def as_dict(self) -> dict[str, Any]:
         spans = [span._asdict() | {"text": self.text[span.start : span.end]} for span in self.spans]
@@ -165,6 +167,7 @@ def _extraction(document: Document, trace: Trace | None) -> Extraction:
         trace.ungrounded,
         trace.queries - trace.queries_fully_parsed,
         sum(answer.generation.finish_reason == "length" for answer in trace.answers),
+        sum(answer.generation.finish_reason == LOOP for answer in trace.answers),
     )
 
 
@@ -173,6 +176,7 @@ def _warn(found: list[Extraction]) -> None:
         ("ungrounded", "candidates could not be located, and were dropped"),
         ("not_fully_parsed", "outputs were not fully parsed"),
         ("truncated", "outputs reached their limit; try a smaller --window"),
+        ("looped", "outputs were stopped in a loop"),
     ):
         if hit := [item for item in found if getattr(item, count)]:
             total = sum(getattr(item, count) for item in hit)

@@ -3,10 +3,19 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from ...experiments.generation_settings import Decoding
+from ...scorers.endings import LOOP
 from ..models.chat import Chat
 from ..store.store import Adapter
+
+# From the tokens written so far, how many to keep if they have begun to loop.
+LoopEnd = Callable[[Sequence[int]], int | None]
+
+
+def never_loops(written: Sequence[int]) -> None:
+    return None
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,7 @@ class Requests:
 
     Those whose numbers are in `answered` need no answer. An engine that yields whole batches can
     tell `on_ended` how many more prompts have ended, to show its progress in between.
+    `loop_finder` makes the function that follows one prompt's output, from that prompt's number.
     """
 
     prompts: Sequence[list[int]]
@@ -44,6 +54,7 @@ class Requests:
     grammars: Sequence[str] | None = None
     answered: Collection[int] = ()
     on_ended: Callable[[int], None] = lambda count: None
+    loop_finder: Callable[[int], LoopEnd] = lambda number: never_loops
 
 
 class Engine(ABC):
@@ -51,6 +62,10 @@ class Engine(ABC):
 
     Making one starts it. It then serves any number of runs, with or without adapters.
     """
+
+    # A study that needs one of these is refused unless its engine declares it.
+    stops_loops: ClassVar[bool] = False
+    uses_several_gpus: ClassVar[bool] = False
 
     def __init__(self, setup: EngineSetup) -> None:
         self.model_folder, self.tokenizer = setup.chat.files.folder, setup.chat.tokenizer
@@ -68,8 +83,10 @@ class Engine(ABC):
     def generate(self, requests: Requests) -> Iterator[Mapping[int, Completion]]:
         """Yields completions by their prompt's number. Each yield is kept whole, or not at all."""
 
-    def completion(self, ids: Sequence[int]) -> Completion:
-        """From the tokens written, which end in a stop token unless the limit was reached."""
+    def completion(self, ids: Sequence[int], loop_end: int | None = None) -> Completion:
+        """From the tokens written, which end in a stop token unless they were cut short."""
+        if loop_end is not None:
+            return Completion(self._chat.decode(ids[:loop_end]), LOOP, loop_end)
         reason = "stop" if ids[-1] in self.stop_ids else "length"
         return Completion(self._chat.decode(ids), reason, len(ids))
 

@@ -12,7 +12,8 @@ from typing import Any
 import torch
 from transformers.modeling_outputs import CausalLMOutputWithPast
 
-from .drafting import Drafter
+from .base import LoopEnd, never_loops
+from .drafting import Drafter, Pace
 
 # transformers renamed it within the range of versions that vLLM's releases need.
 CACHE = "cache" if "cache" in CausalLMOutputWithPast.__dataclass_fields__ else "past_key_values"
@@ -20,11 +21,13 @@ CACHE = "cache" if "cache" in CausalLMOutputWithPast.__dataclass_fields__ else "
 
 @dataclass
 class Row:
-    """`draft` is in the cache, not yet checked."""
+    """`draft` is the start of `guess` that is in the cache, not yet checked."""
 
     prompt: list[int]
     matcher: Any = None
+    loop_end: LoopEnd = never_loops
     written: list[int] = field(default_factory=list)
+    guess: list[int] = field(default_factory=list)
     draft: list[int] = field(default_factory=list)
 
     @cached_property
@@ -51,6 +54,7 @@ class Decoder:
         width = max(map(len, rests))
         ids = self._tensor([[0] * (width - len(rest)) + rest for rest in rests])
         mask = self._tensor([[0] * (width - len(rest)) + [1] * len(rest) for rest in rests])
+        pace = Pace(self.draft_tokens, on_cpu=self.model.device.type == "cpu")
         while True:
             drafted = max(len(row.draft) for row in rows)
             step = self.model(
@@ -61,7 +65,8 @@ class Decoder:
                 logits_to_keep=1 + drafted,
                 **{CACHE: cache} | seen,
             )
-            cache, confirmed = step[CACHE], self._write(step.logits[:, -1 - drafted :], rows)
+            cache = step[CACHE]
+            confirmed = self._write(step.logits[:, -1 - drafted :], rows, pace)
             if drafted:  # A rejected token is hidden, and dropped if it is in no row's way.
                 kept = [[1] * count + [0] * (max(confirmed) - count) for count in confirmed]
                 mask = torch.cat([mask[:, :-drafted], self._tensor(kept)], 1)
@@ -74,26 +79,30 @@ class Decoder:
                     return
                 cache.reorder_cache(self._tensor(going))
                 rows, mask = [rows[number] for number in going], mask[going]
-            ids, visible = self._next_inputs(rows)
+            ids, visible = self._next_inputs(rows, pace.width(len(rows)))
             mask = torch.cat([mask, visible], 1)
 
-    def _write(self, logits: torch.Tensor, rows: Sequence[Row]) -> list[int]:
+    def _write(self, logits: torch.Tensor, rows: Sequence[Row], pace: Pace) -> list[int]:
         """Adds a token to each row, and one more for each of its draft's that proves right."""
         confirmed, agreeing = [0] * len(rows), list(range(len(rows)))
         for place in range(logits.shape[1]):
             chosen = self.choose(logits[agreeing, place], [rows[number] for number in agreeing])
             for number, token in zip(agreeing, chosen.tolist(), strict=True):
                 (row := rows[number]).written.append(token)
+                # A guess counts even if it was not drafted, so drafts can switch on again.
+                if len(row.written) > 1 and place < max(1, len(row.guess)):
+                    pace.note(right=row.guess[place : place + 1] == [token])
                 if row.draft[place : place + 1] == [token] and not self._has_ended(row):
                     confirmed[number] += 1
             if not (agreeing := [number for number in agreeing if confirmed[number] > place]):
                 break
         return confirmed
 
-    def _next_inputs(self, rows: Sequence[Row]) -> tuple[torch.Tensor, torch.Tensor]:
+    def _next_inputs(self, rows: Sequence[Row], most: int) -> tuple[torch.Tensor, torch.Tensor]:
         for row in rows:
             room = min(self.draft_tokens, self.limit - len(row.written) - 1)
-            row.draft = row.drafter.following(row.written, room) if room else []
+            row.guess = row.drafter.following(row.written, room) if room else []
+            row.draft = row.guess[:most]
         width = max(len(row.draft) for row in rows)
         gaps = [(row, [0] * (width - len(row.draft))) for row in rows]
         return (
@@ -102,7 +111,8 @@ class Decoder:
         )
 
     def _has_ended(self, row: Row) -> bool:
-        return row.written[-1] in self.stop_ids or len(row.written) >= self.limit
+        looped = row.loop_end(row.written) is not None
+        return looped or row.written[-1] in self.stop_ids or len(row.written) >= self.limit
 
     def _tensor(self, values: Sequence[Any]) -> torch.Tensor:
         return torch.tensor(values, dtype=torch.long, device=self.model.device)

@@ -4,6 +4,37 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 _LONGEST_MATCH = 4
+# A step costs as much as its tokens and this many more, for reading the weights. The CPU's is
+# measured. The GPU's is not: it is an A100's arithmetic over its memory bandwidth.
+_STEP_ON_CPU, _STEP_ON_GPU = 40, 150
+
+
+def drafting_speed(width: int, rows: int, acceptance: float, *, on_cpu: bool) -> float:
+    """Tokens written for their cost, if each of `rows` checks a draft of `width` tokens a step.
+
+    `acceptance` is the chance that a guess is right, if those before it were.
+    """
+    written = rows * sum(acceptance**place for place in range(1 + width))
+    return written / ((_STEP_ON_CPU if on_cpu else _STEP_ON_GPU) + rows * (1 + width))
+
+
+class Pace:
+    """How much of its guesses a batch should check. It reads no clock, so that runs repeat."""
+
+    def __init__(self, most: int, *, on_cpu: bool) -> None:
+        self._most, self._on_cpu = most, on_cpu
+        self._right, self._guessed = 1, 2
+
+    def note(self, *, right: bool) -> None:
+        self._right += right
+        self._guessed += 1
+
+    def width(self, rows: int) -> int:
+        acceptance = self._right / self._guessed
+        return max(
+            range(1 + self._most),
+            key=lambda width: drafting_speed(width, rows, acceptance, on_cpu=self._on_cpu),
+        )
 
 
 class Drafter:

@@ -1,6 +1,7 @@
 """Batched greedy decoding with transformers."""
 
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +9,7 @@ import torch
 from peft import PeftModel
 
 from ...corpora import SpanrefError
-from ..models.hardware import release_memory
+from ..models.hardware import device, release_memory
 from ..models.weights import lay_out_for_decoding, load_base
 from ..prompting.encoding import shared_prefix
 from ..store.store import Adapter
@@ -21,12 +22,17 @@ from .registry import register_engine
 
 @register_engine("transformers")
 class TransformersEngine(Engine):
+    stops_loops = True
+
     def __init__(self, setup: EngineSetup) -> None:
         super().__init__(setup)
         self._settings, self._plain = setup.settings, setup.chat.has_plain_attention
         self._precision = setup.precision
         # Loaded now, so that a model that does not load fails once and not for each run.
-        self._unused_base: Any = load_base(setup.chat.files, setup.precision, nf4=False)
+        self._base: Any = load_base(setup.chat.files, setup.precision, nf4=False)
+        if self._plain:
+            self._base.set_attn_implementation(PREFIXED_ATTENTION)
+        lay_out_for_decoding(self._base)
         self._model: Any = None
         self._adapter: Adapter | None = None
 
@@ -44,7 +50,7 @@ class TransformersEngine(Engine):
         return self._decode(requests)
 
     def close(self) -> None:
-        self._model = self._unused_base = None
+        self._model = self._base = None
         release_memory()
 
     @cached_property
@@ -52,12 +58,11 @@ class TransformersEngine(Engine):
         return Masks(self._chat, self._model.get_output_embeddings().out_features)
 
     def _load(self, adapter: Adapter | None) -> None:
-        model = self._unused_base
-        self.close()
-        if model is None:
-            model = load_base(self._chat.files, self._precision, nf4=False)
-        if self._plain:
-            model.set_attn_implementation(PREFIXED_ATTENTION)
+        self._model = None
+        release_memory()
+        # Merging is faster, but in 16 bits it would round small updates away.
+        merging = adapter is not None and self._precision == "float32"
+        model = self._copy_of_base(own_weights=merging)
         if adapter is not None:
             adapted: Any = PeftModel.from_pretrained(model, adapter.folder)
             # peft only warns of weights that it cannot place, and leaves those matrices at zero.
@@ -66,14 +71,21 @@ class TransformersEngine(Engine):
                     f"{adapter.folder}: this adapter changes nothing. It does not fit the model, "
                     "or its training ended within the warm-up's first step."
                 )
-            # Merging is faster, but in bfloat16 it would round small updates away.
-            model = adapted.merge_and_unload() if model.dtype == torch.float32 else adapted
+            model = adapted.merge_and_unload() if merging else adapted
         lay_out_for_decoding(model)
         self._model, self._adapter = model.eval(), adapter
 
+    def _copy_of_base(self, *, own_weights: bool) -> Any:
+        """No adapter touches the base itself, because unmerging would not restore it exactly."""
+        if own_weights:  # A GPU need not have room for both.
+            return deepcopy(self._base.to("cpu")).to(device())
+        base = self._base.to(device())
+        shared = {id(tensor): tensor for tensor in (*base.parameters(), *base.buffers())}
+        return deepcopy(base, shared)
+
     @torch.inference_mode()
     def _decode(self, requests: Requests) -> Iterator[dict[int, Completion]]:
-        prompts, grammars, at_once = requests.prompts, requests.grammars, self._settings.concurrency
+        prompts, at_once = requests.prompts, self._settings.concurrency
         prefix = self._read_prefix(prompts[0][: shared_prefix(prompts) if self._plain else 0])
         drafts = self._settings.draft_tokens
         decoder = Decoder(self._model, self._choose, self.stop_ids, requests.limit, drafts)
@@ -83,11 +95,16 @@ class TransformersEngine(Engine):
             # Batches are cut from all the prompts, so a resumed run repeats an unbroken one.
             if batch[0] in requests.answered:
                 continue
-            rows = [
-                Row(prompts[n], self._masks.start(grammars[n]) if grammars else None) for n in batch
-            ]
+            rows = [self._row(requests, number) for number in batch]
             decoder.decode(roomy_cache() if self._plain else None, prefix, rows, requests.on_ended)
-            yield {n: self.completion(row.written) for n, row in zip(batch, rows, strict=True)}
+            yield {
+                number: self.completion(row.written, row.loop_end(row.written))
+                for number, row in zip(batch, rows, strict=True)
+            }
+
+    def _row(self, requests: Requests, number: int) -> Row:
+        matcher = self._masks.start(requests.grammars[number]) if requests.grammars else None
+        return Row(requests.prompts[number], matcher, requests.loop_finder(number))
 
     def _read_prefix(self, prefix: list[int]) -> Any:
         if not prefix:
@@ -96,6 +113,11 @@ class TransformersEngine(Engine):
         return self._model(input_ids=ids, use_cache=True, logits_to_keep=1)[CACHE]
 
     def _choose(self, logits: torch.Tensor, rows: Sequence[Row]) -> torch.Tensor:
+        if self._precision == "float16" and not logits.amax(-1).isfinite().all():
+            raise SpanrefError(
+                f"model {self._chat.files.source} overflows in float16: set `precision` to "
+                "bfloat16 or float32"
+            )
         if rows[0].matcher is None:
             return logits.argmax(-1)
         return self._masks.choose(logits, [row.matcher for row in rows])

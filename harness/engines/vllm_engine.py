@@ -10,39 +10,21 @@ from ..models.hardware import release_memory
 from ..prompting.grammars import with_ending
 from ..store.store import Adapter
 from .base import Completion, Engine, EngineSetup, Requests
+from .child_errors import naming_the_cause
 from .registry import register_engine
-
-_ALLOWED_RANKS = (1, 8, 16, 32, 64, 128, 256, 320, 512)
-
-
-def max_lora_rank(rank: int) -> int:
-    return next(allowed for allowed in _ALLOWED_RANKS if allowed >= rank)
+from .vllm_options import check_options, engine_options
 
 
 @register_engine("vllm")
 class VllmEngine(Engine):
+    stops_loops = uses_several_gpus = True
+
     def __init__(self, setup: EngineSetup) -> None:
         super().__init__(setup)
-        rank, draft_tokens = setup.rank, setup.settings.draft_tokens
-        self._vllm: Any = importlib.import_module("vllm")
         self._requests: dict[str, Any] = {}
-        on_cpu = importlib.import_module("vllm.platforms").current_platform.is_cpu()
-        lora = {} if rank is None else {"enable_lora": True, "max_lora_rank": max_lora_rank(rank)}
-        drafting = {"method": "ngram", "prompt_lookup_min": 1, "prompt_lookup_max": 4}
-        drafting |= {"num_speculative_tokens": draft_tokens}
-        self._llm: Any = self._vllm.LLM(
-            model=str(self.model_folder),
-            dtype=setup.precision,
-            # The model's own defaults may hold a repetition penalty, which punishes copying.
-            generation_config="vllm",
-            max_model_len=min(setup.longest + 1, setup.chat.context),
-            max_num_seqs=setup.settings.concurrency,
-            enforce_eager=on_cpu,
-            speculative_config=drafting if draft_tokens else None,
-            seed=0,
-            structured_outputs_config={"backend": "guidance"},
-            **lora,
-        )
+        with naming_the_cause("vLLM did not start"):
+            self._vllm: Any = importlib.import_module("vllm")
+            self._llm: Any = self._vllm.LLM(**engine_options(setup, self._vllm.EngineArgs))
 
     @classmethod
     def check(cls, setup: EngineSetup) -> None:
@@ -50,27 +32,31 @@ class VllmEngine(Engine):
             raise SpanrefError(
                 "generation.engine is vllm, but it is not installed: add the vllm extra"
             )
+        check_options(setup)
 
     def generate(self, requests: Requests) -> Iterator[dict[int, Completion]]:
         adapter, grammars, engine = requests.adapter, requests.grammars, self._llm.llm_engine
         lora = None if adapter is None else self._lora_request(adapter, requests.prompts[0])
+        as_input, loop_ends = importlib.import_module("vllm.inputs").tokens_input, {}
         # LLM.generate would stay silent until the whole run is done.
         for number, prompt in enumerate(requests.prompts):
             if number in requests.answered:
                 continue
             within = self._within(grammars[number]) if grammars else {}
             sampling = self._greedy(requests.limit, **within)
-            engine.add_request(
-                f"q{number}", {"prompt_token_ids": prompt}, sampling, lora_request=lora
-            )
+            engine.add_request(f"q{number}", as_input(prompt), sampling, lora_request=lora)
+            loop_ends[number] = requests.loop_finder(number)
         while engine.has_unfinished_requests():
             for result in engine.step():
-                if result.finished:
-                    output = result.outputs[0]
-                    if output.finish_reason not in ("stop", "length"):
-                        raise SpanrefError(f"vLLM ended a request with {output.finish_reason!r}")
-                    number = int(result.request_id.removeprefix("q"))
-                    yield {number: self.completion(output.token_ids)}
+                number, output = int(result.request_id.removeprefix("q")), result.outputs[0]
+                if result.finished and output.finish_reason not in ("stop", "length"):
+                    raise SpanrefError(f"vLLM ended a request with {output.finish_reason!r}")
+                loop_end = loop_ends[number](output.token_ids)
+                if result.finished or loop_end is not None:
+                    if not result.finished:
+                        engine.abort_request([result.request_id])
+                    del loop_ends[number]
+                    yield {number: self.completion(output.token_ids, loop_end)}
 
     def close(self) -> None:
         self._llm.llm_engine.engine_core.shutdown()

@@ -12,7 +12,8 @@ from ...corpora import SpanrefError
 from ...experiments.jobs import PlannedRun
 from ..engines import Completion, Engine
 from ..engines.answers import Answers
-from ..engines.base import EngineSetup, Requests
+from ..engines.base import EngineSetup, LoopEnd, Requests
+from ..engines.loops import LoopFinder
 from ..engines.registry import ENGINES, choose_engine
 from ..progress import Update
 from ..prompting.grammars import PROOF_TOKENS, conforms, is_in_force
@@ -50,13 +51,20 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
         return choose_engine(self.study.generation.engine)
 
     @property
+    def gpus(self) -> int:
+        """How many devices its engine spreads the model over."""
+        return self.study.generation.gpus
+
+    @property
     def needs(self) -> str | None:
         return self.adapter_key
 
     @property
     def loads(self) -> Hashable:
-        settings = self.study.generation.model_copy(update={"max_new_tokens": None})
-        return self.chat.files, settings, self.precision, FINE_TUNED in self.study.regimes
+        of_each_run = {"max_new_tokens": None, "stop_loops": False}
+        settings = self.study.generation.model_copy(update=of_each_run)
+        model = self.chat.files, tuple(self.chat.stop_ids)
+        return model, settings, self.precision, FINE_TUNED in self.study.regimes
 
     @property
     def room(self) -> _Room:
@@ -101,12 +109,24 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
             inputs["grammars"] = prompts.grammars_digest
         if generation.draft_tokens:
             inputs["draft_tokens"] = generation.draft_tokens
+        if generation.stop_loops:  # What counts as a loop depends on the format.
+            inputs["format"] = self.planned.at.format
         if code := ENGINES.plugin_digest(self.engine):
             inputs["code"] = code
         return inputs
 
     def check(self) -> None:
-        ENGINES.get(self.engine).check(self._setup())
+        engine, generation = ENGINES.get(self.engine), self.study.generation
+        if generation.stop_loops and not engine.stops_loops:
+            raise SpanrefError(
+                f"the engine {self.engine} does not stop loops: unset `generation.stop_loops`"
+            )
+        if generation.gpus > 1 and not engine.uses_several_gpus:
+            raise SpanrefError(
+                f"the engine {self.engine} runs a model on one device: unset `generation.gpus`, "
+                "or set `generation.engine: vllm`"
+            )
+        engine.check(self._setup())
         super().check()
 
     def load(self, update: Update) -> AbstractContextManager[Engine]:
@@ -144,8 +164,13 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
         journal = kept and kept / f"{key_of(self._with_weights(adapter))}.jsonl"
         answers = Answers(len(prompts), journal, check, update)
         requests = Requests(prompts, encoder.limit, adapter, grammars, answers.done, answers.expect)
+        if self.study.generation.stop_loops:
+            requests = replace(requests, loop_finder=self._loop_finder)
         answered = zip(answers.collect(loaded.generate(requests)), prompts, strict=True)
         return [replace(done, prompt_tokens=len(prompt)) for done, prompt in answered]
+
+    def _loop_finder(self, number: int) -> LoopEnd:
+        return LoopFinder(self.numbered[number][0], self.encoder.fmt, self.chat)
 
     def _with_weights(self, adapter: Adapter | None) -> dict[str, Any]:
         return self.inputs | {"adapter": adapter and adapter.digest}

@@ -61,6 +61,15 @@ class ServerRun(GeneratedRun):
             inputs |= {"constraint": at.constraint, "grammars": digest(grammars)}
         return inputs
 
+    def check(self) -> None:
+        for key in ("gpus", "stop_loops"):
+            if key in self.study.generation.later_settings():
+                raise SpanrefError(
+                    f"the model {self.source.name!r} is on a server, where `generation.{key}` does "
+                    "not apply: unset it, or give the model a part of its own"
+                )
+        super().check()
+
     def load(self, update: Update) -> AbstractContextManager[ServerEngine]:
         return closing(ServerEngine(self.server, self.source.path, self.study.generation))
 

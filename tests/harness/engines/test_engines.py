@@ -18,9 +18,9 @@ from spanref.experiments.models import Model
 from spanref.formats import get_format
 from spanref.harness.engines.answers import Answers
 from spanref.harness.engines.base import EngineSetup, Requests
-from spanref.harness.engines.drafting import Drafter
+from spanref.harness.engines.drafting import Drafter, Pace
+from spanref.harness.engines.loops import LoopFinder
 from spanref.harness.engines.registry import ENGINES, choose_engine
-from spanref.harness.engines.vllm_engine import max_lora_rank
 from spanref.harness.models.chat import Chat
 from spanref.harness.models.files import locate
 from spanref.harness.models.hardware import auto_precision
@@ -40,11 +40,15 @@ SETUPS = [
 ]
 
 
-def start(chat, name="transformers", concurrency=4, **settings):
-    setup = EngineSetup(
-        chat, Decoding(concurrency=concurrency, **settings), 200, 12, auto_precision()
-    )
-    return ENGINES.get(name)(setup)
+@pytest.fixture(autouse=True)
+def no_collection(monkeypatch):
+    """Collecting garbage at each change of adapter would take most of these tests' time."""
+    monkeypatch.setattr("spanref.harness.engines.transformers_engine.release_memory", lambda: None)
+
+
+def start(chat, name="transformers", concurrency=4, precision=None, **settings):
+    settings = Decoding(concurrency=concurrency, **settings)
+    return ENGINES.get(name)(EngineSetup(chat, settings, 200, 12, precision or auto_precision()))
 
 
 @pytest.fixture(scope="module", params=SETUPS)
@@ -71,6 +75,60 @@ def test_two_adapters_each_change_what_the_model_generates(engine, questions, ad
     for answer in [*adapters, *adapters]:
         assert texts(engine, questions, adapters[answer]) == [answer] * 4
     assert not set(texts(engine, questions)) & set(adapters)
+
+
+@pytest.mark.parametrize("precision", ["float32", "bfloat16", "float16"])
+def test_the_base_is_read_once_and_no_adapter_leaves_a_trace(
+    chat, questions, adapters, precision, monkeypatch
+):
+    logits, forward = [], LlamaForCausalLM.forward
+
+    def watched(*arguments, **options):
+        logits.append((step := forward(*arguments, **options)).logits)
+        return step
+
+    def last_logits(engine, answer):
+        found = texts(engine, questions, adapters.get(answer), limit=12)
+        assert answer is None or found == [answer] * 4
+        return logits[-1]
+
+    monkeypatch.setattr(LlamaForCausalLM, "forward", watched)
+    answers = [None, *adapters]
+    fresh = {answer: last_logits(start(chat, precision=precision), answer) for answer in answers}
+    engine = start(chat, precision=precision)
+    monkeypatch.delattr("spanref.harness.engines.transformers_engine.load_base")
+    for answer in answers[::-1] * 2:
+        assert torch.equal(last_logits(engine, answer), fresh[answer])
+    assert logits[-1].dtype == getattr(torch, precision)
+
+
+def test_an_overflow_in_float16_is_not_taken_for_an_answer(chat, questions, tmp_path):
+    folder = shutil.copytree(chat.files.folder, tmp_path / "large")
+    weights = load_file(folder / "model.safetensors")
+    weights["model.norm.weight"] *= 5e4
+    save_file(weights, folder / "model.safetensors", {"format": "pt"})
+    large = Chat(locate(Model(name=str(folder))))
+    with pytest.raises(SpanrefError, match="overflows in float16"):
+        texts(start(large, precision="float16"), questions)
+
+
+def test_a_loop_is_cut_at_one_token_whatever_the_engine_and_the_drafts(engine, chat, questions):
+    item = "tos\tS\n"
+    grammars = [f"start: {json.dumps(item * times)}" for times in (30, 30, 9, 30)]
+    queries = [Query("d", 0, "tos " * times, ("S",)) for times in (1, 9, 9, 30)]
+    requests = Requests(
+        questions,
+        190,
+        grammars=grammars,
+        loop_finder=lambda number: LoopFinder(queries[number], get_format("tsv"), chat),
+    )
+    found = Answers(4).collect(engine.generate(requests))
+    assert [(done.text, done.finish_reason, done.tokens) for done in found] == [
+        (item * 5 + "to", "loop", 32),
+        (item * 12, "loop", 72),
+        (item * 9, "stop", 55),
+        (item * 30, "stop", 181),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -182,8 +240,36 @@ def test_a_tag_is_drafted_from_its_last_use():
     assert bytes(Drafter(b"tos y sed").following(b"<Sign>tos</Sign> y <S", 4)) == b"ign>"
 
 
-def test_ranks_round_up_to_what_vllm_takes():
-    assert [max_lora_rank(rank) for rank in (1, 4, 16, 64, 300)] == [1, 8, 16, 64, 320]
+def test_drafts_narrow_as_the_batch_fills_or_guesses_fail():
+    def widths(right, wrong, on_cpu=True):
+        pace = Pace(8, on_cpu=on_cpu)
+        for outcome in [True] * right + [False] * wrong:
+            pace.note(right=outcome)
+        return [pace.width(rows) for rows in (1, 32, 256)]
+
+    assert widths(80, 20) == [8, 2, 0]
+    assert widths(30, 70) == [2, 0, 0]
+    assert widths(80, 20, on_cpu=False) == [8, 4, 1]
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="bfloat16 varies with the batch")
+def test_drafts_switch_off_while_they_are_wrong_and_on_again(chat, questions, monkeypatch):
+    widths, forward = [], LlamaForCausalLM.forward
+    monkeypatch.setattr(chat, "decode", list)
+    prompts = questions[:1] * 32
+    [plain] = texts(start(chat), prompts[:1], limit=40)
+
+    def following(drafter, written, most):
+        return [token + (len(written) < 6) for token in plain[len(written) :][:most]]
+
+    def watched(*arguments, **options):
+        widths.append(options["input_ids"].shape[1])
+        return forward(*arguments, **options)
+
+    monkeypatch.setattr(Drafter, "following", following)
+    monkeypatch.setattr(LlamaForCausalLM, "forward", watched)
+    assert texts(start(chat, concurrency=32, draft_tokens=8), prompts, limit=40) == [plain] * 32
+    assert set(widths[3:8]) == {1} and max(widths[8:]) > 1
 
 
 def test_vllm_is_the_default_where_it_is_installed(monkeypatch):

@@ -1,0 +1,72 @@
+"""Settings that an engine has to support, through studies."""
+
+import pytest
+from spanref.corpora import SpanrefError
+from spanref.harness import evaluate, extract, run
+from support.studies import write_study
+
+ZERO_SHOT = {"regimes": "zero-shot", "formats": "tsv", "contrasts": []}
+
+
+@pytest.fixture
+def plug_in(write, own_registries):
+    write(
+        "stuck.py",
+        """
+from spanref.harness.engines import Engine, register_engine
+
+@register_engine("plain")
+class Plain(Engine):
+    def generate(self, requests):
+        ids = self.tokenizer.encode("tos\\tS\\n" * 99)[: requests.limit]
+        for number in range(len(requests.prompts)):
+            yield {number: self.completion(ids, requests.loop_finder(number)(ids))}
+
+@register_engine("stuck")
+class Stuck(Plain):
+    stops_loops = True
+""",
+    )
+    return {"plugins": "stuck.py"}
+
+
+def test_a_loop_is_counted_and_parsed_as_far_as_it_got(
+    tiny_model, tmp_path, plug_in, write, caplog
+):
+    generation = {"engine": "stuck", "max_new_tokens": 90}
+    study = write_study(tmp_path, tiny_model, generation=generation, **plug_in, **ZERO_SHOT)
+    whole, cut = (
+        run(study, out=tmp_path, changes={"generation.stop_loops": on}).runs.iloc[0]
+        for on in (False, True)
+    )
+    counts = ["queries_truncated", "queries_looped", "queries_failed", "output_tokens", "tp"]
+    assert (list(whole[counts]), list(cut[counts])) == ([8, 0, 0, 720, 8], [0, 8, 0, 256, 8])
+    stored = tmp_path / "store/runs" / cut.run_key / "generations.jsonl"
+    assert evaluate(tmp_path / "test.jsonl", stored, "tsv").as_dict()["queries_looped"] == 8
+    assert "8 outputs were stopped in a loop" in caplog.text
+    [found] = extract(write("new.txt", "Con tos."), run=tmp_path)
+    assert (found.looped, found.truncated, len(found.spans)) == (1, 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("generation", "message"),
+    [
+        ({"engine": "plain", "stop_loops": True}, "plain does not stop loops"),
+        ({"engine": "plain", "gpus": 2}, "plain runs a model on one device"),
+        ({"engine": "transformers", "gpus": 2}, "set `generation.engine: vllm`"),
+    ],
+)
+def test_what_an_engine_lacks_is_refused_first(tiny_model, tmp_path, plug_in, generation, message):
+    study = write_study(tmp_path, tiny_model, generation=generation, **plug_in)
+    with pytest.raises(SpanrefError, match=message):
+        run(study, out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(("key", "value"), [("gpus", 2), ("stop_loops", True)])
+def test_a_server_is_refused_them_too(server, tmp_path, key, value):
+    keys = {"models": {"name": "m", "server": server.url}}
+    keys["generation"] = {"max_new_tokens": 9, key: value}
+    with pytest.raises(SpanrefError, match=f"`generation.{key}` does not apply"):
+        run(write_study(tmp_path, None, **keys, **ZERO_SHOT), out=tmp_path / "out")
+    assert not server.requests
