@@ -1,5 +1,6 @@
-"""Lists in running text."""
+"""Lists and amounts in running text."""
 
+import math
 from collections.abc import Iterable
 
 
@@ -15,6 +16,11 @@ def either(values: Iterable[object]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    hours, minutes = divmod(math.ceil(seconds / 60), 60)
+    return f"{hours} h {minutes} min"
 
 
 def _plain(value: object) -> str:

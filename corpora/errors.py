@@ -23,7 +23,9 @@ def discreetly(*, restricted: bool) -> Iterator[None]:
     try:
         yield
     except QuotingError as error:
-        raise SpanrefError(error.discreet if restricted else str(error)) from None
+        if not restricted:
+            raise
+        raise SpanrefError(error.discreet) from None
 
 
 @contextmanager

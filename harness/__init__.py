@@ -7,6 +7,7 @@ from .commands.audit import audit
 from .commands.baseline import baseline
 from .commands.convert import convert
 from .commands.data import fetch_data
+from .commands.doctor import doctor
 from .commands.evaluate import evaluate, roundtrip
 from .commands.export import export
 from .commands.extract import extract
@@ -28,6 +29,7 @@ __all__ = [
     "check_format",
     "compare",
     "convert",
+    "doctor",
     "evaluate",
     "export",
     "extract",

@@ -1,4 +1,4 @@
-"""The command line's commands for studies: data, plan, run, submit, status and report."""
+"""The command line's commands for studies: data, plan, doctor, run, submit, status and report."""
 
 import json
 import shlex
@@ -51,6 +51,10 @@ Select = Annotated[
 Site = Annotated[
     str | None, Option(help="What Slurm jobs ask for: a YAML file, or the built-in a100-40gb.")
 ]
+Workers = Annotated[
+    int | None,
+    Option(min=0, help="Processes that run models, or 0 for this one. Default: one a GPU."),
+]
 SourceFree = Annotated[
     bool | None,
     Option(
@@ -76,7 +80,7 @@ def _study_options(
     select: Select = None,
     _: Plugins = None,
 ) -> dict[str, Any]:
-    """The arguments that `plan`, `run` and `submit` share."""
+    """The arguments that `plan`, `doctor`, `run` and `submit` share."""
     kept: dict[str, list[str]] = {"task": list(tasks)} if tasks else {}
     for axis, values in (pair("--only", text) for text in only or ()):
         kept.setdefault(axis, []).extend(value.strip() for value in values.split(","))
@@ -114,10 +118,7 @@ def run(
     options: dict[str, Any],
     study: Study,
     source_free: SourceFree = None,
-    workers: Annotated[
-        int | None,
-        Option(min=0, help="Processes that run models, or 0 for this one. Default: one a GPU."),
-    ] = None,
+    workers: Workers = None,
 ) -> None:
     """Train and generate what is missing, then write the report."""
     print_results(harness.run(study, source_free=source_free, workers=workers, **options))
@@ -152,6 +153,25 @@ def plan(
         print(json.dumps(found.as_dict()))
     else:
         print_plan(found)
+
+
+@app.command()
+@with_options(_study_options)
+def doctor(
+    options: dict[str, Any],
+    study: Study = "demo",
+    workers: Workers = None,
+    site: Site = None,
+    submit: Annotated[bool, Option("--submit", help="Do it in a Slurm job.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Check this machine, and rehearse a study for a few minutes. Nothing is stored."""
+    found = harness.doctor(study, workers=workers, site=site, submit=submit, **options)
+    checks = [check._asdict() for check in found.checks]
+    as_dict = {"passed": found.passed, "checks": checks, "seconds": found.seconds}
+    print(json.dumps(as_dict) if as_json else found)
+    if not found.passed:
+        raise typer.Exit(1)
 
 
 @app.command()

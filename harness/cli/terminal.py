@@ -1,7 +1,6 @@
 """Tables on standard output. Every cell is plain text, never markup, and none is cut short."""
 
 import json
-import math
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -14,6 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ...analysis.factors import as_settings
+from ...analysis.wording import duration
 
 if TYPE_CHECKING:
     from ...analysis.results import Results
@@ -128,6 +128,7 @@ def print_plan(plan: "Plan") -> None:
     if plan.bytes_left:
         print(f"The store will grow by about {decimal(plan.bytes_left)}.")
     if plan.seconds_left:
-        hours, minutes = divmod(math.ceil(plan.seconds_left / 60), 60)
         rest = f", and {plan.unmeasured} jobs that are like none in it" if plan.unmeasured else ""
-        print(f"Left, at the store's speed on one device: about {hours} h {minutes} min{rest}.")
+        print(
+            f"Left, at the store's speed on one device: about {duration(plan.seconds_left)}{rest}."
+        )

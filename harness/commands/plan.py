@@ -19,6 +19,7 @@ from ..jobs.catalogue import load_study
 from ..jobs.estimates import time_left
 from ..jobs.gathering import StudyJobs, gather_jobs, jobs_to_do
 from ..models.hardware import gpu_count
+from ..models.nvidia import why_no_gpu
 from ..store.manifest import open_folders
 from ..store.store import Store
 
@@ -71,7 +72,7 @@ def _jobs_at_hand(
     if any(not model.server for part in suite.parts for model in part.models):
         with noting("libraries"):
             if not gpu_count() and precision is None:
-                topics["none is visible, so jobs would run on the CPU"] = "GPU"
+                topics[why_no_gpu() or "none is visible, so jobs would run on the CPU"] = "GPU"
             elif precision != "float32" and not find_spec("vllm"):
                 topics["vLLM is not installed, so generation would be slow"] = "libraries"
     return gathered, tuple(f"{topic}: {fault}" for fault, topic in topics.items())

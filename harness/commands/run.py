@@ -8,14 +8,12 @@ from typing import Any
 from ...analysis.results import Results
 from ...corpora import SpanrefError
 from ...corpora.builtin import DataFolders, check_data_folders
-from ..jobs.base import Job
 from ..jobs.catalogue import load_study
-from ..models.hardware import gpu_count
+from ..jobs.rehearsal import engine_starts
 from ..results.report_files import write_report
 from ..scheduling.failures import summary
 from ..scheduling.queue import do_in_rounds
 from ..scheduling.starting import start_study
-from ..scheduling.workers import Worker, devices_for
 from ..store.manifest import open_folders
 
 log = logging.getLogger("spanref")
@@ -42,20 +40,18 @@ def run(
     values of an axis.
 
     Models run in `workers` processes: by default one for each GPU, or with none in this process.
-    A failed job does not stop the others. The error is raised once the report is written.
+    Each engine is tried before any training. After that, a failed job does not stop the others, and
+    the error is raised once the report is written.
     """
     suite = load_study(study, models, only, changes)
     check_data_folders(data)
     folder, kept = open_folders(suite.name, out, store)
     started = start_study(suite, data, folder, kept, bool(source_free))
-
-    def workers_for(jobs: Sequence[Job]) -> list[Worker]:
-        on_devices = [job for job in jobs if job.needs_device]
-        devices = devices_for(workers, gpu_count()) if on_devices else []
-        return [Worker(device, on_devices, kept) for device in devices]
-
+    starts = engine_starts(started.to_do)
+    if failed := do_in_rounds(lambda: starts, kept, workers):
+        raise SpanrefError(summary(failed, "Nothing was trained. `spanref doctor` checks more."))
     try:
-        failed = do_in_rounds(lambda: started.to_do, kept, workers_for) | started.diverged()
+        failed = do_in_rounds(lambda: started.to_do, kept, workers) | started.diverged()
     except BaseException:
         log.info(f"Finished jobs are kept. `spanref report {folder}` shows them.")
         raise

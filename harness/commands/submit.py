@@ -11,7 +11,8 @@ from ..jobs.catalogue import load_study
 from ..jobs.gathering import jobs_to_do
 from ..scheduling.failures import summary
 from ..scheduling.queue import do_in_rounds
-from ..scheduling.slurm import Submission, check_slurm, submit_jobs
+from ..scheduling.sbatch import check_slurm
+from ..scheduling.slurm import Submission, submit_jobs
 from ..scheduling.starting import start_study
 from ..store.manifest import open_folders
 

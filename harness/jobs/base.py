@@ -74,6 +74,11 @@ class Job(ABC, Generic[Planned]):
         return self.precision is not None
 
     @property
+    def gpus(self) -> int:
+        """How many devices it takes, where it needs any."""
+        return 1
+
+    @property
     def follows_device(self) -> bool:
         """Whether its precision is the device's, and not one that the study asks for."""
         return self.needs_device

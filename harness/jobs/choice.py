@@ -49,6 +49,10 @@ class Choice:
         return key_of([job.key for job in self.jobs])
 
     @property
+    def gpus(self) -> int:
+        return max(job.gpus for job in self.jobs)
+
+    @property
     def needs_device(self) -> bool:
         return any(job.needs_device for job in self.jobs)
 

@@ -5,24 +5,43 @@ import pickle
 import traceback
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...corpora import SpanrefError
 from ...corpora.plugins import load_plugin, loaded_plugins
 from ..jobs.base import Job
 from ..jobs.choice import Choice
 from ..models import hardware
+from ..models.nvidia import why_no_gpu
 from ..store.store import Store
 from .executor import JobError, record_failure
 from .failures import cause_of
 
 
+class Surroundings(NamedTuple):
+    """What another process needs in order to read a study as this one does."""
+
+    directory: Path
+    plugins: Sequence[Path]
+
+    @classmethod
+    def here(cls) -> "Surroundings":
+        return cls(Path.cwd(), loaded_plugins())
+
+    def enter(self) -> None:
+        os.chdir(self.directory)
+        # The weights were fetched beforehand, and many compute nodes have no network.
+        os.environ["HF_HUB_OFFLINE"] = "1"
+        for path in self.plugins:
+            load_plugin(path)
+
+
 class Order:
     """The jobs stay pickled until the plug-ins that they may need have been run."""
 
-    def __init__(self, jobs: Sequence[Job | Choice], store: Store) -> None:
+    def __init__(self, jobs: Sequence[Job | Choice], store: Store, gpus: int = 0) -> None:
         self.store, self._jobs = store, pickle.dumps({job.key: job for job in jobs})
-        self._plugins, self._directory = loaded_plugins(), Path.cwd()
+        self._surroundings, self._gpus = Surroundings.here(), gpus
 
     def open(self, keys: Sequence[str]) -> list[Any]:
         """Those jobs or choices, once each is seen to have here the key of its order."""
@@ -35,11 +54,11 @@ class Order:
             raise JobError(cause) from None
 
     def _checked(self, keys: Sequence[str]) -> list[Any]:
-        os.chdir(self._directory)
-        # The weights were fetched beforehand, and many compute nodes have no network.
-        os.environ["HF_HUB_OFFLINE"] = "1"
-        for path in self._plugins:
-            load_plugin(path)
+        self._surroundings.enter()
+        if (seen := hardware.gpu_count()) < self._gpus:
+            raise SpanrefError(
+                why_no_gpu() or f"the job asked for {self._gpus} GPUs, and torch sees {seen}"
+            )
         here = hardware.auto_precision()
         try:
             ordered = pickle.loads(self._jobs)

@@ -12,7 +12,7 @@ from ..jobs.base import Job
 from ..progress import JobProgress, showing_progress
 from ..store.store import Store
 from .executor import Executor, JobError, Outcome, record_failure
-from .workers import Worker
+from .workers import Worker, workers_for
 
 log = logging.getLogger("spanref")
 
@@ -20,15 +20,18 @@ _PAUSE_SECONDS = 2
 
 
 def do_in_rounds(
-    to_do: Callable[[], list[Job]],
-    store: Store,
-    workers_for: Callable[[Sequence[Job]], Sequence[Worker]] = lambda jobs: (),
+    to_do: Callable[[], list[Job]], store: Store, workers: int | None = 0
 ) -> dict[str, str]:
-    """The jobs of one round can settle a choice, whose winner is then to do. None is retried."""
+    """The jobs of one round can settle a choice, whose winner is then to do. None is retried.
+
+    A round's workers have the same number of GPUs each, so jobs that take more come later.
+    """
     failed: dict[str, str] = {}
     tried: set[str] = set()
     while jobs := [job for job in to_do() if not tried & {job.key, _awaited(job, store)}]:
-        failed |= do_all(jobs, store, workers_for(jobs))
+        fewest = min(job.gpus for job in jobs)
+        jobs = [job for job in jobs if job.gpus == fewest]
+        failed |= do_all(jobs, store, workers_for(jobs, store, workers))
         tried |= {job.key for job in jobs}
     return failed
 

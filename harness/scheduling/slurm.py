@@ -1,30 +1,27 @@
 """A study's missing jobs as Slurm arrays, in which each run waits for its own adapter only."""
 
 import pickle
-import shutil
-import tempfile
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ...analysis.findings import grouped
 from ...corpora import SpanrefError
+from ...corpora.errors import prefixed
 from ...experiments.jobs import PlannedRun
 from ...experiments.site_settings import Site
 from ..jobs.base import Job
 from ..jobs.choice import Choice
 from ..jobs.gathering import jobs_to_do
-from ..libraries import optional_library
 from ..store.store import Store
 from ..store.workspace import Workspace
 from .executor import JobError
-from .orders import Order
+from .orders import Order, Surroundings
 from .queue import do_all
+from .sbatch import new_folder, send, submitit
 from .slurm_queue import JOB_NAMES, Ticket, queued_jobs, read_ticket, write_ticket
-
-_REQUEUES = 20
 
 Group = Sequence[Job] | Sequence[Choice]
 
@@ -56,7 +53,7 @@ class _Task:
 
     def checkpoint(self) -> Any:
         """submitit requeues only a task that has this. All progress is in the store already."""
-        return _submitit().helpers.DelayedSubmission(self)
+        return submitit().helpers.DelayedSubmission(self)
 
 
 def _jobs_in(ordered: Sequence[Job | Choice], store: Store) -> Iterator[Job]:
@@ -70,16 +67,6 @@ def _jobs_in(ordered: Sequence[Job | Choice], store: Store) -> Iterator[Job]:
                 f"{item.planned.id}: no value can be chosen, because a run on development data is "
                 "missing or every value diverged. See `spanref status`, and submit again."
             )
-
-
-def _submitit() -> Any:
-    return optional_library("submitit", "submitting to Slurm", "slurm")
-
-
-def check_slurm() -> None:
-    _submitit()
-    if absent := [name for name in ("sbatch", "srun", "squeue") if not shutil.which(name)]:
-        raise SpanrefError(f"{absent[0]} is not on the PATH. Submit from a cluster's login node.")
 
 
 def submit_jobs(
@@ -148,45 +135,31 @@ class _Arrays:
         """One array, with an element for each group. Returns their Slurm ids."""
         if not groups:
             return []
-        verb, parent = groups[0][0].verb, (self._store.root / "slurm").resolve()
-        parent.mkdir(exist_ok=True)
-        folder = Path(tempfile.mkdtemp(prefix=f"{datetime.now():%Y%m%d-%H%M}-{verb}-", dir=parent))
-        order = Order([job for group in groups for job in group], self._store)
-        (folder / "order.pickle").write_bytes(pickle.dumps(order))
+        verb, jobs = groups[0][0].verb, [job for group in groups for job in group]
+        asked = self._site.resources("generate" if verb == "generate" else "train")
+        gpus, folder = asked.gpus * max(job.gpus for job in jobs), new_folder(self._store, verb)
+        (folder / "order.pickle").write_bytes(pickle.dumps(Order(jobs, self._store, gpus)))
         tasks = [_Task(folder / "order.pickle", [job.key for job in group]) for group in groups]
         try:
-            elements = self._executor(folder, verb, dependency).submit_array(tasks)
-        except _submitit().core.utils.FailedJobError as error:
-            shutil.rmtree(folder)
+            tickets = send(tasks, folder, JOB_NAMES[verb], asked, gpus, dependency)
+        except SpanrefError as error:
             earlier = f" {len(self.sent)} other jobs are queued." if self.sent else ""
-            said = " ".join(str(error).split()).rstrip(".")
-            raise SpanrefError(f"Slurm refused the jobs that {verb}: {said}.{earlier}") from None
-        for group, element in zip(groups, elements, strict=True):
-            ticket = Ticket(element.job_id, str(element.paths.stdout))
+            raise SpanrefError(f"Slurm refused the jobs that {verb}: {error}.{earlier}") from None
+        for group, ticket in zip(groups, tickets, strict=True):
             for job in group:
                 write_ticket(Workspace(self._store, job.key), ticket)
-                self.sent[job.key] = element.job_id
-        return [element.job_id for element in elements]
+                self.sent[job.key] = ticket.job
+        return [ticket.job for ticket in tickets]
 
-    def _executor(self, folder: Path, verb: str, dependency: str | None) -> Any:
-        asked = self._site.resources("generate" if verb == "generate" else "train")
-        flags = {key: value == "true" or value for key, value in asked.sbatch.items()}
-        executor = _submitit().SlurmExecutor(folder, max_num_timeout=_REQUEUES)
-        executor.update_parameters(
-            job_name=JOB_NAMES[verb],
-            partition=asked.partition,
-            account=asked.account,
-            gres="gpu:1" if asked.gpus else None,
-            cpus_per_task=asked.cpus,
-            mem=asked.memory_gb and f"{asked.memory_gb}G",
-            time=asked.minutes,
-            array_parallelism=asked.at_once,
-            setup=asked.setup,
-            dependency=dependency,
-            wckey=None,
-            stderr_to_stdout=True,
-            # Some releases of srun do not inherit it from sbatch.
-            srun_args=[f"--cpus-per-task={asked.cpus}"],
-            additional_parameters={"requeue": True, "kill-on-invalid-dep": "yes", **flags},
-        )
-        return executor
+
+def submit_call(call: Callable[[], None], store: Store, site: Site, gpus: int) -> Ticket:
+    """One job that is no part of a study, with what the site gives a run on so many `gpus`."""
+    asked, task = site.resources("generate"), partial(_call_in, Surroundings.here(), call)
+    with prefixed("Slurm refused the job"):
+        folder = new_folder(store, "doctor")
+        return send([task], folder, "spanref-doctor", asked, asked.gpus * gpus)[0]
+
+
+def _call_in(surroundings: Surroundings, call: Callable[[], None]) -> None:
+    surroundings.enter()
+    call()

@@ -17,6 +17,8 @@ from ...experiments.suite import Suite
 from ..jobs.base import Job
 from ..jobs.describing import describe_runs, describe_study
 from ..jobs.gathering import StudyJobs, gather_jobs, jobs_to_do
+from ..models.nvidia import why_no_gpu
+from ..store.locks import lock_fault
 from ..store.manifest import MANIFEST, Manifest
 from ..store.store import Store
 from ..store.study_notes import noting_study
@@ -81,8 +83,12 @@ def start_study(
     if not gathered.jobs:
         raise SpanrefError(gathered.absent[0])
     _check_pairing(suite, gathered)
+    if precision is None:
+        _check_device(jobs_to_do(gathered.expected(store), store))
     for path in (folder, store.root):
         path.mkdir(parents=True, exist_ok=True)
+    if fault := lock_fault(store.root):
+        log.warning(fault)
     for key in {job.needs for job in gathered.jobs if job.needs}:
         store.note_adapter(key)
     manifest = describe_study(suite, gathered, folder, store, source_free)
@@ -98,6 +104,11 @@ def start_study(
     for job in (*to_do, *(option.job for choice in undecided for option in choice.options)):
         job.fetch()
     return Started(suite, folder, store, gathered, manifest)
+
+
+def _check_device(to_do: Sequence[Job]) -> None:
+    if any(job.needs_device for job in to_do) and (cause := why_no_gpu()):
+        raise SpanrefError(cause)
 
 
 def _check_pairing(suite: Suite, gathered: StudyJobs) -> None:

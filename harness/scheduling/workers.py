@@ -13,6 +13,7 @@ from typing import Any
 
 from ...corpora import SpanrefError
 from ..jobs.base import Job
+from ..models import hardware
 from ..store.store import Store
 from ..store.workspace import Workspace
 from .executor import JobError, Outcome, Watching, record_failure
@@ -22,23 +23,31 @@ STARTED = "started"
 _SECONDS_TO_END = 30
 
 
-def devices_for(workers: int | None, gpus: int) -> list[dict[str, str]]:
-    """What each worker adds to its environment. By default there is one for each GPU."""
+def workers_for(jobs: Sequence[Job], store: Store, workers: int | None) -> list["Worker"]:
+    if not (on_devices := [job for job in jobs if job.needs_device]):
+        return []
+    devices = devices_for(workers, hardware.gpu_count(), max(job.gpus for job in on_devices))
+    return [Worker(variables, on_devices, store) for variables in devices]
+
+
+def devices_for(workers: int | None, gpus: int, each: int = 1) -> list[dict[str, str]]:
+    """What each worker adds to its environment. By default there are as many as the GPUs allow."""
     count = gpus if workers is None else workers
     if count < 0:
         raise SpanrefError("workers cannot be negative")
     if 0 < gpus < count:
         raise SpanrefError(f"{count} workers need a GPU each, and only {gpus} can be seen")
+    if 0 < gpus < each:
+        raise SpanrefError(f"`generation.gpus` is {each}, and only {gpus} can be seen")
+    count = min(count, gpus // each) if gpus else count
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
     names = visible.split(",") if visible else [*map(str, range(gpus))]
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     shared = {}
     if count > 1 and "OMP_NUM_THREADS" not in os.environ:
         shared["OMP_NUM_THREADS"] = str(max(1, cores // count))
-    return [
-        shared | ({"CUDA_VISIBLE_DEVICES": names[number].strip()} if gpus else {})
-        for number in range(count)
-    ]
+    cards = [",".join(map(str.strip, names[n * each : (n + 1) * each])) for n in range(count)]
+    return [shared | ({"CUDA_VISIBLE_DEVICES": visible} if gpus else {}) for visible in cards]
 
 
 class Worker:

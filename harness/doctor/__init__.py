@@ -1,0 +1,1 @@
+"""A few minutes' rehearsal of a study on the machine at hand."""

@@ -1,0 +1,129 @@
+"""The hardest of a study's jobs, cut short. They leave what they measured in a scratch store."""
+
+import json
+import resource
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...corpora import SpanrefError
+from ..engines import Completion, Engine
+from ..engines.answers import Answers
+from ..engines.base import Requests
+from ..jobs.adapter import AdapterJob
+from ..jobs.local_run import LocalRun
+from ..jobs.rehearsal import Rehearsal
+from ..libraries import with_torch
+from ..models import hardware
+from ..store.keys import file_digest
+from ..store.records import WEIGHTS
+from ..store.store import Adapter, Store
+from ..store.workspace import Attempt
+
+STEPS = 4
+# High enough that so few steps change what the model writes.
+_LEARNING_RATE, _FOR_SGD = 2e-3, 1.0
+# A whole batch of long documents would take a CPU many minutes.
+_MOST_TOKENS_ON_A_CPU = 2048
+_TOKENS_WRITTEN = 32
+
+
+def measured(trial: Rehearsal, store: Store) -> dict[str, float]:
+    return json.loads(_folder(trial, store).with_suffix(".json").read_bytes())
+
+
+class TrainingTrial(Rehearsal[AdapterJob]):
+    verb = "train"
+    to_save_memory = AdapterJob.to_save_memory
+
+    def do(self, loaded: None, store: Store, attempt: Attempt) -> None:
+        training = self.study.training
+        longest = sorted(self.real.encoder.examples(), key=lambda example: -example.length)
+        batch = longest[: _how_many([example.length for example in longest], training.batch_size)]
+        rate = _FOR_SGD if training.optimiser == "sgd" else _LEARNING_RATE
+        brief = {"epochs": STEPS, "learning_rate": rate, "warmup": 0, "keep": "last"}
+        settings = training.model_copy(update=brief | {"schedule": "constant_with_warmup"})
+        given = self.real.chat, batch, settings, self.precision, self.planned.seed
+        try:
+            train = with_torch(".training.trainer").train_adapter
+            found = train(*given, _folder(self, store), attempt.note)
+            peak = with_torch("torch").cuda.max_memory_reserved() if hardware.gpu_count() else None
+        finally:
+            hardware.release_memory()
+        rate = found["step_tokens"] / found["step_seconds"]
+        _keep(self, store, longest=batch[0].length, training=rate, peak=peak or _process_peak())
+
+    def adapter(self, store: Store) -> Adapter:
+        return Adapter(_folder(self, store), file_digest(_folder(self, store) / WEIGHTS))
+
+
+@dataclass(frozen=True, eq=False)
+class ServingTrial(Rehearsal[LocalRun]):
+    adapter: Adapter | None = None
+
+    verb = "generate with"
+
+    def do(self, loaded: Engine, store: Store, attempt: Attempt) -> None:
+        run = self.real
+        prompts, grammars = run.encoder.prompts(run.planned), run.encoder.grammars(run.planned)
+        order = sorted(range(len(prompts)), key=lambda number: -len(prompts[number]))
+        at_once = min(self.study.generation.concurrency, max(1, len(order) // 2))
+        count = _how_many([len(prompts[number]) for number in order], at_once)
+        # Two batches, since an engine may remember the prompts that it has read.
+        longest, others = order[:count], order[count : 2 * count] or order[:count]
+
+        def ask(numbers: Sequence[int], limit: int, adapter: Adapter | None) -> list[Completion]:
+            within = grammars and [grammars[number] for number in numbers]
+            requests = Requests([prompts[number] for number in numbers], limit, adapter, within)
+            return Answers(len(numbers)).collect(loaded.generate(requests))
+
+        limit = min(_TOKENS_WRITTEN, run.encoder.limit)
+        ask(order[-1:], 1, self.adapter)  # It loads the adapter, and compiles what is needed.
+        started = time.perf_counter()
+        ask(others, 1, self.adapter)
+        read = time.perf_counter()
+        answers = ask(longest, limit, self.adapter)
+        seconds = time.perf_counter() - read
+        if self.adapter and answers == ask(longest, limit, None):
+            raise SpanrefError(
+                f"the engine {run.engine} writes the same with the adapter as without it, so it "
+                "seems to ignore adapters. Try another `generation.engine`."
+            )
+        reading = sum(len(prompts[number]) for number in others) / (read - started)
+        to_read = sum(len(prompts[number]) for number in longest) / reading
+        written = sum(answer.tokens or limit for answer in answers)
+        # Noise can make the reading seem to take all the time.
+        writing = written / max(seconds - to_read, seconds / 10)
+        figures = {"prompts": reading, "output": writing, "at_once": count, "peak": _held()}
+        _keep(self, store, longest=len(prompts[order[0]]), **figures)
+
+
+def _how_many(lengths: Sequence[int], most: int) -> int:
+    count = min(most, len(lengths))
+    while count > 1 and not hardware.gpu_count() and sum(lengths[:count]) > _MOST_TOKENS_ON_A_CPU:
+        count -= 1
+    return count
+
+
+def _held() -> int:
+    """vLLM works in a process of its own, so the device itself is asked."""
+    if not hardware.gpu_count():
+        return _process_peak()
+    free, total = with_torch("torch").cuda.mem_get_info()
+    return total - free
+
+
+def _process_peak() -> int:
+    unit = 1 if sys.platform == "darwin" else 1024
+    return unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
+def _folder(trial: Rehearsal, store: Store) -> Path:
+    return store.root / trial.key
+
+
+def _keep(trial: Rehearsal, store: Store, **figures: Any) -> None:
+    _folder(trial, store).with_suffix(".json").write_text(json.dumps(figures))
