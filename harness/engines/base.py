@@ -64,12 +64,13 @@ class Engine(ABC):
     """
 
     # A study that needs one of these is refused unless its engine declares it.
+    serves_dora: ClassVar[bool] = False
     stops_loops: ClassVar[bool] = False
     uses_several_gpus: ClassVar[bool] = False
 
     def __init__(self, setup: EngineSetup) -> None:
         self.model_folder, self.tokenizer = setup.chat.files.folder, setup.chat.tokenizer
-        self._chat = setup.chat
+        self._chat, self.precision = setup.chat, setup.precision
 
     @property
     def stop_ids(self) -> list[int]:

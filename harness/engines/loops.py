@@ -11,7 +11,8 @@ from ...corpora.limits import MOST_NESTING
 from ...formats import Format
 from ..models.chat import Chat
 
-_FEWEST_REPEATS, _FEWEST_TOKENS = 4, 32
+FEWEST_TOKENS = 32
+_FEWEST_REPEATS = 4
 # The items before and after a run of equal ones can each look like one more.
 _SPARE_REPEATS = 2
 _WORD = re.compile(r"\w+")
@@ -47,7 +48,7 @@ class LoopFinder:
 
     def _loops(self, written: Sequence[int], period: int) -> bool:
         length = period + self._matched[period]
-        if length < _FEWEST_TOKENS or length < _FEWEST_REPEATS * period:
+        if length < FEWEST_TOKENS or length < _FEWEST_REPEATS * period:
             return False
         start = self._read - length
         if (start, period) not in self._allowed:

@@ -22,12 +22,11 @@ from .registry import register_engine
 
 @register_engine("transformers")
 class TransformersEngine(Engine):
-    stops_loops = True
+    serves_dora = stops_loops = True
 
     def __init__(self, setup: EngineSetup) -> None:
         super().__init__(setup)
         self._settings, self._plain = setup.settings, setup.chat.has_plain_attention
-        self._precision = setup.precision
         # Loaded now, so that a model that does not load fails once and not for each run.
         self._base: Any = load_base(setup.chat.files, setup.precision, nf4=False)
         if self._plain:
@@ -61,7 +60,7 @@ class TransformersEngine(Engine):
         self._model = None
         release_memory()
         # Merging is faster, but in 16 bits it would round small updates away.
-        merging = adapter is not None and self._precision == "float32"
+        merging = adapter is not None and self.precision == "float32"
         model = self._copy_of_base(own_weights=merging)
         if adapter is not None:
             adapted: Any = PeftModel.from_pretrained(model, adapter.folder)
@@ -113,7 +112,7 @@ class TransformersEngine(Engine):
         return self._model(input_ids=ids, use_cache=True, logits_to_keep=1)[CACHE]
 
     def _choose(self, logits: torch.Tensor, rows: Sequence[Row]) -> torch.Tensor:
-        if self._precision == "float16" and not logits.amax(-1).isfinite().all():
+        if self.precision == "float16" and not logits.amax(-1).isfinite().all():
             raise SpanrefError(
                 f"model {self._chat.files.source} overflows in float16: set `precision` to "
                 "bfloat16 or float32"

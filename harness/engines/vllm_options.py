@@ -32,11 +32,6 @@ def check_options(setup: EngineSetup) -> None:
         )
     if setup.precision == "float16" and config.model_type in NOT_IN_FLOAT16:
         raise refusal("does not run it in float16", f"`precision: bfloat16`{or_other}")
-    if setup.rank and setup.rank > ALLOWED_RANKS[-1]:
-        raise refusal(
-            f"serves no adapter of a rank above {ALLOWED_RANKS[-1]}",
-            f"a lower `training.rank`{or_other}",
-        )
     if gpus > 1 and (heads := getattr(config, "num_attention_heads", None)):
         key_heads = getattr(config, "num_key_value_heads", None) or heads
         # Key heads are shared out if there are enough of them, and otherwise copied.

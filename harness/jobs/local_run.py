@@ -117,6 +117,11 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
 
     def check(self) -> None:
         engine, generation = ENGINES.get(self.engine), self.study.generation
+        if self.planned.adapter and self.study.training.dora and not engine.serves_dora:
+            raise SpanrefError(
+                f"the engine {self.engine} does not serve DoRA adapters: unset `training.dora`, "
+                "or set `generation.engine: transformers`"
+            )
         if generation.stop_loops and not engine.stops_loops:
             raise SpanrefError(
                 f"the engine {self.engine} does not stop loops: unset `generation.stop_loops`"

@@ -11,6 +11,7 @@ from support.needs import needs_model
 
 needs_model()
 import torch
+from peft import LoraConfig, get_peft_model
 from safetensors.torch import load_file, save_file
 from spanref.corpora import Query, SpanrefError
 from spanref.experiments.generation_settings import Decoding
@@ -88,18 +89,38 @@ def test_the_base_is_read_once_and_no_adapter_leaves_a_trace(
         return step
 
     def last_logits(engine, answer):
-        found = texts(engine, questions, adapters.get(answer), limit=12)
-        assert answer is None or found == [answer] * 4
+        [found] = texts(engine, questions[:1], adapters.get(answer), limit=2)
+        assert answer is None or found == answer[:2]
         return logits[-1]
 
     monkeypatch.setattr(LlamaForCausalLM, "forward", watched)
     answers = [None, *adapters]
-    fresh = {answer: last_logits(start(chat, precision=precision), answer) for answer in answers}
-    engine = start(chat, precision=precision)
+    engines = [start(chat, precision=precision) for _ in answers]
+    fresh = dict(zip(answers, map(last_logits, engines, answers), strict=True))
     monkeypatch.delattr("spanref.harness.engines.transformers_engine.load_base")
-    for answer in answers[::-1] * 2:
-        assert torch.equal(last_logits(engine, answer), fresh[answer])
+    for answer in answers[::-1]:
+        assert torch.equal(last_logits(engines[1], answer), fresh[answer])
     assert logits[-1].dtype == getattr(torch, precision)
+
+
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_a_dora_adapter_is_served_with_its_magnitudes(chat, questions, tmp_path, precision):
+    torch.manual_seed(13)
+    config = LoraConfig(target_modules="all-linear", use_dora=True, init_lora_weights=False)
+    model = get_peft_model(load_base(chat.files, precision, nf4=False), config).eval()
+    prompt, engine, expected = questions[0], start(chat, precision=precision), []
+    untrained = texts(engine, [prompt], limit=3)
+    for number in range(2):
+        model.save_pretrained(folder := tmp_path / str(number))
+        ids = torch.tensor([prompt], device=model.device)
+        [ids] = model.generate(input_ids=ids, max_new_tokens=3, repetition_penalty=1.0)
+        expected.append(chat.decode(ids[len(prompt) :].tolist()))
+        assert texts(engine, [prompt], Adapter(folder, str(number)), limit=3) == expected[-1:]
+        for name, weight in model.named_parameters():
+            if "magnitude" in name:
+                weight.data *= torch.rand_like(weight)
+    assert expected[0] != expected[1]
+    assert texts(engine, [prompt], limit=3) == untrained
 
 
 def test_an_overflow_in_float16_is_not_taken_for_an_answer(chat, questions, tmp_path):

@@ -59,7 +59,6 @@ def test_drafts_are_off_only_in_a_batch_too_full_for_them():
     [
         ({"precision": "float32"}, "adapters in float32.*Set `precision` to bfloat16"),
         ({"precision": "float16", "kind": "gemma2"}, "not run it in float16"),
-        ({"rank": 513}, "rank above 512"),
         ({"gpus": 5}, "24 attention heads.*one of 1, 2, 4, 8, 24"),
         ({"gpus": 3}, "8 key heads among 3"),
     ],

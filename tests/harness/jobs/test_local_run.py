@@ -63,6 +63,14 @@ def test_what_an_engine_lacks_is_refused_first(tiny_model, tmp_path, plug_in, ge
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize("engine", ["vllm", "plain"])
+def test_dora_is_refused_where_it_cannot_be_served(tiny_model, tmp_path, plug_in, engine):
+    keys = {"generation": {"engine": engine}, "training": {"dora": True}}
+    with pytest.raises(SpanrefError, match=f"{engine} does not serve DoRA"):
+        run(write_study(tmp_path, tiny_model, **keys, **plug_in), out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
 @pytest.mark.parametrize(("key", "value"), [("gpus", 2), ("stop_loops", True)])
 def test_a_server_is_refused_them_too(server, tmp_path, key, value):
     keys = {"models": {"name": "m", "server": server.url}}
