@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from .mentions import MentionAudit, audit_mentions, mentions_of
 from .model import Document, Span, target_order
 from .sentences import inexpressible
+from .text_index import occurrences
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,9 @@ def audit_corpus(corpus: Sequence[Document], against: Sequence[Document] | None 
 def repeated_spans(document: Document) -> set[Span]:
     """Those whose string is in the document more than once, as a mention or not."""
     text = document.text
-    return {span for span in document.spans if text.count(text[span.start : span.end]) > 1}
+    mentions = {text[span.start : span.end] for span in document.spans}
+    repeated = {mention for mention in mentions if any(islice(occurrences(text, mention), 1, 2))}
+    return {span for span in document.spans if text[span.start : span.end] in repeated}
 
 
 def _gold(document: Document) -> frozenset[Span]:

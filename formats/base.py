@@ -133,6 +133,8 @@ def _trimmed(item: Candidate) -> Candidate:
     if not item.mention or not (mention := item.mention.strip()):
         return item
     position = item.position_in_copy
+    if mention == item.mention and not position:
+        return item
     if position:
         start = position[0] + item.mention.index(mention)
         position = start, start + len(mention)

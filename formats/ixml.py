@@ -1,6 +1,6 @@
 import re
 from collections import defaultdict
-from typing import NamedTuple
+from itertools import accumulate
 
 from ..corpora import Query, SpanrefError
 from ..corpora.limits import MOST_NESTING
@@ -13,11 +13,8 @@ from .registry import register_format
 _MARKER = re.compile(r'<([^<>"\n]+) data-span="(s[0-9]{4,})" data-boundary="(start|end)"/>')
 _UNPAIRED = "markers are not one start and then one end"
 
-
-class _Marker(NamedTuple):
-    label: str
-    boundary: str
-    position: int
+# Its label, its boundary and its position in the copy.
+_Marker = tuple[str, str, int]
 
 
 @register_format
@@ -53,24 +50,33 @@ class InlineXml(InlineFormat):
 
     def parse(self, query: Query, output: str) -> Parsed:
         markers: dict[str, list[_Marker]] = defaultdict(list)
-        markup = depth = 0
-        for match in _MARKER.finditer(output):
-            markers[match[2]].append(_Marker(match[1], match[3], match.start() - markup))
-            markup += len(match[0])
+        # Text, and then for each marker its three groups and the text after it.
+        parts = _MARKER.split(output)
+        texts, depth = parts[::4], 0
+        for label, name, boundary, position in zip(
+            parts[1::4], parts[2::4], parts[3::4], accumulate(map(len, texts)), strict=False
+        ):
+            earlier = markers[name]
             # Only an id's first marker opens a span, so one that a looping model repeats does not.
-            depth += {("start", 1): 1, ("end", 2): -1}.get((match[3], len(markers[match[2]])), 0)
-            if depth > MOST_NESTING:
-                return TOO_DEEP
-        copy = _MARKER.sub("", output)
+            if boundary == "start" and not earlier:
+                depth += 1
+                if depth > MOST_NESTING:
+                    return TOO_DEEP
+            elif boundary == "end" and len(earlier) == 1:
+                depth -= 1
+            earlier.append((label, boundary, position))
+        copy = "".join(texts)
         items = [_read_pair(pair, copy) for pair in markers.values()]
-        return Parsed.from_items(query, items, syntax_valid=_UNPAIRED not in items, copy=copy)
+        faults = [item for item in items if isinstance(item, str)]
+        return Parsed.from_items(query, items, syntax_valid=_UNPAIRED not in faults, copy=copy)
 
 
 def _read_pair(markers: list[_Marker], copy: str) -> Candidate | str:
-    if [marker.boundary for marker in markers] != ["start", "end"]:
+    if len(markers) != 2:
         return _UNPAIRED
-    start, end = markers
-    if start.label != end.label:
+    (label, first, start), (label_at_end, second, end) = markers
+    if first != "start" or second != "end":
+        return _UNPAIRED
+    if label != label_at_end:
         return OTHER_LABEL_AT_END
-    mention = copy[start.position : end.position]
-    return Candidate(start.label, mention, position_in_copy=(start.position, end.position))
+    return Candidate(label, copy[start:end], position_in_copy=(start, end))

@@ -3,9 +3,9 @@
 import re
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
 
 from ..corpora import Query, Span
+from ..corpora.text_index import occurs
 from ..grounders import Candidate
 from .base import Format, Parsed
 from .grammar import any_of, lark, separated, substring
@@ -62,15 +62,15 @@ class LineFormat(Format):
     def _item(self, line: str, query: Query) -> Candidate | str:
         if isinstance(cells := self.split(line, query.labels), str):
             return cells
-        return Candidate(cells[1], re.sub(r"\\[tnr\\]", lambda m: _UNESCAPE[m[0]], cells[0]))
+        return Candidate(cells[1], _unescape(cells[0]))
 
     def _row(self, cells: Sequence[str], query: Query) -> Candidate | str:
         """From a cell with the label and one with the mention, or from a cell with both."""
-        plain = [cell if cell in query.text else without_emphasis(cell) for cell in cells]
+        plain = [cell if occurs(query.text, cell) else without_emphasis(cell) for cell in cells]
         if labels := [cell for cell in plain if cell in query.labels]:
             plain.remove(labels[-1])
             others = without_row_number(plain)
-            mention = next((cell for cell in others if cell in query.text), None)
+            mention = next((cell for cell in others if occurs(query.text, cell)), None)
             return Candidate(labels[-1], mention or next(iter(others), ""))
         items = (self._item(cell, query) for cell in plain)
         found = next((item for item in items if isinstance(item, Candidate)), None)
@@ -81,7 +81,12 @@ def _escape(text: str) -> str:
     return text.translate(_ESCAPE)
 
 
+def _unescape(text: str) -> str:
+    return re.sub(r"\\[tnr\\]", lambda match: _UNESCAPE[match[0]], text) if "\\" in text else text
+
+
 def _without_bullet(item: Candidate, query: Query) -> Candidate:
     mention = (item.mention or "").strip()
-    mention = mention if mention in query.text else _BULLET.sub("", mention)
-    return replace(item, label=item.label.strip(), mention=mention)
+    if (bullet := _BULLET.match(mention)) and not occurs(query.text, mention):
+        mention = mention[bullet.end() :]
+    return Candidate(item.label.strip(), mention)

@@ -3,8 +3,8 @@ from collections.abc import Iterable
 from typing import Any, ClassVar
 
 from ..corpora import Query, Span
+from ..corpora.text_index import occurrences
 from ..grounders import Candidate
-from ..grounders.base import occurrences
 from .grammar import any_of, literal
 from .json_family import (
     JsonFormat,

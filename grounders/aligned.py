@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from functools import cache
 from itertools import pairwise
 
 from rapidfuzz.distance import Indel, Levenshtein
@@ -47,7 +46,7 @@ class _Alignment:
                 own, theirs = sides[0][block.a + offset], sides[1][block.b + offset]
                 self._anchors += [(own.start(), theirs.start()), (own.end(), theirs.end())]
         self._anchors.append((len(copy), len(source)))
-        self._characters = cache(self._align_characters)
+        self._characters: dict[int, list[int]] = {}
 
     def locate(self, start: int, end: int) -> list[Location]:
         if not (mention := self._copy[start:end]):  # A tolerance can fold it away.
@@ -67,7 +66,9 @@ class _Alignment:
         """The stretch that a character of the copy is in, and its place in the source."""
         stretch = bisect_right(self._anchors, at, key=lambda anchor: anchor[0]) - 1
         own, theirs = self._anchors[stretch]
-        return stretch, theirs + self._characters(stretch)[at - own]
+        if stretch not in self._characters:
+            self._characters[stretch] = self._align_characters(stretch)
+        return stretch, theirs + self._characters[stretch][at - own]
 
     def _align_characters(self, stretch: int) -> list[int]:
         (start, low), (end, high) = self._anchors[stretch : stretch + 2]

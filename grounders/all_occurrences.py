@@ -10,4 +10,6 @@ def all_occurrences(
     query: Query, candidates: Sequence[Candidate], copy: str | None
 ) -> list[list[Location]]:
     """A string takes every one of its occurrences."""
-    return [list(occurrences(query.text, item.mention)) for item in candidates]
+    mentions = {item.mention for item in candidates}
+    found = {mention: list(occurrences(query.text, mention)) for mention in mentions}
+    return [found[item.mention].copy() for item in candidates]

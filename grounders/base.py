@@ -2,11 +2,12 @@
 
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..corpora import Query
+from ..corpora.text_index import occurrences as occurrences
 
 Evidence = Literal["mention", "offsets", "occurrence", "copy"]
 Location = tuple[int, int]
@@ -39,14 +40,6 @@ class Grounder:
     ground: Rule
 
 
-def occurrences(text: str, mention: str | None) -> Iterator[Location]:
-    """Exact, case-sensitive, non-overlapping, left to right, and also inside words."""
-    end = 0
-    while mention and (start := text.find(mention, end)) >= 0:
-        end = start + len(mention)
-        yield start, end
-
-
 def confirmed(
     text: str, location: Location | None, mention: str | None, shift: int = 0
 ) -> list[Location]:
@@ -65,6 +58,8 @@ def closest(places: Sequence[tuple[Any, ...]], start: int) -> int:
 
 
 def splits_a_word(text: str, at: int) -> bool:
-    return 0 < at < len(text) and all(
-        unicodedata.category(character)[0] in "LNM" for character in text[at - 1 : at + 1]
+    return (
+        0 < at < len(text)
+        and unicodedata.category(text[at - 1])[0] in "LNM"
+        and unicodedata.category(text[at])[0] in "LNM"
     )

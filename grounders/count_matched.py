@@ -1,5 +1,4 @@
 from collections.abc import Sequence
-from itertools import islice
 
 from ..corpora import Query
 from .base import Candidate, Location, occurrences
@@ -12,4 +11,4 @@ def count_matched(
 ) -> list[list[Location]]:
     """The k-th time a string is emitted, whatever its label, it takes its k-th occurrence."""
     unused = {item.mention: occurrences(query.text, item.mention) for item in candidates}
-    return [list(islice(unused[item.mention], 1)) for item in candidates]
+    return [[at] if (at := next(unused[item.mention], None)) else [] for item in candidates]

@@ -9,4 +9,6 @@ from .registry import register_grounder
 @register_grounder("first", "mention")
 def first(query: Query, candidates: Sequence[Candidate], copy: str | None) -> list[list[Location]]:
     """A string always takes its first occurrence."""
-    return [list(islice(occurrences(query.text, item.mention), 1)) for item in candidates]
+    mentions = {item.mention for item in candidates}
+    found = {mention: list(islice(occurrences(query.text, mention), 1)) for mention in mentions}
+    return [found[item.mention].copy() for item in candidates]

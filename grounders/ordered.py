@@ -2,10 +2,9 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import groupby
-from operator import itemgetter
-from typing import NamedTuple
 
 from ..corpora import Query
 from .base import Candidate, Location, closest, occurrences, splits_a_word
@@ -20,19 +19,18 @@ _IN_ORDER, _INSIDE_A_WORD, _OVERLAPPING = 1000, 5, 3
 _BEAM = 16
 
 
-class _Places(NamedTuple):
+@dataclass(eq=False)
+class _Places:
+    """Where a mention with a label may go. All its repeats share one."""
+
     every: list[Place]
     whole_words: list[Place]
+    inside_words: set[Place]
 
 
-class _Chain(NamedTuple):
-    place: Place
-    weight: int
-    number: int
-    before: "_Chain | None"
-
-
-_place_of = itemgetter(0)
+# Its last place, minus its weight, the number of its last candidate, and the chain before that.
+# These sort by place, then the heavier first, then the older.
+_Chain = tuple[Place, int, int, "_Chain | None"]
 
 
 @register_grounder("ordered", "mention")
@@ -40,17 +38,13 @@ def ordered(
     query: Query, candidates: Sequence[Candidate], copy: str | None
 ) -> list[list[Location]]:
     """Mentions take the occurrences that best keep the list in reading order."""
-    times = Counter((item.mention, item.label) for item in candidates)
-    known = {key: _places(query.text, *key, wanted) for key, wanted in times.items()}
-    places = {
-        number: own
-        for number, item in enumerate(candidates)
-        if (own := known[item.mention, item.label]).every
-    }
-    chosen = _heaviest_chain(places, query.text)
+    keys = [(item.mention, item.label) for item in candidates]
+    known = {key: _places(query.text, *key, wanted) for key, wanted in Counter(keys).items()}
+    places = {number: own for number, key in enumerate(keys) if (own := known[key]).every}
+    chosen = _heaviest_chain(places)
     if len(chosen) < len(places):
         if len(groups := _by_label(candidates, list(places))) > 1:
-            chains = (_heaviest_chain({n: places[n] for n in own}, query.text) for own in groups)
+            chains = (_heaviest_chain({n: places[n] for n in own}) for own in groups)
             chosen = {number: place for chain in chains for number, place in chain.items()}
         _place_the_rest(places, chosen)
     return [[(chosen[n][0], -chosen[n][1])] if n in chosen else [] for n in range(len(candidates))]
@@ -59,81 +53,105 @@ def ordered(
 def _places(text: str, mention: str | None, label: str, wanted: int) -> _Places:
     """Order is no reason to match inside a word while there are whole words enough."""
     every = [(start, -end, label) for start, end in occurrences(text, mention)]
-    whole = [place for place in every if _is_whole(text, place)]
-    return _Places(whole if len(whole) >= wanted else every, whole)
-
-
-def _is_whole(text: str, place: Place) -> bool:
-    return not (splits_a_word(text, place[0]) or splits_a_word(text, -place[1]))
+    inside = {p for p in every if splits_a_word(text, p[0]) or splits_a_word(text, -p[1])}
+    whole = [place for place in every if place not in inside] if inside else every
+    return _Places(whole if len(whole) >= wanted else every, whole, inside)
 
 
 def _by_label(candidates: Sequence[Candidate], numbers: list[int]) -> list[list[int]]:
     """A list that is grouped by label starts again from the top for each."""
+    if len(labels := {candidates[number].label for number in numbers}) == 1:
+        return [numbers]
     groups = [list(own) for _, own in groupby(numbers, lambda number: candidates[number].label)]
-    grouped = len(groups) == len({candidates[number].label for number in numbers})
-    return groups if grouped else [numbers]
+    return groups if len(groups) == len(labels) else [numbers]
 
 
-def _heaviest_chain(places: dict[int, _Places], text: str) -> dict[int, Place]:
+def _heaviest_chain(places: dict[int, _Places]) -> dict[int, Place]:
     # Each chain ends later than the one before it, and is heavier.
-    chains = [_Chain((-1, 0, ""), 0, -1, None)]
+    chains: list[_Chain] = [((-1, 0, ""), 0, -1, None)]
+    # Those that cannot improve these chains, as the mentions of a looping output soon cannot.
+    spent: set[_Places] = set()
     for number, own in places.items():
-        longer = [
-            _extended(chains, number, place, _is_whole(text, place))
-            for place in _worth_trying(own, chains)
-        ]
-        kept: list[_Chain] = []
-        for chain in sorted([*chains, *longer], key=lambda chain: (chain.place, -chain.weight)):
-            if not kept or chain.weight > kept[-1].weight:
-                kept.append(chain)
-        chains = kept if len(kept) <= _BEAM else [kept[0], *kept[-_BEAM:]]
-    chosen, last = {}, chains[-1]
-    while last.before:
-        chosen[last.number], last = last.place, last.before
+        if own in spent:
+            continue
+        kept = _best_of(chains + _extensions(chains, number, own))
+        if kept == chains:
+            spent.add(own)
+        else:
+            chains, spent = kept, set()
+    chosen = {}
+    place, _, number, before = chains[-1]
+    while before:
+        chosen[number] = place
+        place, _, number, before = before
     return chosen
 
 
-def _worth_trying(own: _Places, chains: list[_Chain]) -> Sequence[Place]:
-    """For each chain: the next place, the next whole word, and the next that is clear of it."""
+def _best_of(chains: list[_Chain]) -> list[_Chain]:
+    """The empty chain, and the heaviest of those that outweigh all that end no later."""
+    kept, minus_weight = [], 1
+    for chain in sorted(chains):
+        if chain[1] < minus_weight:
+            kept.append(chain)
+            minus_weight = chain[1]
+    del kept[1:-_BEAM]
+    return kept
+
+
+def _extensions(chains: list[_Chain], number: int, own: _Places) -> list[_Chain]:
+    """Each place worth trying, after the chain that makes it heaviest."""
+    last_places = [chain[0] for chain in chains]
+    extensions: list[_Chain] = []
+    for place in _worth_trying(own, last_places):
+        at = bisect_left(last_places, place) - 1
+        best, weight = chains[0], -1
+        while place[0] < -last_places[at][1]:
+            if (with_overlap := -chains[at][1] - _OVERLAPPING) > weight:
+                best, weight = chains[at], with_overlap
+            at -= 1
+        if -chains[at][1] > weight:
+            best, weight = chains[at], -chains[at][1]
+        weight += _IN_ORDER - _INSIDE_A_WORD if place in own.inside_words else _IN_ORDER
+        extensions.append((place, -weight, number, best))
+    return extensions
+
+
+def _worth_trying(own: _Places, last_places: list[Place]) -> Iterable[Place]:
+    """After each chain: the next place, the next whole word, and the next that is clear of it."""
     if len(own.every) <= _BEAM:
         return own.every
-    return sorted(
-        {
-            among[at]
-            for chain in chains
-            for among in own
-            for at in (bisect_right(among, chain.place), bisect_left(among, (-chain.place[1],)))
-            if at < len(among)
-        }
-    )
-
-
-def _extended(chains: list[_Chain], number: int, place: Place, whole: bool) -> _Chain:
-    at = bisect_left(chains, place, key=_place_of) - 1
-    best, weight = chains[0], -1
-    for chain in chains[at::-1]:
-        overlaps = place[0] < -chain.place[1]
-        if (own := chain.weight - _OVERLAPPING * overlaps) > weight:
-            best, weight = chain, own
-        if not overlaps:
-            break
-    return _Chain(place, weight + _IN_ORDER - _INSIDE_A_WORD * (not whole), number, best)
+    found = set()
+    for among in [own.every] if own.every is own.whole_words else [own.every, own.whole_words]:
+        for last in last_places:
+            if (at := bisect_right(among, last)) == len(among):
+                break
+            found.add(among[at])
+            if among[at][0] < -last[1] and (at := bisect_left(among, (-last[1],))) < len(among):
+                found.add(among[at])
+    return found
 
 
 def _place_the_rest(places: dict[int, _Places], chosen: dict[int, Place]) -> None:
     """Each takes a free place: a whole word if it can, and the nearest to the item before it."""
     used = set(chosen.values())
     covered = {at for start, minus_end, _ in used for at in range(start, -minus_end)}
-    free: dict[int, dict[tuple[bool, bool], list[Place]]] = {}
+    free: dict[_Places, list[list[Place]]] = {}
     near = 0
     for number, own in places.items():
         if number not in chosen:
-            if id(own) not in free:
-                free[id(own)], whole = defaultdict(list), set(own.whole_words)
-                for place in (place for place in own.every if place not in used):
-                    free[id(own)][place not in whole, place[0] in covered].append(place)
-            best = next((left for _, left in sorted(free[id(own)].items()) if left), None)
-            if best is None:
+            if own not in free:
+                free[own] = _free_by_preference(own, used, covered)
+            if not (ranks := free[own]):
                 continue
-            chosen[number] = best.pop(closest(best, near))
+            chosen[number] = ranks[0].pop(closest(ranks[0], near))
+            if not ranks[0]:
+                del ranks[0]
         near = chosen[number][0]
+
+
+def _free_by_preference(own: _Places, used: set[Place], covered: set[int]) -> list[list[Place]]:
+    ranks: dict[tuple[bool, bool], list[Place]] = defaultdict(list)
+    for place in own.every:
+        if place not in used:
+            ranks[place in own.inside_words, place[0] in covered].append(place)
+    return [ranks[rank] for rank in sorted(ranks)]

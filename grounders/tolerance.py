@@ -31,23 +31,47 @@ def locate(
     copy: str | None,
 ) -> list[Located]:
     found = [Located(own) for own in rule(query, candidates, copy)]
-    folds = [fold for fold in FOLDS if fold in tolerances]
+    if folds := [fold for fold in FOLDS if fold in tolerances]:
+        _retry(found, rule, folds, query, candidates, copy)
+    return [_with_suffix(item, query.text) for item in found] if "suffix" in tolerances else found
+
+
+def _retry(
+    found: list[Located],
+    rule: Rule,
+    folds: list[str],
+    query: Query,
+    candidates: Sequence[Candidate],
+    copy: str | None,
+) -> None:
+    if all(item.locations for item in found):
+        return
     # Each alone first, so that the credit goes to the least that was needed.
     attempts = [(fold, [fold]) for fold in folds]
     if len(folds) > 1:
         attempts.append((COMBINED, folds))
+    # A looping output has few distinct candidates, and each is folded once.
+    distinct: dict[Candidate, int] = {}
+    kinds = [distinct.setdefault(item, len(distinct)) for item in candidates]
     for name, used in attempts:
-        if not all(item.locations for item in found):
-            _recover(found, candidates, _ground_folded(rule, used, query, candidates, copy), name)
-    return [_with_suffix(item, query.text) for item in found] if "suffix" in tolerances else found
+        source, copied = Folded(query.text, used), Folded(copy or "", used)
+        folded = _fold_candidates(distinct, used, source, copied)
+        if (source.text, copied.text, folded) == (query.text, copy or "", [*distinct]):
+            continue  # The rule would only fail again.
+        located = rule(
+            replace(query, text=source.text), [folded[kind] for kind in kinds], copy and copied.text
+        )
+        retried = [own and [back for at in own if (back := source.back(at))] for own in located]
+        _recover(found, candidates, retried, name)
+        if all(item.locations for item in found):
+            return
 
 
-def _ground_folded(
-    rule: Rule, folds: list[str], query: Query, candidates: Sequence[Candidate], copy: str | None
-) -> list[list[Location]]:
-    source, copied = Folded(query.text, folds), Folded(copy or "", folds)
-    mentions = {m: Folded(m, folds).text for item in candidates if (m := item.mention)}
-    folded = [
+def _fold_candidates(
+    candidates: Collection[Candidate], folds: list[str], source: Folded, copied: Folded
+) -> list[Candidate]:
+    mentions = {m: Folded(m, folds).text for m in {item.mention for item in candidates} if m}
+    return [
         replace(
             item,
             mention=item.mention and mentions[item.mention],
@@ -56,8 +80,6 @@ def _ground_folded(
         )
         for item in candidates
     ]
-    located = rule(replace(query, text=source.text), folded, copy and copied.text)
-    return [[back for at in own if (back := source.back(at))] for own in located]
 
 
 def _recover(
@@ -65,15 +87,18 @@ def _recover(
 ) -> None:
     """What is grounded stays, and no place is taken twice for one label."""
     pairs = list(zip(candidates, found, retried, strict=True))
-    taken = {(at, item.label) for item, own, _ in pairs for at in own.locations}
+    hopeful = [n for n, (_, own, again) in enumerate(pairs) if again and not own.locations]
+    if not hopeful:
+        return
+    grounded = [pair for pair in pairs if pair[1].locations]
+    taken = {(at, item.label) for item, own, _ in grounded for at in own.locations}
     # Of `tos`, `tos` in "Tos y tos", the first holds the place that the retry gives the second.
     vacated: dict[Candidate, deque[Location]] = defaultdict(deque)
-    for item, own, again in pairs:
-        vacated[item].extend(at for at in again if own.locations and (at, item.label) not in taken)
-    for number, (item, own, again) in enumerate(pairs):
-        if own.locations or not again:
-            continue
-        free = [at for at in again if (at, item.label) not in taken]
+    for item, _, again in grounded:
+        vacated[item].extend(at for at in again if (at, item.label) not in taken)
+    for number in hopeful:
+        item = candidates[number]
+        free = [at for at in retried[number] if (at, item.label) not in taken]
         while not free and vacated[item]:
             free = [at for at in [vacated[item].popleft()] if (at, item.label) not in taken]
         if free:

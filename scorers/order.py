@@ -2,7 +2,11 @@
 
 from collections.abc import Sequence
 
+from ..corpora.text_index import occurs
 from ..grounders import Candidate
+
+# A mention is looked for this far ahead first, so that one that is absent reads no long text.
+_NEAR = 4000
 
 
 def in_reading_order(text: str, candidates: Sequence[Candidate]) -> bool | None:
@@ -10,15 +14,19 @@ def in_reading_order(text: str, candidates: Sequence[Candidate]) -> bool | None:
 
     Mentions that the text lacks are passed over. None if fewer than two are left.
     """
-    found_in_text = {m for m in {item.mention for item in candidates} if m and m in text}
-    present = [(m, item.label) for item in candidates if (m := item.mention) in found_in_text]
-    if len(present) < 2:
-        return None
-    at, seen_there = 0, set()
-    for mention, label in present:
-        found = text.find(mention, at + ((mention, label) in seen_there))
-        if found < 0:
-            return False
-        seen_there = {(mention, label), *(seen_there if found == at else ())}
-        at = found
-    return True
+    at, seen_there, present, absent = 0, set(), 0, set()
+    for item in candidates:
+        if not (mention := item.mention) or mention in absent:
+            continue
+        key = mention, item.label
+        if (found := text.find(mention, at + (key in seen_there), at + _NEAR)) < 0:
+            if not occurs(text, mention):
+                absent.add(mention)
+                continue
+            if (found := text.find(mention, at + (key in seen_there))) < 0:
+                return False
+        if found != at:
+            at, seen_there = found, set()
+        seen_there.add(key)
+        present += 1
+    return True if present >= 2 else None
