@@ -10,7 +10,7 @@ from .model import Span
 class SpanIndex:
     def __init__(self, spans: Iterable[Span]) -> None:
         self._spans = sorted(spans)
-        self._reach = [*accumulate((span.end for span in self._spans), max)]
+        self._reach = [*accumulate([span.end for span in self._spans], max)]
 
     def overlapping(self, span: Span) -> list[Span]:
         first, last = bisect_right(self._reach, span.start), bisect_left(self._spans, (span.end,))

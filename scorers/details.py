@@ -1,6 +1,6 @@
 """A score with what lies behind it: each label's, and the near misses."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -15,6 +15,10 @@ class Tally(NamedTuple):
 
     labels: dict[str, Counts]
     matches: Matches
+
+    @property
+    def counts(self) -> Counts:
+        return Counts(*map(sum, zip(*self.labels.values(), strict=True)))
 
 
 @dataclass(frozen=True)
@@ -48,13 +52,15 @@ def tally(document: Document, predicted: Collection[Span], protocol: Protocol) -
     if not is_scored(document, protocol):
         return Tally({}, Matches())
     gold, distinct = set(document.spans), set(predicted)
-    right, given = _by_label(gold & distinct), _by_label(distinct)
+    wrong = distinct - gold
+    given, false = _by_label(distinct), _by_label(wrong)
     expected = _by_label(document.spans if protocol == "official" else gold)
-    labels = {
-        label: Counts(tp := right[label], given[label] - tp, expected[label] - tp)
-        for label in {*given, *expected}
-    }
-    return Tally(labels, matches(document, distinct, protocol))
+    labels = {}
+    for label in given | expected:
+        fp = false.get(label, 0)
+        tp = given.get(label, 0) - fp
+        labels[label] = Counts(tp, fp, expected.get(label, 0) - tp)
+    return Tally(labels, matches(gold - distinct, wrong))
 
 
 def detailed(tallies: Sequence[Tally]) -> DetailedScore:
@@ -68,5 +74,9 @@ def detailed(tallies: Sequence[Tally]) -> DetailedScore:
     return DetailedScore(*counts, labels, breakdown(counts, (own.matches for own in tallies)))
 
 
-def _by_label(spans: Iterable[Span]) -> Counter[str]:
-    return Counter([span.label for span in spans])
+def _by_label(spans: Iterable[Span]) -> dict[str, int]:
+    """Not a Counter, which takes longer to make than a document's spans take to count."""
+    times: dict[str, int] = {}
+    for _, _, label in spans:
+        times[label] = times.get(label, 0) + 1
+    return times

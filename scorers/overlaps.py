@@ -4,13 +4,16 @@ Spans pair one to one, exact matches first, so that their order never matters.
 """
 
 from collections.abc import Callable, Collection, Iterable
+from operator import attrgetter
 from typing import Any, NamedTuple
 
-from ..corpora import Document, Span
+from ..corpora import Span
 from ..corpora.span_index import SpanIndex
-from .counts import Counts, Protocol, is_scored, ratio
+from .counts import Counts, ratio
 
 Sides = tuple[list[Span], list[Span]]
+
+_by_end = attrgetter("end", "start", "label")
 
 
 class Matches(NamedTuple):
@@ -23,14 +26,15 @@ class Matches(NamedTuple):
     overlap_after_label: int = 0
 
 
-def matches(document: Document, predicted: Collection[Span], protocol: Protocol) -> Matches:
-    gold, distinct = set(document.spans), set(predicted)
-    sides = sorted(gold - distinct, key=_by_end), sorted(distinct - gold, key=_by_end)
-    if not (is_scored(document, protocol) and all(sides)):
+def matches(missed: Collection[Span], wrong: Collection[Span]) -> Matches:
+    """Between the gold spans and the predicted ones that have no exact match."""
+    if not (missed and wrong):
         return Matches()
+    sides = sorted(missed, key=_by_end), sorted(wrong, key=_by_end)
     overlap, _ = _pair(sides, Span.overlaps)
-    if not overlap:
-        return Matches()
+    if not overlap or len({span.label for side in sides for span in side}) == 1:
+        # With one label no two have the same offsets, and every overlap has the right label.
+        return Matches(overlap=overlap, overlap_after_offsets=overlap, same_label=overlap)
     offsets, other_offsets = _pair(sides, lambda a, b: a.start == b.start and a.end == b.end)
     label, other_label = _pair(sides, lambda a, b: a.label == b.label and a.overlaps(b))
     after_offsets = _pair(other_offsets, Span.overlaps)[0] if offsets else overlap
@@ -77,7 +81,3 @@ def _pair(sides: Sides, fits: Callable[[Span, Span], bool]) -> tuple[int, Sides]
         else:
             unpaired.append(span)
     return len(taken), ([own for own in sides[0] if own not in taken], unpaired)
-
-
-def _by_end(span: Span) -> tuple[int, Span]:
-    return span.end, span

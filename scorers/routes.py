@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
 from typing import Literal, NamedTuple, get_args
 
 from ..corpora import Document, Query, Span
 from ..corpora.model import target_order
 from ..corpora.span_index import SpanIndex
+from ..corpora.text_index import occurs
 from ..grounders import Candidate
 
 Route = Literal[
@@ -24,17 +24,12 @@ Route = Literal[
 ROUTES: tuple[Route, ...] = get_args(Route)
 
 
-class Grounded(NamedTuple):
-    """A candidate with its span in the whole document, or None if it was not grounded."""
-
-    query: Query
-    candidate: Candidate
-    span: Span | None
-    tolerance: str | None = None
+# A candidate with its span in the whole document, or None if it was not grounded; and the
+# tolerance that it needed.
+Grounded = tuple[Query, Candidate, Span | None, str | None]
 
 
-@dataclass(frozen=True)
-class Routed:
+class Routed(NamedTuple):
     """`detail` says which end of a `boundary` error is wrong: left, right or both.
 
     `tolerance` names the one that grounded the candidate, if it needed any.
@@ -50,40 +45,61 @@ class Routed:
 
 def route(document: Document, items: Iterable[Grounded]) -> tuple[list[Routed], list[Span]]:
     """Each candidate's route, and the gold spans that no candidate explains."""
-    unexplained = set(document.spans)
-    index, same_text = SpanIndex(unexplained), defaultdict(list)
-    for span in unexplained:
-        same_text[document.text[span.start : span.end], span.label].append(span)
-    is_in = cache(str.__contains__)
+    gold = _Gold(document)
     seen: set[Span] = set()
+    in_source: dict[tuple[str, str], bool] = {}
     routed = []
     for query, candidate, span, tolerance in items:
+        taken: Route
+        detail = None
         if span is None:
-            absent = candidate.mention is not None and not is_in(query.text, candidate.mention)
-            routed.append(Routed(query, candidate, None, "absent" if absent else "bad_reference"))
+            key = query.text, candidate.mention or ""
+            if key not in in_source:
+                in_source[key] = occurs(*key)
+            taken = "bad_reference" if in_source[key] else "absent"
         elif span in seen:
-            routed.append(Routed(query, candidate, span, "duplicate", None, tolerance))
+            taken = "duplicate"
         else:
             seen.add(span)
-            taken, explained = _against_gold(span, index.overlapping(span))
-            if (
-                not explained
-                and (twins := same_text.get((document.text[span.start : span.end], span.label)))
-                is not None
-            ):
-                # Once is enough to explain them, and a word can have thousands.
-                taken, explained, twins[:] = "wrong_occurrence", [*twins], []
-            unexplained.difference_update(explained)
-            detail = _wrong_end(span, explained) if taken == "boundary" else None
-            routed.append(Routed(query, candidate, span, taken, detail, tolerance))
-    return routed, target_order(unexplained)
+            taken, detail = ("correct", None) if span in gold.spans else gold.explain_error(span)
+        routed.append(Routed(query, candidate, span, taken, detail, tolerance))
+    return routed, target_order(gold.spans - seen - gold.explained_by_errors)
+
+
+class _Gold:
+    """A document's gold spans, indexed only if a wrong span calls for it."""
+
+    def __init__(self, document: Document) -> None:
+        self._text, self.spans = document.text, set(document.spans)
+        self.explained_by_errors: set[Span] = set()
+
+    def explain_error(self, span: Span) -> tuple[Route, str | None]:
+        """The route and detail of a span that is not gold."""
+        taken, explained = _against_gold(span, self._by_position.overlapping(span))
+        if not explained and (key := self._text_and_label(span)) in self._by_text:
+            # Once is enough to explain them, and a word can have thousands.
+            taken, explained, self._by_text[key] = "wrong_occurrence", self._by_text[key], []
+        self.explained_by_errors.update(explained)
+        return taken, _wrong_end(span, explained) if taken == "boundary" else None
+
+    @cached_property
+    def _by_position(self) -> SpanIndex:
+        return SpanIndex(self.spans)
+
+    @cached_property
+    def _by_text(self) -> dict[tuple[str, str], list[Span]]:
+        by_text = defaultdict(list)
+        for span in self.spans:
+            by_text[self._text_and_label(span)].append(span)
+        return by_text
+
+    def _text_and_label(self, span: Span) -> tuple[str, str]:
+        return self._text[span.start : span.end], span.label
 
 
 def _against_gold(span: Span, gold: list[Span]) -> tuple[Route, list[Span]]:
     """`gold` are those that overlap it."""
-    if span in gold:
-        return "correct", [span]
-    if same_offsets := [g for g in gold if (g.start, g.end) == (span.start, span.end)]:
+    if same_offsets := [g for g in gold if g.start == span.start and g.end == span.end]:
         return "wrong_label", same_offsets
     if same_label := [g for g in gold if g.label == span.label]:
         return "boundary", same_label
@@ -91,7 +107,7 @@ def _against_gold(span: Span, gold: list[Span]) -> tuple[Route, list[Span]]:
 
 
 def _wrong_end(span: Span, overlapped: list[Span]) -> str:
-    nearest = min(overlapped, key=lambda g: (abs(g.start - span.start) + abs(g.end - span.end), g))
+    _, nearest = min([(abs(g.start - span.start) + abs(g.end - span.end), g) for g in overlapped])
     if nearest.start == span.start:
         return "right"
     return "left" if nearest.end == span.end else "both"

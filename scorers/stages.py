@@ -1,14 +1,18 @@
 """The staged evaluator: syntax, parse, ground, score."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import gc
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 
 from ..corpora import Document, Query, Span
 from ..corpora.model import gold_within
+from ..corpora.span_index import SpanIndex
 from ..formats import Format, Parsed
 from ..formats.base import queries_for
 from ..formats.pipeline import Pipeline, pipeline_for
 from ..grounders import Candidate
-from .counts import Protocol, count, is_scored
+from .counts import Protocol, is_scored
 from .details import tally
 from .evaluation import Answer, Evaluation, Trace
 from .generations import Generation, pair_with_queries
@@ -32,7 +36,8 @@ def evaluate_generations(
     pipeline = pipeline_for(fmt, grounder)
     queries = {document.id: queries_for(document, fmt, labels, window) for document in corpus}
     answers = pair_with_queries(queries, generations, fmt)
-    return Evaluation(tuple(_trace(doc, answers[doc.id], pipeline, protocol) for doc in corpus))
+    with _without_cycle_collection():
+        return Evaluation(tuple(_trace(doc, answers[doc.id], pipeline, protocol) for doc in corpus))
 
 
 def evaluate_gold(
@@ -59,22 +64,38 @@ def evaluate_spans(
     def trace(document: Document) -> Trace:
         query = Query(document.id, 0, document.text, ())
         grounded = [
-            Grounded(query, Candidate(span.label, document.text[span.start : span.end]), span)
+            (query, Candidate(span.label, document.text[span.start : span.end]), span, None)
             for span in predicted[document.id]
         ]
         return _scored(document, [], grounded, protocol)
 
-    return Evaluation(tuple(map(trace, corpus)))
+    with _without_cycle_collection():
+        return Evaluation(tuple(map(trace, corpus)))
 
 
 def gold_generations(
     corpus: Sequence[Document], fmt: Format, labels: tuple[str, ...], window: int | None
 ) -> list[Generation]:
-    return [
-        Generation(document.id, fmt.serialise(query, gold_within(document, query)), query=number)
-        for document in corpus
-        for number, query in enumerate(queries_for(document, fmt, labels, window))
-    ]
+    generations = []
+    for document in corpus:
+        index = SpanIndex(document.spans)
+        for number, query in enumerate(queries_for(document, fmt, labels, window)):
+            nearby = index.overlapping(Span(query.start - 1, query.end + 1, ""))
+            gold = gold_within(replace(document, spans=tuple(nearby)), query)
+            generations.append(Generation(document.id, fmt.serialise(query, gold), query=number))
+    return generations
+
+
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """Traces are many small objects with no cycle, which Python would search again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _trace(
@@ -83,24 +104,29 @@ def _trace(
     pipeline: Pipeline,
     protocol: Protocol,
 ) -> Trace:
-    read, grounded = [], []
+    read: list[Answer] = []
+    grounded: list[Grounded] = []
     for query, generation in answers:
         parsed = _NO_ANSWER if generation.failed else pipeline.parse(query, generation.output)
         read.append(Answer(query, generation, parsed))
         located = pipeline.locate(query, parsed)
         for candidate, (locations, tolerance) in zip(parsed.candidates, located, strict=True):
-            spans = [Span(*where, candidate.label).shifted(query.start) for where in locations]
-            grounded += [Grounded(query, candidate, span, tolerance) for span in spans or [None]]
+            for start, end in locations:
+                span = Span(query.start + start, query.start + end, candidate.label)
+                grounded.append((query, candidate, span, tolerance))
+            if not locations:
+                grounded.append((query, candidate, None, None))
     return _scored(document, read, grounded, protocol)
 
 
 def _scored(
-    document: Document, answers: list[Answer], grounded: list[Grounded], protocol: Protocol
+    document: Document, answers: list[Answer], grounded: Iterable[Grounded], protocol: Protocol
 ) -> Trace:
     routed, omitted = route(document, grounded)
     predicted = [item.span for item in routed if item.span is not None]
     parses = [answer.parsed for answer in answers]
-    counts, tallied = count(document, predicted, protocol), tally(document, predicted, protocol)
+    tallied = tally(document, predicted, protocol)
+    counts = tallied.counts
     return Trace(
         id=document.id,
         queries=len(answers),

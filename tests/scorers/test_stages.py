@@ -1,3 +1,4 @@
+import gc
 import json
 
 import pytest
@@ -153,3 +154,13 @@ def test_a_document_passes_only_if_all_its_queries_do():
 def test_each_query_needs_exactly_its_generation(outputs, message):
     with pytest.raises(SpanrefError, match=message):
         evaluate([TWO_SENTENCES], outputs, "tsv")
+
+
+def test_cycle_collection_is_left_as_it_was():
+    try:
+        for switch, expected in ((gc.disable, False), (gc.enable, True)):
+            switch()
+            one("tos", [(0, 3, "S")], "tos\tS", "tsv")
+            assert gc.isenabled() is expected
+    finally:
+        gc.enable()
