@@ -3,6 +3,7 @@
 python benchmarks/growth.py DATA
 """
 
+import gc
 import logging
 import sys
 import tempfile
@@ -15,11 +16,12 @@ from pathlib import Path
 from typing import Any
 
 from spanref.corpora import Document, Query, Span, read_builtin, read_corpus
-from spanref.formats import get_format
+from spanref.corpora.text_index import text_index
+from spanref.formats import get_format, wjson
 from spanref.harness import audit, convert, evaluate, roundtrip, score
 from spanref.scorers import Generation
 
-DOCUMENTS, REPEATS = 100, 1000
+DOCUMENTS, REPEATS, TRIES = 100, 1000, 3
 PIPELINES = (
     ("ixml", "tag-position"),
     ("mjson", "count-matched"),
@@ -86,27 +88,37 @@ def looping(corpus: Sequence[Document], repeats: int) -> dict[str, Step]:
     }
 
 
-def cost(step: Step, tries: int) -> tuple[float, int]:
-    """The best CPU time, and the peak of Python's allocations in a run of its own."""
-    seconds = []
-    for _ in range(tries):
-        started = time.process_time()
-        step()
-        seconds.append(time.process_time() - started)
+def start_afresh() -> None:
+    """No try profits from what an earlier one indexed, or pays for its garbage."""
+    text_index.cache_clear()
+    wjson._edges.cache_clear()
+    gc.collect()
+
+
+def seconds_of(step: Step) -> float:
+    start_afresh()
+    started = time.process_time()
+    step()
+    return time.process_time() - started
+
+
+def memory_of(step: Step) -> int:
+    """The peak of Python's allocations."""
+    start_afresh()
     tracemalloc.start()
     step()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return min(seconds), peak
+    return peak
 
 
 def compare(title: str, usual: dict[str, Step], tenfold: dict[str, Step]) -> None:
+    """The best CPU times. The two sizes take turns, so that a busy spell slows both."""
     print(title)
     for name in usual:
-        (seconds, memory), (more_seconds, more_memory) = (
-            cost(usual[name], 3),
-            cost(tenfold[name], 1),
-        )
+        tries = [(seconds_of(usual[name]), seconds_of(tenfold[name])) for _ in range(TRIES)]
+        seconds, more_seconds = map(min, zip(*tries, strict=True))
+        memory, more_memory = memory_of(usual[name]), memory_of(tenfold[name])
         print(
             f"  {name:32} time ×{more_seconds / seconds:4.1f} ({more_seconds:.2f} s), "
             f"memory ×{more_memory / memory:4.1f} ({more_memory / 1e6:.0f} MB)",
