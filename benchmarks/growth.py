@@ -126,6 +126,13 @@ def compare(title: str, usual: dict[str, Step], tenfold: dict[str, Step]) -> Non
         )
 
 
+def sizes(usual: Sequence[Document], tenfold: Sequence[Document]) -> str:
+    """Reports differ, so ten of them are not exactly ten times one."""
+    text = sum(len(d.text) for d in tenfold) / sum(len(d.text) for d in usual)
+    spans = sum(len(d.spans) for d in tenfold) / sum(len(d.spans) for d in usual)
+    return f"text ×{text:.1f}, spans ×{spans:.1f}"
+
+
 def main(data: str) -> None:
     logging.getLogger("spanref").setLevel(logging.ERROR)
     corpus = [d for d in read_builtin("medprocner", "train", data) if d.spans][:DOCUMENTS]
@@ -136,9 +143,14 @@ def main(data: str) -> None:
         compare(f"{len(copies)} documents, against {DOCUMENTS}", of(corpus), of(copies))
         long = [joined(corpus[n : n + 10]) for n in range(0, DOCUMENTS, 10)]
         short = [joined([document]) for document in corpus[::10]]
-        compare("documents of ten case reports, against one", of(short), of(long))
+        compare(
+            f"documents of ten case reports, against one ({sizes(short, long)})",
+            of(short),
+            of(long),
+        )
         longest = [joined(corpus)]
-        compare("documents of a hundred, against ten", of(long[:1]), of(longest))
+        title = f"documents of a hundred, against ten ({sizes(long[:1], longest)})"
+        compare(title, of(long[:1]), of(longest))
     compare(
         f"one item {REPEATS} times, against a tenth",
         looping(few, REPEATS // 10),

@@ -38,30 +38,36 @@ def occurs(text: str, mention: str) -> bool:
 
 
 class TextIndex:
-    """Every position, sorted by a key made of the characters that start there."""
+    """Sorted 64-bit entries, each the characters that start at a position, and that position.
+
+    An entry keeps the low byte of as many characters as fit, so it can only rule a start out.
+    """
 
     def __init__(self, text: str) -> None:
-        padded = np.frombuffer(_low_bytes(text) + bytes(_KEY_LENGTH), np.uint8)
-        keys = sliding_window_view(padded, _KEY_LENGTH).view(">u8")[:, 0].astype(np.uint64)
-        order = keys.argsort()
-        # As memory views, which are quicker than arrays for one item at a time.
-        self._positions, self._keys = order.data, keys[order].data
+        self._position_bits = (1 << len(text).bit_length()) - 1
+        padded = np.frombuffer(_code_points(text + "\0" * _KEY_LENGTH), "<u4").astype(np.uint8)
+        entries = sliding_window_view(padded, _KEY_LENGTH).view(">u8")[:, 0].astype(np.uint64)
+        entries &= ~np.uint64(self._position_bits)
+        entries |= np.arange(len(entries), dtype=np.uint32)
+        entries.sort()
+        self._entries = entries.data  # A memory view is quicker for one item at a time.
 
     def possible_starts(self, mention: str) -> list[int] | None:
         """In order, with all the true ones. None if they are too many to be worth checking."""
-        prefix = _low_bytes(mention[:_KEY_LENGTH])
-        first = bisect_left(self._keys, int.from_bytes(prefix.ljust(_KEY_LENGTH, b"\x00")))
-        last = bisect_right(self._keys, int.from_bytes(prefix.ljust(_KEY_LENGTH, b"\xff")), first)
-        if last - first > len(self._keys) // _CHARACTERS_A_CHECK:
+        prefix, bits = _code_points(mention[:_KEY_LENGTH])[::4], self._position_bits
+        lowest = int.from_bytes(prefix.ljust(_KEY_LENGTH, b"\x00")) & ~bits
+        highest = int.from_bytes(prefix.ljust(_KEY_LENGTH, b"\xff")) | bits
+        first, last = bisect_left(self._entries, lowest), bisect_right(self._entries, highest)
+        if last - first > len(self._entries) // _CHARACTERS_A_CHECK:
             return None
-        return sorted(self._positions[first:last])
+        return sorted([entry & bits for entry in self._entries[first:last]])
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=1)
 def text_index(text: str) -> TextIndex:
     return TextIndex(text)
 
 
-def _low_bytes(text: str) -> bytes:
-    """One byte a character. Characters that share it only cost a check."""
-    return text.encode("utf-32-le", "surrogatepass")[::4]
+def _code_points(text: str) -> bytes:
+    """Four bytes a character, the low one first."""
+    return text.encode("utf-32-le", "surrogatepass")
