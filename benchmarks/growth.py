@@ -13,6 +13,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from spanref.corpora import Document, Query, Span, read_builtin, read_corpus
@@ -21,7 +22,7 @@ from spanref.formats import get_format, wjson
 from spanref.harness import audit, convert, evaluate, roundtrip, score
 from spanref.scorers import Generation
 
-DOCUMENTS, REPEATS, TRIES = 100, 1000, 3
+DOCUMENTS, REPEATS, TRIES = 100, 1000, 5
 PIPELINES = (
     ("ixml", "tag-position"),
     ("mjson", "count-matched"),
@@ -113,14 +114,15 @@ def memory_of(step: Step) -> int:
 
 
 def compare(title: str, usual: dict[str, Step], tenfold: dict[str, Step]) -> None:
-    """The best CPU times. The two sizes take turns, so that a busy spell slows both."""
+    """The median ratio of CPU times. The two sizes take turns, so that a busy spell slows both."""
     print(title)
     for name in usual:
         tries = [(seconds_of(usual[name]), seconds_of(tenfold[name])) for _ in range(TRIES)]
-        seconds, more_seconds = map(min, zip(*tries, strict=True))
+        ratio = median(more / seconds for seconds, more in tries)
+        more_seconds = median(more for _, more in tries)
         memory, more_memory = memory_of(usual[name]), memory_of(tenfold[name])
         print(
-            f"  {name:32} time ×{more_seconds / seconds:4.1f} ({more_seconds:.2f} s), "
+            f"  {name:32} time ×{ratio:4.1f} ({more_seconds:.2f} s), "
             f"memory ×{more_memory / memory:4.1f} ({more_memory / 1e6:.0f} MB)",
             flush=True,
         )
