@@ -3,6 +3,7 @@
 python benchmarks/growth.py DATA
 """
 
+import gc
 import logging
 import sys
 import tempfile
@@ -12,14 +13,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from spanref.corpora import Document, Query, Span, read_builtin, read_corpus
-from spanref.formats import get_format
+from spanref.corpora.text_index import text_index
+from spanref.formats import get_format, wjson
 from spanref.harness import audit, convert, evaluate, roundtrip, score
 from spanref.scorers import Generation
 
-DOCUMENTS, REPEATS = 100, 1000
+DOCUMENTS, REPEATS, TRIES = 100, 1000, 5
 PIPELINES = (
     ("ixml", "tag-position"),
     ("mjson", "count-matched"),
@@ -86,32 +89,50 @@ def looping(corpus: Sequence[Document], repeats: int) -> dict[str, Step]:
     }
 
 
-def cost(step: Step, tries: int) -> tuple[float, int]:
-    """The best CPU time, and the peak of Python's allocations in a run of its own."""
-    seconds = []
-    for _ in range(tries):
-        started = time.process_time()
-        step()
-        seconds.append(time.process_time() - started)
+def start_afresh() -> None:
+    """No try profits from what an earlier one indexed, or pays for its garbage."""
+    text_index.cache_clear()
+    wjson._edges.cache_clear()
+    gc.collect()
+
+
+def seconds_of(step: Step) -> float:
+    start_afresh()
+    started = time.process_time()
+    step()
+    return time.process_time() - started
+
+
+def memory_of(step: Step) -> int:
+    """The peak of Python's allocations."""
+    start_afresh()
     tracemalloc.start()
     step()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return min(seconds), peak
+    return peak
 
 
 def compare(title: str, usual: dict[str, Step], tenfold: dict[str, Step]) -> None:
+    """The median ratio of CPU times. The two sizes take turns, so that a busy spell slows both."""
     print(title)
     for name in usual:
-        (seconds, memory), (more_seconds, more_memory) = (
-            cost(usual[name], 3),
-            cost(tenfold[name], 1),
-        )
+        tries = [(seconds_of(usual[name]), seconds_of(tenfold[name])) for _ in range(TRIES)]
+        ratio = median(more / seconds for seconds, more in tries)
+        more_seconds = median(more for _, more in tries)
+        memory, more_memory = memory_of(usual[name]), memory_of(tenfold[name])
         print(
-            f"  {name:32} time ×{more_seconds / seconds:4.1f} ({more_seconds:.2f} s), "
+            f"  {name:32} time ×{ratio:4.1f} ({more_seconds:.2f} s), "
             f"memory ×{more_memory / memory:4.1f} ({more_memory / 1e6:.0f} MB)",
             flush=True,
         )
+
+
+def sizes(usual: Sequence[Document], tenfold: Sequence[Document]) -> str:
+    """Reports differ, so ten of them are not exactly ten times one."""
+    text = sum(len(d.text) for d in tenfold) / sum(len(d.text) for d in usual)
+    spans = sum(len(d.spans) for d in tenfold) / sum(len(d.spans) for d in usual)
+    return f"text ×{text:.1f}, spans ×{spans:.1f}"
 
 
 def main(data: str) -> None:
@@ -124,9 +145,14 @@ def main(data: str) -> None:
         compare(f"{len(copies)} documents, against {DOCUMENTS}", of(corpus), of(copies))
         long = [joined(corpus[n : n + 10]) for n in range(0, DOCUMENTS, 10)]
         short = [joined([document]) for document in corpus[::10]]
-        compare("documents of ten case reports, against one", of(short), of(long))
+        compare(
+            f"documents of ten case reports, against one ({sizes(short, long)})",
+            of(short),
+            of(long),
+        )
         longest = [joined(corpus)]
-        compare("documents of a hundred, against ten", of(long[:1]), of(longest))
+        title = f"documents of a hundred, against ten ({sizes(long[:1], longest)})"
+        compare(title, of(long[:1]), of(longest))
     compare(
         f"one item {REPEATS} times, against a tenth",
         looping(few, REPEATS // 10),
