@@ -1,7 +1,8 @@
 """The data behind the report's document browser."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import cached_property
 from typing import Any
 
 from ..corpora import Document, Query
@@ -10,6 +11,7 @@ from ..corpora.splits import shuffled
 from ..grounders import Grounder
 from ..grounders.base import occurrences
 from ..scorers import Evaluation, Trace
+from ..scorers.endings import LOOP
 from ..scorers.evaluation import Answer
 from ..scorers.routes import Routed
 from .conditions import axes_among, label, varying
@@ -19,22 +21,24 @@ from .runs import RunResult
 class BrowsedCorpus:
     """A seeded sample of one corpus, the same for all its runs.
 
-    Text and model output enter the page only through this class, and only `with_text`.
+    Text and model output enter the page only through this file, and only `with_text`.
     """
 
     def __init__(self, name: str, corpus: Sequence[Document], most: int, with_text: bool) -> None:
-        self._name, self._total, self._with_text = name, len(corpus), with_text
+        self._name, self._total, self.with_text = name, len(corpus), with_text
         self._sample = sorted(shuffled(corpus, 13)[:most], key=lambda document: document.id)
         self._runs: list[tuple[RunResult, list[Any]]] = []
         self._answers: dict[str, list[Any]] = {}
 
-    def add(self, run: RunResult, evaluation: Evaluation) -> None:
-        by_id = {trace.id: trace for trace in evaluation.traces}
-        traces = [by_id[document.id] for document in self._sample]
-        grounder = pipeline.grounder if (pipeline := run.pipeline) else None
-        self._runs.append((run, [self._trace(trace, grounder) for trace in traces]))
+    @cached_property
+    def sample(self) -> tuple[str, ...]:
+        return tuple(document.id for document in self._sample)
+
+    def add(self, run: RunResult, browsed: dict[str, Any]) -> None:
+        """`browsed` is what `browsed_documents` gives for this `sample` and `with_text`."""
+        self._runs.append((run, [browsed[name]["trace"] for name in self.sample]))
         if (key := _answers_key(run)) not in self._answers:
-            self._answers[key] = [[*map(self._answer, trace.answers)] for trace in traces]
+            self._answers[key] = [browsed[name]["answers"] for name in self.sample]
 
     def as_json(self) -> dict[str, Any]:
         conditions = [run.condition for run, _ in self._runs]
@@ -45,9 +49,9 @@ class BrowsedCorpus:
         return {
             "name": self._name,
             "total": self._total,
-            "withText": self._with_text,
+            "withText": self.with_text,
             "documents": [
-                {"id": d.id, "text": self._text(d.text), "gold": target_order(d.spans)}
+                {"id": d.id, "text": _text(d.text, self.with_text), "gold": target_order(d.spans)}
                 for d in self._sample
             ],
             "answers": self._answers,
@@ -63,40 +67,55 @@ class BrowsedCorpus:
             ],
         }
 
-    def _text(self, text: str | None) -> str | None:
-        return text if self._with_text else None
 
-    def _trace(self, trace: Trace, grounder: Grounder | None) -> dict[str, Any]:
-        copies = {answer.query: answer.parsed.copy for answer in trace.answers}
-        candidates = []
-        for item in trace.candidates:
-            reason, particulars = _reason(item, grounder, copies.get(item.query))
-            where = item.span[:2] if item.span else (None, None)
-            mention = self._text(item.candidate.mention)
-            reason += self._text(particulars) or ""
-            reason = "; ".join(
-                filter(None, [reason, item.tolerance and f"tolerance: {item.tolerance}"])
-            )
-            candidates.append([*where, item.candidate.label, item.route, mention, reason])
-        return {"counts": trace.counts, "candidates": candidates, "omitted": trace.omitted}
-
-    def _answer(self, answer: Answer) -> dict[str, Any]:
-        query, generation, parsed = answer
-        faults = [] if parsed.shape_valid else ["wrong outer shape"]
-        faults = faults if parsed.syntax_valid else ["invalid syntax"]
-        faults = [f"failed: {generation.finish_reason}"] if generation.failed else faults
-        numbers = [f"item {n}" for n in parsed.rejected_items] or ["an item"] * len(
-            parsed.rejections
-        )
-        faults += [
-            f"{n} rejected: {why}" for n, why in zip(numbers, parsed.rejections, strict=True)
-        ]
-        return {
-            "stretch": [query.start, query.end],
-            "output": self._text(generation.output),
-            "faults": faults,
-            "truncated": generation.finish_reason == "length",
+def browsed_documents(
+    evaluation: Evaluation, sample: Collection[str], grounder: Grounder | None, with_text: bool
+) -> dict[str, Any]:
+    """One run on the documents in `sample`, by their ids."""
+    wanted = set(sample)
+    return {
+        trace.id: {
+            "trace": _trace(trace, grounder, with_text),
+            "answers": [_answer(answer, with_text) for answer in trace.answers],
         }
+        for trace in evaluation.traces
+        if trace.id in wanted
+    }
+
+
+def _text(text: str | None, with_text: bool) -> str | None:
+    return text if with_text else None
+
+
+def _trace(trace: Trace, grounder: Grounder | None, with_text: bool) -> dict[str, Any]:
+    copies = {answer.query: answer.parsed.copy for answer in trace.answers}
+    candidates = []
+    for item in trace.candidates:
+        reason, particulars = _reason(item, grounder, copies.get(item.query))
+        where = item.span[:2] if item.span else (None, None)
+        mention = _text(item.candidate.mention, with_text)
+        reason += _text(particulars, with_text) or ""
+        reason = "; ".join(
+            filter(None, [reason, item.tolerance and f"tolerance: {item.tolerance}"])
+        )
+        candidates.append([*where, item.candidate.label, item.route, mention, reason])
+    return {"counts": trace.counts, "candidates": candidates, "omitted": trace.omitted}
+
+
+def _answer(answer: Answer, with_text: bool) -> dict[str, Any]:
+    query, generation, parsed = answer
+    faults = [] if parsed.shape_valid else ["wrong outer shape"]
+    faults = faults if parsed.syntax_valid else ["invalid syntax"]
+    faults = [f"failed: {generation.finish_reason}"] if generation.failed else faults
+    faults += ["stopped in a loop"] if generation.finish_reason == LOOP else []
+    numbers = [f"item {n}" for n in parsed.rejected_items] or ["an item"] * len(parsed.rejections)
+    faults += [f"{n} rejected: {why}" for n, why in zip(numbers, parsed.rejections, strict=True)]
+    return {
+        "stretch": [query.start, query.end],
+        "output": _text(generation.output, with_text),
+        "faults": faults,
+        "truncated": generation.finish_reason == "length",
+    }
 
 
 def _answers_key(run: RunResult) -> str:

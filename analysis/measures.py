@@ -109,6 +109,9 @@ MEASURES = {
     "truncated": _rate(
         "reached limit", "queries", "queries_truncated", among="queries_with_finish_reason"
     ),
+    "looped": _rate(
+        "stopped in a loop", "queries", "queries_looped", among="queries_with_finish_reason"
+    ),
     "failed": _rate("failed", "queries", "queries_failed"),
     "grounded": _rate("grounded", "candidates", *(r for r in ROUTES if r not in _UNGROUNDED)),
     **{route: _rate(route.replace("_", " "), "candidates", route) for route in ROUTES},

@@ -5,10 +5,12 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..corpora import Span
 from ..formats import get_format
 from ..formats.pipeline import Pipeline, pipeline_for
 from ..scorers import Evaluation, Score
@@ -36,24 +38,49 @@ class Outcome:
     @classmethod
     def of(cls, evaluation: Evaluation) -> "Outcome":
         traces = evaluation.traces
-        found = ((t.id, c.span) for t in traces for c in t.candidates if c.route == "correct")
+        found = [
+            hash((number, *_as_numbers(item.span)))
+            for number, trace in enumerate(traces)
+            for item in trace.candidates
+            if item.span and item.route == "correct"
+        ]
+        outputs = (tuple(_checksum(a.generation.output) for a in t.answers) for t in traces)
+        spans = (frozenset(_as_numbers(c.span) for c in t.candidates if c.span) for t in traces)
         return cls(
             evaluation.as_dict(),
             tuple(trace.id for trace in traces),
             np.array([trace.counts for trace in traces]),
             np.array([trace.relaxed for trace in traces]),
             np.array([trace.truncated for trace in traces]),
-            np.array([hash(tuple(a.generation.output for a in t.answers)) for t in traces]),
-            np.array([hash(frozenset(c.span for c in t.candidates if c.span)) for t in traces]),
-            np.array([*map(hash, found)], dtype=np.int64),
+            np.array([*map(hash, outputs)]),
+            np.array([*map(hash, spans)]),
+            np.array(found, dtype=np.int64),
         )
+
+    @classmethod
+    def from_json(cls, content: dict[str, Any]) -> "Outcome":
+        arrays = {
+            name: np.array(values, dtype=bool if name == "truncated" else np.int64)
+            for name, values in content.items()
+            if name not in ("figures", "ids")
+        }
+        return cls(content["figures"], tuple(content["ids"]), **arrays)
+
+
+def _as_numbers(span: Span) -> tuple[int, int, int]:
+    """The hash of a text differs from one process to the next, and that of numbers does not."""
+    return span.start, span.end, _checksum(span.label)
+
+
+def _checksum(text: str) -> int:
+    return crc32(text.encode(errors="surrogatepass"))
 
 
 _NOTHING = Outcome.of(Evaluation(()))
 _BEFORE_GROUNDING = (
     *("syntax_valid", "shape_valid", "fully_parsed", "partly_parsed", "truncated", "rejected"),
     *("queries", "queries_fully_parsed", "queries_truncated", "lists", "lists_in_order"),
-    *("queries_with_finish_reason", "queries_failed", "other_labels"),
+    *("queries_with_finish_reason", "queries_looped", "queries_failed", "other_labels"),
 )
 
 
@@ -119,7 +146,7 @@ class RunResult:
         figures |= {f"{name}_f1": schemes[name]["f1"] for name in ("exact", "partial", "type")}
         figures = {**scores, "ceiling": self.ceiling, **figures, **routes, **self._leakage()}
         if not figures["queries_with_finish_reason"]:  # Nothing says whether any was cut off.
-            figures |= dict.fromkeys(("truncated", "queries_truncated"))
+            figures |= dict.fromkeys(("truncated", "queries_truncated", "queries_looped"))
         if "parse" not in self.stages:
             figures |= dict.fromkeys(_BEFORE_GROUNDING)
         return {

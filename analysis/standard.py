@@ -40,6 +40,9 @@ def _with_losses(
     if pooled(findings.runs, "queries_failed"):
         measures.append("failed")
         notes.append("A failed answer is an error, a filter or a refusal. Its gold is missed.")
+    if pooled(findings.runs, "queries_looped"):
+        measures.append("looped")
+        notes.append("An output that was stopped in a loop is parsed as far as it got.")
     if pooled(findings.runs, "other_labels"):
         measures.append("other_labels")
         notes.append(

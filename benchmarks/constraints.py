@@ -15,14 +15,16 @@ def main(folder: str) -> None:
     print(
         "engine regime format outputs finished parsed with_candidate candidates absent ungrounded"
     )
-    for run, found in (scored for entry in study.manifest.runs for scored in study.scored(entry)):
-        if found is None or run.condition.constraint != "source":
+    read = [(entry, at) for entry in study.manifest.runs for at in entry.conditions]
+    for entry, at in read:
+        if not entry.run or at.constraint != "source":
             continue
+        found = study.evaluation(entry, at)
         answers = [answer for trace in found.traces for answer in trace.answers]
         ended = {a.query: a.parsed for a in answers if a.generation.finish_reason == "stop"}
         items = [item for trace in found.traces for item in trace.candidates if item.query in ended]
         print(
-            *(run.provenance["engine"], run.condition.regime, run.condition.format),
+            *(entry.engine, at.regime, at.format),
             *(len(answers), len(ended), sum(parsed.fully_parsed for parsed in ended.values())),
             *(sum(bool(parsed.candidates) for parsed in ended.values()), len(items)),
             sum(item.route == "absent" for item in items),

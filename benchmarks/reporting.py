@@ -1,4 +1,4 @@
-"""The statistics against scipy's, and reporting 130,000 generations against a tenth of them.
+"""The statistics against scipy's, and reporting 130,000 generations against 3ffa0c1.
 
 python benchmarks/reporting.py DATA. The generations are the test set's gold, partly spoiled.
 """
@@ -16,17 +16,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from released import RELEASE, call, released_code
 from spanref.analysis.statistics import compare_counts
 from spanref.corpora import Document, Query, read_builtin
 from spanref.corpora.model import labels_of, target_order
 from spanref.formats import get_format
 from spanref.harness import evaluate, report
-from spanref.harness.jobs.catalogue import load_study
-from spanref.harness.scheduling.queue import do_all
-from spanref.harness.scheduling.starting import start_study
-from spanref.harness.store.store import Store
 from spanref.scorers import Generation
-from workload import Measured, in_new_process, timed
+from workload import Measured, timed
 
 CORPUS = "medprocner"  # It has the most spans.
 FORMATS, SEEDS = ("ixml", "mjson", "tsv", "ojson"), range(13)
@@ -82,6 +79,12 @@ def statistics(corpus: Sequence[Document]) -> None:
 
 def store_study(data: str, folder: Path, systems: int) -> Path:
     """Each system has the same files, which are stored and scored once for each."""
+    # Imported here, because the earlier release's process imports this file too.
+    from spanref.harness.jobs.catalogue import load_study
+    from spanref.harness.scheduling.queue import do_all
+    from spanref.harness.scheduling.starting import start_study
+    from spanref.harness.store.store import Store
+
     imported = [
         {"path": f"{fmt}-{seed}.jsonl", "system": f"s{n}", "format": fmt, "seed": seed}
         | {"regime": "fine-tuned"}
@@ -97,7 +100,7 @@ def store_study(data: str, folder: Path, systems: int) -> Path:
 
 
 def measure_report(out: Path) -> Measured:
-    return timed(lambda: report(out).runs.documents.sum())
+    return timed(lambda: report(out).runs[["documents", "f1"]].values.tolist())
 
 
 def main(data: str) -> None:
@@ -108,13 +111,19 @@ def main(data: str) -> None:
         for fmt, seed in product(FORMATS, SEEDS):
             lines = [{"id": own.id, "output": own.output} for own in spoiled(corpus, fmt, seed)]
             Path(folder, f"{fmt}-{seed}.jsonl").write_text("\n".join(map(json.dumps, lines)))
-        found = [
-            in_new_process(measure_report, store_study(data, Path(folder), systems))
-            for systems in (1, 10)
-        ]
-    for generations, seconds, gigabytes in found:
-        print(f"reporting {generations:,} generations: {seconds:.0f} s, {gigabytes:.2f} GB")
-    print(f"{found[1].seconds / found[0].seconds:.1f} times the time")
+        out = store_study(data, Path(folder), systems=10)
+        with released_code() as code:
+            old = call(code, measure_report, out)
+        new, again = (call(None, measure_report, out) for _ in range(2))
+    assert old.value == new.value == again.value, "their scores differ"
+    print(
+        f"reporting {sum(count for count, _ in old.value):,.0f} generations, with the same scores"
+    )
+    for name, found in ((RELEASE, old), ("today", new), ("today, with nothing changed", again)):
+        print(
+            f"  {name}: {found.seconds:.0f} s, {old.seconds / found.seconds:.1f} times as fast, "
+            f"{found.gigabytes:.2f} GB in the main process"
+        )
 
 
 if __name__ == "__main__":

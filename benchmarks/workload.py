@@ -10,9 +10,6 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from spanref.harness.jobs.catalogue import load_study
-from spanref.harness.jobs.gathering import gather_jobs
-
 
 class Measured(NamedTuple):
     value: Any
@@ -22,6 +19,10 @@ class Measured(NamedTuple):
 
 def laptop_jobs(data: str, only: dict[str, Any], changes: dict[str, Any]) -> list[Any]:
     """The adapters, then the runs, with the model's weights at hand."""
+    # Imported here, because an earlier release's process imports this file too.
+    from spanref.harness.jobs.catalogue import load_study
+    from spanref.harness.jobs.gathering import gather_jobs
+
     logging.getLogger("spanref").setLevel(logging.ERROR)
     jobs = gather_jobs(load_study("laptop", (), only, changes), Path(data), None).jobs
     for job in jobs:

@@ -22,18 +22,24 @@ def failed_answers(generations: Iterable[Generation]) -> str | None:
     return f"failed answers: {how} ({listing(dict.fromkeys(item.id for item in failed))})"
 
 
-def warn_of_losses(source: str, evaluation: Evaluation) -> None:
-    """`source` names the file or the run."""
+def losses_in(evaluation: Evaluation) -> list[str]:
     generations = [answer.generation for trace in evaluation.traces for answer in trace.answers]
+    losses = []
     if failed := failed_answers(generations):
-        log.warning(f"{source}: {failed}. They count as not parsed, and their gold as missed.")
+        losses.append(f"{failed}. They count as not parsed, and their gold as missed.")
     if looped := [item.id for item in generations if item.finish_reason == LOOP]:
-        log.warning(
-            f"{source}: {len(looped)} outputs were stopped in a loop, and are parsed as far as "
-            f"they got ({listing(dict.fromkeys(looped), 3)})."
+        losses.append(
+            f"{len(looped)} outputs were stopped in a loop, and are parsed as far as they got "
+            f"({listing(dict.fromkeys(looped), 3)})."
         )
     if count := evaluation.rejections.get(LABEL_IN_OTHER_CASE):
-        log.warning(
-            f"{source}: {count} items were rejected for a label that differs from the task's only "
-            "in case."
+        losses.append(
+            f"{count} items were rejected for a label that differs from the task's only in case."
         )
+    return losses
+
+
+def warn_of_losses(source: str, losses: Iterable[str]) -> None:
+    """`source` names the file or the run."""
+    for loss in losses:
+        log.warning(f"{source}: {loss}")

@@ -10,7 +10,7 @@ from ...formats.pipeline import pipeline_for
 from ...scorers import Evaluation, Generation
 from ...scorers.counts import Protocol
 from ...scorers.generations import read_generations, warn_if_labels_are_unnamed
-from ...scorers.notices import warn_of_losses
+from ...scorers.notices import losses_in, warn_of_losses
 from ...scorers.stages import evaluate_generations, evaluate_gold
 from .arguments import Corpus, Labels, task_of
 
@@ -38,7 +38,7 @@ def evaluate(
         found = evaluate_generations(
             documents, generations, fmt, labels, grounder=grounder, protocol=protocol, window=window
         )
-    warn_of_losses(source, found)
+    warn_of_losses(source, losses_in(found))
     return found
 
 

@@ -13,6 +13,7 @@ from ..jobs.rehearsal import Rehearsal
 from ..scheduling.queue import do_all
 from ..scheduling.workers import workers_for
 from ..store.store import Adapter, Store
+from ..store.workspace import Workspace
 from .checks import Check, checked
 from .trials import STEPS, ServingTrial, TrainingTrial, measured
 
@@ -72,7 +73,13 @@ class Rehearsals:
 
     def _try(self, trial: Rehearsal) -> dict[str, float]:
         workers = workers_for([trial], self._scratch, self._workers)[:1]
+        workspace = Workspace(self._scratch, trial.key)
         for cause in do_all([trial], self._scratch, workers).values():
+            if isinstance(run := trial.real, LocalRun) and workspace.failed_loading():
+                cause = (
+                    f"the engine {run.engine} did not start: {cause.rstrip('.')}. Mend that, or "
+                    "set another `generation.engine`."
+                )
             raise SpanrefError(cause)
         return measured(trial, self._scratch)
 

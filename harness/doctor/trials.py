@@ -1,11 +1,11 @@
 """The hardest of a study's jobs, cut short. They leave what they measured in a scratch store."""
 
 import json
-import resource
 import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -117,6 +117,7 @@ def _held() -> int:
 
 
 def _process_peak() -> int:
+    resource = import_module("resource")  # Windows lacks it, and every command imports this file.
     unit = 1 if sys.platform == "darwin" else 1024
     return unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 

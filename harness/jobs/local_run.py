@@ -67,8 +67,12 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
         return model, settings, self.precision, FINE_TUNED in self.study.regimes
 
     @property
+    def longest_prompt(self) -> int:
+        return max(self._prompts().lengths)
+
+    @property
     def room(self) -> _Room:
-        longest = max(self._prompts().lengths) + self.encoder.limit
+        longest = self.longest_prompt + self.encoder.limit
         return self.shared_room or _Room(longest, self.study.training.rank)
 
     @property

@@ -1,13 +1,11 @@
 """A manifest's runs once each choice on development data is made, as far as it can be."""
 
-from functools import cache
-
-from ...analysis.conditions import Condition
 from ...analysis.factors import DEVELOPMENT, SELECTED
 from ...analysis.findings import grouped
 from ...analysis.tuning import Trial, winner
 from ..store.manifest import Manifest, RunEntry
 from ..store.store import Store
+from .score_cache import score_all
 from .scoring import StoredStudy
 
 
@@ -17,14 +15,21 @@ def chosen_runs(manifest: Manifest, store: Store) -> list[RunEntry]:
         return manifest.runs
     study = StoredStudy(manifest, store)
     at_place = grouped((entry.at, entry) for entry in manifest.runs)
+    options = (option for entry in manifest.runs for option in entry.options)
+    tried = {option.at: at_place[option.at.replace(split=DEVELOPMENT)] for option in options}
+    finished = [entry for entries in tried.values() for entry in entries if entry.run]
+    scorings = {(entry.at, entry.run): study.scoring(entry, entry.at) for entry in finished}
+    scores = score_all(list(scorings.values()))
 
-    @cache
-    def trials(at: Condition) -> list[Trial]:
-        entries = at_place[at.replace(split=DEVELOPMENT)]
-        return [Trial(study.f1(entry), entry.has_diverged(store)) for entry in entries]
+    def trial(entry: RunEntry) -> Trial:
+        if not entry.run:
+            return Trial(None, entry.has_diverged(store))
+        return Trial(scores[scorings[entry.at, entry.run]].outcome.figures["f1"])
 
     def settled(entry: RunEntry) -> RunEntry:
-        if (number := winner([trials(option.at) for option in entry.options])) is None:
+        if (
+            number := winner([[*map(trial, tried[option.at])] for option in entry.options])
+        ) is None:
             return entry
         option = entry.options[number]
         chosen = {name: option.at[name] for name in entry.at if entry.at[name] == SELECTED}

@@ -1,6 +1,5 @@
 """A study's stored generations and predictions, scored again. Needs no model."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -13,7 +12,9 @@ from ...formats.pipeline import pipeline_for
 from ...scorers import Evaluation
 from ..jobs.reading import Reading
 from ..store.manifest import Manifest, RunEntry
+from ..store.records import DOCUMENTS
 from ..store.store import Store
+from .score_cache import Scoring
 
 Corpora = dict[tuple[str, str, str], list[Document]]
 
@@ -47,36 +48,41 @@ class StoredStudy:
             if corpus.key
         }
 
-    def scored(self, entry: RunEntry) -> Iterator[tuple[RunResult, Evaluation | None]]:
-        """A run under each of its grounders. One that is not finished has no evaluation."""
+    def result(self, entry: RunEntry, at: Condition, outcome: Outcome | None) -> RunResult:
+        """A run under the grounder of `at`. One that is not finished has no `outcome`."""
         corpus = self.manifest.corpus_of(entry.settled_at)
         served = {key: getattr(entry, key) for key in ("engine", "concurrency", "draft_tokens")}
         known = RunResult(
-            *(entry.at, entry.seed, entry.example_seed, corpus.protocol, entry.question),
+            *(at, entry.seed, entry.example_seed, corpus.protocol, entry.question),
             provenance=served,
             chosen=entry.chosen,
             diverged=entry.has_diverged(self.store),
         )
-        if not (entry.run and corpus.key):
-            yield from ((replace(known, condition=at), None) for at in entry.conditions)
-            return
-        known = replace(
+        if not (outcome and entry.run and corpus.key):
+            return known
+        return replace(
             known,
+            outcome=outcome,
+            ceiling=self._ceiling(entry, at),
             provenance=served | self._provenance(entry.run, entry.adapter, corpus.key),
-            leaked=corpus.leaked.get(entry.at.training_size),
+            leaked=corpus.leaked.get(at.training_size),
         )
-        for at in entry.conditions:
-            found = self.evaluation(entry, at)
-            ceiling = self._ceiling(entry, at)
-            yield replace(known, condition=at, outcome=Outcome.of(found), ceiling=ceiling), found
+
+    def scoring(self, entry: RunEntry, at: Condition) -> Scoring:
+        """Of a finished run, under the grounder of `at`."""
+        store, run, corpus = self.store, entry.run or "", self.manifest.corpus_of(at).key or ""
+        return Scoring(
+            store.run_output(run),
+            store.folder("corpora", corpus) / DOCUMENTS,
+            (store.run_record(run).output[1], store.corpus_digest(corpus)),
+            self._reading(entry, at),
+            store.scores_folder(run),
+        )
 
     def evaluation(self, entry: RunEntry, at: Condition) -> Evaluation:
-        """Of a finished run, under the grounder of `at`."""
+        """With every trace, which a `scoring` does not keep."""
         output = self.store.run_output(entry.run or "")
         return self._reading(entry, at).evaluate(output, self.corpora[at.corpus])
-
-    def f1(self, entry: RunEntry) -> float | None:
-        return self.evaluation(entry, entry.at).score.f1 if entry.run else None
 
     def _reading(self, entry: RunEntry, at: Condition) -> Reading:
         cell = self.manifest.cell_of(entry.settled_at)

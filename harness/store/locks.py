@@ -1,11 +1,16 @@
 """Whether a folder's file system has the locks on which claims rest."""
 
-import fcntl
+import sys
 import tempfile
 from pathlib import Path
 
+if sys.platform != "win32":
+    import fcntl
+
 
 def lock_fault(folder: Path) -> str | None:
+    if sys.platform == "win32":  # It locks in its own way.
+        return None
     with tempfile.TemporaryFile(dir=folder) as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

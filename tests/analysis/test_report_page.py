@@ -2,11 +2,13 @@
 
 import json
 import os
+import re
 import shutil
 
 import pytest
 import yaml
 from support.needs import needs_model
+from support.sweeps import LIMIT, write_sweep
 
 needs_model()
 playwright = pytest.importorskip("playwright.sync_api")
@@ -204,3 +206,18 @@ def test_a_source_free_report_keeps_routes_and_no_text(visit, folder, tmp_path):
 def test_a_sample_says_that_it_is_one(visit, folder, tmp_path):
     page = visit(report(shutil.copytree(folder, tmp_path / "out"), browse=2).folder)
     assert page.inner_text("#position") == "1 of 2. The report holds a sample of 2 of 3."
+
+
+def test_a_sweeps_scores_sort_by_any_column(visit, write, server, tmp_path):
+    pytest.importorskip("openai")
+    study = write_sweep(write, server, sweep={LIMIT: [10, 1, 2]})
+    page = visit(run(study, out=tmp_path / "out", only={"format": "mjson"}).folder, "Results")
+    scores = page.locator("h2:text-is('Scores') ~ div table").first
+
+    def limits_after(heading):
+        scores.get_by_role("button", name=re.compile(f"^{heading}\\W{{2}}$")).first.press("Enter")
+        return scores.locator("tbody td:nth-child(2)").all_inner_texts()
+
+    assert limits_after(LIMIT) == ["1", "2", "10"]
+    assert limits_after("F1") == ["2", "10", "1"]
+    assert limits_after("F1") == ["1", "10", "2"]

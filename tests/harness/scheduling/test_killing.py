@@ -1,4 +1,4 @@
-"""A real study, killed with SIGKILL again and again. SPANREF_KILLS=20 is the long form."""
+"""A real sweep, killed with SIGKILL again and again. SPANREF_KILLS=20 is the long form."""
 
 import json
 import multiprocessing
@@ -17,13 +17,15 @@ from support.killing import run_until_killed
 from support.studies import SHORT_STUDY, stored, write_study
 
 KILLS = int(os.environ.get("SPANREF_KILLS", 5))
-# Two adapters of 20 steps, and four runs of four batches.
-STEPS = 2 * 20 + 4 * 4
+SWEEP = {"formats": "tsv", "sweep": {"training.learning_rate": [1e-4, 0.01]}}
+SWEEP |= {"select": "training.learning_rate"}
+# Two adapters of 20 steps, each with a development batch, and two runs of four batches.
+STEPS = 2 * 21 + 2 * 4
 
 
 @pytest.mark.skipif(gpu_count() > 0, reason="only a CPU repeats itself exactly")
 def test_a_study_that_is_killed_and_resumed_repeats_an_unbroken_one(tiny_model, tmp_path):
-    study, out = write_study(tmp_path, tiny_model, **SHORT_STUDY), tmp_path / "killed"
+    study, out = write_study(tmp_path, tiny_model, **SHORT_STUDY | SWEEP), tmp_path / "killed"
     unbroken = run(study, out=tmp_path / "unbroken")
     processes = multiprocessing.get_context("forkserver")
     processes.set_forkserver_preload(
@@ -42,7 +44,8 @@ def test_a_study_that_is_killed_and_resumed_repeats_an_unbroken_one(tiny_model, 
     for name, count in (("generations.jsonl", 4), ("*.safetensors", 2)):
         assert len(stored(out, name)) == count
         assert stored(out, name) == stored(unbroken.folder, name)
-    assert resumed.runs.f1.equals(unbroken.runs.f1)
+    figures = ["split", "training.learning_rate", "selected", "f1", "weights_sha256"]
+    assert resumed.runs[figures].equals(unbroken.runs[figures])
     assert any(
         json.loads(own).get("attempts", 1) > 1 for own in stored(out, "record.json").values()
     )

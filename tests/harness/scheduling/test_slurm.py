@@ -1,10 +1,11 @@
-"""Submitting. Scripts stand in for Slurm, except in the last test: see SPANREF_TEST_SLURM."""
+"""Submitting. Scripts stand in for Slurm, except in the last two tests: see SPANREF_TEST_SLURM."""
 
 import os
 import pickle
 import re
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,8 @@ pytest.importorskip("submitit")
 
 from spanref.corpora import SpanrefError
 from spanref.experiments.loading import load_site
-from spanref.harness import plan, report, run, status, submit
+from spanref.harness import doctor, plan, report, run, status, submit
+from spanref.harness.engines.transformers_engine import TransformersEngine
 from spanref.harness.jobs.catalogue import load_study
 from spanref.harness.models.hardware import gpu_count, using_threads
 from spanref.harness.scheduling.slurm_queue import queued_jobs
@@ -23,6 +25,7 @@ from support.studies import SHORT_STUDY, stored, write_study
 
 pytestmark = pytest.mark.skipif(gpu_count() > 0, reason="these jobs ask for no GPU")
 
+RATE = "training.learning_rate"
 ON_CPU = {"gpus": 0, "cpus": 1, "setup": "export OMP_NUM_THREADS=1"}
 
 
@@ -110,6 +113,46 @@ def test_an_encoder_is_sent_as_training_and_a_crf_is_done_here(slurm, tiny_encod
     assert report(tmp_path).runs.finished.all()
 
 
+def test_the_test_jobs_wait_for_the_choice(slurm, study, tmp_path):
+    search = {"sweep": {RATE: [1e30, 0.01]}, "select": RATE, "regimes": "fine-tuned"}
+    submitting = partial(submit, study, out=tmp_path, changes=search, only={"format": "tsv"})
+    assert [*submitting().submitted.values()] == ["1_0", "1_1", "2_0", "2_1", "3"]
+    assert slurm.flags(3)["dependency"] == "afterany:2_0:2_1"
+    slurm.run(tmp_path / "store", "1_1")
+    slurm.run(tmp_path / "store", "2_1")
+    with pytest.raises(SpanrefError, match="no value can be chosen"):
+        slurm.run(tmp_path / "store", "3")
+
+    slurm.holds("3")
+    assert [*submitting().submitted.values()] == ["4", "5", "6"]
+    assert slurm.flags(6)["dependency"] == "afterany:5"
+    with pytest.raises(SpanrefError, match="diverged"):
+        slurm.run(tmp_path / "store", "4")
+    slurm.holds("6")
+    assert status(tmp_path)[-1].detail == "Slurm job 6 is pending (Priority)"
+    assert [*submitting().already_queued.values()] == ["6"]
+    slurm.run(tmp_path / "store", "6")
+    assert report(tmp_path).runs[[RATE, "finished"]].values.tolist()[-1] == ["0.01", True]
+    assert not submitting().submitted
+
+
+def test_a_run_asks_for_the_gpus_that_serve_it(slurm, tiny_model, tmp_path, monkeypatch):
+    monkeypatch.setattr(TransformersEngine, "uses_several_gpus", True)
+    study = write_study(tmp_path, tiny_model, **SHORT_STUDY)
+    submit(study, site="a100-40gb", out=tmp_path, changes={"generation.gpus": 2})
+    assert [slurm.flags(number)["gres"] for number in (1, 2, 3)] == ["gpu:1", "gpu:2", "gpu:2"]
+    with pytest.raises(SpanrefError, match="asked for 1 GPUs, and torch sees 0"):
+        slurm.run(tmp_path / "store", "1_0")
+
+
+def test_doctor_is_one_job_that_checks_the_site(slurm, study, tmp_path, capsys):
+    sent = doctor(study, out=tmp_path, submit=True, changes={"slurm.precision": "bfloat16"})
+    assert sent.checks[-1].detail.startswith(f"job 1 will write {tmp_path}/store/slurm/")
+    with pytest.raises(SpanrefError, match="a check failed"):
+        slurm.run(tmp_path / "store", "1")
+    assert re.search("FAILED +site +jobs are planned in bfloat16", capsys.readouterr().out)
+
+
 def test_a_study_overrides_its_site(slurm, tiny_model, tmp_path):
     keys = {"minutes": 30, "sbatch": {"--qos": "long", "exclusive": "true"}, "train": {"cpus": 2}}
     submit(
@@ -155,14 +198,34 @@ def test_a_faulty_site_file(write, content, message):
         load_site(write("site.yaml", content), load_study("demo"))
 
 
-@pytest.mark.skipif("SPANREF_TEST_SLURM" not in os.environ, reason="it submits real jobs")
-def test_a_cancelled_and_a_preempted_job_on_a_real_slurm(tiny_model, tmp_path):
-    def until(condition):
-        deadline = time.monotonic() + 900
-        while not condition():
-            assert time.monotonic() < deadline
-            time.sleep(0.2)
+on_a_real_slurm = pytest.mark.skipif(
+    "SPANREF_TEST_SLURM" not in os.environ, reason="it submits real jobs"
+)
 
+
+def until(condition):
+    deadline = time.monotonic() + 900
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+
+
+@on_a_real_slurm
+def test_a_selection_on_a_real_slurm(study, tmp_path):
+    search = {"sweep": {RATE: [1e30, 1e-4, 0.01]}, "select": RATE, "regimes": "fine-tuned"}
+    options = {"changes": search, "only": {"format": "tsv"}}
+    sent = submit(study, out=tmp_path / "slurm", **options).submitted
+    until(lambda: not queued_jobs().keys() & set(sent.values()))
+    with using_threads(1), pytest.raises(SpanrefError, match="diverged"):
+        run(study, out=tmp_path / "local", workers=0, **options)
+    figures = ["split", RATE, "diverged", "f1", "weights_sha256", "generations_sha256"]
+    there, here = (report(tmp_path / name).runs[figures] for name in ("slurm", "local"))
+    assert there.equals(here)
+    assert there.values.tolist()[-1][:4] == ["test", "0.01", False, 1]
+
+
+@on_a_real_slurm
+def test_a_cancelled_and_a_preempted_job_on_a_real_slurm(tiny_model, tmp_path):
     def is_midway(adapter):
         return re.match(r"[1-9]\d* of", status(out)[adapter].detail)
 

@@ -93,8 +93,8 @@ def test_an_engine_that_cannot_start_fails_once_and_the_rest_goes_on(
 
 
 def test_each_visible_gpu_gets_a_worker(monkeypatch):
-    def cards(workers, gpus):
-        return [own.get("CUDA_VISIBLE_DEVICES") for own in devices_for(workers, gpus)]
+    def cards(*counts):
+        return [variables.get("CUDA_VISIBLE_DEVICES") for variables in devices_for(*counts)]
 
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     assert (cards(None, 0), cards(2, 0), cards(None, 2)) == ([], [None, None], ["0", "1"])
@@ -102,3 +102,6 @@ def test_each_visible_gpu_gets_a_worker(monkeypatch):
     assert (cards(None, 3), cards(1, 3), cards(0, 3)) == (["5", "GPU-a1", "7"], ["5"], [])
     with pytest.raises(SpanrefError, match="4 workers need a GPU each"):
         cards(4, 3)
+    assert (cards(None, 3, 2), cards(3, 3, 3)) == (["5,GPU-a1"], ["5,GPU-a1,7"])
+    with pytest.raises(SpanrefError, match=r"`generation\.gpus` is 4, and only 3"):
+        cards(None, 3, 4)

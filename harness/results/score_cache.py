@@ -1,0 +1,123 @@
+"""Scoring many runs: on several cores, and not again while nothing behind a score has changed."""
+
+import inspect
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from functools import cache, lru_cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...analysis.axes import INAPPLICABLE
+from ...analysis.browser import browsed_documents
+from ...analysis.runs import Outcome
+from ...corpora import Document, read_corpus
+from ...formats import get_format
+from ...formats.pipeline import pipeline_for
+from ...formats.registry import FORMATS
+from ...grounders.registry import GROUNDERS
+from ...scorers.notices import losses_in
+from ..jobs.reading import Reading
+from ..libraries import versions
+from ..store.files import write_atomically
+from ..store.keys import digest, file_digest, key_of
+from ..store.store import OUR_LAYOUT
+
+# Less output than this is scored before more processes would have started.
+_BYTES_WORTH_SHARING = 4_000_000
+# A login node has many cores, and many users.
+_MOST_PROCESSES = 8
+
+
+class Scored(NamedTuple):
+    """`losses` are warnings. `browsed` is what the report's browser shows, by document."""
+
+    outcome: Outcome
+    losses: list[str]
+    browsed: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """One stored output, read in one way. `made_from` has the digests of the two files."""
+
+    output: Path
+    documents: Path
+    made_from: tuple[str | None, str]
+    reading: Reading
+    folder: Path
+    browse: tuple[str, ...] = ()
+    with_text: bool = False
+
+    @property
+    def is_built_in(self) -> bool:
+        """A plug-in's code can change unseen, and other processes may not know it."""
+        fmt, grounder = self.reading.format, self.reading.grounder.partition("+")[0]
+        return fmt == INAPPLICABLE or not (
+            FORMATS.plugin_digest(fmt) or GROUNDERS.plugin_digest(grounder)
+        )
+
+    def recalled(self) -> Scored | None:
+        with suppress(OSError, ValueError, LookupError, TypeError):  # It is only a cache.
+            kept = json.loads(self._file.read_bytes())
+            browsed = {name: kept["browsed"][name] for name in self.browse}
+            shows_the_same = not self.browse or kept["with_text"] == self.with_text
+            if self.is_built_in and kept["made_from"] == self._all_behind_it and shows_the_same:
+                return Scored(Outcome.from_json(kept["outcome"]), kept["losses"], browsed)
+        return None
+
+    def score(self) -> Scored:
+        found = self.reading.evaluate(self.output, _documents(self.documents, self.made_from[1]))
+        grounder = None
+        if self.reading.format != INAPPLICABLE:
+            grounder = pipeline_for(get_format(self.reading.format), self.reading.grounder).grounder
+        browsed = browsed_documents(found, self.browse, grounder, self.with_text)
+        scored = Scored(Outcome.of(found), losses_in(found), browsed)
+        if self.is_built_in:
+            kept = scored._asdict() | {"outcome": vars(scored.outcome), "with_text": self.with_text}
+            kept["made_from"] = self._all_behind_it
+            with suppress(OSError):  # A store can be read-only.
+                self.folder.mkdir(parents=True, exist_ok=True)
+                write_atomically(self._file, json.dumps(kept, default=np.ndarray.tolist))
+        return scored
+
+    @property
+    def _file(self) -> Path:
+        return self.folder / f"{key_of([self.made_from[1], asdict(self.reading)])}.json"
+
+    @property
+    def _all_behind_it(self) -> str:
+        return digest([self.made_from, _code_digest()])
+
+
+def score_all(scorings: Sequence[Scoring]) -> dict[Scoring, Scored]:
+    found = {scoring: scored for scoring in set(scorings) if (scored := scoring.recalled())}
+    left = [scoring for scoring in dict.fromkeys(scorings) if scoring not in found]
+    shared = [scoring for scoring in left if scoring.is_built_in]
+    if sum(scoring.output.stat().st_size for scoring in shared) > _BYTES_WORTH_SHARING:
+        joblib = import_module("joblib")
+        # Unlike multiprocessing's, its processes do not run the user's script again.
+        with joblib.Parallel(min(joblib.cpu_count(), _MOST_PROCESSES)) as parallel:
+            scored = parallel(joblib.delayed(Scoring.score)(scoring) for scoring in shared)
+        found |= zip(shared, scored, strict=True)
+    return found | {scoring: scoring.score() for scoring in left if scoring not in found}
+
+
+@lru_cache(maxsize=8)
+def _documents(path: Path, content_digest: str) -> list[Document]:
+    return read_corpus(path, layout=OUR_LAYOUT)
+
+
+@cache
+def _code_digest() -> str:
+    """Of all the source that a score passes through, and the libraries that it calls."""
+    root = __name__.partition(".")[0]
+    files = [Path(__file__), Path(inspect.getfile(Reading))]
+    for package in ("corpora", "grounders", "formats", "scorers", "analysis"):
+        [folder] = import_module(f"{root}.{package}").__path__
+        files += sorted(Path(folder).rglob("*.py"))
+    return digest([[*map(file_digest, files)], versions(["rapidfuzz", "regex", "scipy", "numpy"])])
