@@ -70,10 +70,9 @@ class LoopFinder:
     @cached_property
     def _spellings(self) -> list[str]:
         """The text as it is and as the format escapes it, after any change by the tokenizer."""
-        query, text = self._query, self._query.text
-        whole = Span(len(text) - len(text.lstrip()), len(text.rstrip()), query.labels[0])
-        marked = self._fmt.serialise(query, [whole] if text.strip() else [])
-        spellings = text, marked, self._fmt.serialise(query, [])
+        query = self._query
+        whole = [Span(0, len(query.text), query.labels[0])] if query.text else []
+        spellings = query.text, self._fmt.serialise(query, whole), self._fmt.serialise(query, [])
         return [self._as_written(spelling) for spelling in spellings]
 
     @cached_property

@@ -32,6 +32,8 @@ class TransformersEngine(Engine):
         if self._plain:
             self._base.set_attn_implementation(PREFIXED_ATTENTION)
         lay_out_for_decoding(self._base)
+        # That may untie the output layer, which peft would warn of at each merge.
+        self._base.config.tie_word_embeddings = False
         self._model: Any = None
         self._adapter: Adapter | None = None
 

@@ -93,6 +93,13 @@ def test_a_mention_may_repeat_as_often_as_the_text_has_it_and_not_much_more():
     assert kept("tsv", text, item * 99) == item * 13
 
 
+def test_a_mention_that_is_only_an_escape_may_repeat_too():
+    target = get_format("gjson").serialise(
+        Query("d", 0, text := "\n" * 40, LABELS), [Span(n, n + 1, "S") for n in range(40)]
+    )
+    assert kept("gjson", text, target) == target
+
+
 def test_a_loop_with_no_word_of_the_text_is_cut_too():
     assert kept("mjson", "tos", "{" + "\n" * 999) == "{" + "\n" * 203
 
