@@ -21,7 +21,8 @@ test-fast: $(INSTALLED)
 # It installs nothing, so that it works on a node with no network.
 test-gpu:
 	SPANREF_TEST_GPU=1 $(firstword $(wildcard $(BIN)/python) $(PYTHON)) -m pytest -s \
-	  tests/harness/engines/test_throughput.py tests/harness/engines/test_engines.py
+	  tests/harness/engines/test_throughput.py tests/harness/engines/test_engines.py \
+	  tests/harness/training
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

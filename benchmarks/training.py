@@ -1,95 +1,103 @@
-"""Training, against trl's stock SFTTrainer on the same model, tokens and effective batch.
+"""QLoRA against trl's stock SFTTrainer, and in bfloat16 against float32.
 
-python benchmarks/training.py DATA
+python benchmarks/training.py DATA [reports] [windows] [bfloat16]
+
+Both sides have the same model, tokens and effective batch. Their steps are timed, without loading.
 """
 
 import sys
 import tempfile
 from pathlib import Path
-from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
-from workload import Measured, in_new_process, laptop_jobs, timed
+from workload import in_new_process, laptop_jobs, timed
 
-EXAMPLES = 40
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+
+SEED, SPEED_TARGET = 13, 1.5
 
 
-def stock(chat: Any, examples: list[Any], settings: Any, folder: str, recompute: bool) -> Any:
-    from datasets import Dataset
-    from peft import LoraConfig
-    from spanref.harness.models.hardware import auto_precision, device
-    from spanref.harness.models.weights import load_base
-    from spanref.harness.training.trainer import CHECKPOINTING
-    from transformers import PrinterCallback, set_seed
-    from trl import SFTConfig, SFTTrainer
+class Side(NamedTuple):
+    """`auto` is the device's precision."""
 
-    set_seed(13)
-    rows = [
-        {"input_ids": prompt + target, "completion_mask": [0] * len(prompt) + [1] * len(target)}
-        for prompt, target in examples
-    ]
-    arguments = SFTConfig(
-        folder,
-        seed=13,
-        data_seed=13,
-        num_train_epochs=settings.epochs,
-        per_device_train_batch_size=settings.batch_size,
-        learning_rate=settings.learning_rate,
-        lr_scheduler_type=settings.schedule,
-        warmup_steps=settings.warmup,
-        completion_only_loss=True,
-        use_cpu=device() == "cpu",
-        bf16=auto_precision() == "bfloat16",
-        logging_steps=1,
-        save_strategy="no",
-        report_to="none",
-        disable_tqdm=True,
-        **({} if recompute else {CHECKPOINTING: False}),
+    trainer: str
+    precision: str = "auto"
+
+
+class Case(NamedTuple):
+    format: str
+    changes: dict[str, Any]
+    examples: int
+    ours: Side = Side("spanref")
+    baseline: Side = Side("stock trl")
+    loss_tolerance: float = 0.001
+
+
+class Result(NamedTuple):
+    losses: list[float]
+    speed: float
+    gigabytes: float
+
+
+CASES = {
+    "reports": Case("tsv", {"tasks": {"distemist": {"window": None}}}, 8),
+    "windows": Case("ixml", {}, 24),
+    "bfloat16": Case("ixml", {}, 40, Side("spanref", "bfloat16"), Side("spanref", "float32"), 0.02),
+}
+
+
+def measure(data: str, case: Case, side: Side) -> Result:
+    job, _ = laptop_jobs(
+        data, {"format": case.format}, case.changes | {"precision": side.precision}
     )
-    lora = LoraConfig(
-        task_type="CAUSAL_LM",
-        r=settings.rank,
-        lora_alpha=settings.alpha,
-        lora_dropout=settings.dropout,
-        target_modules="all-linear",
-    )
-    trainer = SFTTrainer(
-        load_base(chat.files, auto_precision(), nf4=True),
-        arguments,
-        train_dataset=Dataset.from_list(rows),
-        processing_class=chat.tokenizer,
-        peft_config=lora,
-    )
-    trainer.remove_callback(PrinterCallback)
-    trainer.train()
-    return [step["loss"] for step in trainer.state.log_history if "loss" in step]
-
-
-def measure(data: str, trainer: str) -> tuple[Measured, int]:
-    job, _ = laptop_jobs(data, {"format": "ixml"}, {})
     from spanref.harness.training.trainer import train_adapter
+    from support.stock_trainer import train_stock
 
-    examples = job.encoder.examples()[:EXAMPLES]
-    given = job.chat, examples, job.study.training, job.precision
+    examples, settings = job.encoder.examples()[: case.examples], job.study.training
+    given = job.chat, examples, settings, job.precision, SEED
     with tempfile.TemporaryDirectory() as folder:
-        if trainer == "spanref":
-            found = timed(
-                lambda: train_adapter(*given, 13, Path(folder), lambda *_: None)["losses"]
-            )
+        if side.trainer == "spanref":
+            measured, _, gigabytes = timed(train_adapter, *given, Path(folder), lambda *_: None)
         else:
-            found = timed(stock, *given, folder, trainer == "stock")
-    return found, sum(len(prompt) + len(target) for prompt, target in examples)
+            measured, _, gigabytes = timed(train_stock, *given)
+    tokens = settings.epochs * sum(example.length for example in examples)
+    result = Result(measured["losses"], tokens / measured["step_seconds"], gigabytes)
+    print(
+        f"  {side.trainer}, {job.precision}: {result.speed:.0f} tokens a second, "
+        f"{gigabytes:.2f} GB, loss {result.losses[0]:.4f} to {result.losses[-1]:.4f}",
+        flush=True,
+    )
+    return result
 
 
-def main(data: str) -> None:
-    for trainer in ("spanref", "stock", "stock, not recomputing"):
-        (losses, seconds, gigabytes), tokens = in_new_process(measure, data, trainer)
-        print(
-            f"{trainer}: {tokens / seconds:.0f} tokens a second, {gigabytes:.2f} GB, loss "
-            f"{losses[0]:.4f} to {losses[-1]:.4f}, mean {fmean(losses):.4f}",
-            flush=True,
-        )
+def has_native_bfloat16() -> bool:
+    import torch
+
+    if torch.cuda.is_available():
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def compare(data: str, case: Case) -> None:
+    ours, baseline = (in_new_process(measure, data, case, s) for s in (case.ours, case.baseline))
+    speed, loss = ours.speed / baseline.speed, abs(ours.losses[-1] / baseline.losses[-1] - 1)
+    print(
+        f"  {speed:.2f} times the speed (target {SPEED_TARGET}) in "
+        f"{ours.gigabytes / baseline.gigabytes:.2f} times the memory; the last losses differ by "
+        f"{loss:.3%} (target {case.loss_tolerance:.1%})"
+    )
+
+
+def main(data: str, *names: str) -> None:
+    if unknown := set(names) - CASES.keys():
+        sys.exit(f"no case is called {min(unknown)}. Choose from: {', '.join(CASES)}")
+    for name in names or CASES:
+        print(f"{name}:", flush=True)
+        if name == "bfloat16" and not in_new_process(has_native_bfloat16):
+            print("  skipped: this CPU has no AVX-512 bf16, so it would only emulate bfloat16")
+        else:
+            compare(data, CASES[name])
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -46,6 +46,10 @@ class _Development(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class AdapterJob(LocalModelJob[PlannedAdapter]):
+    """It `runs_here` unless it is planned for a cluster, whose devices may differ."""
+
+    runs_here: bool = True
+
     verb = "train"
     kind = "adapters"
     to_save_memory = "set a smaller `window`, or use a smaller model"
@@ -95,10 +99,12 @@ class AdapterJob(LocalModelJob[PlannedAdapter]):
         super().check()
         if ALL_LINEAR not in self.study.training.target_modules:
             self._targeted_layers()
-        self._check_optimiser()
+        if self.runs_here:
+            self._check_optimiser()
         self.memo.get(("warned", *self._development_name), self._warn_of_left_out)
 
     def do(self, loaded: None, store: Store, attempt: Attempt) -> None:
+        self._check_optimiser()
         train = with_torch(".training.trainer").train_adapter
         examples, seed = self.encoder.examples(), self.planned.seed
         given = self.chat, examples, self.study.training, self.precision, seed

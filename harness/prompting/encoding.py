@@ -1,14 +1,15 @@
 """A setting's queries as token ids, refused by name where they do not fit."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ...analysis.conditions import Condition
-from ...corpora import Query, SpanrefError
+from ...corpora import Document, Query, SpanrefError
 from ...experiments.jobs import PlannedRun
 from ...experiments.schema import Study
 from ...experiments.tasks import TaskData
@@ -63,15 +64,22 @@ class Encoder(Questions):
     def development(self, *, strict: bool) -> Development:
         """`strict` refuses an example that would otherwise be left out."""
         found = Development([], [])
+
+        @contextmanager
+        def leaving_out(document: Document) -> Iterator[None]:
+            try:
+                yield
+            except SpanrefError:
+                if strict:
+                    raise
+                found.left_out.append(document.id)
+
         for document in self.data.splits.get("development", []):
-            for query in self.queries(document):
-                try:
-                    target = self._target(document, query)
-                    found.examples.append(self._example(query, target, "development"))
-                except SpanrefError:
-                    if strict:
-                        raise
-                    found.left_out.append(document.id)
+            with leaving_out(document):
+                for query in self.queries(document):
+                    with leaving_out(document):
+                        target = self._target(document, query)
+                        found.examples.append(self._example(query, target, "development"))
         return found
 
     def prompts(self, run: PlannedRun) -> list[list[int]]:

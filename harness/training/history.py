@@ -9,6 +9,7 @@ from transformers import TrainerCallback
 
 from ..progress import Update
 from ..prompting.encoding import Example
+from ..store.keys import digest
 from ..store.records import Losses
 from .divergence import DivergedError
 
@@ -45,13 +46,13 @@ class History(TrainerCallback):
         return min(losses, key=losses.__getitem__) if self._keep_best else None
 
     def state_dict(self) -> dict[str, Any]:
-        return {"losses": self.so_far.model_dump(), "best": self._best}
+        losses = self.so_far.development_losses
+        return {"development": digest(self._development), "losses": losses, "best": self._best}
 
     def load_state_dict(self, saved: dict[str, Any]) -> None:
-        self._best, earlier = saved["best"], Losses(**saved["losses"])
         # With `keep: last` the development set is not in the key, so it may have changed since.
-        if earlier.development_examples == len(self._development):
-            self.so_far.development_losses = earlier.development_losses
+        if saved["development"] == digest(self._development):
+            self.so_far.development_losses, self._best = saved["losses"], saved["best"]
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         self.so_far.losses = [step["loss"] for step in state.log_history if "loss" in step]

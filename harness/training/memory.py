@@ -1,5 +1,7 @@
 """How much memory a pass will need, and how much there is."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -57,17 +59,17 @@ def free_bytes(device: torch.device) -> int:
     if device.type == "cuda":
         cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
         return torch.cuda.mem_get_info(device)[0] + cached
-    held = psutil.Process().memory_info().rss
-    return min([psutil.virtual_memory().available, *(most - held for most in _cgroup_limits())])
+    return min([psutil.virtual_memory().available, *_free_in_cgroups()])
 
 
-def _cgroup_limits() -> list[int]:
+def _free_in_cgroups() -> Iterator[int]:
     """A container or a Slurm job is killed at its own limit, whatever the machine has."""
-    files = []
     for line in _OWN_CGROUPS.read_text().splitlines() if _OWN_CGROUPS.exists() else []:
         _, controllers, path = line.split(":", 2)
-        name = "memory.limit_in_bytes" if controllers else "memory.max"  # Versions 1 and 2.
-        group = Path(path.lstrip("/"))
-        files += [_CGROUPS / controllers / folder / name for folder in (group, *group.parents)]
-    limits = [file.read_text().strip() for file in files if file.is_file()]
-    return [int(limit) for limit in limits if limit.isdigit()]
+        # Only version 1 of cgroups names controllers.
+        most, held = ("limit_in_bytes", "total_rss") if controllers else ("max", "anon")
+        own = Path(path.lstrip("/"))
+        for group in (_CGROUPS / controllers / folder for folder in (own, *own.parents)):
+            with suppress(OSError, ValueError, KeyError):  # It sets no limit.
+                usage = dict(map(str.split, (group / "memory.stat").read_text().splitlines()))
+                yield int((group / f"memory.{most}").read_text()) - int(usage[held])

@@ -51,13 +51,14 @@ def fill_rows(examples: Sequence[Example], tokens: int) -> list[Row]:
     shared = _shared(examples)
     sizes = [example.length - shared for example in examples]
     groups: list[list[int]] = []
+    room: list[int] = []
     for number in sorted(range(len(examples)), key=lambda n: -sizes[n]):
-        for group in groups:
-            if sum(sizes[n] for n in group) + sizes[number] <= tokens:
-                group.append(number)
-                break
-        else:
-            groups.append([number])
+        place = next((n for n, left in enumerate(room) if sizes[number] <= left), len(room))
+        if place == len(room):
+            groups.append([])
+            room.append(tokens)
+        groups[place].append(number)
+        room[place] -= sizes[number]
     return [pack([examples[n] for n in sorted(group)]) for group in groups]
 
 

@@ -1,7 +1,6 @@
 """Taking a batch through the model in as few passes as memory allows."""
 
 import logging
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,7 +9,7 @@ import torch
 
 from ...corpora import SpanrefError
 from ..models.hardware import release_memory
-from ..prompting.encoding import Example
+from ..prompting.encoding import Example, shared_prefix
 from .kernels import choose_kernels
 from .memory import free_bytes, measure_footprint
 from .packing import Row, fill_rows
@@ -19,6 +18,7 @@ log = logging.getLogger("spanref")
 
 # Longer rows would only take more memory: these already keep the device busy.
 _TOKENS_A_PASS = {"cpu": 1024, "cuda": 8192}
+_TOKENS_A_NOTCH = 512
 # What is left over is for the allocator's waste and, on a CPU, for other processes.
 _SHARE_OF_MEMORY = {"cpu": 0.5, "cuda": 0.8}
 # A weight's gradient and Adam's two moments, in float32.
@@ -27,7 +27,10 @@ _BYTES_A_TRAINED_WEIGHT = 12
 
 @dataclass
 class Budget:
-    """How passes are filled, and the most examples that one has had."""
+    """How passes are filled, and the most examples that one has had.
+
+    `tokens` does not count the prefix that a row's examples share.
+    """
 
     tokens: int
     always_recompute: bool = False
@@ -37,9 +40,9 @@ class Budget:
 class Passes:
     """A model whose attention is not `packed` takes one example at a time."""
 
-    def __init__(self, model: Any, example: Example, *, packed: bool) -> None:
+    def __init__(self, model: Any, examples: Sequence[Example], *, packed: bool) -> None:
         self._model, self._recomputing, kind = model, False, model.device.type
-        self._loss, self.kernels = choose_kernels(model, example, packed=packed)
+        self._loss, self.kernels = choose_kernels(model, examples[0], packed=packed)
         model.train()
         with torch.random.fork_rng([model.device] if kind == "cuda" else []):
             self._footprint = measure_footprint(model, self._loss)
@@ -50,7 +53,8 @@ class Passes:
         # What a CPU has free varies from run to run, and must not move the last bits of a sum.
         if kind == "cuda":
             fit = self._room / (self._footprint.kept + self._footprint.logits)
-            tokens = min(tokens, 2 ** int(math.log2(max(fit, 1))))
+            fit -= shared_prefix([example.prompt for example in examples])
+            tokens = min(tokens, max(int(fit) // _TOKENS_A_NOTCH * _TOKENS_A_NOTCH, 0))
         self.budget = Budget(tokens if packed else 0)
 
     def learn(self, batch: Sequence[Example], backward: Callable[[Any], None]) -> torch.Tensor:
@@ -75,9 +79,7 @@ class Passes:
                 fill_rows(examples, budget.tokens),
             )
             for row in rows:
-                recompute = (
-                    budget.always_recompute or self._needs(row, recompute=False) > self._room
-                )
+                recompute = budget.always_recompute or not self._can_keep_activations(row)
                 if (loss := self._try(row, count, backward, recompute=recompute)) is None:
                     self._make_room(row, budget, recomputed=recompute)
                     break
@@ -85,6 +87,12 @@ class Passes:
             else:
                 budget.examples_a_pass = max(budget.examples_a_pass, *(r.examples for r in rows))
                 return total
+
+    def _can_keep_activations(self, row: Row) -> bool:
+        room, device = self._room, self._model.device
+        if device.type == "cpu":  # Other workers may have started since. No result depends on it.
+            room = min(room, _SHARE_OF_MEMORY["cpu"] * free_bytes(device))
+        return self._needs(row, recompute=False) <= room
 
     def _needs(self, row: Row, *, recompute: bool) -> float:
         return self._footprint.of(row, recompute=recompute or not self._model.training)

@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 from datasets import Dataset
-from peft import LoraConfig, get_peft_model, load_peft_weights, set_peft_model_state_dict
+from peft import LoraConfig, get_peft_model
 from peft.helpers import disable_input_dtype_casting
 from transformers import PrinterCallback, TrainerCallback, set_seed
 from trl.trainer.sft_config import SFTConfig
@@ -72,19 +72,15 @@ class _Trainer(SFTTrainer):
             self.accelerator.scaler = torch.GradScaler(model.device.type, _FIRST_LOSS_SCALE)
         self._examples, self.step_tokens = examples, 0
         with self.accelerator.autocast():
-            self.passes = Passes(model, examples[0], packed=chat.has_plain_attention)
+            self.passes = Passes(model, examples, packed=chat.has_plain_attention)
 
     def training_step(self, model: Any, inputs: Any, *_: Any) -> torch.Tensor:
         batch = [self._examples[number] for number in inputs["numbers"]]
         self.step_tokens += sum(example.length for example in batch)
         return self.passes.learn(batch, self.accelerator.backward)
 
-    def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
-        # Into the tensors that the history holds, where Trainer would load the adapter anew.
-        set_peft_model_state_dict(self.model, load_peft_weights(resume_from_checkpoint))
 
-
-class _Stopwatch(TrainerCallback):
+class Stopwatch(TrainerCallback):
     """It leaves out loading, development losses and checkpoints."""
 
     def __init__(self) -> None:
@@ -137,7 +133,7 @@ def train_adapter(
             on_loss,
             keep_best=settings.keep == "best",
         )
-        trainer.add_callback(stopwatch := _Stopwatch())
+        trainer.add_callback(stopwatch := Stopwatch())
         trainer.add_callback(history)
         trainer.train(checkpoints and _resume(trainer, history, checkpoints))
     if (skipped := _skipped_steps(trainer)) == trainer.state.max_steps:

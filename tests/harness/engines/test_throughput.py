@@ -5,26 +5,69 @@
 
 import json
 import os
+import random
 from importlib.util import find_spec
 
+import pytest
 import yaml
 from support.needs import needs_model
 
 needs_model()
 
 import torch
+from spanref.experiments.models import Model
+from spanref.experiments.training_settings import Training
 from spanref.harness import run
-from spanref.harness.models.hardware import auto_precision, environment
+from spanref.harness.models.chat import Chat
+from spanref.harness.models.files import locate
+from spanref.harness.models.hardware import auto_precision, environment, release_memory
+from spanref.harness.prompting.encoding import Example
+from spanref.harness.training.trainer import train_adapter
 from support.random_models import LLAMA_3B, TINY, save_random_model
+from support.stock_trainer import train_stock
 
 ON_GPU = "SPANREF_TEST_GPU" in os.environ
 # A token is a byte here, and the paper's examples have about 1,500.
 SHAPE, CHARACTERS, DOCUMENTS = (LLAMA_3B, 700, 32) if ON_GPU else (TINY, 30, 8)
 
 
-def test_training_and_each_way_of_generating(write, tmp_path):
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
     assert torch.cuda.is_available() or not ON_GPU, "torch sees no GPU"
-    model = save_random_model(tmp_path / "model", SHAPE, getattr(torch, auto_precision()))
+    folder = tmp_path_factory.mktemp("model")
+    return save_random_model(folder, SHAPE, getattr(torch, auto_precision()))
+
+
+def test_training_has_the_losses_of_stock_trl(model, tmp_path):
+    chat, chance = Chat(locate(Model(name="random", path=str(model)))), random.Random(0)
+
+    def text(most):
+        return chance.choices(range(3, 259), k=chance.randint(most // 4, most))
+
+    instruction = text(CHARACTERS // 2)
+    examples = [
+        Example(instruction + text(2 * CHARACTERS), text(CHARACTERS)) for _ in range(2 * DOCUMENTS)
+    ]
+    given = chat, examples, Training(dropout=0, epochs=1, warmup=0), auto_precision(), 13
+    trainers = {
+        "spanref": lambda: train_adapter(*given, tmp_path, lambda done, total: None),
+        "stock trl": lambda: train_stock(*given),
+    }
+    tokens, measured = sum(example.length for example in examples), {}
+    print(f"\n{environment()['hardware']}, {auto_precision()}, random weights. QLoRA:")
+    for name, train in trainers.items():
+        release_memory()
+        if ON_GPU:
+            torch.cuda.reset_peak_memory_stats()
+        measured[name] = train()
+        memory = f" in {torch.cuda.max_memory_allocated() / 1e9:.1f} GB" if ON_GPU else ""
+        print(f"{name}: {tokens / measured[name]['step_seconds']:,.0f} tokens a second{memory}")
+    print(f"fused kernels: {', '.join(measured['spanref']['fused_kernels']) or 'none'}")
+    ours, stock = (found["losses"] for found in measured.values())
+    assert ours == pytest.approx(stock, rel=1e-4 if auto_precision() == "float32" else 0.02)
+
+
+def test_training_and_each_way_of_generating(model, write, tmp_path):
     for split in ("train", "test"):
         texts = [f"tos {split} {n}. ".ljust(CHARACTERS, "x") for n in range(DOCUMENTS)]
         spans = [{"start": 0, "end": 3, "label": "S"}]

@@ -1,8 +1,8 @@
 """What a release stored must open in every later one.
 
 Each folder of stores/ is a real run, less the weights: version-1 of SmolLM2-135M on synthetic
-notes, and version-1-every-kind of its `inputs`, made at 3ffa0c1. Never rewrite one: add a folder
-for a new format version.
+notes, and version-1-every-kind of its `inputs`, made at 3ffa0c1. So is version-1-bfloat16, on the
+same data and model, in a GPU's precision. Never rewrite one: add a folder for a new format version.
 """
 
 import json
@@ -13,12 +13,15 @@ import pytest
 from spanref.corpora import SpanrefError
 from spanref.harness import plan, report, run, status
 from spanref.harness.jobs.catalogue import load_study
-from spanref.harness.jobs.gathering import gather_jobs
+from spanref.harness.jobs.gathering import gather_jobs, jobs_to_do
+from spanref.harness.store.keys import key_of
+from spanref.harness.store.store import Store
 from support.needs import needs_model
 from support.paths import TESTS
 
 STORES = sorted((TESTS / "stores").iterdir())
 EVERY_KIND = TESTS / "stores/version-1-every-kind"
+IN_BFLOAT16 = TESTS / "stores/version-1-bfloat16"
 KEYS = {
     "train notes/tiny/short/tsv/seed-13": "f9d1c45dd4750b210d80b00f",
     "generate notes/tiny/short/tsv/fine-tuned/seed-13/test": "59b7fea61cc276830a999501",
@@ -83,6 +86,20 @@ def test_each_kind_of_job_keeps_its_key(study):
 def test_every_stored_job_is_reused(study, copied):
     assert set(plan(study, out=copied).states.values()) == {"stored"}
     assert_same_values(EVERY_KIND, run(study, out=copied).folder)
+
+
+def test_only_the_adapters_that_trl_rounded_to_bfloat16_are_trained_again(study, monkeypatch):
+    monkeypatch.setattr("spanref.harness.models.hardware.auto_precision", lambda: "bfloat16")
+    shutil.copy(IN_BFLOAT16 / "inputs/study.yaml", study)
+    store = Store(IN_BFLOAT16 / "store")
+    jobs = gather_jobs(load_study(study), None, None).jobs
+    qlora, its_run, lora, _ = jobs
+    assert jobs_to_do(jobs, store) == [qlora, its_run]
+    assert lora.key == "686084bc7cf8fc2cafa2aa2d"
+    assert store.has("adapters", lora.key)
+    earlier = {name: value for name, value in qlora.inputs.items() if name != "adapter_precision"}
+    assert key_of(earlier) == "626ec0c4c80a89f964fec868" != qlora.key
+    assert store.finished_run(its_run.inputs, key_of(earlier))
 
 
 def test_adapters_deleted_from_an_old_store_are_not_trained_again(study, copied):
