@@ -22,7 +22,7 @@ test-fast: $(INSTALLED)
 test-gpu:
 	SPANREF_TEST_GPU=1 $(firstword $(wildcard $(BIN)/python) $(PYTHON)) -m pytest -s \
 	  tests/harness/engines/test_throughput.py tests/harness/engines/test_engines.py \
-	  tests/harness/training
+	  tests/harness/training tests/harness/doctor
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -22,6 +22,9 @@ settings.load_profile("seeded")
 
 # No test needs the model hub.
 os.environ["HF_HUB_OFFLINE"] = "1"
+# The tests expect a CPU's keys and figures, on a machine with a GPU too.
+if "SPANREF_TEST_GPU" not in os.environ:
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
 
 @pytest.fixture(scope="session")

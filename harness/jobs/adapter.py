@@ -19,6 +19,7 @@ from ..store.records import RECORD, WEIGHTS, AdapterRecord, Divergence
 from ..store.store import Store
 from ..store.versions import write_stored
 from ..store.workspace import Attempt
+from ..tracking import described, tracking
 from ..training.divergence import DivergedError
 from .local_model import LocalModelJob
 
@@ -36,6 +37,7 @@ class _Examples(NamedTuple):
     number: int
     tokens: int
     mean_target_tokens: float
+    longest: int
 
 
 class _Development(NamedTuple):
@@ -61,6 +63,10 @@ class AdapterJob(LocalModelJob[PlannedAdapter]):
     @property
     def target_facts(self) -> dict[str, Any]:
         return {"target_tokens": self._examples().mean_target_tokens}
+
+    @property
+    def longest_example(self) -> int:
+        return self._examples().longest
 
     @property
     def disk_bytes(self) -> int:
@@ -113,7 +119,8 @@ class AdapterJob(LocalModelJob[PlannedAdapter]):
         shutil.rmtree(store.folder("adapters", self.key), ignore_errors=True)
         with self._on_device(attempt), store.writing("adapters", self.key, attempt.folder) as out:
             try:
-                measured = train(*given, out, attempt.note, attempt.kept, development)
+                with tracking(self.study.tracking, store.tracking, *self._described()) as on_loss:
+                    measured = train(*given, out, attempt.note, attempt.kept, development, on_loss)
             except DivergedError as error:
                 store.note_divergence(
                     self.key, Divergence(id=self.planned.id, **dict(error.so_far))
@@ -128,6 +135,10 @@ class AdapterJob(LocalModelJob[PlannedAdapter]):
             )
             write_stored(out / RECORD, record)
         store.note_adapter(self.key)
+
+    def _described(self) -> tuple[str, str, dict[str, str]]:
+        at = self.planned.at.replace(study=self.study.name, **self.planned.factors)
+        return described(at, {"seed": self.planned.seed})
 
     def _check_optimiser(self) -> None:
         optimiser = self.study.training.optimiser
@@ -185,6 +196,7 @@ class AdapterJob(LocalModelJob[PlannedAdapter]):
                 f"of {listing(altered)}, so the model cannot copy such text exactly"
             )
         prompts, targets = (sum(map(len, side)) for side in zip(*examples, strict=True))
+        longest = max(example.length for example in examples)
         return _Examples(
-            digest(examples), len(examples), prompts + targets, targets / len(examples)
+            digest(examples), len(examples), prompts + targets, targets / len(examples), longest
         )

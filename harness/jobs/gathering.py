@@ -136,9 +136,10 @@ def _jobs_for(
     job = generated_run(study, run, data, memo, precision)
     if not ((planned := run.adapter) and isinstance(job, LocalRun)):
         return [job]
+    runs_here = precision is None
     adapter = memo.get(
         (study.name, planned),
-        lambda: AdapterJob(study, planned, data, memo, job.precision, job.source),
+        lambda: AdapterJob(study, planned, data, memo, job.precision, job.source, runs_here),
     )
     return [adapter, replace(job, adapter_key=adapter.key)]
 

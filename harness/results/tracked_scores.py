@@ -4,13 +4,12 @@ import logging
 from collections.abc import Sequence
 
 from ...analysis.axes import SEEDS
-from ...analysis.conditions import axes_among, label
 from ...analysis.runs import RunResult
 from ...corpora import SpanrefError
 from ..store.keys import key_of
 from ..store.manifest import Manifest
 from ..store.store import Store
-from ..tracking import check_trackers, tracking
+from ..tracking import check_trackers, described, tracking
 
 log = logging.getLogger("spanref")
 
@@ -32,13 +31,12 @@ def track_scores(manifest: Manifest, runs: Sequence[RunResult], store: Store) ->
 
 def _track(run: RunResult, tracker: str, store: Store) -> None:
     at = run.condition.replace(**run.chosen)
-    seeds = {kind: str(seed) for kind in SEEDS if (seed := getattr(run, kind)) is not None}
-    parameters, scores = {**at, **seeds}, {name: run.row[name] for name in _SCORES}
+    study, name, parameters = described(at, {kind: getattr(run, kind) for kind in SEEDS})
+    scores = {score: run.row[score] for score in _SCORES}
     sent = store.tracking / "sent" / key_of([tracker, parameters, scores, run.row["run_key"]])
     if sent.exists():
         return
-    name = " ".join([label(at, axes_among([at], ["study"])), *map(" ".join, seeds.items())])
-    with tracking([tracker], store.tracking, at.study, name, parameters) as log_metrics:
+    with tracking([tracker], store.tracking, study, name, parameters) as log_metrics:
         log_metrics(0, scores)
     sent.parent.mkdir(parents=True, exist_ok=True)
     sent.touch()

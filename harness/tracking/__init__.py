@@ -1,5 +1,5 @@
 """Opt-in tracking with TensorBoard, MLflow and Weights & Biases, by transformers' callbacks."""
 
-from .session import check_trackers, tracking
+from .session import check_trackers, described, tracking
 
-__all__ = ["check_trackers", "tracking"]
+__all__ = ["check_trackers", "described", "tracking"]

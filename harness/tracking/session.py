@@ -6,6 +6,8 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
+from ...analysis.axes import INAPPLICABLE
+from ...analysis.conditions import Condition, axes_among, label
 from ...corpora import SpanrefError
 from ...corpora.errors import unknown
 from ..libraries import require
@@ -26,6 +28,13 @@ def check_trackers(names: Sequence[str]) -> None:
             raise SpanrefError(unknown("tracker", name, _TRACKERS))
     if names:
         require("tracking", [*names, "torch", "transformers", "peft"], "tracking")
+
+
+def described(at: Condition, seeds: Mapping[str, int | None]) -> tuple[str, str, dict[str, str]]:
+    """The study, name and parameters of a tracker's run."""
+    known = {kind: str(seed) for kind, seed in seeds.items() if seed is not None}
+    name = " ".join([label(at, axes_among([at], ["study"])), *map(" ".join, known.items())])
+    return at.study, name, {axis: at[axis] for axis in at if at[axis] != INAPPLICABLE} | known
 
 
 @contextmanager

@@ -45,6 +45,8 @@ def start(folder, store, change=lambda runs: runs, changes=(), noted=True):
     manifest = read_stored(SAMPLE / "study.json", Manifest)
     manifest.store, manifest.changes = os.path.relpath(store.root, folder), list(changes)
     manifest.runs, manifest.contrasts = change(manifest.runs), []
+    splits = manifest.parts["local"].corpora["notes"]
+    splits["development"] = splits["test"]
     folder.mkdir(parents=True, exist_ok=True)
     if not noted:
         return write_stored(folder / "study.json", manifest)
@@ -199,7 +201,12 @@ def test_every_option_is_used_and_one_finishes_the_run(store, folder):
     def choosing(runs):
         unchosen = runs[1].model_copy(update={"run": None, "job": STRANGER})
         keyless = {"run": None, "job": None, "adapter": None, "options": [runs[0], unchosen]}
-        return [runs[0].model_copy(update=keyless), *runs[2:]]
+        trials = [as_trial(option) for option in keyless["options"]]
+        return [runs[0].model_copy(update=keyless), *runs[2:], *trials]
+
+    def as_trial(run):
+        at = [condition.replace(split="development") for condition in run.conditions]
+        return runs[-1].model_copy(update={"conditions": at})
 
     shutil.rmtree(store.folder("runs", "c5282f24013d97d5d773ef1f"))
     start(folder, store, choosing)
