@@ -201,12 +201,12 @@ def test_every_option_is_used_and_one_finishes_the_run(store, folder):
     def choosing(runs):
         unchosen = runs[1].model_copy(update={"run": None, "job": STRANGER})
         keyless = {"run": None, "job": None, "adapter": None, "options": [runs[0], unchosen]}
-        trials = [as_trial(option) for option in keyless["options"]]
+        trials = [as_trial(option, runs[-1]) for option in keyless["options"]]
         return [runs[0].model_copy(update=keyless), *runs[2:], *trials]
 
-    def as_trial(run):
+    def as_trial(run, stored):
         at = [condition.replace(split="development") for condition in run.conditions]
-        return runs[-1].model_copy(update={"conditions": at})
+        return stored.model_copy(update={"conditions": at})
 
     shutil.rmtree(store.folder("runs", "c5282f24013d97d5d773ef1f"))
     start(folder, store, choosing)
