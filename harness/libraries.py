@@ -1,5 +1,6 @@
 """Libraries that an install may lack, and the versions of those that it has."""
 
+import logging
 import os
 import platform
 from collections.abc import Collection, Sequence
@@ -48,6 +49,8 @@ def with_torch(module: str) -> Any:
     # A notebook may have imported the hub, which reads this variable once, before now.
     if os.environ["HF_HUB_DISABLE_TELEMETRY"] == "1":
         vars(import_module("huggingface_hub.constants"))["HF_HUB_DISABLE_TELEMETRY"] = True
+    # On some CPUs it warns that it lacks an inference kernel, which spanref never uses.
+    logging.getLogger("bitsandbytes.backends.cpu.ops").setLevel(logging.ERROR)
     import_module("transformers.utils.logging").disable_progress_bar()
     return import_module(module, __package__)
 

@@ -4,7 +4,7 @@ description: >-
   is synthetic and model-labelled, so the scores show a sweep at work and say nothing of real text.
 
 tasks:
-  synthetic: {max_documents: {train: 56}}
+  synthetic: {max_documents: {train: 32}}
 
 formats: [ixml, tsv]
 grounders: null

@@ -121,7 +121,8 @@ def test_a_taggers_spans_as_a_mention_list(corpus, shared_data, task, f1):
 
 
 @pytest.mark.parametrize("task", TASKS)
-def test_ordered_and_aligned_recover_nearly_all_gold(corpus, task):
+def test_ordered_and_aligned_recover_nearly_all_gold(corpus, task, monkeypatch):
+    monkeypatch.syspath_prepend(PROJECT / "benchmarks")
     benchmark = runpy.run_path(str(PROJECT / "benchmarks/grounding.py"))
     train = corpus(task, "train")
     assert roundtrip(train, "tsv", grounder="ordered").score.recall >= 0.998

@@ -163,7 +163,7 @@ def test_an_adapter_that_comes_back_changed_makes_all_its_runs_again(
 
 def test_a_new_setting_changes_keys_only_away_from_its_default(tiny_model, tmp_path):
     class LaterTraining(Training):
-        weight_decay: float = 0.0
+        label_smoothing: float = 0.0
 
     class LaterDecoding(Decoding):
         temperature: float = 0.0
@@ -171,8 +171,8 @@ def test_a_new_setting_changes_keys_only_away_from_its_default(tiny_model, tmp_p
     suite = load_study(write_study(tmp_path, tiny_model, regimes="fine-tuned", contrasts=[]))
     [part] = suite.parts
 
-    def keys(weight_decay, temperature):
-        training = LaterTraining(**dict(part.training), weight_decay=weight_decay)
+    def keys(label_smoothing, temperature):
+        training = LaterTraining(**dict(part.training), label_smoothing=label_smoothing)
         generation = LaterDecoding.model_construct(**dict(part.generation), temperature=temperature)
         later = part.model_copy(update={"training": training, "generation": generation})
         return [job.key for job in gather_jobs(replace(suite, parts=(later,)), None, None).jobs]
@@ -250,7 +250,7 @@ def test_an_interrupted_study_reports_with_its_gaps_marked(tiny_model, tmp_path,
     generate, calls = TransformersEngine.generate, iter(range(99))
 
     def five_runs(*arguments):
-        if next(calls) == 5:
+        if next(calls) == 1 + 5:  # The first is the engine's start.
             raise KeyboardInterrupt
         return generate(*arguments)
 

@@ -171,7 +171,7 @@ def test_an_encoder_and_a_language_model_learn_from_the_same_sample(
         "training": {"rank": 2, "epochs": 3},
         "generation": {"max_new_tokens": 2, "engine": "transformers"},
     }
-    found = run(study(CLEAN[:3], **settings), out=tmp_path, workers=1)
+    found = run(study(CLEAN[:3], **settings), out=tmp_path)
     [record] = tmp_path.glob("store/adapters/*/record.json")
     assert json.loads(record.read_text())["examples"] == 3
     assert found.runs.finished.all() and found.runs.illegal_transitions.sum() == 0
