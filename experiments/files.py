@@ -1,7 +1,9 @@
 """Study files as plain mappings, with `extends` and `parts` followed."""
 
+import json
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -20,12 +22,25 @@ class Located(str):
 
     place: str
     folder: Path
+    is_unquoted: bool = False
 
 
 def located(text: str, place: str, folder: Path) -> Located:
     value = Located(text)
     value.place, value.folder = place, folder
     return value
+
+
+def typed(value: Any) -> Any:
+    """For a value that no schema types: unquoted, `false` and `0.5` are what JSON takes them for."""
+    if isinstance(value, dict):
+        return {str(key): typed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [*map(typed, value)]
+    if isinstance(value, Located) and value.is_unquoted:
+        with suppress(ValueError):
+            return json.loads(value.lower())
+    return str(value) if isinstance(value, str) else value
 
 
 def beside_its_file(path: str | Path) -> Path:
@@ -61,7 +76,9 @@ class _TextLoader(yaml.SafeLoader):
             raise SpanrefError(
                 f"{place}: an escape here is no character. Write the character itself."
             )
-        return located(text, place, folder)
+        value = located(text, place, folder)
+        value.is_unquoted = not node.style
+        return value
 
 
 def _place(source: Path | str, mark: Any) -> str:

@@ -3,13 +3,13 @@
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ..analysis.axes import FINE_TUNED
 from ..formats.grammar import CONSTRAINTS, UNCONSTRAINED
 from .files import beside_its_file
 from .regimes import canonical_regime
-from .sections import Section, Seed, StudyPath, one_of
+from .sections import JsonObject, Section, Seed, StudyPath, one_of
 
 ConstraintName = Annotated[str, one_of("constraint", CONSTRAINTS)]
 
@@ -47,7 +47,7 @@ class Model(Section):
     path: str
     revision: str | None = None
     server: Annotated[Server | None, BeforeValidator(_server)] = None
-    template_arguments: dict[str, JsonValue] = Field(default_factory=dict)
+    template_arguments: JsonObject = Field(default_factory=dict)
 
     keys_of_version_1 = "name path revision server"
 

@@ -4,11 +4,19 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    model_validator,
+)
 from pydantic_core import PydanticCustomError, to_jsonable_python
 
 from ..corpora.errors import unknown
-from .files import beside_its_file
+from .files import beside_its_file, typed
 
 T = TypeVar("T")
 
@@ -80,4 +88,5 @@ def _path(value: Any) -> Any:
 
 Values = Annotated[list[T], BeforeValidator(as_list), AfterValidator(distinct)]
 StudyPath = Annotated[Path, BeforeValidator(_path)]
+JsonObject = Annotated[dict[str, JsonValue], BeforeValidator(typed)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]

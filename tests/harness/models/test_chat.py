@@ -6,6 +6,7 @@ import shutil
 import pytest
 from pydantic import ValidationError
 from spanref.corpora import SpanrefError
+from spanref.experiments.files import parse_yaml
 from spanref.experiments.models import Model
 from spanref.experiments.sections import identity
 from spanref.harness.jobs.base import Memo
@@ -60,6 +61,14 @@ def test_two_models_of_one_folder_keep_their_own_arguments(folder, caplog):
 def test_an_argument_that_would_do_nothing_or_harm_is_refused(folder, name, message):
     with pytest.raises(SpanrefError, match=f"'{name}' {message}"):
         prompt(folder, **{name: False})
+
+
+def test_arguments_in_a_study_file_have_their_types():
+    written = (
+        """{name: m, template_arguments: {a: false, b: True, c: "false", d: [1e-2, NO, 07]}}"""
+    )
+    arguments = Model.model_validate(parse_yaml(written, "study")).template_arguments
+    assert json.dumps(arguments) == '{"a": false, "b": true, "c": "false", "d": [0.01, "NO", "07"]}'
 
 
 def test_arguments_are_in_an_id_only_if_given_and_are_refused_for_a_server():
