@@ -7,6 +7,8 @@ from ..formats.grammar import UNCONSTRAINED
 
 ALL_DOCUMENTS = "all"
 FINE_TUNED = "fine-tuned"
+# What stands in the place of an engine for a run that no model made here.
+IMPORTED, VOTE = "imported", "vote"
 # A run's value on an axis that it lacks, as a tagger lacks a format.
 INAPPLICABLE = "—"
 
@@ -66,6 +68,8 @@ AXES = {axis.name: axis for axis in _DECLARED}
 DEFAULTS = {axis.name: axis.default for axis in _DECLARED if axis.default}
 # The runs of one condition differ in these. Each has the key of a study file that lists it.
 SEEDS = {"seed": "seeds", "example_seed": "example_seeds"}
+# A run's seed of each of those kinds, where it has one.
+Seeds = tuple[int | None, ...]
 
 
 def axes_in(*scopes: Scope) -> list[str]:

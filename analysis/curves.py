@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from .axes import ALL_DOCUMENTS, FINE_TUNED, INAPPLICABLE, axes_in
+from .axes import ALL_DOCUMENTS, FINE_TUNED, IMPORTED, INAPPLICABLE, VOTE, axes_in
 from .conditions import label, varying
 from .findings import Findings, grouped
 from .runs import RunResult, by_condition
@@ -43,13 +43,13 @@ def points(findings: Findings) -> list[Point]:
         if not all(run.finished for run in runs):
             continue
         size = whole.get(at.task) if at.training_size == ALL_DOCUMENTS else int(at.training_size)
-        imported = runs[0].provenance.get("engine") == "imported"
+        trained_here = runs[0].provenance.get("engine") not in (IMPORTED, VOTE)
         found.append(
             Point(
                 f"{at.task} · {at.split}",
                 label(at, [*apart, at.naming_axis]),
                 [run.row["f1"] for run in runs],
-                size if at.regime in (FINE_TUNED, INAPPLICABLE) and not imported else None,
+                size if at.regime in (FINE_TUNED, INAPPLICABLE) and trained_here else None,
                 _per_document(
                     runs, [run.provenance.get("generation_seconds") or None for run in runs]
                 ),

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from ..corpora import Document
+from .axes import VOTE
 from .comparison import Comparison
 from .conditions import Contrast, Where, first_grounders, within
 from .factors import Factor
 from .loss_curve import LossCurve
 from .runs import RunResult
-from .study import StatisticsSettings
+from .study import PlannedVote, StatisticsSettings
 
 T = TypeVar("T")
 Fact = Mapping[str, Any]
@@ -75,6 +76,7 @@ class Findings:
     factors: Sequence[Factor] = ()
     curves: Sequence[LossCurve] = ()
     statistics: StatisticsSettings = _USUAL_STATISTICS
+    votes: Sequence[PlannedVote] = ()
 
     def within(self, where: Where) -> "Findings":
         """A contrast goes with its first side."""
@@ -88,10 +90,15 @@ class Findings:
             tagging=[fact for fact in self.tagging if within(fact, where)],
             factors=[factor for factor in self.factors if within({"study": factor.study}, where)],
             curves=[curve for curve in self.curves if within(curve.at, where)],
+            votes=[vote for vote in self.votes if within(vote.at, where)],
         )
 
     def with_stage(self, stage: str) -> "Findings":
         return replace(self, runs=[run for run in self.runs if stage in run.stages])
+
+    def stored(self) -> list[RunResult]:
+        """Each run once, and no vote."""
+        return [run for run in self.once_each() if run.provenance.get("engine") != VOTE]
 
     def once_each(self) -> list[RunResult]:
         """Each run under its format's first grounder."""

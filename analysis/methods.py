@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..formats.grammar import UNCONSTRAINED
-from .axes import ALL_DOCUMENTS, FINE_TUNED
+from .axes import ALL_DOCUMENTS, FINE_TUNED, IMPORTED
 from .caveats import caveats
+from .conditions import label, varying
 from .findings import Findings, grouped
 from .runs import RunResult
 from .study import (
@@ -48,7 +49,7 @@ def methods_paragraph(part: Part, findings: Findings) -> str:
     sentences = [*_design(part, cells)]
     if part.settings.models:
         sentences += [*_adaptation(cells, runs), *_decoding(part, cells, runs)]
-    sentences += [*_baselines(cells), *sweep_sentences(findings), _scoring(part)]
+    sentences += [*_baselines(cells), *_votes(findings), *sweep_sentences(findings), _scoring(part)]
     sentences += _tests(findings, findings.statistics)
     if missing := sum(run.is_missing for run in runs):
         sentences.append(f"[{missing} of these {len(runs)} runs are not finished.]")
@@ -65,13 +66,15 @@ def _before_ablation(part: Part) -> list[Settings]:
 
 def _design(part: Part, cells: Sequence[Settings]) -> Iterator[str]:
     settings = part.settings
-    imported = [run.system for run in settings.imported]
+    imported = [run.system for run in settings.imported if run.format]
     models = listed([*(model.path for model in settings.models), *imported])
     formats = (f"{fmt} ({listed(names)} grounding)" for fmt, names in part.grounders.items())
     if settings.models or imported:
         yield f"Using spanref, we evaluated {models} with the output in {listed(formats)}."
     if imported:
         yield f"The outputs of {listed(imported)} were made elsewhere. [Say how.]"
+    if tagged := [run.system for run in settings.imported if not run.format]:
+        yield f"The predictions of {listed(tagged)} were made elsewhere. [Say how.]"
     for name, task in settings.tasks.items():
         sizes = (f"{f['documents']} {f['split']}" for f in part.splits if f["task"] == name)
         windows = [cell.tasks[name].window for cell in cells]
@@ -147,7 +150,7 @@ def _decoding(part: Part, cells: Sequence[Settings], runs: Sequence[RunResult]) 
     derived = "the 99th percentile of development target tokens plus 20%"
     limit = either(f"{n} tokens" if (n := g.max_new_tokens) else derived for g in generation)
     generated = (run for run in runs if "generation" in run.stages)
-    local = [run for run in generated if run.provenance.get("engine") not in ("server", "imported")]
+    local = [run for run in generated if run.provenance.get("engine") not in ("server", IMPORTED)]
     engine = either(_recorded(local, "engine") or [part.engine])
     machine = "; ".join(
         listed(found) for key in ("dtype", "hardware") if (found := _recorded(local, key))
@@ -196,6 +199,16 @@ def _baseline(baseline: BaselineSettings, seeds: list[int]) -> str:
     keys = baseline.model_dump(exclude={"name", "kind"})
     chosen = ", ".join(f"{key} {value}" for key, value in keys.items())
     return f"the tagger {baseline.kind}{f' ({chosen})' if chosen else ''}"
+
+
+def _votes(findings: Findings) -> Iterator[str]:
+    for name, vote in {vote.at.system: vote for vote in findings.votes}.items():
+        places = [voter.at for voter in vote.voters]
+        shown = ["system", *varying(places)]
+        yield (
+            f"The system {name} kept each span on which at least {vote.at_least} of "
+            f"{len(places)} runs agreed: those of {listed(label(at, shown) for at in places)}."
+        )
 
 
 def _scoring(part: Part) -> str:

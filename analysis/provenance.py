@@ -10,7 +10,7 @@ from .wording import listed
 
 def provenance_table(findings: Findings, statistics: StatisticsSettings) -> Table:
     rows = {}
-    for run in (run for run in findings.once_each() if run.finished):
+    for run in (run for run in findings.stored() if run.finished):
         at, record = run.condition, run.provenance
         model, revision = record["model"], record["model_revision"]
         generated, facts = "generation" in run.stages, []
@@ -46,7 +46,7 @@ def stored_runs_table(findings: Findings) -> Table:
         names([label(run.condition.replace(**run.chosen), shown, " · "), *run.seeds])
         + names([run.provenance.get("finished_at") or (DIVERGED if run.diverged else MISSING)])
         + [short(run.provenance.get(key)) for key in keys]
-        for run in findings.once_each()
+        for run in findings.stored()
     ]
     header = ["run", "seed", "example seed", "finished", "run key", "adapter key"]
     return Table("Stored runs", [*header, "weights SHA-256", "generations SHA-256"], rows, 8)

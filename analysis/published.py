@@ -134,7 +134,9 @@ class Publication:
             yield "data", f"training on samples of {', '.join(sizes)} documents"
         if set(settings.constraints) - {UNCONSTRAINED}:
             yield "generation", "constrained decoding"
-        if settings.imported or any(model.server for model in settings.models):
+        if any(run.format for run in settings.imported) or any(
+            model.server for model in settings.models
+        ):
             yield "generation", "outputs from a server or a file"
         if part.engine not in (None, paper["engine"]):
             yield "generation", f"the {part.engine} engine, not {paper['engine']}"

@@ -14,6 +14,7 @@ from ..corpora import Span
 from ..formats import get_format
 from ..formats.pipeline import Pipeline, pipeline_for
 from ..scorers import Evaluation, Score
+from .axes import IMPORTED, SEEDS, VOTE, Seeds
 from .conditions import Condition
 from .factors import SELECTED
 
@@ -114,8 +115,8 @@ class RunResult:
         return self.outcome is not _NOTHING
 
     @property
-    def seeds(self) -> tuple[int | None, int | None]:
-        return self.seed, self.example_seed
+    def seeds(self) -> Seeds:
+        return tuple(getattr(self, kind) for kind in SEEDS)
 
     @property
     def stages(self) -> tuple[str, ...]:
@@ -130,7 +131,9 @@ class RunResult:
     @property
     def output_tokens(self) -> int | None:
         """None if they were not counted."""
-        return self.provenance.get("output_tokens") if "generation" in self.stages else 0
+        if "generation" in self.stages or self.provenance.get("engine") in (IMPORTED, VOTE):
+            return self.provenance.get("output_tokens")
+        return 0
 
     @cached_property
     def row(self) -> dict[str, Any]:

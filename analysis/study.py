@@ -5,12 +5,13 @@ stands for a key that early studies were stored without.
 """
 
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import (
     AfterValidator,
     BaseModel,
     ConfigDict,
+    Field,
     NonNegativeInt,
     PositiveInt,
     SerializeAsAny,
@@ -20,7 +21,7 @@ from typing_extensions import TypedDict
 
 from ..formats.grammar import UNCONSTRAINED
 from ..scorers.counts import Protocol
-from .axes import ALL_DOCUMENTS
+from .axes import ALL_DOCUMENTS, Seeds
 from .conditions import Condition, Contrast, TableSpec
 from .factors import Factor
 
@@ -42,7 +43,10 @@ class ModelSettings(Described):
 
 
 class ImportSettings(Described):
+    """Predicted spans have no `format`."""
+
     system: str
+    format: str | None = None
 
 
 class ExternalSettings(Described):
@@ -93,6 +97,7 @@ class PromptSettings(Described):
 
 
 class BaselineSettings(Described):
+    name: str
     kind: str
 
 
@@ -227,6 +232,21 @@ class DeclaredContrast(Described):
     family: str | None
 
 
+class Voter(NamedTuple):
+    """One run, read with one grounder."""
+
+    at: Condition
+    seeds: Seeds
+
+
+class PlannedVote(BaseModel, frozen=True):
+    """The system at `at` has the spans that `at_least` so many of the `voters` have."""
+
+    at: Condition
+    voters: tuple[Voter, ...] = Field(min_length=1)
+    at_least: PositiveInt
+
+
 class StudyDescription(Described):
     """`changes` were made from outside its file, and `absent` says which data were missing."""
 
@@ -240,6 +260,7 @@ class StudyDescription(Described):
     tables: dict[str, TableSpec]
     contrasts: list[DeclaredContrast]
     parts: dict[str, Part]
+    votes: list[PlannedVote] = []
 
     def declared_contrasts(self) -> list[Contrast]:
         return [Contrast(item.a, item.b, item.family) for item in self.contrasts]

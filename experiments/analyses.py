@@ -41,7 +41,7 @@ def _side(side: dict[str, Any]) -> dict[str, str]:
     return {axis: _checked_value(axis, value) for axis, value in side.items()}
 
 
-def _where(where: dict[str, list[Any]]) -> dict[str, list[str]]:
+def checked_where(where: dict[str, list[Any]]) -> dict[str, list[str]]:
     return {
         axis: distinct([_checked_value(axis, value) for value in values])
         for axis, values in where.items()
@@ -57,7 +57,7 @@ def _checked_value(axis: str, written: Any) -> str:
 PublicationName = Annotated[str, one_of("publication", PUBLICATIONS)]
 AxisName = Annotated[str, AfterValidator(_axis_name)]
 Where = Annotated[
-    dict[AxisName, Annotated[list[Any], BeforeValidator(as_list)]], AfterValidator(_where)
+    dict[AxisName, Annotated[list[Any], BeforeValidator(as_list)]], AfterValidator(checked_where)
 ]
 Side = Annotated[
     dict[AxisName, Any],

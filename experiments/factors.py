@@ -14,8 +14,8 @@ from ..corpora.errors import SpanrefError, prefixed, unknown
 from .baselines import Baseline
 from .changes import NAMED_LISTS, leaves, overlap
 from .files import Content
+from .imports import Imported
 from .jobs import PlannedRun
-from .models import Imported
 from .regimes import shots
 from .schema import Study
 from .sections import as_list, identity

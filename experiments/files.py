@@ -32,7 +32,7 @@ def located(text: str, place: str, folder: Path) -> Located:
 
 
 def typed(value: Any) -> Any:
-    """For a value that no schema types: unquoted, `false` and `0.5` are what JSON takes them for."""
+    """For a value that no schema types. Unquoted, `false` and `0.5` are no text."""
     if isinstance(value, dict):
         return {str(key): typed(item) for key, item in value.items()}
     if isinstance(value, list):

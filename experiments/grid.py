@@ -8,6 +8,7 @@ from itertools import product
 from ..analysis.conditions import Condition
 from ..analysis.factors import DEVELOPMENT, SELECTED, Factor, of_training
 from ..analysis.findings import grouped
+from ..analysis.study import PlannedVote
 from .factors import Levels
 from .jobs import PlannedRun, awaiting_choice, runs_of
 from .schema import Study
@@ -18,11 +19,15 @@ Cell = tuple[tuple[str, str], ...]
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """`study` may have been narrowed. `changed` gives a cell of the study as it was before that."""
+    """`study` may have been narrowed. `changed` gives a cell of the study as it was before that.
+
+    The `declared_votes` also date from before, so that none goes on with fewer runs.
+    """
 
     study: Study
     levels: tuple[Levels, ...]
     changed: Callable[[Cell], Study]
+    declared_votes: tuple[PlannedVote, ...] = ()
     _cells: dict[Cell, Study] = field(default_factory=dict, init=False)
 
     @property
@@ -68,7 +73,16 @@ class Grid:
 
     @cached_property
     def conditions(self) -> list[Condition]:
-        return list(dict.fromkeys(at for run in self.runs for at in run.conditions))
+        of_runs = dict.fromkeys(at for run in self.runs for at in run.conditions)
+        return [*of_runs, *(vote.at for vote in self.votes)]
+
+    @cached_property
+    def votes(self) -> list[PlannedVote]:
+        """Those that have all their runs."""
+        if not self.declared_votes:
+            return []
+        made = {(at, run.seeds) for run in self.runs for at in run.conditions}
+        return [vote for vote in self.declared_votes if made.issuperset(vote.voters)]
 
     @cached_property
     def cells(self) -> dict[Cell, Study]:

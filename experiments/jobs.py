@@ -11,10 +11,11 @@ from functools import cache
 from itertools import product
 from typing import Any
 
-from ..analysis.axes import AXES, FINE_TUNED, INAPPLICABLE, axes_except, axes_in
+from ..analysis.axes import AXES, FINE_TUNED, INAPPLICABLE, SEEDS, Seeds, axes_except, axes_in
 from ..analysis.conditions import Condition
 from .baselines import Baseline
-from .models import Imported, Model
+from .imports import Imported, ImportedGenerations
+from .models import Model
 from .regimes import shots
 from .schema import Study
 from .sections import identity
@@ -60,6 +61,10 @@ class PlannedRun:
     @property
     def factors(self) -> dict[str, str]:
         return self.at.factors
+
+    @property
+    def seeds(self) -> Seeds:
+        return tuple(getattr(self, kind) for kind in SEEDS)
 
     @property
     def setting(self) -> Condition:
@@ -174,9 +179,11 @@ def _model_runs(study: Study) -> Iterator[PlannedRun]:
 
 
 def imported_run(study: Study, source: Imported) -> PlannedRun:
-    given = {axis: getattr(source, axis) for axis in AXES if axis in Imported.model_fields}
+    given = {axis: getattr(source, axis) for axis in AXES if axis in type(source).model_fields}
     at = _blank(study).replace(**given)
     asked = _digest([source, study.tasks[at.task].scored_side(at.split)])
+    if not isinstance(source, ImportedGenerations):
+        return PlannedRun(at, (at.grounder,), source, asked, asked, source.seed)
     seed, example_seed = (None, source.seed) if shots(at.regime) else (source.seed, None)
     grounders = tuple(study.grounders_of(at.format))
     return PlannedRun(at, grounders, source, asked, asked, seed, example_seed)

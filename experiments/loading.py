@@ -23,6 +23,7 @@ from .schema import Parts, Study
 from .sections import as_list
 from .site_settings import Site
 from .suite import Suite, assemble
+from .votes import planned_votes
 
 log = logging.getLogger("spanref")
 
@@ -101,7 +102,15 @@ def _grid(study: Study, content: Content, catalogue: Catalogue) -> Grid:
 
     grid = Grid(study, tuple(levels.values()), study_of)
     _ = grid.cells  # Values that are valid alone may not be so together.
-    return grid
+    return _with_votes(grid, _file_of(content)) if study.votes else grid
+
+
+def _with_votes(grid: Grid, file: str) -> Grid:
+    votes, runs = [], [run for run in grid.runs if not grid.only_searches(run.at)]
+    for vote in grid.study.votes:
+        with prefixed(f"{file}: the vote {vote.system!r}"):
+            votes += planned_votes(vote, runs)
+    return replace(grid, declared_votes=tuple(votes))
 
 
 def _validated(schema: type[S], content: Content, catalogue: Catalogue) -> S:

@@ -1,15 +1,13 @@
-"""Where a study's outputs come from: a model here, one on a server, or a file made elsewhere."""
+"""The keys of a study file under `models`: a model here, or one on a server."""
 
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from ..analysis.axes import FINE_TUNED
-from ..formats.grammar import CONSTRAINTS, UNCONSTRAINED
+from ..formats.grammar import CONSTRAINTS
 from .files import beside_its_file
-from .regimes import canonical_regime
-from .sections import JsonObject, Section, Seed, StudyPath, one_of
+from .sections import JsonObject, Section, one_of
 
 ConstraintName = Annotated[str, one_of("constraint", CONSTRAINTS)]
 
@@ -71,41 +69,3 @@ class Model(Section):
             here = folder.is_dir() and not value.get("server")
             return {"name": path, **value, "path": str(folder) if here else path}
         return value
-
-
-class Fields(Section):
-    """The file's own name for each field. Dots reach into objects and lists."""
-
-    id: str = "id"
-    output: str = "output"
-    finish_reason: str = "finish_reason"
-    query: str = "query"
-    label: str = "label"
-
-    keys_of_version_1 = "id output finish_reason query"
-
-
-class Imported(Section):
-    """One run's generations. `task` and `prompt` default to the study's first."""
-
-    path: StudyPath
-    system: str
-    format: str
-    task: str | None = None
-    split: str = "test"
-    prompt: str | None = None
-    regime: Annotated[str, AfterValidator(canonical_regime)] = "zero-shot"
-    constraint: ConstraintName = UNCONSTRAINED
-    seed: Seed | None = None
-    fields: Fields = Fields()
-
-    keys_of_version_1 = "path system format task split prompt regime constraint seed fields"
-
-    @model_validator(mode="after")
-    def _seed_fits(self) -> Self:
-        if self.seed is not None and self.regime == "zero-shot":
-            raise ValueError(
-                f"a `seed` is the training's or the examples', so set `regime` to {FINE_TUNED} or "
-                "N-shot"
-            )
-        return self

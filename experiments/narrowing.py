@@ -8,14 +8,14 @@ from typing import Any
 
 from ..analysis.axes import AXES, INAPPLICABLE, SEEDS, axes_in
 from ..analysis.factors import DEVELOPMENT, factor_name, is_factor
-from ..corpora.errors import SpanrefError, unknown
+from ..corpora.errors import SpanrefError, listing, unknown
 from .analyses import axis_value
 from .changes import leaves, with_change
 from .factors import Levels
 from .files import Content
 from .grid import Grid
+from .imports import Imported
 from .jobs import imported_run
-from .models import Imported
 from .schema import Study
 from .sections import as_list
 from .suite import Suite, with_grids
@@ -64,12 +64,18 @@ class Narrowing:
                 grid,
                 study=_narrowed(grid.study, wanted),
                 levels=tuple(_fewer_values(levels, wanted) for levels in grid.levels),
+                declared_votes=tuple(
+                    vote
+                    for vote in grid.declared_votes
+                    if vote.at.system in wanted.get("system", [vote.at.system])
+                ),
             )
             for grid in suite.grids
             if grid.name in wanted.get("study", [grid.name])
         ]
         splits = wanted.get("split", [DEVELOPMENT])
         grids = [grid for grid in grids if grid.study.splits or DEVELOPMENT in splits]
+        _check_votes_are_whole(grids, wanted.get("system", ()))
         if not (grids := [grid for grid in grids if grid.runs]):
             raise SpanrefError(f"no run is left with {'; '.join(self.described())}")
         return with_grids(suite, grids)
@@ -89,6 +95,14 @@ class Narrowing:
             factor_name(axis): [axis_value(factor_name(axis), value) for value in as_list(values)]
             for axis, values in self.only.items()
         }
+
+
+def _check_votes_are_whole(grids: Sequence[Grid], named: Sequence[str]) -> None:
+    whole = {vote.at.system for grid in grids for vote in grid.votes}
+    for vote in (vote for grid in grids for vote in grid.declared_votes):
+        if vote.at.system in named and vote.at.system not in whole:
+            systems = listing(dict.fromkeys(voter.at.system for voter in vote.voters))
+            raise SpanrefError(f"--only: the vote {vote.at.system} needs all its runs of {systems}")
 
 
 def _values(grid: Grid, axis: str) -> set[str]:
@@ -120,10 +134,11 @@ def _narrowed(part: Study, wanted: Mapping[str, list[str]]) -> Study:
     def keeps_import(source: Imported) -> bool:
         run = imported_run(part, source)
         place = {**run.at, **{axis: getattr(run, axis) for axis in SEEDS}}
-        return source.format in grounders and all(
+        has_format = run.at.format != INAPPLICABLE
+        return (not has_format or run.at.format in grounders) and all(
             is_wanted(axis, value)
             for axis, value in place.items()
-            if axis != "grounder" and value is not None
+            if not (axis == "grounder" and has_format) and value is not None
         )
 
     axis_of = {key: axis.name for axis in AXES.values() for key in axis.keys}

@@ -20,12 +20,14 @@ from ..formats.pipeline import pipeline_for
 from .analyses import Analyses
 from .baselines import Baseline, baseline_from
 from .generation_settings import Decoding
-from .models import ConstraintName, Imported, Model
+from .imports import Imported, ImportedGenerations, ImportedSpans, import_from
+from .models import ConstraintName, Model
 from .prompt_settings import FormatName, Prompt
 from .regimes import canonical_regime
 from .sections import Seed, Values, as_list, distinct, one_of
 from .task_settings import SPLITS, Task
 from .training_settings import Training
+from .vote_settings import Vote
 
 
 def _fitting(grounders: dict[str, list[str]]) -> dict[str, list[str]]:
@@ -50,11 +52,15 @@ class Study(Analyses):
 
     tasks: dict[str, Task] = Field(min_length=1)
     models: Values[Model] = []
-    imported: Annotated[list[Imported], BeforeValidator(as_list)] = []
+    imported: Annotated[
+        list[Annotated[SerializeAsAny[Imported], BeforeValidator(import_from)]],
+        BeforeValidator(as_list),
+    ] = []
     baselines: Annotated[
         list[Annotated[SerializeAsAny[Baseline], BeforeValidator(_baseline)]],
         BeforeValidator(as_list),
     ] = []
+    votes: Annotated[list[Vote], BeforeValidator(as_list)] = []
     formats: Values[FormatName] = []
     grounders: Annotated[dict[FormatName, Values[str]], AfterValidator(_fitting)] = {}
     regimes: Values[Annotated[str, AfterValidator(canonical_regime)]] = [FINE_TUNED]
@@ -78,7 +84,8 @@ class Study(Analyses):
     def _consistent(self) -> Self:
         if not (self.models or self.imported or self.baselines):
             raise SpanrefError("models: this key is required")
-        if (self.models or self.imported) and not self.formats:
+        generated = {run.system for run in self.imported if isinstance(run, ImportedGenerations)}
+        if (self.models or generated) and not self.formats:
             raise SpanrefError("formats: this key is required")
         if self.training_sizes != [ALL_DOCUMENTS] and not self.trains():
             raise SpanrefError("`training_sizes` needs a baseline or the fine-tuned regime")
@@ -86,11 +93,7 @@ class Study(Analyses):
             raise SpanrefError(
                 "`precision` is that of language models that run here; this has none"
             )
-        systems = [
-            *(model.name for model in self.models),
-            *{entry.system for entry in self.imported},
-        ]
-        systems += [baseline.name for baseline in self.baselines]
+        systems = [*(model.name for model in self.models), *generated, *self.span_systems()]
         distinct([f"the model {name!r}" for name in systems])
         self._check_servers()
         self._check_imported()
@@ -136,10 +139,11 @@ class Study(Analyses):
             if entry.task is None and len(self.tasks) > 1:
                 raise SpanrefError(f"imported[{number}]: name its `task`")
             for axis, values in known.items():
-                if (value := getattr(entry, axis)) is not None and value not in values:
+                if (value := getattr(entry, axis, None)) is not None and value not in values:
                     fault = unknown(f"{axis} in this study", value, values)
                     raise SpanrefError(f"imported[{number}]: {fault}")
-        runs = [entry.model_dump(exclude={"path", "fields"}) for entry in self.placed_imports()]
+        files = {"path", "fields", "predictions", "rename"}
+        runs = [entry.model_dump(exclude=files) for entry in self.placed_imports()]
         for number, run in enumerate(runs):
             if run in runs[:number]:
                 raise SpanrefError(
@@ -148,15 +152,16 @@ class Study(Analyses):
 
     def placed_imports(self) -> list[Imported]:
         """With the defaults filled in."""
+        first = {"task": next(iter(self.tasks)), "prompt": next(iter(self.prompts))}
         return [
-            entry.model_copy(
-                update={
-                    "task": entry.task or next(iter(self.tasks)),
-                    "prompt": entry.prompt or next(iter(self.prompts)),
-                }
-            )
+            entry.model_copy(update={k: first[k] for k, value in entry if k in first and not value})
             for entry in self.imported
         ]
+
+    def span_systems(self) -> list[str]:
+        """Those that give spans with no format: baselines, imported predictions and votes."""
+        imported = {run.system: None for run in self.imported if isinstance(run, ImportedSpans)}
+        return [*(b.name for b in self.baselines), *imported, *(v.system for v in self.votes)]
 
     def model(self, name: str) -> Model:
         return next(model for model in self.models if model.name == name)

@@ -120,8 +120,8 @@ def _rules(heading: Analyses) -> list[ContrastRule]:
         ContrastRule(a={"format": a}, b={"format": b}, family="all pairs")
         for a, b in combinations(heading.formats, 2)
     ] + [
-        ContrastRule(a={}, b={"system": tagger.name}, family="baselines")
-        for tagger in heading.baselines
+        ContrastRule(a={}, b={"system": name}, family="baselines")
+        for name in heading.span_systems()
     ]
 
 

@@ -72,7 +72,7 @@ def _holdout_or_corpus(value: Any) -> Any:
 Development = Annotated[int | Path | CorpusFile, BeforeValidator(_holdout_or_corpus)]
 
 
-def _corpus_file(value: Any) -> Any:
+def corpus_file(value: Any) -> Any:
     return {"path": value} if isinstance(value, str | Path) else value
 
 
@@ -88,7 +88,7 @@ class External(Section):
     """A further test set, for models trained on the task's own training set."""
 
     corpus: Annotated[str, one_of("corpus", BUILTIN_CORPORA)] | None = None
-    test: Annotated[CorpusFile | None, BeforeValidator(_corpus_file)] = None
+    test: Annotated[CorpusFile | None, BeforeValidator(corpus_file)] = None
     rename: dict[str, str] = {}
     protocol: Protocol = "strict"
     restricted: bool = False
@@ -108,8 +108,8 @@ def _by_split(value: Any) -> Any:
 
 # The keys of a task that can be written shorter than their mapping, and how each is spelled out.
 SHORT_FORMS = {
-    "train": _corpus_file,
-    "test": _corpus_file,
+    "train": corpus_file,
+    "test": corpus_file,
     "labels": _label_definitions,
     "max_documents": _by_split,
 }
@@ -117,8 +117,8 @@ SHORT_FORMS = {
 
 class Task(Section):
     corpus: str | None = None
-    train: Annotated[CorpusFile | None, BeforeValidator(_corpus_file)] = None
-    test: Annotated[CorpusFile | None, BeforeValidator(_corpus_file)] = None
+    train: Annotated[CorpusFile | None, BeforeValidator(corpus_file)] = None
+    test: Annotated[CorpusFile | None, BeforeValidator(corpus_file)] = None
     rename: dict[str, str] = {}
     labels: Annotated[dict[str, str | None] | None, BeforeValidator(_label_definitions)] = None
     development: Development | None = None

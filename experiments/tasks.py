@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from ..analysis.axes import ALL_DOCUMENTS
@@ -16,6 +16,7 @@ from ..corpora.reading import renamed
 from ..corpora.splits import shuffled, split_corpus
 from ..formats import get_format
 from ..formats.labels import check_labels
+from .imports import ImportedSpans
 from .schema import Study
 from .task_settings import CorpusFile
 
@@ -27,6 +28,7 @@ class TaskData:
     """`absent` says why an external set that the study scores is not among the `splits`.
 
     `order` has the training ids as shuffled, so that each training size extends the one below.
+    Predictions are read against the `unsampled` splits, which keep the order of their files.
     """
 
     labels: tuple[str, ...]
@@ -34,6 +36,7 @@ class TaskData:
     splits: dict[str, list[Document]]
     absent: dict[str, str]
     order: tuple[str, ...] = ()
+    unsampled: dict[str, list[Document]] = field(default_factory=dict)
 
     def training(self, size: str) -> list[Document]:
         if size == ALL_DOCUMENTS:
@@ -79,7 +82,9 @@ def _load(study: Study, name: str, data: DataFolders) -> TaskData:
     elif development is None:
         published = relabelled(read_development(task.corpus, data), "development")
         development = published or max(1, len(train) // 10)
+    as_read = {"test": test}
     if isinstance(development, list):
+        as_read["development"] = development
         splits = split_corpus(train, 0, task.confirmation, task.split_seed)
         splits["development"] = shuffled(development, task.split_seed)
     else:
@@ -94,8 +99,13 @@ def _load(study: Study, name: str, data: DataFolders) -> TaskData:
             continue
         if not definitions.keys() & (found := labels_of(documents)):
             raise SpanrefError(f"{split} has none of its labels, but {listing(found) or 'no span'}")
-        splits[split] = shuffled(documents, task.split_seed)
+        as_read[split], splits[split] = documents, shuffled(documents, task.split_seed)
     _warn_of_like_labels(name, splits)
+    predicted = {run.split for run in study.imported if isinstance(run, ImportedSpans)}
+    unsampled = {
+        split: as_read.get(split) or _in_order_of(train, splits[split])
+        for split in predicted & splits.keys()
+    }
     splits = {split: documents[: task.most(split)] for split, documents in splits.items()}
     derives_limits = study.models and not study.generation.max_new_tokens
     for split in [*study.splits, *(["development"] if derives_limits else [])]:
@@ -124,7 +134,13 @@ def _load(study: Study, name: str, data: DataFolders) -> TaskData:
         },
         absent,
         tuple(document.id for document in splits["train"]),
+        unsampled,
     )
+
+
+def _in_order_of(corpus: Sequence[Document], part: Sequence[Document]) -> list[Document]:
+    ids = {document.id for document in part}
+    return [document for document in corpus if document.id in ids]
 
 
 def _check_listed_labels(task: str, listed: Sequence[str], present: Sequence[str]) -> None:

@@ -37,15 +37,16 @@ def _predicted_corpus(folder: Path, only: Mapping[str, Any]) -> list[Document]:
     """Every scored document, with the distinct spans that were grounded in it."""
     manifest, store = read_manifest(folder)
     study = StoredStudy(manifest, store)
-    runs = [
-        entry.model_copy(update={"conditions": [at]})
-        for entry in chosen_runs(manifest, store)
-        for at in (entry.conditions if "grounder" in only else [entry.at])
+    readouts = [
+        readout
+        for readout in study.readouts(chosen_runs(manifest, store))
+        if "grounder" in only or readout.at == readout.entry.at
     ]
+    runs = [entry.model_copy(update={"conditions": [at]}) for entry, at, _ in readouts]
     chosen = the_one(matching(runs, only, "these runs"), folder)
-    if not chosen.run:
+    if not (source := readouts[runs.index(chosen)].source):
         raise SpanrefError(f"{folder}: {chosen.id} is not finished")
-    found = study.evaluation(chosen, chosen.at)
+    found = source.evaluate(study.corpora[chosen.at.corpus])
     if manifest.corpus_of(chosen.at).restricted:
         log.warning("this corpus is restricted, and the export holds its text")
     documents = [

@@ -24,7 +24,7 @@ from .base import Job
 from .gathering import StudyJobs
 from .local_model import LocalModelJob
 
-_NOT_SETTINGS = {"contrasts", "tables", "statistics", "slurm", "sweep", "ablate", "select"}
+_NOT_SETTINGS = {"contrasts", "tables", "statistics", "slurm", "sweep", "ablate", "select", "votes"}
 
 
 def describe_study(
@@ -47,6 +47,7 @@ def describe_study(
         "tables": suite.tables,
         "contrasts": [contrast._asdict() for contrast in suite.contrasts],
         "parts": parts,
+        "votes": [vote for grid in suite.grids for vote in grid.votes],
         "runs": describe_runs(suite, parts, gathered, store),
     }
     return Manifest.model_validate(content)

@@ -11,8 +11,9 @@ from ...analysis.findings import grouped
 from ...corpora import SpanrefError
 from ...corpora.builtin import DataFolders
 from ...experiments.grid import Cell, Grid
+from ...experiments.imports import ImportedGenerations, ImportedSpans
 from ...experiments.jobs import PlannedRun
-from ...experiments.models import Imported, Model
+from ...experiments.models import Model
 from ...experiments.schema import Study
 from ...experiments.suite import Suite
 from ...experiments.tasks import TaskData, load_task
@@ -26,6 +27,7 @@ from .base import Job, Memo
 from .choice import Choice, Option, choices_among
 from .generated_run import GeneratedRun
 from .imported_run import ImportedRun
+from .imported_spans import ImportedSpansRun
 from .local_model import chat_of
 from .local_run import LocalRun, sharing_engines
 from .server_run import ServerRun
@@ -133,6 +135,8 @@ def _jobs_for(
     if isinstance(source, Tagger):
         precision = (precision or hardware.auto_precision()) if source.needs_device else None
         return [TaggerRun(study, run, data, memo, precision, source)]
+    if isinstance(source, ImportedSpans):
+        return [ImportedSpansRun(study, run, data, memo, None, source)]
     job = generated_run(study, run, data, memo, precision)
     if not ((planned := run.adapter) and isinstance(job, LocalRun)):
         return [job]
@@ -148,7 +152,7 @@ def generated_run(
     study: Study, run: PlannedRun, data: TaskData, memo: Memo, precision: str | None = None
 ) -> GeneratedRun:
     match source := run.source:
-        case Imported():
+        case ImportedGenerations():
             return ImportedRun(study, run, data, memo, None, source)
         case Model() if source.server:
             return ServerRun(study, run, data, memo, None, source, source.server)

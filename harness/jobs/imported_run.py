@@ -6,8 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ...analysis.axes import IMPORTED
 from ...corpora.errors import prefixed
-from ...experiments.models import Imported
+from ...experiments.imports import ImportedGenerations
 from ...scorers import Generation
 from ...scorers.generations import (
     pair_with_queries,
@@ -26,13 +27,13 @@ from .generated_run import GeneratedRun
 
 @dataclass(frozen=True, eq=False)
 class ImportedRun(GeneratedRun):
-    source: Imported
+    source: ImportedGenerations
 
     verb = "import"
 
     @property
     def served(self) -> dict[str, Any]:
-        return {"engine": "imported"}
+        return {"engine": IMPORTED}
 
     def _work_out_inputs(self) -> dict[str, Any]:
         places = [(query.document_id, n, query.start, query.end) for query, n in self.numbered]

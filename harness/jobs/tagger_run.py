@@ -8,19 +8,14 @@ from typing import Any
 
 from ...analysis.axes import INAPPLICABLE
 from ...corpora.errors import prefixed
-from ...corpora.jsonl import predictions_as_jsonl
 from ...corpora.sentences import sentences_of
-from ...experiments.jobs import PlannedRun
 from ..models.hardware import release_memory
 from ..progress import Update
-from ..store.files import write_atomically
-from ..store.keys import digest, file_digest
-from ..store.records import PREDICTIONS, RECORD, RunRecord
+from ..store.keys import digest
 from ..store.store import Store
-from ..store.versions import write_stored
 from ..store.workspace import Attempt
 from ..taggers.base import TAGGERS, Tag, Tagger, Text, tag_corpus, training_texts
-from .base import Job
+from .span_run import SpanRun
 
 # Raise it when a change to the code alters what a tagger produces from the same inputs.
 _VERSION = 1
@@ -33,7 +28,7 @@ class _Trained:
 
 
 @dataclass(frozen=True, eq=False)
-class TaggerRun(Job[PlannedRun]):
+class TaggerRun(SpanRun):
     source: Tagger
 
     verb = "tag"
@@ -81,15 +76,9 @@ class TaggerRun(Job[PlannedRun]):
         tagged = tag_corpus(loaded.tag, self.data.splits[self.planned.at.split], attempt.note)
         recorded = self._recorded(self.source.model_name(), attempt)
         recorded["seconds"] = round(time.perf_counter() - started, 4)
-        with store.writing("runs", self.key, attempt.folder) as out:
-            write_atomically(out / PREDICTIONS, predictions_as_jsonl(tagged.spans))
-            record = RunRecord(
-                **recorded,
-                training_seconds=round(loaded.seconds, 4),
-                illegal_transitions=tagged.illegal_transitions,
-                predictions_sha256=file_digest(out / PREDICTIONS),
-            )
-            write_stored(out / RECORD, record)
+        recorded["training_seconds"] = round(loaded.seconds, 4)
+        recorded["illegal_transitions"] = tagged.illegal_transitions
+        self._store(tagged.spans, recorded, store, attempt)
 
     def _texts(self) -> list[Text]:
         with prefixed(f"task {self.planned.at.task!r}"):

@@ -18,13 +18,13 @@ def chosen_runs(manifest: Manifest, store: Store) -> list[RunEntry]:
     options = (option for entry in manifest.runs for option in entry.options)
     tried = {option.at: at_place[option.at.replace(split=DEVELOPMENT)] for option in options}
     finished = [entry for entries in tried.values() for entry in entries if entry.run]
-    scorings = {(entry.at, entry.run): study.scoring(entry, entry.at) for entry in finished}
-    scores = score_all(list(scorings.values()))
+    scorings = {(e.at, e.run): study.scoring(study.readout(e, e.at)) for e in finished}
+    scores = score_all([*filter(None, scorings.values())])
 
     def trial(entry: RunEntry) -> Trial:
-        if not entry.run:
+        if not (scoring := scorings.get((entry.at, entry.run))):
             return Trial(None, entry.has_diverged(store))
-        return Trial(scores[scorings[entry.at, entry.run]].outcome.figures["f1"])
+        return Trial(scores[scoring].outcome.figures["f1"])
 
     def settled(entry: RunEntry) -> RunEntry:
         if (

@@ -2,27 +2,20 @@
 
 import json
 import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 
 from jinja2.utils import htmlsafe_json_dumps
 
 from ...analysis.browser import BrowsedCorpus
-from ...analysis.conditions import Condition
-from ...analysis.contrasts import contrast_runs
-from ...analysis.findings import Findings
 from ...analysis.report import Report
 from ...analysis.results import Results, as_csv, contrasts_frame, runs_frame
-from ...analysis.runs import RunResult
 from ...corpora.files import read_text
-from ...scorers.notices import warn_of_losses
 from ..store.files import write_atomically
 from ..store.manifest import Manifest, RunEntry
 from ..store.store import Store
 from .chosen import chosen_runs
-from .loss_curves import loss_curves
-from .score_cache import Scoring, score_all
+from .findings import findings_of
 from .scoring import StoredStudy
 from .tracked_scores import track_scores
 
@@ -38,49 +31,20 @@ def write_report(
     study, entries = StoredStudy(manifest, store), chosen_runs(manifest, store)
     most = _documents_that_fit(study, entries) if browse is None else browse
     browsers = _browsers(study, source_free, most)
-    runs = _scored(study, entries, browsers)
-    statistics = manifest.statistics.model_dump()
-    contrasts = contrast_runs(runs, manifest.declared_contrasts(), **statistics)
-    findings = Findings(runs, contrasts, study.corpora, **manifest.facts())
-    findings = replace(findings, curves=loss_curves(entries, store), statistics=manifest.statistics)
+    findings = findings_of(study, entries, browsers)
     report = Report(manifest, findings)
-    results = Results(runs_frame(runs), contrasts_frame(contrasts), folder, report.summary())
+    frames = runs_frame(findings.runs), contrasts_frame(findings.contrasts)
+    results = Results(*frames, folder, report.summary())
     files = {
         "results.csv": as_csv(results.runs),
         "contrasts.csv": as_csv(results.contrasts),
         "report.html": report.page([*dict.fromkeys(browsers.values())]),
     }
     _replace_files(folder, report.files() | files)
-    track_scores(manifest, runs, store)
+    track_scores(manifest, findings.runs, store)
     for warning in (warning for part in report.parts for warning in part.warnings):
         log.warning(warning)
-    if missing := sum(run.is_missing for run in findings.once_each()):
-        log.warning(f"{missing} of {len(manifest.runs)} runs are missing, and marked as such.")
     return results
-
-
-def _scored(
-    study: StoredStudy,
-    entries: Sequence[RunEntry],
-    browsers: Mapping[tuple[str, str, str], BrowsedCorpus],
-) -> list[RunResult]:
-    """Each run under each of its grounders. The finished ones also go into their browsers."""
-
-    def scoring(entry: RunEntry, at: Condition) -> Scoring:
-        browser = browsers[at.corpus]
-        return replace(study.scoring(entry, at), browse=browser.sample, with_text=browser.with_text)
-
-    read = [(entry, at) for entry in entries for at in entry.conditions]
-    scorings = [scoring(entry, at) if entry.run else None for entry, at in read]
-    scores, runs = score_all([*filter(None, scorings)]), []
-    for (entry, at), asked in zip(read, scorings, strict=True):
-        scored = asked and scores[asked]
-        runs.append(study.result(entry, at, scored and scored.outcome))
-        if scored:
-            browsers[at.corpus].add(runs[-1], scored.browsed)
-        if scored and at == entry.at:
-            warn_of_losses(entry.id, scored.losses)
-    return runs
 
 
 def _browsers(

@@ -4,7 +4,7 @@ import inspect
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib import import_module
 from pathlib import Path
@@ -12,20 +12,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...analysis.axes import INAPPLICABLE
 from ...analysis.browser import browsed_documents
 from ...analysis.runs import Outcome
 from ...corpora import Document, read_corpus
-from ...formats import get_format
-from ...formats.pipeline import pipeline_for
-from ...formats.registry import FORMATS
-from ...grounders.registry import GROUNDERS
 from ...scorers.notices import losses_in
 from ..jobs.reading import Reading
 from ..libraries import versions
 from ..store.files import write_atomically
 from ..store.keys import digest, file_digest, key_of
 from ..store.store import OUR_LAYOUT
+from .sources import Ballot, Output
 
 # Less output than this is scored before more processes would have started.
 _BYTES_WORTH_SHARING = 4_000_000
@@ -43,12 +39,11 @@ class Scored(NamedTuple):
 
 @dataclass(frozen=True)
 class Scoring:
-    """One stored output, read in one way. `made_from` has the digests of the two files."""
+    """`folder` is where its scores are kept."""
 
-    output: Path
+    source: Output | Ballot
     documents: Path
-    made_from: tuple[str | None, str]
-    reading: Reading
+    documents_digest: str
     folder: Path
     browse: tuple[str, ...] = ()
     with_text: bool = False
@@ -56,10 +51,7 @@ class Scoring:
     @property
     def is_built_in(self) -> bool:
         """A plug-in's code can change unseen, and other processes may not know it."""
-        fmt, grounder = self.reading.format, self.reading.grounder.partition("+")[0]
-        return fmt == INAPPLICABLE or not (
-            FORMATS.plugin_digest(fmt) or GROUNDERS.plugin_digest(grounder)
-        )
+        return all(output.is_built_in for output in self.source.outputs)
 
     def recalled(self) -> Scored | None:
         with suppress(OSError, ValueError, LookupError, TypeError):  # It is only a cache.
@@ -71,11 +63,8 @@ class Scoring:
         return None
 
     def score(self) -> Scored:
-        found = self.reading.evaluate(self.output, _documents(self.documents, self.made_from[1]))
-        grounder = None
-        if self.reading.format != INAPPLICABLE:
-            grounder = pipeline_for(get_format(self.reading.format), self.reading.grounder).grounder
-        browsed = browsed_documents(found, self.browse, grounder, self.with_text)
+        found = self.source.evaluate(_documents(self.documents, self.documents_digest))
+        browsed = browsed_documents(found, self.browse, self.source.grounder, self.with_text)
         scored = Scored(Outcome.of(found), losses_in(found), browsed)
         if self.is_built_in:
             kept = scored._asdict() | {"outcome": vars(scored.outcome), "with_text": self.with_text}
@@ -87,18 +76,20 @@ class Scoring:
 
     @property
     def _file(self) -> Path:
-        return self.folder / f"{key_of([self.made_from[1], asdict(self.reading)])}.json"
+        return self.folder / f"{key_of([self.documents_digest, self.source.how])}.json"
 
     @property
     def _all_behind_it(self) -> str:
-        return digest([self.made_from, _code_digest()])
+        outputs = [output.digest for output in self.source.outputs]
+        return digest([outputs, self.documents_digest, _code_digest()])
 
 
 def score_all(scorings: Sequence[Scoring]) -> dict[Scoring, Scored]:
     found = {scoring: scored for scoring in set(scorings) if (scored := scoring.recalled())}
     left = [scoring for scoring in dict.fromkeys(scorings) if scoring not in found]
     shared = [scoring for scoring in left if scoring.is_built_in]
-    if sum(scoring.output.stat().st_size for scoring in shared) > _BYTES_WORTH_SHARING:
+    outputs = (output for scoring in shared for output in scoring.source.outputs)
+    if sum(output.path.stat().st_size for output in outputs) > _BYTES_WORTH_SHARING:
         joblib = import_module("joblib")
         # Unlike multiprocessing's, its processes do not run the user's script again.
         with joblib.Parallel(min(joblib.cpu_count(), _MOST_PROCESSES)) as parallel:
@@ -116,7 +107,7 @@ def _documents(path: Path, content_digest: str) -> list[Document]:
 def _code_digest() -> str:
     """Of all the source that a score passes through, and the libraries that it calls."""
     root = __name__.partition(".")[0]
-    files = [Path(__file__), Path(inspect.getfile(Reading))]
+    files = [Path(inspect.getfile(kind)) for kind in (Scoring, Output, Reading)]
     for package in ("corpora", "grounders", "formats", "scorers", "analysis"):
         [folder] = import_module(f"{root}.{package}").__path__
         files += sorted(Path(folder).rglob("*.py"))

@@ -1,20 +1,23 @@
 """A study's stored generations and predictions, scored again. Needs no model."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
+from ...analysis.axes import VOTE
 from ...analysis.conditions import Condition
 from ...analysis.runs import Outcome, RunResult
+from ...analysis.study import PlannedVote
 from ...corpora import Document, SpanrefError
 from ...formats import get_format
 from ...formats.pipeline import pipeline_for
-from ...scorers import Evaluation
 from ..jobs.reading import Reading
 from ..store.manifest import Manifest, RunEntry
 from ..store.records import DOCUMENTS
 from ..store.store import Store
 from .score_cache import Scoring
+from .sources import Ballot, Output
 
 Corpora = dict[tuple[str, str, str], list[Document]]
 
@@ -30,6 +33,14 @@ def check_formats(manifest: Manifest) -> None:
         raise SpanrefError(
             f"{error}. If a plug-in defines it, name its file with --plugin."
         ) from None
+
+
+class Readout(NamedTuple):
+    """A run under the grounder of `at`, or a vote. It has a `source` once it is finished."""
+
+    entry: RunEntry
+    at: Condition
+    source: Output | Ballot | None
 
 
 class StoredStudy:
@@ -48,8 +59,37 @@ class StoredStudy:
             if corpus.key
         }
 
-    def result(self, entry: RunEntry, at: Condition, outcome: Outcome | None) -> RunResult:
-        """A run under the grounder of `at`. One that is not finished has no `outcome`."""
+    def readouts(self, entries: Sequence[RunEntry]) -> list[Readout]:
+        """Each run under each of its grounders, and then each vote."""
+        runs = [self.readout(entry, at) for entry in entries for at in entry.conditions]
+        by_voter = {(run.at, run.entry.seeds): run.source for run in runs}
+        votes = []
+        for vote in self.manifest.votes:
+            sources = [by_voter[voter] for voter in vote.voters]
+            outputs = tuple(source for source in sources if isinstance(source, Output))
+            ballot = Ballot(outputs, vote.at_least) if len(outputs) == len(sources) else None
+            votes.append(Readout(_entry_of(vote), vote.at, ballot))
+        return runs + votes
+
+    def readout(self, entry: RunEntry, at: Condition) -> Readout:
+        if not entry.run:
+            return Readout(entry, at, None)
+        path, digest = self.store.run_output(entry.run), self.store.run_record(entry.run).output[1]
+        return Readout(entry, at, Output(path, digest, self._reading(entry, at)))
+
+    def scoring(self, readout: Readout) -> Scoring | None:
+        """None unless it is finished."""
+        if not (readout.source and (corpus := self.manifest.corpus_of(readout.at).key)):
+            return None
+        return Scoring(
+            readout.source,
+            self.store.folder("corpora", corpus) / DOCUMENTS,
+            self.store.corpus_digest(corpus),
+            self.store.scores_folder(readout.source.outputs[0].path.parent.name),
+        )
+
+    def result(self, readout: Readout, outcome: Outcome | None) -> RunResult:
+        entry, at, _ = readout
         corpus = self.manifest.corpus_of(entry.settled_at)
         served = {key: getattr(entry, key) for key in ("engine", "concurrency", "draft_tokens")}
         known = RunResult(
@@ -58,31 +98,16 @@ class StoredStudy:
             chosen=entry.chosen,
             diverged=entry.has_diverged(self.store),
         )
-        if not (outcome and entry.run and corpus.key):
+        if not (outcome and corpus.key):
             return known
+        stored = self._provenance(entry.run, entry.adapter, corpus.key) if entry.run else {}
         return replace(
             known,
             outcome=outcome,
             ceiling=self._ceiling(entry, at),
-            provenance=served | self._provenance(entry.run, entry.adapter, corpus.key),
+            provenance=served | stored,
             leaked=corpus.leaked.get(at.training_size),
         )
-
-    def scoring(self, entry: RunEntry, at: Condition) -> Scoring:
-        """Of a finished run, under the grounder of `at`."""
-        store, run, corpus = self.store, entry.run or "", self.manifest.corpus_of(at).key or ""
-        return Scoring(
-            store.run_output(run),
-            store.folder("corpora", corpus) / DOCUMENTS,
-            (store.run_record(run).output[1], store.corpus_digest(corpus)),
-            self._reading(entry, at),
-            store.scores_folder(run),
-        )
-
-    def evaluation(self, entry: RunEntry, at: Condition) -> Evaluation:
-        """With every trace, which a `scoring` does not keep."""
-        output = self.store.run_output(entry.run or "")
-        return self._reading(entry, at).evaluate(output, self.corpora[at.corpus])
 
     def _reading(self, entry: RunEntry, at: Condition) -> Reading:
         cell = self.manifest.cell_of(entry.settled_at)
@@ -91,7 +116,9 @@ class StoredStudy:
 
     def _ceiling(self, entry: RunEntry, at: Condition) -> float | None:
         if "tagging" in at.stages:
-            facts = self.manifest.parts[at.study].tagging
+            part = self.manifest.parts[at.study]
+            is_ours = any(tagger.name == at.system for tagger in part.settings.baselines)
+            facts = part.tagging if is_ours else []
             here = (fact for fact in facts if (fact["task"], fact["split"]) == (at.task, at.split))
             return next((fact["ceiling"] for fact in here), None)
         reading = self._reading(entry, at)
@@ -126,6 +153,12 @@ class StoredStudy:
             "training_versions": trained and _listed(trained.versions),
             "finished_at": record.finished,
         }
+
+
+def _entry_of(vote: PlannedVote) -> RunEntry:
+    name = "/".join(vote.at.on(("task", "system", "split")))
+    lacking = dict.fromkeys(("seed", "example_seed", "run", "adapter"))
+    return RunEntry(id=name, question=name, conditions=[vote.at], engine=VOTE, **lacking)
 
 
 def _listed(versions: dict[str, str] | None) -> str | None:

@@ -33,7 +33,7 @@ def _track(run: RunResult, tracker: str, store: Store) -> None:
     at = run.condition.replace(**run.chosen)
     study, name, parameters = described(at, {kind: getattr(run, kind) for kind in SEEDS})
     scores = {score: run.row[score] for score in _SCORES}
-    sent = store.tracking / "sent" / key_of([tracker, parameters, scores, run.row["run_key"]])
+    sent = store.tracking / "sent" / key_of([tracker, parameters, scores, run.row.get("run_key")])
     if sent.exists():
         return
     with tracking([tracker], store.tracking, study, name, parameters) as log_metrics:

@@ -7,6 +7,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
+from ...analysis.axes import SEEDS, Seeds
 from ...analysis.conditions import Condition, TableSpec
 from ...analysis.factors import DEVELOPMENT
 from ...analysis.study import StudyDescription
@@ -49,6 +50,10 @@ class RunEntry(BaseModel):
     @property
     def at(self) -> Condition:
         return self.conditions[0]
+
+    @property
+    def seeds(self) -> Seeds:
+        return tuple(getattr(self, kind) for kind in SEEDS)
 
     @property
     def settled_at(self) -> Condition:
@@ -106,6 +111,11 @@ class Manifest(StudyDescription):
         for number, entry in enumerate(self.runs):
             if not {option.at.replace(split=DEVELOPMENT) for option in entry.options} <= conditions:
                 raise ValueError(f"runs[{number}].options: `runs` does not have their trials")
+        made = {(at, entry.seeds) for entry in self.runs for at in entry.conditions}
+        for number, vote in enumerate(self.votes):
+            if not all(v in made and v.at.corpus == vote.at.corpus for v in vote.voters):
+                raise ValueError(f"votes[{number}].voters: `runs` does not have them all")
+            conditions.add(vote.at)
         for number, contrast in enumerate(self.contrasts):
             if not {contrast.a, contrast.b} <= conditions:
                 raise ValueError(f"contrasts[{number}]: `runs` does not have both of its sides")

@@ -1,0 +1,75 @@
+"""What a score is of: one stored run, read in one way, or a vote among several."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from ...analysis.axes import INAPPLICABLE
+from ...corpora import Document
+from ...corpora.model import target_order
+from ...formats import get_format
+from ...formats.pipeline import pipeline_for
+from ...formats.registry import FORMATS
+from ...grounders import Grounder
+from ...grounders.registry import GROUNDERS
+from ...scorers import Evaluation
+from ...scorers.stages import evaluate_spans
+from ..jobs.reading import Reading
+
+
+@dataclass(frozen=True)
+class Output:
+    path: Path
+    digest: str | None
+    reading: Reading
+
+    @property
+    def outputs(self) -> tuple["Output", ...]:
+        return (self,)
+
+    @property
+    def how(self) -> object:
+        """Tells it from other ways of scoring the same run."""
+        return asdict(self.reading)
+
+    @property
+    def grounder(self) -> Grounder | None:
+        if self.reading.format == INAPPLICABLE:
+            return None
+        return pipeline_for(get_format(self.reading.format), self.reading.grounder).grounder
+
+    @property
+    def is_built_in(self) -> bool:
+        if not (grounder := self.grounder):
+            return True
+        fmt = get_format(self.reading.format)
+        return not (FORMATS.plugin_digest(fmt.name) or GROUNDERS.plugin_digest(grounder.name))
+
+    def evaluate(self, documents: Sequence[Document]) -> Evaluation:
+        return self.reading.evaluate(self.path, documents)
+
+
+@dataclass(frozen=True)
+class Ballot:
+    """Each of the `outputs` has one vote for a span, however often it names it."""
+
+    outputs: tuple[Output, ...]
+    at_least: int
+
+    grounder = None
+
+    @property
+    def how(self) -> object:
+        return [self.at_least, [(output.digest, output.how) for output in self.outputs]]
+
+    def evaluate(self, documents: Sequence[Document]) -> Evaluation:
+        votes = {document.id: Counter() for document in documents}
+        for output in self.outputs:
+            for trace in output.evaluate(documents).traces:
+                votes[trace.id].update({item.span for item in trace.candidates if item.span})
+        agreed = {
+            name: target_order(span for span, count in counts.items() if count >= self.at_least)
+            for name, counts in votes.items()
+        }
+        return evaluate_spans(documents, agreed, self.outputs[0].reading.protocol)
