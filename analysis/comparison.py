@@ -18,6 +18,9 @@ class Comparison:
 
     Where the verdicts or `p_value` are None, the two reasons say why. `other_labels` counts the
     predictions, in all files, that `compare` left out because the task lacks their label.
+
+    `detectable` is the smallest true difference that these documents and runs would show four times
+    in five. The next two are what it would be with twice the documents, or twice the runs.
     """
 
     f1_a: float
@@ -40,3 +43,6 @@ class Comparison:
     no_verdict_reason: str | None = None
     no_p_value_reason: str | None = None
     other_labels: int = 0
+    detectable: float | None = None
+    detectable_with_more_documents: float | None = None
+    detectable_with_more_runs: float | None = None

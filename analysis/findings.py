@@ -1,6 +1,6 @@
 """All that tables and figures are drawn from."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -62,7 +62,8 @@ class Findings:
     """`corpora` are by study, task and split.
 
     The next four describe the data: each of their items has some axes and some counts.
-    `as_published` is for a paper's own tables, which keep to that paper's statistics.
+    `as_published` is for a paper's own tables, which keep to that paper's statistics. Only the
+    `quotable` corpora may have their text in a table.
     """
 
     runs: Sequence[RunResult]
@@ -77,6 +78,7 @@ class Findings:
     curves: Sequence[LossCurve] = ()
     statistics: StatisticsSettings = _USUAL_STATISTICS
     votes: Sequence[PlannedVote] = ()
+    quotable: Collection[tuple[str, str, str]] = ()
 
     def within(self, where: Where) -> "Findings":
         """A contrast goes with its first side."""

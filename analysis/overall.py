@@ -16,6 +16,9 @@ class Variance(NamedTuple):
     size: float
     degrees: float
 
+    def with_twice_the_sample(self) -> "Variance":
+        return Variance(self.size / 2, 2 * self.degrees + 1)
+
 
 def run_variance(
     f1_a: NDArray[np.float64], f1_b: NDArray[np.float64], same_seeds: bool
@@ -38,9 +41,20 @@ def t_test(difference: float, documents: Variance, runs: Variance) -> tuple[floa
     total = documents.size + runs.size
     if total < _NO_VARIANCE:
         return 0.0, float(difference**2 < _NO_VARIANCE)
-    # Welch would square these shares. A few runs that agree by chance then get so many degrees
-    # that three pairs give nearly 8% false positives.
-    degrees = 1 / sum(part.size / total / part.degrees for part in (documents, runs))
-    error = total**0.5
+    degrees, error = _degrees(documents, runs), total**0.5
     half_width = scipy.special.stdtrit(degrees, 0.975) * error
     return float(half_width), float(2 * scipy.special.stdtr(degrees, -abs(difference) / error))
+
+
+def detectable(documents: Variance, runs: Variance) -> float | None:
+    """The true difference that the t test would find four times in five, at the 5% level."""
+    if (total := documents.size + runs.size) < _NO_VARIANCE:
+        return None
+    return float(scipy.special.stdtrit(_degrees(documents, runs), [0.975, 0.8]).sum() * total**0.5)
+
+
+def _degrees(documents: Variance, runs: Variance) -> float:
+    # Welch would square these shares. A few runs that agree by chance then get so many degrees
+    # that three pairs give nearly 8% false positives.
+    total = documents.size + runs.size
+    return 1 / sum(part.size / total / part.degrees for part in (documents, runs))

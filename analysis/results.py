@@ -23,6 +23,7 @@ _OVERALL_FIGURES = (
     "no_verdict_reason",
 )
 _OVERALL_TESTS = ("overall_p_value", "overall_p_holm", "no_p_value_reason")
+_POWER = ("detectable", "detectable_with_more_documents", "detectable_with_more_runs")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,11 +56,12 @@ def contrasts_frame(results: Sequence[ContrastResult]) -> pd.DataFrame:
             result.provisional,
             *(getattr(result.comparison, figure, None) for figure in _OVERALL_FIGURES),
             *(getattr(result, test) for test in _OVERALL_TESTS),
+            *(getattr(result.comparison, figure, None) for figure in _POWER),
         ]
         for result in results
     ]
     columns = [*sides, "finished", *_PLAIN_FIGURES, "family", "p_value", "p_holm"]
-    columns += ["p_holm_provisional", *_OVERALL_FIGURES, *_OVERALL_TESTS]
+    columns += ["p_holm_provisional", *_OVERALL_FIGURES, *_OVERALL_TESTS, *_POWER]
     frame = pd.DataFrame(rows, columns=pd.Index(columns))
     return frame.astype({"runs_a": "Int64", "runs_b": "Int64"})
 

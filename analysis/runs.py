@@ -5,18 +5,18 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
-from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..corpora import Span
 from ..formats import get_format
 from ..formats.pipeline import Pipeline, pipeline_for
 from ..scorers import Evaluation, Score
+from ..scorers.mistakes import Mistakes, mistakes_in
 from .axes import IMPORTED, SEEDS, VOTE, Seeds
 from .conditions import Condition
 from .factors import SELECTED
+from .gold import Gold, Mask, checksum, span_hash
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,18 +35,20 @@ class Outcome:
     outputs: NDArray[np.int64]
     spans: NDArray[np.int64]
     found: NDArray[np.int64]
+    mistakes: Mistakes
+    lenient_f1: float | None
 
     @classmethod
-    def of(cls, evaluation: Evaluation) -> "Outcome":
+    def of(cls, evaluation: Evaluation, lenient_f1: float | None = None) -> "Outcome":
         traces = evaluation.traces
         found = [
-            hash((number, *_as_numbers(item.span)))
+            span_hash(number, item.span)
             for number, trace in enumerate(traces)
             for item in trace.candidates
             if item.span and item.route == "correct"
         ]
-        outputs = (tuple(_checksum(a.generation.output) for a in t.answers) for t in traces)
-        spans = (frozenset(_as_numbers(c.span) for c in t.candidates if c.span) for t in traces)
+        outputs = (tuple(checksum(a.generation.output) for a in t.answers) for t in traces)
+        spans = (frozenset(span_hash(0, c.span) for c in t.candidates if c.span) for t in traces)
         return cls(
             evaluation.as_dict(),
             tuple(trace.id for trace in traces),
@@ -56,6 +58,8 @@ class Outcome:
             np.array([*map(hash, outputs)]),
             np.array([*map(hash, spans)]),
             np.array(found, dtype=np.int64),
+            mistakes_in(evaluation),
+            lenient_f1,
         )
 
     @classmethod
@@ -63,18 +67,9 @@ class Outcome:
         arrays = {
             name: np.array(values, dtype=bool if name == "truncated" else np.int64)
             for name, values in content.items()
-            if name not in ("figures", "ids")
+            if isinstance(values, list) and name != "ids"
         }
-        return cls(content["figures"], tuple(content["ids"]), **arrays)
-
-
-def _as_numbers(span: Span) -> tuple[int, int, int]:
-    """The hash of a text differs from one process to the next, and that of numbers does not."""
-    return span.start, span.end, _checksum(span.label)
-
-
-def _checksum(text: str) -> int:
-    return crc32(text.encode(errors="surrogatepass"))
+        return cls(**content | arrays | {"ids": tuple(content["ids"])})
 
 
 _NOTHING = Outcome.of(Evaluation(()))
@@ -91,7 +86,8 @@ class RunResult:
 
     Runs with the same `question` differ only in how they were served. `leaked` names the
     documents whose text its training set has. `chosen` has the values that won for it on
-    development data, where its condition says only that they were selected.
+    development data, where its condition says only that they were selected. `seen` marks the
+    spans of its corpus's `gold` whose mention its training set has.
     """
 
     condition: Condition
@@ -105,6 +101,8 @@ class RunResult:
     leaked: Collection[str] | None = None
     chosen: dict[str, str] = field(default_factory=dict)
     diverged: bool = False
+    gold: Gold | None = None
+    seen: Mask | None = None
 
     @property
     def is_missing(self) -> bool:
@@ -136,6 +134,11 @@ class RunResult:
         return 0
 
     @cached_property
+    def hits(self) -> Mask:
+        """Whether it found each span of `gold`."""
+        return self.gold.among(self.outcome.found) if self.gold else np.array([], dtype=bool)
+
+    @cached_property
     def row(self) -> dict[str, Any]:
         figures = dict(self.outcome.figures)
         routes = figures.pop("routes")
@@ -163,7 +166,19 @@ class RunResult:
             **self.provenance,
             "diverged": self.diverged,
             "selected": SELECTED in self.condition.factors.values(),
+            "lenient_f1": self.outcome.lenient_f1,
+            **self._memory(),
         }
+
+    def _memory(self) -> dict[str, Any]:
+        if (seen := self.seen) is None:
+            return dict.fromkeys(("gold_seen", "recall_seen", "recall_unseen"))
+
+        def recall(chosen: Mask) -> float | None:
+            return float(self.hits[chosen].mean()) if chosen.any() else None
+
+        recalls = {"recall_seen": recall(seen), "recall_unseen": recall(~seen)}
+        return {"gold_seen": int(seen.sum()), **recalls}
 
     def _leakage(self) -> dict[str, Any]:
         if self.leaked is None:

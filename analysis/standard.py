@@ -4,16 +4,25 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from ..scorers.notices import strictness_losses
 from ..scorers.routes import ROUTES
 from .conditions import TableSpec
 from .descriptions import conversion_table, corpora_table, formats_table, tagging_table
 from .differences import differences_table
+from .error_tables import (
+    boundaries_table,
+    confusion_table,
+    length_table,
+    mentions_table,
+    position_table,
+)
 from .findings import Findings
 from .grounding import grounders_table, tolerances_table
 from .labels import labels_table
 from .losses import losses_table
 from .measures import pooled
 from .pivot import pivot
+from .power import power_table
 from .robustness import agreement_table, seeds_table
 from .strata import strata_table
 from .sweeps.ablation import ablation_table
@@ -37,6 +46,12 @@ def _with_losses(
     findings: Findings, spec: TableSpec, measures: list[str], notes: list[str]
 ) -> Table:
     """Adds a column for each loss that the scores do not show, if any run has it."""
+    if any(strictness_losses(run.row["f1"], run.row["lenient_f1"]) for run in findings.runs):
+        measures.insert(measures.index("f1") + 1, "lenient_f1")
+        notes.append(
+            "Some outputs score far more when fences, prose and stray spaces are read past, as the "
+            "lenient F1 does. Report both."
+        )
     if pooled(findings.runs, "queries_failed"):
         measures.append("failed")
         notes.append("A failed answer is an error, a filter or a refusal. Its gold is missed.")
@@ -79,6 +94,17 @@ def _leakage(findings: Findings, spec: TableSpec) -> Table:
     return show(replace(findings, runs=runs), spec)
 
 
+def _memory(findings: Findings, spec: TableSpec) -> Table:
+    note = (
+        "A gold span is seen if the run's training documents have its exact string as a gold "
+        "mention. For a prompted model or an imported run, those are the task's."
+    )
+    known = {run.condition.corpus for run in findings.runs if run.seen is not None}
+    runs = [run for run in findings.runs if run.condition.corpus in known]
+    show = _showing("seen", "recall", "recall_seen", "recall_unseen", note=note)
+    return show(replace(findings, runs=runs), spec)
+
+
 def _transitions(findings: Findings, spec: TableSpec) -> Table:
     counted = {r.condition for r in findings.runs if r.row.get("illegal_transitions") is not None}
     runs = [run for run in findings.runs if run.condition in counted]
@@ -104,12 +130,15 @@ STANDARD_TABLES: dict[str, tuple[str, Builder]] = {
     "overview": ("F1, and what passed each stage", _overview),
     "scores": ("Scores", _scores),
     "differences": ("Differences", differences_table),
+    "power": ("The smallest difference that could be detected", power_table),
     "selection": ("The search on development data", selection_table),
     "effects": ("The effect of each factor", effects_table),
     "ablation": ("Each change against the base", ablation_table),
     "ranking": ("Where the ranking of formats flips", ranking_table),
     "leakage": ("Leaked and clean documents", _leakage),
+    "seen": ("Mentions seen and unseen in training", _memory),
     "labels": ("F1 by label", labels_table),
+    "confusion": ("Confusion of labels", confusion_table),
     "parsing": ("Syntax, parsing, truncation and order", _parsing),
     "routes": (
         "Routes",
@@ -118,6 +147,10 @@ STANDARD_TABLES: dict[str, tuple[str, Builder]] = {
             note="A gold span is omitted when no candidate explains it.",
         ),
     ),
+    "boundaries": ("Boundary errors", boundaries_table),
+    "mentions": ("The commonest missed and spurious mentions", mentions_table),
+    "recall-position": ("Recall by position", position_table),
+    "recall-length": ("Recall by a mention's length", length_table),
     "grounders": ("Where other grounders win and lose", grounders_table),
     "tolerances": ("What each tolerance recovered", tolerances_table),
     "relaxed": (

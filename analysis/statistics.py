@@ -1,14 +1,14 @@
 """Paired tests of a difference in micro-F1, on per-document counts."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..corpora import SpanrefError
 from .comparison import Comparison, Verdict
-from .overall import Variance, run_variance, t_test
+from .overall import Variance, detectable, run_variance, t_test
 
 Floats = NDArray[np.float64]
 
@@ -54,7 +54,7 @@ def compare_counts(
     low, high = _interval(resampled)
     p_value, pooled_p = _p_values(left, right, randomisations, for_test)
 
-    seeds_low = seeds_high = None
+    seeds_low = seeds_high = between_runs = None
     overall_low, overall_high, overall_p = low, high, pooled_p
     if max(runs_a, runs_b) > 1:
         seeds_low, seeds_high = _seeds_interval(left, right, resamples, same_seeds, for_seeds)
@@ -85,7 +85,17 @@ def compare_counts(
         runs_b=runs_b,
         no_verdict_reason=no_verdict_reason,
         no_p_value_reason=no_p_value_reason,
+        **({} if no_verdict_reason else _power(_between(resampled, documents), between_runs)),
     )
+
+
+def _power(documents: Variance, runs: Variance | None) -> dict[str, Any]:
+    measured = runs or Variance(0, 1)
+    return {
+        "detectable": detectable(documents, measured),
+        "detectable_with_more_documents": detectable(documents.with_twice_the_sample(), measured),
+        "detectable_with_more_runs": runs and detectable(documents, runs.with_twice_the_sample()),
+    }
 
 
 def mean_difference(a: ArrayLike, b: ArrayLike, *, resamples: int, seed: int) -> Difference:
@@ -110,12 +120,15 @@ def _overall(
     difference: float, resampled: Floats, documents: int, between_runs: Variance
 ) -> tuple[float, float, float]:
     """The ends of the interval, and the t test's p-value."""
-    between_documents = Variance(float(resampled.var()), max(documents - 1, 1))
-    half_width, p_value = t_test(difference, between_documents, between_runs)
+    half_width, p_value = t_test(difference, _between(resampled, documents), between_runs)
     # Counting runs must never claim more than the documents alone can show.
     low, high = _interval(resampled)
     low, high = min(low, difference - half_width), max(high, difference + half_width)
     return max(low, -1.0), min(high, 1.0), p_value
+
+
+def _between(resampled: Floats, documents: int) -> Variance:
+    return Variance(float(resampled.var()), max(documents - 1, 1))
 
 
 def verdict(low: float, high: float, margin: float) -> Verdict:

@@ -182,12 +182,16 @@ class TaggingFact(_TaskFact):
 
 
 class ScoredCorpus(Described):
-    """`key` is None if the corpus was absent. `leaked` has document ids by training size."""
+    """`key` is None if the corpus was absent. `leaked` has document ids by training size.
+
+    `seen`, also by size, packs which of its gold spans have a mention that training has.
+    """
 
     key: str | None
     protocol: Protocol
     restricted: bool
     leaked: dict[str, list[str]] = {}
+    seen: dict[str, Annotated[str, Field(pattern="^([0-9a-f]{2})*$")]] = {}
 
 
 class Cell(Described):

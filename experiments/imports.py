@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ..analysis.axes import FINE_TUNED
 from ..formats.grammar import UNCONSTRAINED
@@ -25,7 +25,7 @@ class ImportedSpans(Imported):
     """Any tagger's predictions. `rename` maps its labels to the task's."""
 
     predictions: Annotated[CorpusFile, BeforeValidator(corpus_file)]
-    rename: dict[str, str] = {}
+    rename: dict[str, str] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _options_apply(self) -> Self:

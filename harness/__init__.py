@@ -20,6 +20,7 @@ from .commands.submit import submit
 
 if TYPE_CHECKING:
     from .commands.compare import compare
+    from .commands.open_study import open_study
     from .commands.report import report
     from .commands.run import run
 
@@ -36,6 +37,7 @@ __all__ = [
     "fetch_data",
     "list_formats",
     "manage_store",
+    "open_study",
     "plan",
     "report",
     "roundtrip",
@@ -48,7 +50,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """These bring scipy, pandas or matplotlib, which would add seconds to the other commands."""
-    if name in ("compare", "report", "run"):
+    if name in ("compare", "open_study", "report", "run"):
         return getattr(import_module(f".commands.{name}", __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

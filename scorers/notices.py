@@ -12,6 +12,9 @@ from .generations import Generation
 
 log = logging.getLogger("spanref")
 
+# A strict F1 that is this far below the lenient one says more of the wrapping than of the spans.
+MISLEADING_GAP = 0.05
+
 
 def failed_answers(generations: Iterable[Generation]) -> str | None:
     """Which failed and how, in words, if any did."""
@@ -37,6 +40,15 @@ def losses_in(evaluation: Evaluation) -> list[str]:
             f"{count} items were rejected for a label that differs from the task's only in case."
         )
     return losses
+
+
+def strictness_losses(f1: float, lenient_f1: float | None) -> list[str]:
+    if lenient_f1 is None or lenient_f1 - f1 < MISLEADING_GAP:
+        return []
+    return [
+        f"F1 is {f1:.3f} as written, and {lenient_f1:.3f} with `+lenient`, which reads past "
+        "fences, prose and stray spaces. Report both."
+    ]
 
 
 def warn_of_losses(source: str, losses: Iterable[str]) -> None:

@@ -32,7 +32,8 @@ Grounded = tuple[Query, Candidate, Span | None, str | None]
 class Routed(NamedTuple):
     """`detail` says which end of a `boundary` error is wrong: left, right or both.
 
-    `tolerance` names the one that grounded the candidate, if it needed any.
+    `tolerance` names the one that grounded the candidate, if it needed any. `gold` is the span
+    that a `wrong_label` or `boundary` error is nearest to.
     """
 
     query: Query
@@ -41,6 +42,7 @@ class Routed(NamedTuple):
     route: Route
     detail: str | None = None
     tolerance: str | None = None
+    gold: Span | None = None
 
 
 def route(document: Document, items: Iterable[Grounded]) -> tuple[list[Routed], list[Span]]:
@@ -51,7 +53,7 @@ def route(document: Document, items: Iterable[Grounded]) -> tuple[list[Routed], 
     routed = []
     for query, candidate, span, tolerance in items:
         taken: Route
-        detail = None
+        nearest = None
         if span is None:
             key = query.text, candidate.mention or ""
             if key not in in_source:
@@ -61,8 +63,9 @@ def route(document: Document, items: Iterable[Grounded]) -> tuple[list[Routed], 
             taken = "duplicate"
         else:
             seen.add(span)
-            taken, detail = ("correct", None) if span in gold.spans else gold.explain_error(span)
-        routed.append(Routed(query, candidate, span, taken, detail, tolerance))
+            taken, nearest = ("correct", None) if span in gold.spans else gold.explain_error(span)
+        detail = _wrong_end(span, nearest) if span and nearest and taken == "boundary" else None
+        routed.append(Routed(query, candidate, span, taken, detail, tolerance, nearest))
     return routed, target_order(gold.spans - seen - gold.explained_by_errors)
 
 
@@ -73,14 +76,15 @@ class _Gold:
         self._text, self.spans = document.text, set(document.spans)
         self.explained_by_errors: set[Span] = set()
 
-    def explain_error(self, span: Span) -> tuple[Route, str | None]:
-        """The route and detail of a span that is not gold."""
+    def explain_error(self, span: Span) -> tuple[Route, Span | None]:
+        """The route of a span that is not gold, and the nearest gold span that it overlaps."""
         taken, explained = _against_gold(span, self._by_position.overlapping(span))
+        nearest = min(explained, key=lambda gold: (distance(span, gold), gold), default=None)
         if not explained and (key := self._text_and_label(span)) in self._by_text:
             # Once is enough to explain them, and a word can have thousands.
             taken, explained, self._by_text[key] = "wrong_occurrence", self._by_text[key], []
         self.explained_by_errors.update(explained)
-        return taken, _wrong_end(span, explained) if taken == "boundary" else None
+        return taken, nearest
 
     @cached_property
     def _by_position(self) -> SpanIndex:
@@ -106,8 +110,12 @@ def _against_gold(span: Span, gold: list[Span]) -> tuple[Route, list[Span]]:
     return "spurious", []
 
 
-def _wrong_end(span: Span, overlapped: list[Span]) -> str:
-    _, nearest = min([(abs(g.start - span.start) + abs(g.end - span.end), g) for g in overlapped])
+def distance(a: Span, b: Span) -> int:
+    """The characters by which their starts and their ends differ."""
+    return abs(a.start - b.start) + abs(a.end - b.end)
+
+
+def _wrong_end(span: Span, nearest: Span) -> str:
     if nearest.start == span.start:
         return "right"
     return "left" if nearest.end == span.end else "both"

@@ -12,7 +12,7 @@ from ..formats import Format, Parsed
 from ..formats.base import queries_for
 from ..formats.pipeline import Pipeline, pipeline_for
 from ..grounders import Candidate
-from .counts import Protocol, is_scored
+from .counts import Counts, Protocol, is_scored, total
 from .details import tally
 from .evaluation import Answer, Evaluation, Trace
 from .generations import Generation, pair_with_queries
@@ -71,6 +71,25 @@ def evaluate_spans(
 
     with _without_cycle_collection():
         return Evaluation(tuple(map(trace, corpus)))
+
+
+def lenient_f1(
+    corpus: Sequence[Document], strict: Evaluation, pipeline: Pipeline, protocol: Protocol
+) -> float:
+    """What the same outputs score with `+lenient`. Only those that it can change are read again."""
+    if "lenient" in pipeline.options:
+        return strict.score.f1
+    lenient = replace(pipeline, options=pipeline.options | {"lenient"})
+
+    def counts(document: Document, trace: Trace) -> Counts:
+        mentions = (item.candidate.mention or "" for item in trace.candidates)
+        if trace.fully_parsed and not trace.ungrounded and all(m == m.strip() for m in mentions):
+            return trace.counts
+        answers = [(answer.query, answer.generation) for answer in trace.answers]
+        return _trace(document, answers, lenient, protocol).counts
+
+    with _without_cycle_collection():
+        return total(map(counts, corpus, strict.traces)).f1
 
 
 def gold_generations(

@@ -10,8 +10,8 @@ from ...formats.pipeline import pipeline_for
 from ...scorers import Evaluation, Generation
 from ...scorers.counts import Protocol
 from ...scorers.generations import read_generations, warn_if_labels_are_unnamed
-from ...scorers.notices import losses_in, warn_of_losses
-from ...scorers.stages import evaluate_generations, evaluate_gold
+from ...scorers.notices import losses_in, strictness_losses, warn_of_losses
+from ...scorers.stages import evaluate_generations, evaluate_gold, lenient_f1
 from .arguments import Corpus, Labels, task_of
 
 
@@ -27,7 +27,7 @@ def evaluate(
 ) -> Evaluation:
     """Take raw generations through the four stages: syntax, parse, ground and score."""
     fmt = get_format(format)
-    pipeline_for(fmt, grounder)  # A bad name is reported before any file is read.
+    pipeline = pipeline_for(fmt, grounder)  # A bad name is reported before any file is read.
     documents, labels = task_of(corpus, labels)
     check_labels(fmt, labels)
     source = "the generations"
@@ -38,7 +38,8 @@ def evaluate(
         found = evaluate_generations(
             documents, generations, fmt, labels, grounder=grounder, protocol=protocol, window=window
         )
-    warn_of_losses(source, losses_in(found))
+    leniently = lenient_f1(documents, found, pipeline, protocol)
+    warn_of_losses(source, [*losses_in(found), *strictness_losses(found.score.f1, leniently)])
     return found
 
 

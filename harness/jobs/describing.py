@@ -8,6 +8,7 @@ from typing import Any
 
 from ...analysis.axes import ALL_DOCUMENTS, axes_except, axes_in
 from ...analysis.descriptions import conversion_counts, tagging_counts, without_idle_factors
+from ...analysis.gold import Gold
 from ...analysis.study import Part
 from ...corpora.audit import count_corpus, leaked
 from ...experiments.grid import Cell, Grid
@@ -135,14 +136,15 @@ def _task_facts(
 
 
 def _corpus(study: Study, task: str, split: str, data: TaskData, store: Store) -> dict[str, Any]:
+    scored = data.splits.get(split, [])
+    trained_on = {size: data.training(size) for size in (ALL_DOCUMENTS, *study.training_sizes)}
+    gold = Gold(scored)
     return {
-        "key": None if split in data.absent else store.keep_corpus(data.splits[split]),
+        "key": None if split in data.absent else store.keep_corpus(scored),
         "protocol": study.tasks[task].protocol_of(split),
         "restricted": study.tasks[task].is_restricted(split),
-        "leaked": {
-            size: leaked(data.splits.get(split, []), data.training(size))
-            for size in dict.fromkeys([ALL_DOCUMENTS, *study.training_sizes])
-        },
+        "leaked": {size: leaked(scored, training) for size, training in trained_on.items()},
+        "seen": {size: gold.seen_in(training) for size, training in trained_on.items() if training},
     }
 
 

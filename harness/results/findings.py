@@ -32,6 +32,7 @@ def findings_of(study: StoredStudy, entries: Sequence[RunEntry], browsers: Brows
         curves=loss_curves(entries, study.store),
         statistics=manifest.statistics,
         votes=manifest.votes,
+        quotable={at for at, browser in browsers.items() if browser.with_text} - study.restricted,
     )
     planned = findings.once_each()
     if missing := sum(run.is_missing for run in planned):

@@ -55,12 +55,10 @@ def _browsers(
         (part, task, split): study.manifest.parts[part].corpora[task][split]
         for part, task, split in study.corpora
     }
-    # If any part marks a task's split as restricted, none may show it.
-    restricted = {at[1:] for at, corpus in corpora.items() if corpus.restricted}
     shared: dict[object, BrowsedCorpus] = {}
     browsers = {}
     for at, corpus in corpora.items():
-        hidden = study.manifest.source_free or at[1:] in restricted
+        hidden = study.manifest.source_free or at in study.restricted
         if (key := (at[1:], corpus.key)) not in shared:
             with_text = not (hidden if source_free is None else source_free)
             shared[key] = BrowsedCorpus(" · ".join(at[1:]), study.corpora[at], most, with_text)

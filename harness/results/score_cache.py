@@ -15,7 +15,8 @@ import numpy as np
 from ...analysis.browser import browsed_documents
 from ...analysis.runs import Outcome
 from ...corpora import Document, read_corpus
-from ...scorers.notices import losses_in
+from ...scorers.notices import losses_in, strictness_losses
+from ...scorers.stages import lenient_f1
 from ..jobs.reading import Reading
 from ..libraries import versions
 from ..store.files import write_atomically
@@ -63,9 +64,16 @@ class Scoring:
         return None
 
     def score(self) -> Scored:
-        found = self.source.evaluate(_documents(self.documents, self.documents_digest))
-        browsed = browsed_documents(found, self.browse, self.source.grounder, self.with_text)
-        scored = Scored(Outcome.of(found), losses_in(found), browsed)
+        documents, pipeline = (
+            _documents(self.documents, self.documents_digest),
+            self.source.pipeline,
+        )
+        found, protocol = self.source.evaluate(documents), self.source.outputs[0].reading.protocol
+        outcome = Outcome.of(found, pipeline and lenient_f1(documents, found, pipeline, protocol))
+        losses = [*losses_in(found), *strictness_losses(found.score.f1, outcome.lenient_f1)]
+        grounder = pipeline and pipeline.grounder
+        browsed = browsed_documents(found, self.browse, grounder, self.with_text)
+        scored = Scored(outcome, losses, browsed)
         if self.is_built_in:
             kept = scored._asdict() | {"outcome": vars(scored.outcome), "with_text": self.with_text}
             kept["made_from"] = self._all_behind_it

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ...analysis.axes import VOTE
 from ...analysis.conditions import Condition
+from ...analysis.gold import Gold
 from ...analysis.runs import Outcome, RunResult
 from ...analysis.study import PlannedVote
 from ...corpora import Document, SpanrefError
@@ -51,6 +52,7 @@ class StoredStudy:
         self.manifest, self.store = manifest, store
         self._ceilings: dict[object, float] = {}
         read = cache(store.corpus)
+        self._gold = cache(lambda key: Gold(read(key)))
         self.corpora: Corpora = {
             (name, task, split): read(corpus.key)
             for name, part in manifest.parts.items()
@@ -58,6 +60,16 @@ class StoredStudy:
             for split, corpus in splits.items()
             if corpus.key
         }
+
+    @property
+    def restricted(self) -> set[tuple[str, str, str]]:
+        """If any part marks a task's split as restricted, it is so in all."""
+        marked = {
+            (task, split)
+            for part, task, split in self.corpora
+            if self.manifest.parts[part].corpora[task][split].restricted
+        }
+        return {at for at in self.corpora if at[1:] in marked}
 
     def readouts(self, entries: Sequence[RunEntry]) -> list[Readout]:
         """Each run under each of its grounders, and then each vote."""
@@ -101,12 +113,15 @@ class StoredStudy:
         if not (outcome and corpus.key):
             return known
         stored = self._provenance(entry.run, entry.adapter, corpus.key) if entry.run else {}
+        gold, seen = self._gold(corpus.key), corpus.seen.get(at.training_size)
         return replace(
             known,
             outcome=outcome,
             ceiling=self._ceiling(entry, at),
             provenance=served | stored,
             leaked=corpus.leaked.get(at.training_size),
+            gold=gold,
+            seen=None if seen is None else gold.unpacked(seen),
         )
 
     def _reading(self, entry: RunEntry, at: Condition) -> Reading:

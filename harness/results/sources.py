@@ -9,9 +9,8 @@ from ...analysis.axes import INAPPLICABLE
 from ...corpora import Document
 from ...corpora.model import target_order
 from ...formats import get_format
-from ...formats.pipeline import pipeline_for
+from ...formats.pipeline import Pipeline, pipeline_for
 from ...formats.registry import FORMATS
-from ...grounders import Grounder
 from ...grounders.registry import GROUNDERS
 from ...scorers import Evaluation
 from ...scorers.stages import evaluate_spans
@@ -34,16 +33,16 @@ class Output:
         return asdict(self.reading)
 
     @property
-    def grounder(self) -> Grounder | None:
+    def pipeline(self) -> Pipeline | None:
         if self.reading.format == INAPPLICABLE:
             return None
-        return pipeline_for(get_format(self.reading.format), self.reading.grounder).grounder
+        return pipeline_for(get_format(self.reading.format), self.reading.grounder)
 
     @property
     def is_built_in(self) -> bool:
-        if not (grounder := self.grounder):
+        if not (pipeline := self.pipeline):
             return True
-        fmt = get_format(self.reading.format)
+        fmt, grounder = pipeline.fmt, pipeline.grounder
         return not (FORMATS.plugin_digest(fmt.name) or GROUNDERS.plugin_digest(grounder.name))
 
     def evaluate(self, documents: Sequence[Document]) -> Evaluation:
@@ -57,7 +56,7 @@ class Ballot:
     outputs: tuple[Output, ...]
     at_least: int
 
-    grounder = None
+    pipeline = None
 
     @property
     def how(self) -> object:

@@ -63,7 +63,7 @@ def test_every_table_and_figure_is_written(paper):
     assert {f"table-{n}" for n in (2, 3, 5, 6, 7, 8, 9, 10)} <= suite.tables.keys()
     standard = STANDARD_TABLES.keys() - {"agreement", "example-sets", "tolerances"}
     standard -= {"labels", "leakage", "tagging", "transitions"}
-    standard -= {"selection", "effects", "ablation", "ranking"}
+    standard -= {"selection", "effects", "ablation", "ranking", "confusion", "boundaries", "power"}
     for name in [*suite.tables, *(f"paper-primary/{name}" for name in standard), "provenance"]:
         assert len(table(paper, name))
         assert "| ---" in (paper.folder / f"tables/{name}.md").read_text("utf-8")

@@ -9,7 +9,9 @@ import pytest
 import yaml
 from spanref.corpora import SpanrefError, read_builtin, read_corpus
 from spanref.corpora.jsonl import as_jsonl
+from spanref.experiments.tasks import load_task
 from spanref.harness import export, plan, report, run
+from spanref.harness.jobs.catalogue import load_study
 from support.notes import marked
 
 TEXT = "tos y asma con fiebre"
@@ -158,3 +160,12 @@ def test_real_taggers_a_crf_and_their_vote_agree_with_set_arithmetic(shared_data
     test = read_builtin("distemist", "test", shared_data)
     gold = spans_of(test)
     assert (rows.tp["vote"], rows.fp["vote"]) == (len(agreed & gold), len(agreed - gold))
+
+    train = load_task(load_study(tmp_path / "s.yaml").parts[0], "t", shared_data).splits["train"]
+    taught = {document.text[start:end] for document in train for start, end, _ in document.spans}
+    texts = {document.id: document.text for document in test}
+    seen = {(name, start, end) for name, start, end in gold if texts[name][start:end] in taught}
+    for system, spans in (("vote", agreed), ("bsc_ehr", voters[0]), ("crf", voters[2])):
+        assert rows.recall_seen[system] == pytest.approx(len(spans & seen) / len(seen))
+        unseen = gold - seen
+        assert rows.recall_unseen[system] == pytest.approx(len(spans & unseen) / len(unseen))

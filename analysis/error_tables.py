@@ -1,0 +1,146 @@
+"""What is wrong with the wrong spans, and which gold is missed. Counts are pooled over runs."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from heapq import nsmallest
+from itertools import compress
+
+import numpy as np
+
+from ..scorers.mistakes import SIZES
+from .conditions import TableSpec
+from .findings import Findings, by_axes
+from .gold import Gold
+from .pivot import row_axes, row_names
+from .runs import RunResult
+from .table import NOTHING, Cell, Table, number, percent, with_gaps
+
+Runs = Sequence[RunResult]
+
+_SIDES, _DIRECTIONS = ("left", "right", "both"), ("too long", "too short", "shifted")
+_FIFTHS = ("first fifth", "second", "third", "fourth", "last fifth")
+# The most characters of a mention in each band.
+_LENGTHS = {"1–5": 5, "6–10": 10, "11–20": 20, "21–40": 40, "over 40": np.inf}
+_COMMONEST, _MOST_CHARACTERS = 5, 60
+
+
+def confusion_table(findings: Findings, spec: TableSpec) -> Table:
+    tasks = {run.condition.task for run in findings.runs if len(run.outcome.figures["labels"]) > 1}
+    runs = [run for run in findings.once_each() if run.condition.task in tasks]
+    labels = sorted({label for run in runs for label in run.outcome.figures["labels"]})
+
+    def rows(done: Runs) -> Iterable[list[Cell]]:
+        scores = [run.outcome.figures["labels"] for run in done]
+        for gold in (label for label in labels if any(label in found for found in scores)):
+            given = _summed(run.outcome.mistakes["confusion"].get(gold, {}) for run in done)
+            given[gold] = sum(found[gold]["tp"] for found in scores if gold in found)
+            spans = given[gold] + sum(found[gold]["fn"] for found in scores if gold in found)
+            yield [Cell(gold), number(spans), *(number(given[label]) for label in labels)]
+
+    note = "Predictions with the offsets of a gold span, by their label, summed over runs."
+    header = ["gold label", "gold spans", *(f"as {label}" for label in labels)]
+    return _table(runs, spec, header, rows, note, naming=1)
+
+
+def boundaries_table(findings: Findings, spec: TableSpec) -> Table:
+    def rows(done: Runs) -> Iterable[list[Cell]]:
+        counts = _summed(run.outcome.mistakes["boundaries"] for run in done)
+        if errors := sum(counts[side] for side in _SIDES):
+            kinds = (*_SIDES, *_DIRECTIONS, *SIZES)
+            yield [number(errors), *(percent(counts[kind], errors) for kind in kinds)]
+
+    header = ["errors", "left end", "right end", "both ends", *_DIRECTIONS]
+    note = (
+        "% of boundary errors, summed over runs and divided in three ways: by the end that is "
+        "wrong, by how the span lies against the nearest gold, and by the characters that it is off."
+    )
+    sizes = [f"off by {size}" for size in SIZES]
+    return _table(findings.once_each(), spec, [*header, *sizes], rows, note)
+
+
+def mentions_table(findings: Findings, spec: TableSpec) -> Table:
+    def missed(run: RunResult) -> Counter[str]:
+        return Counter(compress(run.gold.mentions if run.gold else (), (~run.hits).tolist()))
+
+    def rows(done: Runs) -> Iterable[list[Cell]]:
+        spurious = _summed(run.outcome.mistakes["spurious"] for run in done)
+        yield [_commonest(_summed(map(missed, done))), _commonest(spurious), number(len(done))]
+
+    runs = [run for run in findings.once_each() if run.condition.corpus in findings.quotable]
+    note = (
+        "With their counts, summed over runs. Missed: gold that was not found exactly. Spurious: "
+        "a span that is near no gold span."
+    )
+    return _table(runs, spec, ["missed", "spurious", "runs"], rows, note, naming=2)
+
+
+def position_table(findings: Findings, spec: TableSpec) -> Table:
+    note = "By where in its document a gold span starts."
+    return _recall_table(findings, spec, _FIFTHS, lambda gold: gold.positions * 5 // 1, note)
+
+
+def length_table(findings: Findings, spec: TableSpec) -> Table:
+    def band(gold: Gold) -> np.ndarray:
+        return np.searchsorted([*_LENGTHS.values()], gold.lengths)
+
+    return _recall_table(findings, spec, [*_LENGTHS], band, "By the characters of its mention.")
+
+
+def _recall_table(
+    findings: Findings,
+    spec: TableSpec,
+    bands: Sequence[str],
+    band_of: Callable[[Gold], np.ndarray],
+    meaning: str,
+) -> Table:
+    def cell(hits: np.ndarray) -> Cell:
+        if not len(hits):
+            return Cell(NOTHING, {"recall": None, "size": 0})
+        recall = float(hits.mean())
+        return Cell(
+            f"{recall:.{spec.digits}f} ({len(hits)})", {"recall": recall, "size": len(hits)}
+        )
+
+    def rows(done: Runs) -> Iterable[list[Cell]]:
+        hits = np.concatenate([run.hits for run in done])
+        places = np.concatenate([band_of(run.gold) for run in done if run.gold])
+        yield [cell(hits[places == place]) for place in range(len(bands))]
+
+    note = f"Recall (distinct gold spans × runs). {meaning}"
+    return _table(findings.once_each(), spec, bands, rows, note)
+
+
+def _table(
+    runs: Runs,
+    spec: TableSpec,
+    header: Sequence[str],
+    rows_of: Callable[[Runs], Iterable[list[Cell]]],
+    note: str,
+    naming: int = 0,
+) -> Table:
+    """`rows_of` takes a condition's finished runs. Its first `naming` cells are names."""
+    shown, fixed = row_axes(runs)
+    rows = []
+    for planned in by_axes(runs, shown).values():
+        done = [run for run in planned if run.finished]
+        for row in rows_of(done) if done else ():
+            marked = (with_gaps(cell, len(done), len(planned)) for cell in row[naming:])
+            rows.append([*row_names(shown, planned), *row[:naming], *marked])
+    return Table(spec.title, [*shown, *header], rows, len(shown) + naming, note, fixed)
+
+
+def _summed(counts: Iterable[Mapping[str, int]]) -> Counter[str]:
+    total = Counter[str]()
+    for count in counts:
+        total.update(count)
+    return total
+
+
+def _commonest(counts: Counter[str]) -> Cell:
+    ranked = nsmallest(_COMMONEST, counts, key=lambda mention: (-counts[mention], mention))
+    text = ", ".join(f"“{_shortened(mention)}” ({counts[mention]})" for mention in ranked)
+    return Cell(text or NOTHING)
+
+
+def _shortened(mention: str) -> str:
+    return mention if len(mention) <= _MOST_CHARACTERS else f"{mention[:_MOST_CHARACTERS]}…"

@@ -1,0 +1,78 @@
+"""`open_study`: a study's results as data frames, for a notebook."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ...analysis.axes import SEEDS
+from ...analysis.conditions import axes_among
+from ...analysis.results import contrasts_frame, runs_frame
+from ...corpora import Document
+from ...scorers import Trace
+from ..results.chosen import chosen_runs
+from ..results.findings import findings_of
+from ..results.scoring import StoredStudy
+from ..store.manifest import read_manifest
+
+_OF_A_CANDIDATE = ("start", "end", "label", "mention", "route", "detail", "tolerance")
+
+
+class OpenStudy:
+    """`runs` and `contrasts` are results.csv and contrasts.csv. The rest is read when first used.
+
+    The other frames open with `run`, which is a row's index in `runs`, and that run's axes and
+    seeds. They cover the finished runs.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        manifest, store = read_manifest(folder)
+        self._study, entries = StoredStudy(manifest, store), chosen_runs(manifest, store)
+        self._readouts = self._study.readouts(entries)
+        findings = findings_of(self._study, entries, {})
+        self._results = findings.runs
+        self.runs, self.contrasts = runs_frame(findings.runs), contrasts_frame(findings.contrasts)
+
+    @cached_property
+    def documents(self) -> pd.DataFrame:
+        """A row for each run and `document`, with its `tp`, `fp` and `fn`."""
+        rows = [
+            (number, name, *counts)
+            for number, run in enumerate(self._results)
+            for name, counts in zip(run.outcome.ids, run.outcome.counts.tolist(), strict=True)
+        ]
+        return self._placed(pd.DataFrame(rows, columns=["run", "document", "tp", "fp", "fn"]))
+
+    @cached_property
+    def candidates(self) -> pd.DataFrame:
+        """A row for each candidate with its route, and for each gold span that is `omitted`."""
+        rows = []
+        for number, (_, at, source) in enumerate(self._readouts):
+            if source:
+                corpus = self._study.corpora[at.corpus]
+                for document, trace in zip(corpus, source.evaluate(corpus).traces, strict=True):
+                    rows += [(number, document.id, *row) for row in _rows(document, trace)]
+        frame = pd.DataFrame(rows, columns=["run", "document", *_OF_A_CANDIDATE])
+        return self._placed(frame.astype({"start": "Int64", "end": "Int64"}))
+
+    def _placed(self, frame: pd.DataFrame) -> pd.DataFrame:
+        axes = axes_among(run.condition for run in self._results)
+        places = self.runs[[*axes, *SEEDS]].astype(dict.fromkeys(axes, "category"))
+        joined = frame.astype({"run": int}).join(places, on="run")
+        return joined[["run", *places.columns, *frame.columns[1:]]]
+
+
+def open_study(folder: str | Path) -> OpenStudy:
+    """The study in the --out `folder` of a run. It loads no model and rewrites no report."""
+    return OpenStudy(Path(folder))
+
+
+def _rows(document: Document, trace: Trace) -> Iterator[tuple[Any, ...]]:
+    for item in trace.candidates:
+        place = item.span[:2] if item.span else (None, None)
+        given = item.candidate
+        yield *place, given.label, given.mention, item.route, item.detail, item.tolerance
+    for start, end, label in trace.omitted:
+        yield start, end, label, document.text[start:end], "omitted", None, None

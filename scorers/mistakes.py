@@ -1,0 +1,44 @@
+"""Counts of a run's wrong spans, by what is wrong with them."""
+
+from collections import Counter, defaultdict
+from typing import TypedDict
+
+from .evaluation import Evaluation
+from .routes import distance
+
+# The most characters by which a boundary error of each size is off.
+SIZES = {"1–2": 2, "3–10": 10, "11–30": 30, "over 30": float("inf")}
+
+
+class Mistakes(TypedDict):
+    """`confusion` is by gold label and then predicted label. `spurious` holds text of the corpus.
+
+    `boundaries` counts each error three times: by its side, by its direction and by its size.
+    """
+
+    confusion: dict[str, dict[str, int]]
+    boundaries: dict[str, int]
+    spurious: dict[str, int]
+
+
+def mistakes_in(evaluation: Evaluation) -> Mistakes:
+    confusion, boundaries, spurious = defaultdict(Counter), Counter(), Counter()
+    for item in (item for trace in evaluation.traces for item in trace.candidates):
+        span, gold = item.span, item.gold
+        if span and gold and item.route == "wrong_label":
+            confusion[gold.label][span.label] += 1
+        elif span and gold:
+            size = next(name for name, most in SIZES.items() if distance(span, gold) <= most)
+            holds = span.start <= gold.start and gold.end <= span.end
+            is_inside = gold.start <= span.start and span.end <= gold.end
+            direction = "too long" if holds else "too short" if is_inside else "shifted"
+            for kind in (item.detail, direction, size):
+                boundaries[kind] += 1
+        elif span and item.route == "spurious":
+            start, end, _ = span.shifted(-item.query.start)
+            spurious[item.query.text[start:end]] += 1
+    return Mistakes(
+        confusion={label: dict(counts) for label, counts in confusion.items()},
+        boundaries=dict(boundaries),
+        spurious=dict(spurious),
+    )
