@@ -67,7 +67,7 @@ _DECLARED = (
 AXES = {axis.name: axis for axis in _DECLARED}
 DEFAULTS = {axis.name: axis.default for axis in _DECLARED if axis.default}
 # The runs of one condition differ in these. Each has the key of a study file that lists it.
-SEEDS = {"seed": "seeds", "example_seed": "example_seeds"}
+SEEDS = {"seed": "seeds", "example_seed": "example_seeds", "sample_seed": "sample_seeds"}
 # A run's seed of each of those kinds, where it has one.
 Seeds = tuple[int | None, ...]
 

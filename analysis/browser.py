@@ -124,7 +124,8 @@ def _answers_key(run: RunResult) -> str:
 
 
 def _seed_name(run: RunResult) -> str:
-    return f" · seed {run.seed}" if run.seed is not None else f" · examples {run.example_seed}"
+    seeds = zip(("seed", "examples", "sample"), run.seeds, strict=True)
+    return "".join(f" · {kind} {seed}" for kind, seed in seeds if seed is not None)
 
 
 def _reason(item: Routed, grounder: Grounder | None, copy: str | None) -> tuple[str, str]:

@@ -20,6 +20,11 @@ def caveats(results: Sequence[ContrastResult]) -> Iterator[str]:
 
 
 def unmeasured_seeds(results: Sequence[ContrastResult]) -> Iterator[str]:
+    if any(result.only_samples for result in results):
+        yield (
+            "Where a side's runs are samples of one adapter or set of examples, the seed of that "
+            "was not measured."
+        )
     found = [result.comparison for result in results if result.comparison]
     single_sides = {(comparison.runs_a, comparison.runs_b).count(1) for comparison in found}
     if single_sides == {2}:

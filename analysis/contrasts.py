@@ -10,7 +10,7 @@ from ..corpora import SpanrefError
 from .comparison import Comparison
 from .conditions import Contrast
 from .findings import ContrastResult
-from .runs import RunResult, by_condition
+from .runs import RunResult, by_condition, samples_each
 from .statistics import compare_counts
 
 
@@ -18,7 +18,14 @@ def contrast_runs(
     runs: Sequence[RunResult], contrasts: Sequence[Contrast], **statistics: Any
 ) -> list[ContrastResult]:
     groups = by_condition(runs)
-    results = [ContrastResult(c, _compare(groups[c.a], groups[c.b], statistics)) for c in contrasts]
+    results = [
+        ContrastResult(
+            contrast,
+            _compare(groups[contrast.a], groups[contrast.b], statistics),
+            only_samples=any(_only_samples(groups[side]) for side in contrast[:2]),
+        )
+        for contrast in contrasts
+    ]
     for family in {contrast.family for contrast in contrasts} - {None}:
         numbers = [n for n, contrast in enumerate(contrasts) if contrast.family == family]
         for number, result in zip(numbers, _adjusted([results[n] for n in numbers]), strict=True):
@@ -35,7 +42,7 @@ def _adjusted(family: Sequence[ContrastResult]) -> Iterator[ContrastResult]:
             yield result
         else:
             comparison = replace(result.comparison, overall_p_holm=overall_p_holm)
-            yield ContrastResult(result.contrast, comparison, p_holm, unfinished)
+            yield replace(result, comparison=comparison, p_holm=p_holm, provisional=unfinished)
 
 
 def _holm_with_gaps(p_values: Sequence[float | None]) -> list[float | None]:
@@ -57,8 +64,20 @@ def _compare(a: list[RunResult], b: list[RunResult], statistics: Any) -> Compari
         return None
     if len({run.outcome.ids for run in a + b}) != 1:
         raise SpanrefError(f"{a[0].condition} and {b[0].condition} differ in their documents")
-    same_seeds = [run.seeds for run in a] == [run.seeds for run in b]
+    same_seeds, samples = _observations(a) == _observations(b), (samples_each(a), samples_each(b))
     counts = ([run.outcome.counts for run in side] for side in (a, b))
-    found = compare_counts(*counts, same_seeds=same_seeds, **statistics)
+    found = compare_counts(*counts, same_seeds=same_seeds, samples=samples, **statistics)
     # In a study, only a declared family gives an adjusted value.
     return replace(found, overall_p_holm=None)
+
+
+def _observations(runs: list[RunResult]) -> list[object]:
+    """The seeds of each, by which two sides are paired."""
+    origins = [*dict.fromkeys((run.seed, run.example_seed) for run in runs)]
+    return [*origins] if len(origins) > 1 else [run.seeds for run in runs]
+
+
+def _only_samples(runs: list[RunResult]) -> bool:
+    """Whether its runs are several samples under one seed of training or examples."""
+    origins = {(run.seed, run.example_seed) for run in runs}
+    return len(runs) > 1 and len(origins) == 1 and origins != {(None, None)}

@@ -52,7 +52,7 @@ def boundaries_table(findings: Findings, spec: TableSpec) -> Table:
     header = ["errors", "left end", "right end", "both ends", *_DIRECTIONS]
     note = (
         "% of boundary errors, summed over runs and divided in three ways: by the end that is "
-        "wrong, by how the span lies against the nearest gold, and by the characters that it is off."
+        "wrong, by how it lies against the nearest gold, and by the characters that it is off."
     )
     sizes = [f"off by {size}" for size in SIZES]
     return _table(findings.once_each(), spec, [*header, *sizes], rows, note)

@@ -23,13 +23,15 @@ _USUAL_STATISTICS = StatisticsSettings(resamples=2000, randomisations=10_000, ma
 class ContrastResult:
     """`comparison` is None until every run of both sides is finished.
 
-    `provisional` marks a Holm p whose family has such a gap: it can only fall.
+    `provisional` marks a Holm p whose family has such a gap: it can only fall. With
+    `only_samples`, a side's runs are samples of one adapter or one set of examples.
     """
 
     contrast: Contrast
     comparison: Comparison | None
     p_holm: float | None = None
     provisional: bool = False
+    only_samples: bool = False
 
     @property
     def p_value(self) -> float | None:

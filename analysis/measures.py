@@ -128,6 +128,7 @@ MEASURES = {
     "commonest_rejection": Measure("commonest reason", None, _commonest_rejection),
     "prompt_tokens": _total("prompt tokens", "prompt_tokens"),
     "output_tokens": _total("output tokens", "output_tokens"),
+    "reasoning_tokens": _total("reasoning tokens", "reasoning_tokens"),
     "training_seconds": _total("training s", "training_seconds"),
     "generation_seconds": _total("generation s", "generation_seconds"),
 }

@@ -1,5 +1,6 @@
 """A methods paragraph, written from what a study recorded."""
 
+import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from .study import (
     BaselineSettings,
     CrfSettings,
     EncoderSettings,
+    GenerationSettings,
     Part,
     Settings,
     StatisticsSettings,
@@ -161,10 +163,28 @@ def _decoding(part: Part, cells: Sequence[Settings], runs: Sequence[RunResult]) 
         else f"{engine} on the unquantised base{f' ({machine})' if machine else ''}"
         for model in part.settings.models
     ]
+    manners = [*map(_manner, generation)]
+    if any(
+        removed := [m.server and "temperature" in m.server.remove for m in part.settings.models]
+    ):
+        manners = [*([] if all(removed) else manners), "at the server's own temperature"]
     yield (
-        f"Decoding was greedy, with {listed(engines)}, at a concurrency of "
-        f"{either(g.concurrency for g in generation)} and limited to {limit}."
+        f"Decoding was {either(manners)}, with {listed(engines)}, at a "
+        f"concurrency of {either(g.concurrency for g in generation)} and limited to {limit}."
     )
+    if seeds := part.settings.sample_seeds:
+        yield (
+            f"Each run was sampled under seed {listed(seeds)}. Where there were several adapters "
+            "or sets of examples, the samples of each were averaged before any test over runs."
+        )
+    for model in part.settings.models:
+        if model.server and model.server.add:
+            yield f"Requests to {model.name} also had {json.dumps(model.server.add)}."
+        if model.server and model.server.remove:
+            yield (
+                f"Requests to {model.name} left out {listed(model.server.remove)}, so the server's "
+                "own settings applied there."
+            )
     if any(drafts := [g.draft_tokens for g in generation]) and local:
         most = either(drafts)
         yield f"Up to {most} tokens a step were drafted from the prompt and checked by the model."
@@ -173,6 +193,12 @@ def _decoding(part: Part, cells: Sequence[Settings], runs: Sequence[RunResult]) 
         yield f"{where}an output was ended once it repeated itself in an exact loop.".capitalize()
     if set(part.settings.constraints) - {UNCONSTRAINED}:
         yield f"It ran {listed(_CONSTRAINED[name] for name in part.settings.constraints)}."
+
+
+def _manner(generation: GenerationSettings) -> str:
+    if not generation.temperature:
+        return "greedy"
+    return f"by sampling at temperature {generation.temperature:g} and top-p {generation.top_p:g}"
 
 
 def _baselines(cells: Sequence[Settings]) -> Iterator[str]:

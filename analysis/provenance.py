@@ -1,6 +1,6 @@
 """Tables of what each stored run was made from, and where."""
 
-from .axes import ALL_DOCUMENTS
+from .axes import ALL_DOCUMENTS, SEEDS
 from .conditions import axes_among, label
 from .findings import Findings
 from .study import StatisticsSettings
@@ -27,7 +27,7 @@ def provenance_table(findings: Findings, statistics: StatisticsSettings) -> Tabl
         if record["training_hardware"]:
             facts.append(("training", record["training_hardware"], record["training_versions"]))
         rows |= dict.fromkeys(facts)
-    for kind, title in (("seed", "training"), ("example_seed", "examples")):
+    for kind, title in zip(SEEDS, ("training", "examples", "sampling"), strict=True):
         if seeds := sorted({getattr(run, kind) for run in findings.runs} - {None}):
             rows["seeds", title, listed(seeds)] = None
     rows["seeds", "resampling", str(statistics.seed)] = None
@@ -42,11 +42,15 @@ def stored_runs_table(findings: Findings) -> Table:
     sized = any(run.condition.training_size != ALL_DOCUMENTS for run in findings.runs)
     shown = axes_among((run.condition for run in findings.runs), [] if sized else ["training_size"])
     keys = ("run_key", "adapter_key", "weights_sha256", "generations_sha256")
+    sampled = any(run.sample_seed is not None for run in findings.runs)
+    seeds = [kind for kind in SEEDS if sampled or kind != "sample_seed"]
     rows = [
-        names([label(run.condition.replace(**run.chosen), shown, " · "), *run.seeds])
+        names([label(run.condition.replace(**run.chosen), shown, " · ")])
+        + names(getattr(run, kind) for kind in seeds)
         + names([run.provenance.get("finished_at") or (DIVERGED if run.diverged else MISSING)])
         + [short(run.provenance.get(key)) for key in keys]
         for run in findings.stored()
     ]
-    header = ["run", "seed", "example seed", "finished", "run key", "adapter key"]
-    return Table("Stored runs", [*header, "weights SHA-256", "generations SHA-256"], rows, 8)
+    header = ["run", *(kind.replace("_", " ") for kind in seeds), "finished", "run key"]
+    header += ["adapter key", "weights SHA-256", "generations SHA-256"]
+    return Table("Stored runs", header, rows, len(header))

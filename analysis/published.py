@@ -134,6 +134,8 @@ class Publication:
             yield "data", f"training on samples of {', '.join(sizes)} documents"
         if set(settings.constraints) - {UNCONSTRAINED}:
             yield "generation", "constrained decoding"
+        if temperature := settings.generation.temperature:
+            yield "generation", f"sampling at temperature {temperature:g}, not greedy decoding"
         if any(run.format for run in settings.imported) or any(
             model.server for model in settings.models
         ):

@@ -16,14 +16,14 @@ Pair = tuple[RunResult, RunResult]
 
 
 def seeds_table(
-    findings: Findings, spec: TableSpec, kind: Literal["seed", "example_seed"]
+    findings: Findings, spec: TableSpec, kind: Literal["seed", "example_seed", "sample_seed"]
 ) -> Table:
     runs = [run for run in findings.once_each() if getattr(run, kind) is not None]
     seeds = sorted({getattr(run, kind) for run in runs})
     shown, fixed = row_axes(runs)
     rows = []
     for key, own in by_axes(runs, shown).items():
-        by_seed = {getattr(run, kind): [run] for run in own}
+        by_seed = grouped((getattr(run, kind), run) for run in own)
         scores = [run.row["f1"] for run in own if run.finished]
         extent = number(None)
         if scores:
@@ -41,7 +41,7 @@ def seeds_table(
                 with_gaps(extent, len(scores), len(own)),
             ]
         )
-    word = "seed" if kind == "seed" else "set"
+    word = {"seed": "seed", "example_seed": "set", "sample_seed": "sample"}[kind]
     header = [*shown, *(f"{word} {seed}" for seed in seeds), "mean", "range"]
     note = "F1 of each run, and the mean ± one standard deviation."
     return Table(spec.title, header, rows, len(shown), note, fixed)

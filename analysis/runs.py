@@ -1,7 +1,7 @@
 """One run read with one grounder, reduced to what tables and tests need."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -101,6 +101,7 @@ class RunResult:
     leaked: Collection[str] | None = None
     chosen: dict[str, str] = field(default_factory=dict)
     diverged: bool = False
+    sample_seed: int | None = None
     gold: Gold | None = None
     seen: Mask | None = None
 
@@ -166,6 +167,7 @@ class RunResult:
             **self.provenance,
             "diverged": self.diverged,
             "selected": SELECTED in self.condition.factors.values(),
+            "sample_seed": self.sample_seed,
             "lenient_f1": self.outcome.lenient_f1,
             **self._memory(),
         }
@@ -199,6 +201,16 @@ def by_condition(runs: Iterable[RunResult]) -> dict[Condition, list[RunResult]]:
     for run in runs:
         groups[run.condition].append(run)
     return {
-        condition: sorted(own, key=lambda run: (run.seed or 0, run.example_seed or 0))
+        condition: sorted(own, key=lambda run: [seed or 0 for seed in run.seeds])
         for condition, own in groups.items()
     }
+
+
+def samples_each(runs: Sequence[RunResult]) -> int:
+    """How many of a condition's runs, in seed order, make one independent observation.
+
+    Samples of one adapter share its luck. They stand alone only where there is just one adapter
+    or set of examples.
+    """
+    origins = {(run.seed, run.example_seed) for run in runs}
+    return len(runs) // len(origins) if len(origins) > 1 else 1

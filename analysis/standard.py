@@ -126,6 +126,18 @@ def _parsing(findings: Findings, spec: TableSpec) -> Table:
     return _showing(*measures, note=note)(replace(findings, runs=runs), spec)
 
 
+def _cost(findings: Findings, spec: TableSpec) -> Table:
+    measures = ["prompt_tokens", "output_tokens", "training_seconds", "generation_seconds"]
+    note = (
+        "Summed over runs. An adapter that several rows share counts in each. A tagger's "
+        "generation time is that of tagging."
+    )
+    if any(run.provenance.get("reasoning_tokens") for run in findings.runs):
+        measures.insert(2, "reasoning_tokens")
+        note += " Reasoning tokens are among the output tokens."
+    return _showing(*measures, note=note, every_grounder=False)(findings, spec)
+
+
 STANDARD_TABLES: dict[str, tuple[str, Builder]] = {
     "overview": ("F1, and what passed each stage", _overview),
     "scores": ("Scores", _scores),
@@ -171,6 +183,7 @@ STANDARD_TABLES: dict[str, tuple[str, Builder]] = {
     ),
     "seeds": ("F1 by training seed", partial(seeds_table, kind="seed")),
     "example-sets": ("F1 by set of examples", partial(seeds_table, kind="example_seed")),
+    "samples": ("F1 by sample", partial(seeds_table, kind="sample_seed")),
     "agreement": ("Agreement between ways of serving", agreement_table),
     "strata-length": ("By document length", partial(strata_table, by="length")),
     "strata-density": ("By density of spans", partial(strata_table, by="density")),
@@ -183,15 +196,7 @@ STANDARD_TABLES: dict[str, tuple[str, Builder]] = {
     "tagging": ("Gold that tags cannot express", tagging_table),
     "transitions": ("Illegal transitions", _transitions),
     "formats": ("Formats and their targets", formats_table),
-    "cost": (
-        "Cost",
-        _showing(
-            *("prompt_tokens", "output_tokens", "training_seconds", "generation_seconds"),
-            note="Summed over runs. An adapter that several rows share counts in each. A "
-            "tagger's generation time is that of tagging.",
-            every_grounder=False,
-        ),
-    ),
+    "cost": ("Cost", _cost),
 }
 
 

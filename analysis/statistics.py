@@ -34,16 +34,18 @@ def compare_counts(
     margin: float = 0.02,
     seed: int = 13,
     same_seeds: bool = False,
+    samples: tuple[int, int] = (1, 1),
 ) -> Comparison:
     """Compare two conditions, each shaped (runs, documents, 3): TP, FP and FN.
 
     Both must list the same documents in the same order. With `same_seeds`, so do their runs.
+    On each side, so many `samples` in a row come from one seed, and count as one run.
     """
     left, right = _f1_terms(a), _f1_terms(b)
     if len(left) != len(right):
         raise SpanrefError(f"one condition has {len(left)} documents and the other {len(right)}")
     documents, runs_a, runs_b = len(left), left.shape[1], right.shape[1]
-    if same_seeds and runs_a != runs_b:
+    if same_seeds and runs_a // samples[0] != runs_b // samples[1]:
         raise SpanrefError(
             f"runs with the same seeds go in pairs, but a has {runs_a} and b has {runs_b}"
         )
@@ -57,8 +59,10 @@ def compare_counts(
     seeds_low = seeds_high = between_runs = None
     overall_low, overall_high, overall_p = low, high, pooled_p
     if max(runs_a, runs_b) > 1:
-        seeds_low, seeds_high = _seeds_interval(left, right, resamples, same_seeds, for_seeds)
-        between_runs = run_variance(f1_a, f1_b, same_seeds)
+        seeds_low, seeds_high = _seeds_interval(
+            left, right, resamples, same_seeds, samples, for_seeds
+        )
+        between_runs = run_variance(*map(_by_seed, (f1_a, f1_b), samples), same_seeds)
         overall_low, overall_high, t_p = _overall(difference, resampled, documents, between_runs)
         overall_p = max(pooled_p, t_p)
 
@@ -98,7 +102,9 @@ def _power(documents: Variance, runs: Variance | None) -> dict[str, Any]:
     }
 
 
-def mean_difference(a: ArrayLike, b: ArrayLike, *, resamples: int, seed: int) -> Difference:
+def mean_difference(
+    a: ArrayLike, b: ArrayLike, *, resamples: int, seed: int, samples: int = 1
+) -> Difference:
     """The mean of a minus b over the cells of a sweep, each shaped (cells, seeds, documents, 3).
 
     All cells share their documents and their seeds, so more cells add no samples of either: each
@@ -112,7 +118,8 @@ def mean_difference(a: ArrayLike, b: ArrayLike, *, resamples: int, seed: int) ->
     resampled = _differences(*_resampled_f1(left, right, resamples, rng))
     if seeds == 1:
         return Difference(difference, *_interval(resampled))
-    low, high, _ = _overall(difference, resampled, documents, run_variance(f1_a, f1_b, True))
+    between_runs = run_variance(_by_seed(f1_a, samples), _by_seed(f1_b, samples), True)
+    low, high, _ = _overall(difference, resampled, documents, between_runs)
     return Difference(difference, low, high)
 
 
@@ -160,6 +167,11 @@ def _f1(sums: Floats) -> Floats:
     return sums[..., 0] / np.maximum(sums[..., 1], 1)
 
 
+def _by_seed(f1: Floats, samples: int) -> Floats:
+    """Averages the samples of each seed, along the last axis."""
+    return f1.reshape(*f1.shape[:-1], -1, samples).mean(-1)
+
+
 def _mean_f1(sums: Floats) -> Floats:
     return _f1(sums).mean(axis=-1)
 
@@ -195,9 +207,14 @@ def _interval(differences: Floats) -> tuple[float, float]:
 
 
 def _seeds_interval(
-    a: Floats, b: Floats, resamples: int, same_seeds: bool, rng: np.random.Generator
+    a: Floats,
+    b: Floats,
+    resamples: int,
+    same_seeds: bool,
+    samples: tuple[int, int],
+    rng: np.random.Generator,
 ) -> tuple[float, float]:
-    left, right = _resampled_f1(a, b, resamples, rng)
+    left, right = map(_by_seed, _resampled_f1(a, b, resamples, rng), samples)
     runs_a = rng.integers(left.shape[1], size=left.shape)
     runs_b = runs_a if same_seeds else rng.integers(right.shape[1], size=right.shape)
     drawn = np.take_along_axis(left, runs_a, 1), np.take_along_axis(right, runs_b, 1)

@@ -34,6 +34,8 @@ class Described(BaseModel):
 
 class ServerSettings(Described):
     url: str
+    add: dict[str, Any] = {}
+    remove: list[str] = []
 
 
 class ModelSettings(Described):
@@ -90,6 +92,8 @@ class GenerationSettings(Described):
     max_new_tokens: int | None
     draft_tokens: int = 0
     stop_loops: bool = False
+    temperature: float = 0.0
+    top_p: float = 1.0
 
 
 class PromptSettings(Described):
@@ -129,6 +133,7 @@ class Settings(Described):
     regimes: list[str]
     seeds: list[int]
     example_seeds: list[int]
+    sample_seeds: list[int] = []
     prompts: dict[str, PromptSettings]
     constraints: list[Literal["none", "syntax", "source"]] = [UNCONSTRAINED]
     training_sizes: list[str] = [ALL_DOCUMENTS]

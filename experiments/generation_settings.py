@@ -15,5 +15,7 @@ class Decoding(Section):
     draft_tokens: int = Field(default=0, ge=0, le=32)
     gpus: PositiveInt = 1
     stop_loops: bool = False
+    temperature: float = Field(default=0.0, ge=0)
+    top_p: float = Field(default=1.0, gt=0, le=1)
 
     keys_of_version_1 = "engine concurrency max_new_tokens draft_tokens"

@@ -57,6 +57,7 @@ class PlannedRun:
     adapter: PlannedAdapter | None = None
     verb: str = "generate"
     options: tuple["PlannedRun", ...] = field(default=(), compare=False)
+    sample_seed: int | None = None
 
     @property
     def factors(self) -> dict[str, str]:
@@ -87,7 +88,7 @@ class PlannedRun:
 
     @property
     def _path(self) -> str:
-        seeds = {"seed": self.seed, "examples": self.example_seed}
+        seeds = {"seed": self.seed, "examples": self.example_seed, "sample": self.sample_seed}
         return "/".join(
             [
                 *_steps(self.setting, AXES),
@@ -140,7 +141,9 @@ def plan_of(runs: Iterable[PlannedRun]) -> Plan:
 
 def runs_of(study: Study) -> list[PlannedRun]:
     imported = (imported_run(study, source) for source in study.placed_imports())
-    return [*_model_runs(study), *imported, *_tagger_runs(study)]
+    samples = product(_model_runs(study), study.sample_seeds or [None])
+    generated = (run if seed is None else replace(run, sample_seed=seed) for run, seed in samples)
+    return [*generated, *imported, *_tagger_runs(study)]
 
 
 def awaiting_choice(at: Condition, options: Sequence[PlannedRun]) -> PlannedRun:
@@ -159,6 +162,8 @@ def _model_runs(study: Study) -> Iterator[PlannedRun]:
             learned.append(study.precision)
         scored = study.tasks[task].scored_side(split)
         asked = [learned, scored, study.generation.max_new_tokens]
+        if study.generation.temperature:
+            asked += [study.generation.temperature, study.generation.top_p]
         return [_digest(learned), _digest(asked), _digest([asked, study.generation])]
 
     axes = [*axes_in("decoding"), *axes_in("study", "prompting")]

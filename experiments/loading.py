@@ -102,7 +102,17 @@ def _grid(study: Study, content: Content, catalogue: Catalogue) -> Grid:
 
     grid = Grid(study, tuple(levels.values()), study_of)
     _ = grid.cells  # Values that are valid alone may not be so together.
+    _check_sampling(grid, _file_of(content))
     return _with_votes(grid, _file_of(content)) if study.votes else grid
+
+
+def _check_sampling(grid: Grid, file: str) -> None:
+    """A sweep may set the temperature, so its cells are judged together."""
+    cells = [cell.generation for cell in grid.cells.values()]
+    if not any(cell.temperature for cell in cells):
+        if grid.study.sample_seeds or any(cell.top_p < 1 for cell in cells):
+            idle = "sample_seeds" if grid.study.sample_seeds else "generation.top_p"
+            raise SpanrefError(f"{file}: `{idle}` needs a `generation.temperature` above 0")
 
 
 def _with_votes(grid: Grid, file: str) -> Grid:

@@ -7,9 +7,32 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ..formats.grammar import CONSTRAINTS
 from .files import beside_its_file
-from .sections import JsonObject, Section, one_of
+from .sections import JsonObject, Section, as_list, one_of
 
 ConstraintName = Annotated[str, one_of("constraint", CONSTRAINTS)]
+
+
+_REMOVABLE = (
+    *("max_tokens", "temperature", "top_p", "seed"),
+    *("frequency_penalty", "presence_penalty", "repetition_penalty", "repeat_penalty"),
+)
+# The report would describe other requests than were sent, if `add` could set these.
+_SET_BY = {
+    "model": "the model's `path`",
+    "messages": "`prompts`",
+    **dict.fromkeys(("max_tokens", "max_completion_tokens"), "`generation.max_new_tokens`"),
+    **{field: f"`generation.{field}`" for field in ("temperature", "top_p")},
+    **dict.fromkeys(("seed", "n"), "`sample_seeds`"),
+    "stream": "spanref",
+}
+
+
+def _not_ours(fields: dict[str, Any]) -> dict[str, Any]:
+    if taken := [name for name in fields if name in _SET_BY]:
+        renamed = " It is sent under this name if `remove` has max_tokens."
+        hint = renamed if taken[0] == "max_completion_tokens" else ""
+        raise ValueError(f"{taken[0]} is set by {_SET_BY[taken[0]]}.{hint}")
+    return fields
 
 
 def _plain_url(url: str) -> str:
@@ -24,12 +47,20 @@ def _plain_url(url: str) -> str:
 
 
 class Server(Section):
+    """`add` and `remove` change the fields of every request."""
+
     url: Annotated[str, AfterValidator(_plain_url)]
     # Not OPENAI_API_KEY: a study file would then send that key wherever it points.
     key_variable: str = Field(default="SPANREF_API_KEY", pattern=r"^[A-Z_][A-Z0-9_]*$")
     timeout: float = Field(default=600.0, gt=0)
     retries: int = Field(default=4, ge=0)
     allow_restricted: bool = False
+    add: Annotated[JsonObject, AfterValidator(_not_ours)] = Field(default_factory=dict)
+    remove: Annotated[
+        list[Annotated[str, one_of("field that can be removed", _REMOVABLE)]],
+        BeforeValidator(as_list),
+        AfterValidator(sorted),
+    ] = Field(default_factory=list)
 
     keys_of_version_1 = "url key_variable timeout retries allow_restricted"
 
@@ -46,16 +77,26 @@ class Model(Section):
     revision: str | None = None
     server: Annotated[Server | None, BeforeValidator(_server)] = None
     template_arguments: JsonObject = Field(default_factory=dict)
+    reasoning_end: str | None = Field(default=None, min_length=1)
 
     keys_of_version_1 = "name path revision server"
 
     def __hash__(self) -> int:
-        return hash((self.name, self.path, self.revision, self.server))
+        return hash((self.name, self.path, self.revision, self.server and self.server.url))
+
+    @property
+    def reasoning_marker(self) -> str | None:
+        """What ends the reasoning with which its outputs open, if they do."""
+        thinks = self.template_arguments.get("enable_thinking") is True
+        return self.reasoning_end or ("</think>" if thinks else None)
 
     @model_validator(mode="after")
     def _template_is_here(self) -> Self:
         if self.server and self.template_arguments:
-            raise ValueError("a server applies its own template, and takes no `template_arguments`")
+            raise ValueError(
+                "a server applies its own template. vLLM's and llama.cpp's take its arguments "
+                "as `chat_template_kwargs`, under `server.add`"
+            )
         return self
 
     @model_validator(mode="before")

@@ -144,6 +144,8 @@ def _narrowed(part: Study, wanted: Mapping[str, list[str]]) -> Study:
     axis_of = {key: axis.name for axis in AXES.values() for key in axis.keys}
     axis_of |= {key: axis for axis, key in SEEDS.items()}
     changes = {key: kept(axis, getattr(part, key)) for key, axis in axis_of.items()}
+    if part.sample_seeds and not changes["sample_seeds"]:
+        changes["models"] = []  # With no sample seed, each would get one run.
     grounders = {
         fmt: names
         for fmt in changes["formats"]

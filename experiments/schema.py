@@ -66,6 +66,7 @@ class Study(Analyses):
     regimes: Values[Annotated[str, AfterValidator(canonical_regime)]] = [FINE_TUNED]
     seeds: Values[Seed] = [13, 17, 19]
     example_seeds: Values[Seed] = [13, 17, 23]
+    sample_seeds: Values[Seed] = []
     prompts: dict[str, Prompt] = Field({"default": Prompt()}, min_length=1)
     constraints: Values[ConstraintName] = [UNCONSTRAINED]
     training_sizes: Values[Annotated[str, BeforeValidator(_training_size)]] = [ALL_DOCUMENTS]

@@ -6,7 +6,7 @@ from statistics import fmean
 from ..axes import INAPPLICABLE
 from ..conditions import Axes, Condition, axes_among, varying
 from ..findings import Findings
-from ..runs import RunResult, by_condition
+from ..runs import RunResult, by_condition, samples_each
 from ..statistics import Difference, mean_difference
 from ..table import Cell, Table, names, shared_axes
 
@@ -26,8 +26,8 @@ def mean_f1(runs: Runs) -> float | None:
 
 def difference_over(pairs: Sequence[tuple[Runs, Runs]], findings: Findings) -> Difference:
     a, b = ([[run.outcome.counts for run in pair[side]] for pair in pairs] for side in (0, 1))
-    statistics = findings.statistics
-    return mean_difference(a, b, resamples=statistics.resamples, seed=statistics.seed)
+    statistics = findings.statistics.model_dump(include={"resamples", "seed"})
+    return mean_difference(a, b, **statistics, samples=samples_each(pairs[0][0]))
 
 
 def interval_cell(found: Difference, digits: int) -> Cell:

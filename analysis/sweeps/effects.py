@@ -6,6 +6,7 @@ from ..axes import INAPPLICABLE
 from ..conditions import Axes, Condition, TableSpec
 from ..factors import Factor
 from ..findings import Findings, grouped
+from ..runs import samples_each
 from ..statistics import FEWEST_DOCUMENTS
 from ..table import MISSING, Cell, Table, names, number
 from .cells import Runs, difference_over, interval_cell, mean_f1, placed_table, swept_cells
@@ -61,4 +62,5 @@ def _effects(
             count = f"{len(done)} of {len(planned)}" if len(done) < len(planned) else str(len(done))
             figures = [effect, Cell(count, {"": len(done), "of": len(planned)})]
             change = names([factor.name, f"{reference} → {value}", fmt])
-            yield where, [*change, *figures, number(len(planned[0][0]))]
+            seeds = len(planned[0][0]) // samples_each(planned[0][0])
+            yield where, [*change, *figures, number(seeds)]

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from ...experiments.generation_settings import Decoding
 from ...scorers.endings import LOOP
@@ -20,12 +20,27 @@ def never_loops(written: Sequence[int]) -> None:
 
 @dataclass(frozen=True)
 class Completion:
-    """`tokens` includes the one that ended the text."""
+    """`tokens` includes the one that ended the text, and those of any `reasoning` before it."""
 
     text: str
     finish_reason: str | None
     tokens: int | None = None
     prompt_tokens: int | None = None
+    reasoning: str | None = None
+    reasoning_tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """Each prompt has a seed of its own, so its sample does not depend on the others."""
+
+    temperature: float
+    top_p: float
+    seeds: Sequence[int]
+
+    def fields(self, number: int) -> dict[str, Any]:
+        """For one prompt, under the names that vLLM and OpenAI both use."""
+        return {"temperature": self.temperature, "top_p": self.top_p, "seed": self.seeds[number]}
 
 
 @dataclass(frozen=True)
@@ -46,6 +61,7 @@ class Requests:
     Those whose numbers are in `answered` need no answer. An engine that yields whole batches can
     tell `on_ended` how many more prompts have ended, to show its progress in between.
     `loop_finder` makes the function that follows one prompt's output, from that prompt's number.
+    Without `sampling`, decoding is greedy.
     """
 
     prompts: Sequence[list[int]]
@@ -55,15 +71,17 @@ class Requests:
     answered: Collection[int] = ()
     on_ended: Callable[[int], None] = lambda count: None
     loop_finder: Callable[[int], LoopEnd] = lambda number: never_loops
+    sampling: Sampling | None = None
 
 
 class Engine(ABC):
-    """Greedy decoding of token ids. No decoding default of the model's applies.
+    """Decoding of token ids. No decoding default of the model's applies.
 
     Making one starts it. It then serves any number of runs, with or without adapters.
     """
 
     # A study that needs one of these is refused unless its engine declares it.
+    samples: ClassVar[bool] = False
     serves_dora: ClassVar[bool] = False
     stops_loops: ClassVar[bool] = False
     uses_several_gpus: ClassVar[bool] = False

@@ -1,4 +1,4 @@
-"""Greedy decoding of one batch, in which a row leaves as soon as it ends.
+"""Decoding of one batch, in which a row leaves as soon as it ends.
 
 `model.generate` is not used: it inherits the model's repetition penalty, which punishes copying,
 and it keeps finished rows in the batch until the longest one ends.
@@ -26,6 +26,7 @@ class Row:
     prompt: list[int]
     matcher: Any = None
     loop_end: LoopEnd = never_loops
+    generator: torch.Generator | None = None
     written: list[int] = field(default_factory=list)
     guess: list[int] = field(default_factory=list)
     draft: list[int] = field(default_factory=list)

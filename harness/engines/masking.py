@@ -21,15 +21,15 @@ class Masks:
     def start(self, grammar: str) -> Any:
         return LLMatcher(self._tokenizer, with_ending(grammar, self._stop_ids), log_level=0)
 
-    def choose(self, logits: torch.Tensor, matchers: Sequence[Any]) -> torch.Tensor:
-        """Each row's likeliest allowed token, which its matcher then takes."""
+    def apply(self, logits: torch.Tensor, matchers: Sequence[Any]) -> torch.Tensor:
         rows = bytearray().join(matcher.compute_logit_bias() for matcher in matchers)
         if failed := next((matcher for matcher in matchers if matcher.is_error()), None):
             raise SpanrefError(f"llguidance failed: {first_line(failed.get_error())}")
         allowed = torch.frombuffer(rows, dtype=torch.uint8).view(len(matchers), -1)
         forbidden = allowed[:, : self._vocabulary].to(logits.device) == 0
-        chosen = logits.masked_fill(forbidden, -torch.inf).argmax(-1)
-        for matcher, token in zip(matchers, chosen.tolist(), strict=True):
+        return logits.masked_fill(forbidden, -torch.inf)
+
+    def advance(self, matchers: Sequence[Any], tokens: Sequence[int]) -> None:
+        for matcher, token in zip(matchers, tokens, strict=True):
             if token not in self._stop_ids:
                 matcher.consume_token(token)
-        return chosen

@@ -1,4 +1,4 @@
-"""Greedy chat completions from an OpenAI-compatible server."""
+"""Chat completions from an OpenAI-compatible server."""
 
 import logging
 import os
@@ -11,7 +11,7 @@ from ...corpora.errors import QuotingError
 from ...experiments.models import Server
 from ...experiments.schema import Decoding
 from ...formats.json_family import object_schema, read_literal
-from ...scorers.endings import ending, is_failure
+from ...scorers.endings import NO_CONTENT, ending, is_failure
 from ..libraries import optional_library
 from ..prompting.grammars import PROOF, PROOF_TOKENS, is_in_force, with_ending
 from .base import Completion
@@ -22,6 +22,7 @@ Request = dict[str, Any]
 
 # vLLM and llama.cpp would otherwise apply the model's own penalty, which punishes copying.
 _NO_PENALTY = {"repetition_penalty": 1.0, "repeat_penalty": 1.0}
+_GREEDY = {"temperature": 0, "frequency_penalty": 0, "presence_penalty": 0}
 _PROBE = [{"role": "user", "content": "Say hello."}]
 
 
@@ -44,7 +45,9 @@ class ServerEngine:
         self._openai = optional_library("openai", "a model on a server", "server")
         self._url, self._model, self._settings = server.url, model, settings
         self._key_variable, self._key = server.key_variable, os.environ.get(server.key_variable, "")
-        self.penalties = _NO_PENALTY
+        self._added, self._removed = server.add, server.remove
+        changed = (*server.add, *server.remove)
+        self.penalties = {name: value for name, value in _NO_PENALTY.items() if name not in changed}
         self._client = self._openai.OpenAI(
             base_url=server.url,
             api_key=self._key.strip() or "none",
@@ -53,7 +56,7 @@ class ServerEngine:
         )
 
     def generate(
-        self, requests: Mapping[int, Request], check: Callable[[int, Completion], None]
+        self, requests: Mapping[int, Request], accepted: Callable[[int, Completion], Completion]
     ) -> Iterator[dict[int, Completion]]:
         """After a failure no more are sent, but those under way are still handed over."""
         failures: list[SpanrefError] = []
@@ -62,8 +65,7 @@ class ServerEngine:
             try:
                 if not failures:
                     completion = self._ask(requests[number], self._settings.max_new_tokens)
-                    check(number, completion)
-                    return {number: completion}
+                    return {number: accepted(number, completion)}
             except SpanrefError as error:
                 failures.append(error)
             return {}
@@ -121,11 +123,7 @@ class ServerEngine:
                 response = self._client.chat.completions.create(
                     model=self._model,
                     messages=request["messages"],
-                    max_tokens=limit,
-                    temperature=0,
-                    frequency_penalty=0,
-                    presence_penalty=0,
-                    extra_body=sent | {k: v for k, v in request.items() if k != "messages"},
+                    extra_body=sent | self._fields(request, limit),
                 )
             except self._openai.APIStatusError as error:
                 if not any(name in error.response.text for name in sent):
@@ -138,6 +136,12 @@ class ServerEngine:
                     "applies a repetition penalty of its own, that will hurt copying."
                 )
             return response
+
+    def _fields(self, request: Request, limit: int | None) -> Request:
+        """OpenAI's reasoning models refuse `max_tokens`, and take the limit under another name."""
+        named = "max_completion_tokens" if "max_tokens" in self._removed else "max_tokens"
+        fields = _GREEDY | {named: limit} | self._added | request
+        return {k: value for k, value in fields.items() if k not in ("messages", *self._removed)}
 
     def _completion(self, response: Any) -> Completion:
         try:
@@ -152,8 +156,12 @@ class ServerEngine:
         reason = ending(str(reason or "no finish reason"), has_content=isinstance(text, str))
         if reason != "length" and not is_failure(reason):
             reason = "stop"
-        prompt_tokens = getattr(response.usage, "prompt_tokens", None)
-        return Completion(text if isinstance(text, str) else "", reason, tokens, prompt_tokens)
+        reasoning, reasoning_tokens = _reasoning(choice.message, response.usage)
+        if reason == "length" and not text and (reasoning or reasoning_tokens):
+            reason = NO_CONTENT  # The reasoning took every token.
+        counts = tokens, getattr(response.usage, "prompt_tokens", None)
+        answer = text if isinstance(text, str) else ""
+        return Completion(answer, reason, *counts, reasoning, reasoning_tokens)
 
     def _refusal(self, error: Any) -> SpanrefError:
         if error.status_code in (401, 403):
@@ -162,8 +170,20 @@ class ServerEngine:
         kind = RefusedError if error.status_code in (400, 422) else QuotingError
         status = f"{self._url}: status {error.status_code}"
         discreet = f"{status}; its message may quote restricted text, and is left out"
-        return kind(f"{status}: {self._said(error.response.text)}", discreet)
+        said = self._said(error.response.text)
+        sent = self._fields({}, None).keys() - {"max_completion_tokens", *self._added}
+        if kind is RefusedError and (named := sorted(n for n in sent if f"'{n}'" in said)):
+            said += f" To leave out {named[0]}, list it under the server's `remove`"
+        return kind(f"{status}: {said}", discreet)
 
     def _said(self, message: object) -> str:
         said = " ".join(str(message).split())
         return (said.replace(self._key.strip(), "[key]") if self._key.strip() else said)[:300]
+
+
+def _reasoning(message: Any, usage: Any) -> tuple[str | None, int | None]:
+    """Its text and its tokens, as far as the server gives them."""
+    texts = (getattr(message, name, None) for name in ("reasoning_content", "reasoning"))
+    details = getattr(usage, "completion_tokens_details", None)
+    tokens = getattr(details, "reasoning_tokens", None)
+    return next((text for text in texts if text and isinstance(text, str)), None), tokens or None

@@ -1,19 +1,20 @@
-"""Batched greedy decoding with transformers."""
+"""Batched decoding with transformers."""
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import torch
 from peft import PeftModel
+from transformers import TopPLogitsWarper
 
 from ...corpora import SpanrefError
 from ..models.hardware import device, release_memory
 from ..models.weights import lay_out_for_decoding, load_base
 from ..prompting.encoding import shared_prefix
 from ..store.store import Adapter
-from .base import Completion, Engine, EngineSetup, Requests
+from .base import Completion, Engine, EngineSetup, Requests, Sampling
 from .caching import PREFIXED_ATTENTION, roomy_cache
 from .decoding import CACHE, Decoder, Row
 from .masking import Masks
@@ -22,7 +23,7 @@ from .registry import register_engine
 
 @register_engine("transformers")
 class TransformersEngine(Engine):
-    serves_dora = stops_loops = True
+    samples = serves_dora = stops_loops = True
 
     def __init__(self, setup: EngineSetup) -> None:
         super().__init__(setup)
@@ -88,8 +89,8 @@ class TransformersEngine(Engine):
     def _decode(self, requests: Requests) -> Iterator[dict[int, Completion]]:
         prompts, at_once = requests.prompts, self._settings.concurrency
         prefix = self._read_prefix(prompts[0][: shared_prefix(prompts) if self._plain else 0])
-        drafts = self._settings.draft_tokens
-        decoder = Decoder(self._model, self._choose, self.stop_ids, requests.limit, drafts)
+        drafts, choose = self._settings.draft_tokens, partial(self._choose, requests.sampling)
+        decoder = Decoder(self._model, choose, self.stop_ids, requests.limit, drafts)
         by_length = sorted(range(len(prompts)), key=lambda number: -len(prompts[number]))
         for first in range(0, len(prompts), at_once):
             batch = by_length[first : first + at_once]
@@ -105,7 +106,11 @@ class TransformersEngine(Engine):
 
     def _row(self, requests: Requests, number: int) -> Row:
         matcher = self._masks.start(requests.grammars[number]) if requests.grammars else None
-        return Row(requests.prompts[number], matcher, requests.loop_finder(number))
+        row = Row(requests.prompts[number], matcher, requests.loop_finder(number))
+        if requests.sampling:
+            generator = torch.Generator(self._model.device)
+            row.generator = generator.manual_seed(requests.sampling.seeds[number])
+        return row
 
     def _read_prefix(self, prefix: list[int]) -> Any:
         if not prefix:
@@ -113,12 +118,27 @@ class TransformersEngine(Engine):
         ids = torch.tensor([prefix], device=self._model.device)
         return self._model(input_ids=ids, use_cache=True, logits_to_keep=1)[CACHE]
 
-    def _choose(self, logits: torch.Tensor, rows: Sequence[Row]) -> torch.Tensor:
+    def _choose(
+        self, sampling: Sampling | None, logits: torch.Tensor, rows: Sequence[Row]
+    ) -> torch.Tensor:
         if self.precision == "float16" and not logits.amax(-1).isfinite().all():
             raise SpanrefError(
                 f"model {self._chat.files.source} overflows in float16: set `precision` to "
                 "bfloat16 or float32"
             )
-        if rows[0].matcher is None:
-            return logits.argmax(-1)
-        return self._masks.choose(logits, [row.matcher for row in rows])
+        matchers = [row.matcher for row in rows if row.matcher is not None]
+        if matchers:
+            logits = self._masks.apply(logits, matchers)
+        chosen = _sampled(logits, rows, sampling) if sampling else logits.argmax(-1)
+        if matchers:
+            self._masks.advance(matchers, chosen.tolist())
+        return chosen
+
+
+def _sampled(logits: torch.Tensor, rows: Sequence[Row], sampling: Sampling) -> torch.Tensor:
+    """A row draws once for each token that it writes, so drafts do not change its sample."""
+    scores: Any = logits.float() / sampling.temperature
+    if sampling.top_p < 1:
+        scores = TopPLogitsWarper(sampling.top_p)(None, scores)  # pyright: ignore[reportArgumentType]
+    pairs = zip(scores.softmax(-1), rows, strict=True)
+    return torch.cat([chances.multinomial(1, generator=row.generator) for chances, row in pairs])

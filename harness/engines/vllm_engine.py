@@ -1,4 +1,4 @@
-"""Greedy decoding with vLLM: one base model, and any number of adapters."""
+"""Decoding with vLLM: one base model, and any number of adapters."""
 
 import importlib
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from .vllm_options import check_options, engine_options
 
 @register_engine("vllm")
 class VllmEngine(Engine):
-    stops_loops = uses_several_gpus = True
+    samples = stops_loops = uses_several_gpus = True
 
     def __init__(self, setup: EngineSetup) -> None:
         super().__init__(setup)
@@ -43,8 +43,9 @@ class VllmEngine(Engine):
             if number in requests.answered:
                 continue
             within = self._within(grammars[number]) if grammars else {}
-            sampling = self._greedy(requests.limit, **within)
-            engine.add_request(f"q{number}", as_input(prompt), sampling, lora_request=lora)
+            drawing = requests.sampling.fields(number) if requests.sampling else {}
+            parameters = self._parameters(requests.limit, **within, **drawing)
+            engine.add_request(f"q{number}", as_input(prompt), parameters, lora_request=lora)
             loop_ends[number] = requests.loop_finder(number)
         while engine.has_unfinished_requests():
             for result in engine.step():
@@ -63,9 +64,9 @@ class VllmEngine(Engine):
         self._llm = None
         release_memory()
 
-    def _greedy(self, limit: int, **extra: Any) -> Any:
+    def _parameters(self, limit: int, temperature: float = 0.0, **extra: Any) -> Any:
         return self._vllm.SamplingParams(
-            temperature=0.0,
+            temperature=temperature,
             repetition_penalty=1.0,
             presence_penalty=0.0,
             frequency_penalty=0.0,
@@ -97,7 +98,7 @@ class VllmEngine(Engine):
 
     def _probe(self, prompt: list[int], lora: Any) -> dict[int, float]:
         # A cached prefix alone can change the last bits, and would pass for the adapter's effect.
-        sampling = self._greedy(1, logprobs=5, skip_reading_prefix_cache=True)
+        sampling = self._parameters(1, logprobs=5, skip_reading_prefix_cache=True)
         [result] = self._llm.generate(
             [{"prompt_token_ids": prompt}], sampling, lora_request=lora, use_tqdm=False
         )

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ...analysis.axes import ALL_DOCUMENTS, axes_except, axes_in
+from ...analysis.axes import ALL_DOCUMENTS, SEEDS, axes_except, axes_in
 from ...analysis.descriptions import conversion_counts, tagging_counts, without_idle_factors
 from ...analysis.gold import Gold
 from ...analysis.study import Part
@@ -74,7 +74,7 @@ def describe_runs(
         if run.options:
             fields["options"] = [entry(grid, option) for option in run.options]
             fields["choice"] = choice_of.get(run)
-        planned = ("id", "question", "conditions", "seed", "example_seed")
+        planned = ("id", "question", "conditions", *SEEDS)
         return RunEntry.model_validate({name: getattr(run, name) for name in planned} | fields)
 
     return [entry(grid, run) for grid in suite.grids for run in grid.runs]

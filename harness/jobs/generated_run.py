@@ -14,6 +14,7 @@ from ...formats.labels import asks_each_label
 from ...scorers import Generation
 from ...scorers.notices import failed_answers
 from ..engines import Completion
+from ..engines.base import Sampling
 from ..progress import Update
 from ..prompting.questions import Questions
 from ..store.keys import digest, file_digest, key_of
@@ -22,6 +23,8 @@ from ..store.store import Adapter, Store
 from ..store.versions import write_stored
 from ..store.workspace import Attempt
 from .base import Job
+
+_USUAL_SAMPLE_SEED = 13
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +38,28 @@ class GeneratedRun(Job[PlannedRun]):
     @cached_property
     def numbered(self) -> list[tuple[Query, int]]:
         return self.questions.numbered(self.planned.at.split)
+
+    @cached_property
+    def sampling(self) -> Sampling | None:
+        """A query's seed does not depend on which other documents are scored."""
+        if not (settings := self.study.generation).temperature:
+            return None
+        places = ([self._sample_seed, query.document_id, n] for query, n in self.numbered)
+        # Seven digits, because some servers take only a signed 32-bit seed.
+        seeds = [int(digest(place)[:7], 16) for place in places]
+        return Sampling(settings.temperature, settings.top_p, seeds)
+
+    @property
+    def _sample_seed(self) -> int:
+        seed = self.planned.sample_seed
+        return _USUAL_SAMPLE_SEED if seed is None else seed
+
+    def _decoding_inputs(self) -> dict[str, Any]:
+        settings = self.study.generation.later_settings()
+        if self.study.generation.temperature:
+            return settings | {"decoding": "sampled", "sample_seed": self._sample_seed}
+        settings.pop("top_p", None)  # A sweep may set it in a greedy cell.
+        return settings | {"decoding": "greedy"}
 
     @abstractmethod
     def complete(
@@ -73,13 +98,24 @@ class GeneratedRun(Job[PlannedRun]):
         for name in counts[0]:
             values = [count[name] for count in counts]
             recorded[name] = None if None in values else sum(filter(None, values))
+        if reasoned := [done.reasoning_tokens for done in completions if _has_reasoned(done)]:
+            recorded["reasoning_tokens"] = None if None in reasoned else sum(filter(None, reasoned))
         with store.writing("runs", key_of(recorded["inputs"]), attempt.folder) as out:
             # JSON from elsewhere can hold half a surrogate pair, which only its escape can store.
             with (out / GENERATIONS).open("w", encoding="utf-8", errors="backslashreplace") as file:
-                for generation, count in zip(self.generations(completions), counts, strict=True):
+                lines = zip(self.generations(completions), completions, counts, strict=True)
+                for generation, done, count in lines:
                     line = asdict(generation) | count
+                    if _has_reasoned(done):
+                        line["reasoning"] = done.reasoning
+                        line["reasoning_tokens"] = done.reasoning_tokens
                     if not generation.label:
                         del line["label"]
                     print(json.dumps(line, ensure_ascii=False), file=file)
             record = RunRecord(**recorded, generations_sha256=file_digest(out / GENERATIONS))
             write_stored(out / RECORD, record)
+
+
+def _has_reasoned(done: Completion) -> bool:
+    """Some servers show the reasoning and do not count it, and others only count it."""
+    return bool(done.reasoning or done.reasoning_tokens)

@@ -10,10 +10,13 @@ from typing import Any, NamedTuple
 from ...analysis.axes import FINE_TUNED, axes_except, axes_in
 from ...corpora import SpanrefError
 from ...experiments.jobs import PlannedRun
+from ...formats.grammar import UNCONSTRAINED
+from ...scorers.endings import NO_CONTENT
 from ..engines import Completion, Engine
 from ..engines.answers import Answers
 from ..engines.base import EngineSetup, LoopEnd, Requests
 from ..engines.loops import LoopFinder
+from ..engines.reasoning import without_reasoning
 from ..engines.registry import ENGINES, choose_engine
 from ..progress import Update
 from ..prompting.grammars import PROOF_TOKENS, conforms, is_in_force
@@ -61,7 +64,7 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
 
     @property
     def loads(self) -> Hashable:
-        of_each_run = {"max_new_tokens": None, "stop_loops": False}
+        of_each_run = {"max_new_tokens": None, "stop_loops": False, "temperature": 0, "top_p": 1}
         settings = self.study.generation.model_copy(update=of_each_run)
         model = self.chat.files, tuple(self.chat.stop_ids)
         return model, settings, self.precision, FINE_TUNED in self.study.regimes
@@ -101,12 +104,11 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
             "requests": prompts.digest,
             "adapter": self.adapter_key,
             "base": "unquantised",
-            "decoding": "greedy",
             "limit": self.encoder.limit,
             "stop_ids": self.chat.stop_ids,
             "engine": self.engine,
             "concurrency": generation.concurrency,
-            **generation.later_settings(),
+            **self._decoding_inputs(),
         }
         if prompts.grammars_digest:
             inputs["constraint"] = self.planned.at.constraint
@@ -125,6 +127,10 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
             raise SpanrefError(
                 f"the engine {self.engine} does not serve DoRA adapters: unset `training.dora`, "
                 "or set `generation.engine: transformers`"
+            )
+        if generation.temperature and not engine.samples:
+            raise SpanrefError(
+                f"the engine {self.engine} does not sample: unset `generation.temperature`"
             )
         if generation.stop_loops and not engine.stops_loops:
             raise SpanrefError(
@@ -173,10 +179,28 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
         journal = kept and kept / f"{key_of(self._with_weights(adapter))}.jsonl"
         answers = Answers(len(prompts), journal, check, update)
         requests = Requests(prompts, encoder.limit, adapter, grammars, answers.done, answers.expect)
+        requests = replace(requests, sampling=self.sampling)
         if self.study.generation.stop_loops:
             requests = replace(requests, loop_finder=self._loop_finder)
         answered = zip(answers.collect(loaded.generate(requests)), prompts, strict=True)
-        return [replace(done, prompt_tokens=len(prompt)) for done, prompt in answered]
+        return [self._split(replace(done, prompt_tokens=len(prompt))) for done, prompt in answered]
+
+    def _split(self, done: Completion) -> Completion:
+        if not (end := self._reasoning_end):
+            return done
+        done = without_reasoning(done, end)
+        if done.reasoning is None:
+            return done
+        unfinished = done.finish_reason == NO_CONTENT
+        # The token that `target_ids` adds stands for the marker.
+        tokens = done.tokens if unfinished else len(self.chat.target_ids(done.reasoning))
+        return replace(done, reasoning_tokens=tokens)
+
+    @property
+    def _reasoning_end(self) -> str | None:
+        """A grammar leaves no room for reasoning, and no target that spanref teaches has any."""
+        is_free = self.planned.at.constraint == UNCONSTRAINED and not self.planned.adapter
+        return self.source.reasoning_marker if is_free else None
 
     def _loop_finder(self, number: int) -> LoopEnd:
         return LoopFinder(self.numbered[number][0], self.encoder.fmt, self.chat)

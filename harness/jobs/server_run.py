@@ -11,8 +11,11 @@ from ...corpora import SpanrefError
 from ...corpora.errors import discreetly
 from ...experiments.models import Model, Server
 from ...scorers import Generation
+from ...scorers.endings import is_failure
 from ..engines import Completion
 from ..engines.answers import Answers
+from ..engines.cut_prompts import cut_prompts
+from ..engines.reasoning import without_reasoning
 from ..engines.server import Request, ServerEngine, by_grammar, by_schema
 from ..libraries import require, versions
 from ..progress import Update
@@ -52,9 +55,9 @@ class ServerRun(GeneratedRun):
             "model": self.source.path,
             "model_revision": self.source.revision,
             "requests": self._digest_by_query(self.questions.conversations(self.planned)),
-            "decoding": "greedy",
             "limit": self.study.generation.max_new_tokens,
-            **self.study.generation.later_settings(),
+            **self._decoding_inputs(),
+            **self.source.later_settings(),
             **self.server.later_settings(),
         }
         if grammars := self.questions.grammars(self.planned):
@@ -68,6 +71,14 @@ class ServerRun(GeneratedRun):
                     f"the model {self.source.name!r} is on a server, where `generation.{key}` does "
                     "not apply: unset it, or give the model a part of its own"
                 )
+        wanted = self.study.generation.later_settings()
+        if lost := [
+            key for key in ("temperature", "top_p") if key in wanted and key in self.server.remove
+        ]:
+            raise SpanrefError(
+                f"`generation.{lost[0]}` is set, but the server of {self.source.name!r} has it "
+                "under `remove`: unset one, or give the model a part of its own"
+            )
         super().check()
 
     def load(self, update: Update) -> AbstractContextManager[ServerEngine]:
@@ -77,6 +88,9 @@ class ServerRun(GeneratedRun):
         attempt.runs_in({"hardware": self.server.url, "versions": versions(["openai"])})
         completions = self.complete(loaded, attempt.note, None, attempt.kept)
         recorded = self._recorded(self.source.path, attempt) | {"penalties_sent": loaded.penalties}
+        recorded["cut_prompts"] = cut_prompts(
+            self.questions.conversations(self.planned), completions
+        )
         self._store(completions, recorded, store, attempt)
 
     def complete(
@@ -85,22 +99,31 @@ class ServerRun(GeneratedRun):
         log.info(f"Sending text to {self.server.url}.")
         constraints, is_allowed = self._constraint(loaded)
 
-        def check(number: int, done: Completion) -> None:
+        def accepted(number: int, done: Completion) -> Completion:
             query, _ = self.numbered[number]
+            marker = self.source.reasoning_marker
+            if marker and not (
+                done.reasoning or constraints[number] or is_failure(done.finish_reason)
+            ):
+                done = without_reasoning(done, marker)
             if (answer := Generation(query.document_id, done.text, done.finish_reason)).failed:
                 self._check_failures([answer])
             elif not is_allowed(number, done):
                 raise self.questions.refusal(query, "the server's answer breaks the constraint")
+            return done
+
+        def drawing(number: int) -> Request:
+            return self.sampling.fields(number) if self.sampling else {}
 
         answers = Answers(len(self.numbered), kept and kept / "answers.jsonl", update=update)
         requests = {
-            number: {"messages": messages, **constraints[number]}
+            number: {"messages": messages, **constraints[number], **drawing(number)}
             for number, messages in enumerate(self.questions.conversations(self.planned))
             if number not in answers.done
         }
         try:
             with discreetly(restricted=self.is_restricted):
-                return answers.collect(loaded.generate(requests, check))
+                return answers.collect(loaded.generate(requests, accepted))
         except SpanrefError as error:
             message = f"{str(error).rstrip('.')}."
             if kept:

@@ -106,6 +106,7 @@ class StoredStudy:
         served = {key: getattr(entry, key) for key in ("engine", "concurrency", "draft_tokens")}
         known = RunResult(
             *(at, entry.seed, entry.example_seed, corpus.protocol, entry.question),
+            sample_seed=entry.sample_seed,
             provenance=served,
             chosen=entry.chosen,
             diverged=entry.has_diverged(self.store),
@@ -167,6 +168,7 @@ class StoredStudy:
             "training_hardware": trained and trained.hardware,
             "training_versions": trained and _listed(trained.versions),
             "finished_at": record.finished,
+            "reasoning_tokens": record.reasoning_tokens,
         }
 
 

@@ -35,6 +35,7 @@ class RunEntry(BaseModel):
     conditions: list[Condition] = Field(min_length=1)
     seed: int | None
     example_seed: int | None
+    sample_seed: int | None = None
     run: str | None
     adapter: str | None
     job: str | None = None

@@ -81,10 +81,12 @@ class AdapterRecord(JobRecord, Losses):
 
 
 class RunRecord(JobRecord):
-    """A run stores either generations or spans."""
+    """A run stores either generations or spans. A server may have cut the `cut_prompts`."""
 
     prompt_tokens: int | None = None
     output_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    cut_prompts: int = 0
     generations_sha256: str | None = None
     penalties_sent: dict[str, float] | None = None
     training_seconds: float | None = None

@@ -166,14 +166,14 @@ def test_a_new_setting_changes_keys_only_away_from_its_default(tiny_model, tmp_p
         label_smoothing: float = 0.0
 
     class LaterDecoding(Decoding):
-        temperature: float = 0.0
+        min_p: float = 0.0
 
     suite = load_study(write_study(tmp_path, tiny_model, regimes="fine-tuned", contrasts=[]))
     [part] = suite.parts
 
-    def keys(label_smoothing, temperature):
+    def keys(label_smoothing, min_p):
         training = LaterTraining(**dict(part.training), label_smoothing=label_smoothing)
-        generation = LaterDecoding.model_construct(**dict(part.generation), temperature=temperature)
+        generation = LaterDecoding.model_construct(**dict(part.generation), min_p=min_p)
         later = part.model_copy(update={"training": training, "generation": generation})
         return [job.key for job in gather_jobs(replace(suite, parts=(later,)), None, None).jobs]
 
