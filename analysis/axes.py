@@ -9,6 +9,8 @@ ALL_DOCUMENTS = "all"
 FINE_TUNED = "fine-tuned"
 # What stands in the place of an engine for a run that no model made here.
 IMPORTED, VOTE = "imported", "vote"
+# What stands in the place of the chat template's digest for a model that has none.
+PLAIN = "plain"
 # A run's value on an axis that it lacks, as a tagger lacks a format.
 INAPPLICABLE = "—"
 

@@ -95,8 +95,10 @@ def _trace(trace: Trace, grounder: Grounder | None, with_text: bool) -> dict[str
         where = item.span[:2] if item.span else (None, None)
         mention = _text(item.candidate.mention, with_text)
         reason += _text(particulars, with_text) or ""
+        fields = item.candidate.fields.items() if with_text else ()
+        notes = [reason, item.tolerance and f"tolerance: {item.tolerance}"]
         reason = "; ".join(
-            filter(None, [reason, item.tolerance and f"tolerance: {item.tolerance}"])
+            [*filter(None, notes), *(f"{name}: “{v}”" for name, v in fields if v not in (None, ""))]
         )
         candidates.append([*where, item.candidate.label, item.route, mention, reason])
     return {"counts": trace.counts, "candidates": candidates, "omitted": trace.omitted}
@@ -120,7 +122,9 @@ def _answer(answer: Answer, with_text: bool) -> dict[str, Any]:
 
 def _answers_key(run: RunResult) -> str:
     reading = "lenient" if run.pipeline and "lenient" in run.pipeline.options else "strict"
-    return f"{run.condition.format}/{reading}/{run.provenance.get('run_key', id(run))}"
+    variant = (value for name, value in run.condition.factors.items() if name.startswith("format"))
+    key = run.provenance.get("run_key", id(run))
+    return "/".join([run.condition.format, *variant, reading, str(key)])
 
 
 def _seed_name(run: RunResult) -> str:

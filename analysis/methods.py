@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..formats.grammar import UNCONSTRAINED
-from .axes import ALL_DOCUMENTS, FINE_TUNED, IMPORTED
+from .axes import ALL_DOCUMENTS, FINE_TUNED, IMPORTED, PLAIN
 from .caveats import caveats
 from .conditions import label, varying
 from .findings import Findings, grouped
@@ -73,6 +73,11 @@ def _design(part: Part, cells: Sequence[Settings]) -> Iterator[str]:
     formats = (f"{fmt} ({listed(names)} grounding)" for fmt, names in part.grounders.items())
     if settings.models or imported:
         yield f"Using spanref, we evaluated {models} with the output in {listed(formats)}."
+    for fmt in part.grounders:
+        variants = [cell.format_parameters.get(fmt, {}) for cell in cells]
+        if any(variants):
+            values = (json.dumps(v, ensure_ascii=False) if v else "its defaults" for v in variants)
+            yield f"The parameters of {fmt} were {either(values)}."
     if imported:
         yield f"The outputs of {listed(imported)} were made elsewhere. [Say how.]"
     if tagged := [run.system for run in settings.imported if not run.format]:
@@ -129,7 +134,13 @@ def _training(cells: Sequence[TrainingSettings]) -> str:
 
 def _adaptation(cells: Sequence[Settings], runs: Sequence[RunResult]) -> Iterator[str]:
     settings = cells[0]
-    if FINE_TUNED in settings.regimes:
+    if given := [model.name for model in settings.models if model.adapter]:
+        yield f"The adapter of {listed(given)} was trained elsewhere. [Say how.]"
+    if plain := [
+        r.provenance["model"] for r in runs if r.provenance.get("template_sha256") == PLAIN
+    ]:
+        yield f"Having no chat template, {listed(plain)} had each message on lines of its own."
+    if FINE_TUNED in settings.regimes and len(given) < len(settings.models):
         seeds = "seeds" if len(settings.seeds) > 1 else "seed"
         hardware = _recorded(runs, "training_hardware")
         yield (
@@ -140,8 +151,8 @@ def _adaptation(cells: Sequence[Settings], runs: Sequence[RunResult]) -> Iterato
             kept = (_KEPT[cell.training.keep] for cell in cells)
             yield f"We kept the weights of {either(kept)}."
     if prompted := [regime for regime in settings.regimes if regime != FINE_TUNED]:
-        ways = [prompt.examples for prompt in settings.prompts.values()]
-        how = "drawn by" if set(ways) == {"random"} else f"chosen by {listed(ways)}, from"
+        ways = [prompt.examples for cell in cells for prompt in cell.prompts.values()]
+        how = "drawn by" if set(ways) == {"random"} else f"chosen by {either(ways)}, from"
         examples = f", with training examples {how} seed {listed(settings.example_seeds)}"
         examples = "" if prompted == ["zero-shot"] else examples
         yield f"The unadapted weights were prompted {listed(prompted)}{examples}."

@@ -1,6 +1,6 @@
 """Tables of what each stored run was made from, and where."""
 
-from .axes import ALL_DOCUMENTS, SEEDS
+from .axes import ALL_DOCUMENTS, PLAIN, SEEDS
 from .conditions import axes_among, label
 from .findings import Findings
 from .study import StatisticsSettings
@@ -18,7 +18,8 @@ def provenance_table(findings: Findings, statistics: StatisticsSettings) -> Tabl
             facts.append(("model", model, f"revision {revision or 'unknown'}"))
         if generated:
             template = record["template_sha256"] or "unknown"
-            facts.append(("chat template", model, f"SHA-256 {template}"))
+            described = "none: plain text" if template == PLAIN else f"SHA-256 {template}"
+            facts.append(("chat template", model, described))
         served = ", ".join(filter(None, [record["engine"], record["dtype"]]))
         facts += [
             ("scored documents", f"{at.task} {at.split}", f"SHA-256 {record['corpus_sha256']}"),

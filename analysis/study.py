@@ -42,6 +42,7 @@ class ModelSettings(Described):
     name: str
     path: str
     server: ServerSettings | None = None
+    adapter: str | None = None
 
 
 class ImportSettings(Described):
@@ -130,6 +131,7 @@ class Settings(Described):
     models: list[ModelSettings]
     imported: list[ImportSettings] = []
     baselines: list[Annotated[SerializeAsAny[BaselineSettings], AfterValidator(_of_its_kind)]] = []
+    format_parameters: dict[str, dict[str, Any]] = {}
     regimes: list[str]
     seeds: list[int]
     example_seeds: list[int]

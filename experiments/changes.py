@@ -100,10 +100,9 @@ def _in_each_grid(content: Content, change: Content, needed: Sequence[str]) -> C
     if "parts" in content:
         return content | {"parts": [_in_each_grid(p, change, needed) for p in content["parts"]]}
     if "formats" in change:
-        by_format = content.get("grounders", {})
-        content = content | {
-            "grounders": {f: by_format[f] for f in by_format if f in as_list(change["formats"])}
-        }
+        for key in ("grounders", "format_parameters"):
+            by_format, kept = content.get(key, {}), as_list(change["formats"])
+            content = content | {key: {f: by_format[f] for f in by_format if f in kept}}
     if "prompts" in change:
         content = {"prompts": {"default": {}}} | content
     return merged(content, change) if _has(content, needed) else content

@@ -8,9 +8,11 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ..analysis.axes import AXES, FINE_TUNED, SEEDS
+from ..analysis.axes import AXES, SEEDS
 from ..analysis.factors import BASE, Factor, factor_name, factor_value, is_factor
 from ..corpora.errors import SpanrefError, prefixed, unknown
+from ..formats import get_format
+from ..formats.parameters import defaults_of
 from .baselines import Baseline
 from .changes import NAMED_LISTS, leaves, overlap
 from .files import Content
@@ -25,7 +27,7 @@ Path = tuple[str, ...]
 Changes = Mapping[str, Any]
 
 _BY_NAME = ("tasks", "prompts", *NAMED_LISTS)
-_SWEPT = ("training", "generation", "precision", *_BY_NAME)
+_SWEPT = ("training", "generation", "precision", "format_parameters", *_BY_NAME)
 _LISTING_AXES = {"grounders", *SEEDS.values(), *(k for axis in AXES.values() for k in axis.keys)}
 # These say what is compared, so all cells must agree on them.
 _FIXED = (
@@ -53,7 +55,7 @@ def read_factors(
     content: Content, study: Study, changed: Callable[[Changes], Study]
 ) -> tuple[Levels, ...]:
     """`changed` gives the study under some changes."""
-    tuned, known, found = [*map(factor_name, study.select)], _settings_of(study), []
+    tuned, known, found = [*map(factor_name, study.select)], _all_settings(study), []
     for kind in ("sweep", "ablate"):
         for key, written in content.get(kind, {}).items():
             place = f"{getattr(key, 'place', study.name)}: {kind}: {key}"
@@ -92,6 +94,15 @@ def _changes_by_value(key: str, written: Any) -> dict[str, Changes]:
     if not changes:
         raise SpanrefError("it has no value")
     return changes
+
+
+def _all_settings(study: Study) -> dict[Path, Any]:
+    settings = _settings_of(study)
+    del settings["format_parameters",]
+    for name in study.formats:
+        values = defaults_of(get_format(name)) | study.format_parameters.get(name, {})
+        settings |= {("format_parameters", name, key): value for key, value in values.items()}
+    return settings
 
 
 def _settings_of(value: Any, path: Path = ()) -> dict[Path, Any]:
@@ -139,7 +150,7 @@ def _own_value(study: Study, cells: Mapping[str, Study]) -> str | None:
 
 
 def _name_of_own(study: Study, key: str, taken: Mapping[str, Changes]) -> str:
-    settings = _settings_of(study).items()
+    settings = _all_settings(study).items()
     found = [(path, value) for path, value in settings if overlap(key.split("."), path)]
     names = {factor_value(value) for _, value in found}
     single = all(
@@ -175,10 +186,12 @@ def _used_by(run: PlannedRun) -> Iterator[Path]:
     if isinstance(run.source, Baseline):
         yield "baselines", at.system
         return
-    yield from (("models", at.system), ("prompts", at.prompt), ("generation",))
+    yield from (("models", at.system), ("generation",))
+    if not getattr(run.source, "taught", None):
+        yield from (("prompts", at.prompt), ("format_parameters", at.format))
     if not getattr(run.source, "server", None):
         yield ("precision",)
-    if at.regime == FINE_TUNED:
+    if run.adapter:
         yield ("training",)
 
 

@@ -107,6 +107,11 @@ class Grid:
         return study.model_copy(
             update={
                 **{key: getattr(whole, key) for key in ("training", "generation", "precision")},
+                "format_parameters": {
+                    name: values
+                    for name, values in whole.format_parameters.items()
+                    if name in study.formats
+                },
                 **{key: getattr(whole, key) for key in ("sweep", "ablate", "select")},
                 "tasks": {name: whole.tasks[name] for name in study.tasks},
                 "prompts": {name: whole.prompts[name] for name in study.prompts},

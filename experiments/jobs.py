@@ -153,13 +153,17 @@ def awaiting_choice(at: Condition, options: Sequence[PlannedRun]) -> PlannedRun:
 
 def _model_runs(study: Study) -> Iterator[PlannedRun]:
     @cache
-    def digests(task: str, split: str, system: str, prompt: str, regime: str) -> list[str]:
-        """Of the settings behind an adapter, a question and a run. Formats share them."""
+    def digests(
+        task: str, split: str, system: str, prompt: str, regime: str, variant: str | None
+    ) -> list[str]:
+        """Of the settings behind an adapter, a question and a run. Most formats share them."""
         learned = [study.tasks[task].training_side(), study.model(system), study.prompts[prompt]]
-        if regime == FINE_TUNED:
+        if regime == FINE_TUNED and not study.model(system).adapter:
             learned.append(study.training)
         if study.precision != "auto":
             learned.append(study.precision)
+        if variant:
+            learned.append(variant)
         scored = study.tasks[task].scored_side(split)
         asked = [learned, scored, study.generation.max_new_tokens]
         if study.generation.temperature:
@@ -168,19 +172,30 @@ def _model_runs(study: Study) -> Iterator[PlannedRun]:
 
     axes = [*axes_in("decoding"), *axes_in("study", "prompting")]
     for model_at in _grid(study, axes, {"system": [model.name for model in study.models]}):
-        variant, asked, served = digests(
-            *model_at.on(("task", "split", "system", "prompt", "regime"))
+        fmt, model = model_at.format, study.model(model_at.system)
+        learned, asked, served = digests(
+            *model_at.on(("task", "split", "system", "prompt", "regime")),
+            study.variant(fmt) if fmt in study.format_parameters else None,
         )
-        grounders = tuple(study.grounders_of(model_at.format))
-        run = PlannedRun(model_at, grounders, study.model(model_at.system), asked, served)
-        if model_at.regime == FINE_TUNED:
+        run = PlannedRun(model_at, tuple(study.grounders_of(fmt)), model, asked, served)
+        if model.adapter:
+            if _suits_its_adapter(model_at, model, study):
+                yield run
+        elif model_at.regime == FINE_TUNED:
             for at, seed in product(_grid(study, axes_in("training"), {}, model_at), study.seeds):
                 tuned = replace(run, at=at, seed=seed)
-                yield replace(tuned, adapter=PlannedAdapter(tuned.setting, seed, variant))
+                yield replace(tuned, adapter=PlannedAdapter(tuned.setting, seed, learned))
         elif shots(model_at.regime):
             yield from (replace(run, example_seed=seed) for seed in study.example_seeds)
         else:
             yield run
+
+
+def _suits_its_adapter(at: Condition, model: Model, study: Study) -> bool:
+    """One of ours has one format and a prompt of its own, which stands as the study's first."""
+    if model.taught and (at.format, at.prompt) != (model.taught.format, next(iter(study.prompts))):
+        return False
+    return at.regime == FINE_TUNED
 
 
 def imported_run(study: Study, source: Imported) -> PlannedRun:

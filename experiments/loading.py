@@ -109,10 +109,10 @@ def _grid(study: Study, content: Content, catalogue: Catalogue) -> Grid:
 def _check_sampling(grid: Grid, file: str) -> None:
     """A sweep may set the temperature, so its cells are judged together."""
     cells = [cell.generation for cell in grid.cells.values()]
-    if not any(cell.temperature for cell in cells):
-        if grid.study.sample_seeds or any(cell.top_p < 1 for cell in cells):
-            idle = "sample_seeds" if grid.study.sample_seeds else "generation.top_p"
-            raise SpanrefError(f"{file}: `{idle}` needs a `generation.temperature` above 0")
+    samples = any(cell.temperature for cell in cells)
+    if not samples and (grid.study.sample_seeds or any(cell.top_p < 1 for cell in cells)):
+        idle = "sample_seeds" if grid.study.sample_seeds else "generation.top_p"
+        raise SpanrefError(f"{file}: `{idle}` needs a `generation.temperature` above 0")
 
 
 def _with_votes(grid: Grid, file: str) -> Grid:

@@ -1,13 +1,16 @@
 """The keys of a study file under `models`: a model here, or one on a server."""
 
+from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ..formats.grammar import CONSTRAINTS
+from .adapter_folder import Taught, read_config, read_taught
 from .files import beside_its_file
-from .sections import JsonObject, Section, as_list, one_of
+from .sections import JsonObject, Section, StudyPath, as_list, one_of
 
 ConstraintName = Annotated[str, one_of("constraint", CONSTRAINTS)]
 
@@ -69,20 +72,40 @@ def _server(value: Any) -> Any:
     return {"url": value} if isinstance(value, str) else value
 
 
+def _with_its_base(keys: dict[str, Any], folder: Path) -> dict[str, Any]:
+    config, taught = read_config(folder), read_taught(folder)
+    base = config.base_model_name_or_path
+    if not (base or "path" in keys):
+        raise ValueError(f"{folder} does not name its base model: give it as `path`")
+    defaults = {"name": folder.name, "path": base}
+    if keys.get("path", base) == base:
+        defaults["revision"] = config.revision
+    return defaults | {"template_arguments": taught.template_arguments if taught else {}} | keys
+
+
 class Model(Section):
-    """`path` is a hub id, a folder or the server's name for it. It defaults to `name`."""
+    """`path` is a hub id, a folder or the server's name for it. It defaults to `name`.
+
+    With the folder of an `adapter` that was trained elsewhere, it defaults to that adapter's base.
+    """
 
     name: str
     path: str
     revision: str | None = None
     server: Annotated[Server | None, BeforeValidator(_server)] = None
     template_arguments: JsonObject = Field(default_factory=dict)
+    adapter: StudyPath | None = None
     reasoning_end: str | None = Field(default=None, min_length=1)
 
     keys_of_version_1 = "name path revision server"
 
     def __hash__(self) -> int:
         return hash((self.name, self.path, self.revision, self.server and self.server.url))
+
+    @cached_property
+    def taught(self) -> Taught | None:
+        """What its adapter knows of its own task, if spanref exported it."""
+        return read_taught(self.adapter) if self.adapter else None
 
     @property
     def reasoning_marker(self) -> str | None:
@@ -91,7 +114,9 @@ class Model(Section):
         return self.reasoning_end or ("</think>" if thinks else None)
 
     @model_validator(mode="after")
-    def _template_is_here(self) -> Self:
+    def _runs_where_it_can(self) -> Self:
+        if self.server and self.adapter:
+            raise ValueError("a server loads its own adapters: give its name for one as `path`")
         if self.server and self.template_arguments:
             raise ValueError(
                 "a server applies its own template. vLLM's and llama.cpp's take its arguments "
@@ -103,6 +128,8 @@ class Model(Section):
     @classmethod
     def _fill_path(cls, value: Any) -> Any:
         value = {"name": value} if isinstance(value, str) else value
+        if isinstance(value, dict) and isinstance(value.get("adapter"), str | Path):
+            value = _with_its_base(value, beside_its_file(value["adapter"]))
         if isinstance(value, dict) and isinstance(
             path := value.get("path", value.get("name")), str
         ):

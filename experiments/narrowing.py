@@ -152,6 +152,8 @@ def _narrowed(part: Study, wanted: Mapping[str, list[str]]) -> Study:
         if (names := kept("grounder", part.grounders_of(fmt)))
     }
     changes |= {"formats": list(grounders), "grounders": grounders}
+    parameters = part.format_parameters.items()
+    changes["format_parameters"] = {fmt: values for fmt, values in parameters if fmt in grounders}
     changes["imported"] = [source for source in part.placed_imports() if keeps_import(source)]
     if wanted.keys() & set(axes_in("prompting", "decoding")):
         changes["baselines"] = []  # They lack these axes.

@@ -1,13 +1,15 @@
 """The keys of a study file that describe a prompt."""
 
+import inspect
+from pathlib import Path
 from string import Formatter
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from ..corpora.errors import unknown
 from ..formats import get_format
-from .catalogue import in_catalogue
+from .files import beside_its_file
 from .sections import Section
 
 Language = Literal["es", "en"]
@@ -23,6 +25,8 @@ _ENGLISH_WORDING = (
 
 
 def _format_name(name: str) -> str:
+    if "{" in name:
+        raise ValueError("in a study, a format's parameters go under `format_parameters`")
     return get_format(name).name
 
 
@@ -50,12 +54,24 @@ def _placeholders(wording: str) -> str:
     return wording
 
 
+def _way_of_choosing(written: Any, info: ValidationInfo) -> str:
+    """Its name and, after a colon, any argument. One that names a folder is made absolute."""
+    name, _, argument = str(written).partition(":")
+    chooser = info.context.example_choosers.get(name)  # pyright: ignore[reportOptionalMemberAccess]
+    if not argument:
+        return name
+    if len(inspect.signature(chooser).parameters) < 4:
+        raise ValueError(f"{name} takes nothing after its name")
+    folder = beside_its_file(getattr(written, "folder", Path()) / Path(argument).expanduser())
+    return f"{name}:{folder if folder.is_dir() else argument}"
+
+
 class Prompt(Section):
     wording: Annotated[str, AfterValidator(_placeholders)] = DEFAULT_WORDING
     system: str | None = None
     instructions: dict[FormatName, str] = Field(default_factory=dict)
     language: Language = "es"
-    examples: Annotated[str, in_catalogue("example_choosers")] = "random"
+    examples: Annotated[str, BeforeValidator(_way_of_choosing)] = "random"
 
     keys_of_version_1 = "wording system instructions language"
 

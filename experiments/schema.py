@@ -16,6 +16,7 @@ from ..analysis.axes import ALL_DOCUMENTS, FINE_TUNED
 from ..corpora.errors import SpanrefError, unknown
 from ..formats import get_format
 from ..formats.grammar import UNCONSTRAINED
+from ..formats.parameters import checked_parameters, spelled, variant_of
 from ..formats.pipeline import pipeline_for
 from .analyses import Analyses
 from .baselines import Baseline, baseline_from
@@ -35,6 +36,13 @@ def _fitting(grounders: dict[str, list[str]]) -> dict[str, list[str]]:
         for grounder in names:
             pipeline_for(get_format(name), grounder)
     return grounders
+
+
+def _changed_parameters(by_format: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    for name, given in by_format.items():
+        variant_of(get_format(name), given)
+    changed = {name: checked_parameters(get_format(name), p) for name, p in by_format.items()}
+    return {name: parameters for name, parameters in changed.items() if parameters}
 
 
 def _training_size(value: Any) -> str:
@@ -63,6 +71,9 @@ class Study(Analyses):
     votes: Annotated[list[Vote], BeforeValidator(as_list)] = []
     formats: Values[FormatName] = []
     grounders: Annotated[dict[FormatName, Values[str]], AfterValidator(_fitting)] = {}
+    format_parameters: Annotated[
+        dict[FormatName, dict[str, Any]], AfterValidator(_changed_parameters)
+    ] = {}
     regimes: Values[Annotated[str, AfterValidator(canonical_regime)]] = [FINE_TUNED]
     seeds: Values[Seed] = [13, 17, 19]
     example_seeds: Values[Seed] = [13, 17, 23]
@@ -98,8 +109,10 @@ class Study(Analyses):
         distinct([f"the model {name!r}" for name in systems])
         self._check_servers()
         self._check_imported()
-        if stray := sorted(self.grounders.keys() - set(self.formats)):
-            raise SpanrefError(f"`grounders` names {stray[0]!r}, which is not under `formats`")
+        self._check_adapters()
+        for key in ("grounders", "format_parameters"):
+            if stray := sorted(getattr(self, key).keys() - set(self.formats)):
+                raise SpanrefError(f"`{key}` names {stray[0]!r}, which is not under `formats`")
         for name, task in self.tasks.items():
             known = (*SPLITS, *task.external)
             if strangers := [split for split in self.splits if split not in known]:
@@ -108,11 +121,12 @@ class Study(Analyses):
                 raise SpanrefError(f"task {name!r} has no `test` path; add one or change `splits`")
             if self.baselines and not (task.corpus or task.train):
                 raise SpanrefError(f"task {name!r} has no `train` path, which baselines need")
-            needs_training_set = self.regimes != ["zero-shot"] or not self.generation.max_new_tokens
+            learns = self.regimes != ["zero-shot"] and not all(m.adapter for m in self.models)
+            needs_training_set = learns or not self.generation.max_new_tokens
             if self.models and needs_training_set and not (task.corpus or task.train):
                 raise SpanrefError(
-                    f"task {name!r} has no `train` path, which only a zero-shot study that sets "
-                    "generation.max_new_tokens can do without"
+                    f"task {name!r} has no `train` path, which only a zero-shot study, or one of "
+                    "trained adapters, can do without if it sets generation.max_new_tokens"
                 )
         return self
 
@@ -128,6 +142,17 @@ class Study(Analyses):
                     f"the model {name!r} is on a server, so there is no tokenizer to derive a "
                     "limit with: set generation.max_new_tokens"
                 )
+
+    def _check_adapters(self) -> None:
+        for model in (model for model in self.models if model.adapter):
+            place, taught = f"the model {model.name!r}", model.taught
+            if FINE_TUNED not in self.regimes:
+                raise SpanrefError(f"{place} has an adapter, so `regimes` must have {FINE_TUNED}")
+            if taught and taught.format not in self.formats:
+                raise SpanrefError(f"{place} was taught {taught.format}: add it to `formats`")
+            if taught and taught.format_parameters != self.format_parameters.get(taught.format, {}):
+                variant = spelled(taught.format, taught.format_parameters)
+                raise SpanrefError(f"{place} was taught {variant}: set `format_parameters` so")
 
     def _check_imported(self) -> None:
         known = {
@@ -168,7 +193,12 @@ class Study(Analyses):
         return next(model for model in self.models if model.name == name)
 
     def trains(self) -> bool:
-        return bool(self.baselines or (self.models and FINE_TUNED in self.regimes))
+        untrained = any(not model.adapter for model in self.models)
+        return bool(self.baselines or (untrained and FINE_TUNED in self.regimes))
+
+    def variant(self, fmt: str) -> str:
+        """With its parameters, as `get_format` takes it."""
+        return spelled(fmt, self.format_parameters.get(fmt))
 
     def grounders_of(self, fmt: str) -> list[str]:
         """The first is the one that contrasts use unless they name another."""

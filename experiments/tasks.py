@@ -75,7 +75,7 @@ def _load(study: Study, name: str, data: DataFolders) -> TaskData:
     definitions = task.labels or dict.fromkeys(present)
     _check_listed_labels(name, list(definitions), present)
     for fmt in study.formats:
-        check_labels(get_format(fmt), list(definitions))
+        check_labels(get_format(study.variant(fmt)), list(definitions))
     development = task.development
     if isinstance(development, CorpusFile):
         development = read("test", "development", None, development)

@@ -8,7 +8,6 @@ from typing import Any, ClassVar
 from ..corpora import Document, Query, Span
 from ..corpora.windows import windows
 from ..grounders import Candidate
-from ..grounders.base import Evidence
 from .chatter import answers_in
 
 # Every list format asks for its mentions in the same words, so that wording is no confound.
@@ -71,11 +70,14 @@ def _why_not_a_label(label: str, labels: Sequence[str]) -> str:
 
 
 class Format(ABC):
-    """A way to write spans. The docstring's first line describes it in `spanref formats`."""
+    """A way to write spans. The docstring's first line describes it in `spanref formats`.
+
+    Any arguments of `__init__` are its parameters, and each needs a default.
+    """
 
     name: ClassVar[str]
     grounder: ClassVar[str]
-    supplies: ClassVar[frozenset[Evidence]] = frozenset({"mention"})
+    supplies: ClassVar[frozenset[str]] = frozenset({"mention"})
 
     def __init_subclass__(cls) -> None:
         # The parent's translation would describe the parent's format.

@@ -6,6 +6,7 @@ from ..corpora.registry import Registry
 from ..grounders import get_grounder
 from ..grounders.registry import GROUNDERS
 from .base import Format
+from .parameters import split_name, variant_of
 
 F = TypeVar("F", bound=Format)
 
@@ -18,7 +19,11 @@ def register_format(cls: type[F]) -> type[F]:
 
 
 def get_format(name: str) -> Format:
-    return FORMATS.get(name)
+    """Parameters may follow the name, as in `anchored{words: 2}`."""
+    if "{" not in name:
+        return FORMATS.get(name)
+    name, parameters = split_name(name)
+    return variant_of(FORMATS.get(name), parameters)
 
 
 def fitting_grounders(fmt: Format) -> list[str]:

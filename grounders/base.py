@@ -2,8 +2,8 @@
 
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ..corpora import Query
@@ -15,13 +15,17 @@ Location = tuple[int, int]
 
 @dataclass(frozen=True)
 class Candidate:
-    """An item that a parser accepted: a label with a mention, a reference, or both."""
+    """An item that a parser accepted: a label with a mention, a reference, or both.
+
+    `fields` are its format's own, such as the words before the mention.
+    """
 
     label: str
     mention: str | None = None
     offsets: Location | None = None
     occurrence: int | None = None
     position_in_copy: Location | None = None
+    fields: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
 
 Rule = Callable[[Query, Sequence[Candidate], str | None], list[list[Location]]]
@@ -35,7 +39,7 @@ class Grounder:
     """
 
     name: str
-    needs: frozenset[Evidence]
+    needs: frozenset[str]
     description: str
     ground: Rule
 

@@ -1,7 +1,7 @@
 """Grounders by name."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import get_args
 
 from ..corpora.errors import SpanrefError, unknown
@@ -11,14 +11,19 @@ from .base import Evidence, Grounder, Rule
 GROUNDERS: Registry[Grounder] = Registry("grounder", __name__.rpartition(".")[0])
 
 
-def register_grounder(name: str, *needs: Evidence) -> Callable[[Rule], Rule]:
-    """Register a rule that `needs` this evidence. Its docstring's first line describes it."""
+def register_grounder(
+    name: str, *needs: Evidence, fields: Collection[str] = ()
+) -> Callable[[Rule], Rule]:
+    """Register a rule that `needs` this evidence, and these `fields` of a format's own.
+
+    Its docstring's first line describes it.
+    """
 
     def register(rule: Rule) -> Rule:
         if strangers := [need for need in needs if need not in get_args(Evidence)]:
             raise SpanrefError(unknown("need", strangers[0], get_args(Evidence)))
         description = (inspect.getdoc(rule) or "").partition("\n")[0]
-        GROUNDERS.add(name, Grounder(name, frozenset(needs), description, rule))
+        GROUNDERS.add(name, Grounder(name, frozenset([*needs, *fields]), description, rule))
         return rule
 
     return register

@@ -70,6 +70,9 @@ def _retry(
 def _fold_candidates(
     candidates: Collection[Candidate], folds: list[str], source: Folded, copied: Folded
 ) -> list[Candidate]:
+    def folded(value: object) -> object:
+        return Folded(value, folds).text if isinstance(value, str) else value
+
     mentions = {m: Folded(m, folds).text for m in {item.mention for item in candidates} if m}
     return [
         replace(
@@ -77,6 +80,7 @@ def _fold_candidates(
             mention=item.mention and mentions[item.mention],
             offsets=source.forward(item.offsets),
             position_in_copy=copied.forward(item.position_in_copy),
+            fields={name: folded(value) for name, value in item.fields.items()},
         )
         for item in candidates
     ]

@@ -2,30 +2,19 @@
 
 import json
 import re
-import shlex
 from pathlib import Path
 
 import pytest
+import yaml
 from spanref.corpora import read_builtin
 from spanref.experiments.loading import load_site
 from spanref.harness import convert, plan, run
 from spanref.harness.cli import app
 from spanref.harness.jobs.catalogue import load_study
 from support.chat_server import completion
+from support.manual import DOCS, blocks, commands
 from support.needs import needs_model
-from support.paths import PROJECT
 from typer.main import get_command
-
-DOCS = PROJECT / "docs"
-
-
-def blocks(page, language):
-    return re.findall(f"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
-
-
-def commands(page):
-    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
-    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("spanref ")]
 
 
 def test_every_command_has_only_options_that_exist():
@@ -95,7 +84,7 @@ def test_the_python_example():
 
 def test_the_examples_of_other_models(write, server, tmp_path):
     pytest.importorskip("openai")
-    served, imported = blocks("other-models.md", "yaml")
+    served, reasoning, imported = blocks("other-models.md", "yaml")
     write(
         "test.jsonl", [{"id": "d", "text": "tos", "spans": [{"start": 0, "end": 3, "label": "S"}]}]
     )
@@ -104,6 +93,53 @@ def test_the_examples_of_other_models(write, server, tmp_path):
     served = served.replace("http://localhost:8000/v1", server.url)
     assert list(run(write("a.yaml", served), out=tmp_path / "a").runs.f1) == [1, 0]
     assert list(run(write("b.yaml", imported), out=tmp_path / "b").runs.f1) == [0, 1]
+    changes = {"models.*.server": yaml.safe_load(reasoning)["server"] | {"url": server.url}}
+    assert list(run(tmp_path / "a.yaml", out=tmp_path / "a", changes=changes).runs.f1) == [1, 0]
+    assert {"max_completion_tokens", "reasoning_effort"} < server.requests[-1].keys()
+
+
+def test_predictions_votes_and_their_analyses(own_corpus, write, cli, capsys):
+    study, votes, *_ = blocks("systems.md", "yaml")
+    test = read_builtin("synthetic-es", "test")[:3]
+    convert(read_builtin("synthetic-es", "train")[:12], "train.jsonl")
+    for name in ("test", "ours-1", "ours-2"):
+        convert(test, f"{name}.jsonl")
+    write("theirs.conll", Path("test.conll").read_text("utf-8").replace("SINTOMA", "SYM"))
+    found = run(write("study.yaml", study + votes + blocks("analyses.md", "yaml")[0]))
+    scores = dict(zip(found.runs.system, found.runs.f1, strict=True))
+    assert scores.pop("crf") < 1 and scores == dict.fromkeys(
+        ["ours", "theirs", "most", "both-seeds"], 1
+    )
+    assert "recall, unseen" in (found.folder / "tables/memory.md").read_text("utf-8")
+    exec(blocks("analyses.md", "python")[0], {})
+    assert "crf" in capsys.readouterr().out
+
+
+def test_similar_examples_and_a_vote_of_samples(own_corpus, write, server):
+    pytest.importorskip("openai")
+    similar, sampling, _ = map(yaml.safe_load, blocks("prompting.md", "yaml"))
+    study = {"tasks": {"t": {"train": "train", "test": "test"}}, "formats": "tsv"}
+    study |= {"models": {"name": "m", "server": server.url}, "example_seeds": 13}
+    study |= {"regimes": "three-shot", "generation": {"max_new_tokens": 9}}
+    found = run(write("a.yaml", json.dumps(study | similar)))
+    assert list(found.runs["prompts.default.examples"]) == ["random", "bm25"]
+    assert found.runs.run_key.is_unique
+    sampling["generation"] |= study["generation"]
+    assert list(run(write("b.yaml", json.dumps(study | sampling))).runs.system) == [
+        *"mmm",
+        "majority",
+    ]
+
+
+def test_the_sweep_examples(write, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    study = blocks("studies.md", "yaml")[0].partition("contrasts:")[0]
+    sweep, ablation, analyses, tracking = blocks("sweeps.md", "yaml")
+    assert len(sweep.splitlines()) == 5
+    assert len(plan(write("a.yaml", study + ablation), quick=True).adapters) == 4 * 3 * 4
+    jobs = plan(write("study.yaml", study + sweep + analyses + tracking), quick=True)
+    assert len(jobs.adapters) == 4 * 3 * 12
+    assert [cli(*words).code for words in commands("sweeps.md")] == [0, 0]
 
 
 def test_the_baseline_example(write, tmp_path):

@@ -17,6 +17,7 @@ from ...corpora.tags import Scheme
 from ...corpora.writing import Target
 from ...experiments.files import parse_yaml
 from ..commands.convert import check_new_file
+from ..commands.export import Exported
 from ..store.files import write_atomically
 from .options import Corpus, Json, Labels, Plugins, Scoring, pair
 from .reading_options import Reading, with_reading_options
@@ -83,11 +84,11 @@ def export(
     only: Annotated[
         list[str] | None, Option(metavar="AXIS=VALUE", help="Which of its runs; repeatable.")
     ] = None,
-    to: To = None,
+    to: Annotated[Exported | None, Option(help="Default: by the suffix of OUT.")] = None,
     out_scheme: OutScheme = "iob2",
     _: Plugins = None,
 ) -> None:
-    """Write a run's predictions as a corpus or a submission."""
+    """Write a run's predictions as a corpus or a submission, or write its adapter."""
     chosen = dict(pair("--only", text) for text in only or ())
     harness.export(folder, out, only=chosen, to=to, scheme=out_scheme)
 

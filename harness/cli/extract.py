@@ -19,7 +19,9 @@ app = typer.Typer()
 @app.command()
 def extract(
     files: Annotated[list[Path], Argument(help="Text files, or folders of .txt files.")],
-    run: Annotated[Path | None, Option(help="The --out folder of a study.")] = None,
+    run: Annotated[
+        Path | None, Option(help="The --out folder of a study, or an exported adapter.")
+    ] = None,
     only: Annotated[
         list[str] | None, Option(metavar="AXIS=VALUE", help="Which of its runs; repeatable.")
     ] = None,

@@ -2,7 +2,7 @@
 
 import logging
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import get_args
 
@@ -49,6 +49,15 @@ def target_for(out: Path, to: Target | None, scheme: Scheme) -> Target:
     return target
 
 
+def write_folder(out: Path, files: Mapping[str, str | bytes]) -> None:
+    """It appears whole, or not at all."""
+    with tempfile.TemporaryDirectory(prefix=".", dir=out.parent) as scratch:
+        (folder := Path(scratch, "new")).mkdir()
+        for name, content in files.items():
+            (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        folder.rename(out)
+
+
 def write_corpus(
     corpus: Sequence[Document], out: Path, target: Target, scheme: Scheme, *, predicted: bool
 ) -> dict[str, int]:
@@ -56,11 +65,7 @@ def write_corpus(
     if isinstance(content, str):
         write_atomically(out, content)
     else:
-        with tempfile.TemporaryDirectory(prefix=".", dir=out.parent) as scratch:
-            (folder := Path(scratch, "brat")).mkdir()
-            for name, text in content.items():
-                (folder / name).write_bytes(text.encode())
-            folder.rename(out)
+        write_folder(out, content)
     log.info(f"Wrote {len(corpus)} documents to {out} as {target}{f'; {note}' * bool(note)}.")
     if lost:
         causes = listing(f"{count} {cause.replace('_', ' ')}" for cause, count in lost.items())

@@ -1,22 +1,27 @@
-"""The `export` command: one stored run's predictions, as a corpus."""
+"""The `export` command: one stored run's predictions as a corpus, or its adapter."""
 
 import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+from ...analysis.axes import FINE_TUNED
 from ...corpora import Document, SpanrefError
 from ...corpora.model import target_order
 from ...corpora.tags import Scheme
 from ...corpora.writing import Target
+from ..results.adapter_export import adapter_files
 from ..results.choosing import matching, the_one
 from ..results.chosen import chosen_runs
+from ..results.extractors import stored_extractor
 from ..results.scoring import StoredStudy
 from ..store.manifest import read_manifest
-from .convert import target_for, write_corpus
+from .convert import check_new_file, target_for, write_corpus, write_folder
 
 log = logging.getLogger("spanref")
+
+Exported = Literal[Target, "adapter"]
 
 
 def export(
@@ -24,13 +29,30 @@ def export(
     out: str | Path,
     *,
     only: Mapping[str, Any] | None = None,
-    to: Target | None = None,
+    to: Exported | None = None,
     scheme: Scheme = "iob2",
 ) -> dict[str, int]:
-    """As `convert`, for the predictions of the run in a study's `folder` that `only` picks."""
+    """As `convert`, for the predictions of the run in a study's `folder` that `only` picks.
+
+    `to="adapter"` writes that run's adapter instead, as a folder that works without spanref.
+    """
+    if to == "adapter":
+        _export_adapter(Path(folder), Path(out), only or {}, scheme)
+        return {}
     target = target_for(Path(out), to, scheme)
     documents = _predicted_corpus(Path(folder), only or {})
     return write_corpus(documents, Path(out), target, scheme, predicted=True)
+
+
+def _export_adapter(folder: Path, out: Path, only: Mapping[str, Any], scheme: Scheme) -> None:
+    check_new_file(out)
+    if scheme != "iob2":
+        raise SpanrefError(f"--out-scheme {scheme} has no effect on an adapter")
+    extractor = stored_extractor(folder, {"regime": FINE_TUNED, **only}, None)
+    write_folder(out, adapter_files(extractor))
+    log.info(f"Wrote the adapter of {extractor.run.id} to {out}.")
+    if extractor.study.tasks[extractor.run.at.task].is_restricted("train"):
+        log.warning("it was trained on a restricted corpus, whose text its weights can repeat")
 
 
 def _predicted_corpus(folder: Path, only: Mapping[str, Any]) -> list[Document]:

@@ -67,8 +67,8 @@ def extract(
 ) -> list[Extraction]:
     """Find spans in text files, folders of them, or documents.
 
-    Either `run` is a study's folder, in which `only` picks one run, or `model` is prompted for
-    `labels`, with up to three `examples`.
+    Either `run` is an exported adapter or a study's folder, in which `only` picks one run, or
+    `model` is prompted for `labels`, with up to three `examples`.
     """
     documents = _documents([texts] if isinstance(texts, str | Path) else texts)
     if run and not (model or server or format or labels or examples or language):
@@ -120,7 +120,7 @@ def _extract(
     extractor: Extractor, documents: list[Document], grounder: str | None
 ) -> list[Extraction]:
     run, study = extractor.run, extractor.study
-    fmt, task = get_format(run.at.format), run.at.task
+    fmt, task = get_format(study.variant(run.at.format)), run.at.task
     grounder = grounder or study.grounders_of(fmt.name)[0]
     pipeline_for(fmt, grounder)
     study = study.model_copy(

@@ -17,7 +17,7 @@ from ..results.findings import findings_of
 from ..results.scoring import StoredStudy
 from ..store.manifest import read_manifest
 
-_OF_A_CANDIDATE = ("start", "end", "label", "mention", "route", "detail", "tolerance")
+_OF_A_CANDIDATE = ("start", "end", "label", "mention", "route", "detail", "tolerance", "fields")
 
 
 class OpenStudy:
@@ -73,6 +73,7 @@ def _rows(document: Document, trace: Trace) -> Iterator[tuple[Any, ...]]:
     for item in trace.candidates:
         place = item.span[:2] if item.span else (None, None)
         given = item.candidate
-        yield *place, given.label, given.mention, item.route, item.detail, item.tolerance
+        fate = item.route, item.detail, item.tolerance
+        yield *place, given.label, given.mention, *fate, dict(given.fields) or None
     for start, end, label in trace.omitted:
-        yield start, end, label, document.text[start:end], "omitted", None, None
+        yield start, end, label, document.text[start:end], "omitted", None, None, None

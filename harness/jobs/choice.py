@@ -87,7 +87,8 @@ def _trial(job: Job[PlannedRun], store: Store) -> Trial:
         return Trial(None, diverged=bool(job.needs and store.divergence(job.needs)))
     at = job.planned.conditions[0]
     task = job.study.tasks[at.task]
-    reading = Reading(at.format, at.grounder, job.data.labels, task.protocol, task.window)
+    fmt = job.study.variant(at.format)
+    reading = Reading(fmt, at.grounder, job.data.labels, task.protocol, task.window)
 
     def f1() -> float:
         return reading.evaluate(store.run_output(key), job.data.splits[DEVELOPMENT]).score.f1

@@ -113,11 +113,12 @@ def _part(
 def _task_facts(
     grid: Grid, tasks: Mapping[Cell, Mapping[str, TaskData]]
 ) -> dict[str, list[dict[str, Any]]]:
-    """Each names the factors that set something of its task."""
+    """Each names the factors that set something of its task, or of a format."""
     variants = {}
     for run in grid.possible_runs:
         name, cell = run.at.task, tuple(run.factors.items())
-        reaching = [f.factor.name for f in grid.levels if f.touches(("tasks", name))]
+        read = ("tasks", name), ("format_parameters",)
+        reaching = [f.factor.name for f in grid.levels if any(map(f.touches, read))]
         values = tuple(item for item in cell if item[0] in reaching)
         variants.setdefault((name, values), cell)
     facts: dict[str, list[dict[str, Any]]] = {"splits": [], "conversions": [], "tagging": []}
@@ -165,7 +166,11 @@ def _conversions(study: Study, task: str, data: TaskData) -> Iterator[dict[str, 
         for fmt in study.formats if (corpus := data.splits[split]) else ():
             grounder, window = study.grounders_of(fmt)[0], study.tasks[task].window
             found = evaluate_gold(
-                corpus, get_format(fmt), data.labels, grounder=grounder, window=window
+                corpus,
+                get_format(study.variant(fmt)),
+                data.labels,
+                grounder=grounder,
+                window=window,
             )
             axes = {"split": split, "format": fmt, "grounder": grounder}
             yield axes | conversion_counts(corpus, found)

@@ -54,6 +54,7 @@ class LocalModelJob(Job[Planned]):
         study, at = self.study, self.planned.at
         limits = [study.generation.max_new_tokens, study.training.max_tokens]
         settings = [study.tasks[at.task], self.source, study.prompts[at.prompt], limits]
+        settings.append(study.variant(at.format))
         return json.dumps(identity(settings)), self.data.labels
 
     def fetch(self) -> None:
@@ -64,7 +65,7 @@ class LocalModelJob(Job[Planned]):
             "model_revision": self.chat.files.revision,
             "template": self.chat.template_digest,
             "precision": self.precision,
-            **self.source.later_settings(),
+            **{k: v for k, v in self.source.later_settings().items() if k != "adapter"},
         }
 
     @contextmanager

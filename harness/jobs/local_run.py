@@ -1,5 +1,6 @@
 """One run's answers from a language model on this machine."""
 
+import logging
 from collections.abc import Hashable, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, replace
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 
 from ...analysis.axes import FINE_TUNED, axes_except, axes_in
 from ...corpora import SpanrefError
+from ...corpora.errors import listing
 from ...experiments.jobs import PlannedRun
 from ...formats.grammar import UNCONSTRAINED
 from ...scorers.endings import NO_CONTENT
@@ -18,6 +20,7 @@ from ..engines.base import EngineSetup, LoopEnd, Requests
 from ..engines.loops import LoopFinder
 from ..engines.reasoning import without_reasoning
 from ..engines.registry import ENGINES, choose_engine
+from ..models.given_adapter import GivenAdapter, given_adapter
 from ..progress import Update
 from ..prompting.grammars import PROOF_TOKENS, conforms, is_in_force
 from ..store.keys import digest, key_of
@@ -25,6 +28,8 @@ from ..store.store import Adapter, Store
 from ..store.workspace import Attempt
 from .generated_run import GeneratedRun
 from .local_model import LocalModelJob
+
+log = logging.getLogger("spanref")
 
 # Raise it when a change to the code alters what generation produces from the same inputs.
 _VERSION = 1
@@ -76,7 +81,15 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
     @property
     def room(self) -> _Room:
         longest = self.longest_prompt + self.encoder.limit
-        return self.shared_room or _Room(longest, self.study.training.rank)
+        rank = self._given.config.rank if self._given else self.study.training.rank
+        return self.shared_room or _Room(longest, rank)
+
+    @property
+    def _given(self) -> GivenAdapter | None:
+        if not (folder := self.source.adapter):
+            return None
+        files = self.chat.files
+        return self.memo.get(("given", folder, files), lambda: given_adapter(folder, files))
 
     @property
     def served(self) -> dict[str, Any]:
@@ -110,6 +123,8 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
             "concurrency": generation.concurrency,
             **self._decoding_inputs(),
         }
+        if self._given:
+            inputs["given_adapter"] = self._given.digests
         if prompts.grammars_digest:
             inputs["constraint"] = self.planned.at.constraint
             inputs["grammars"] = prompts.grammars_digest
@@ -123,7 +138,11 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
 
     def check(self) -> None:
         engine, generation = ENGINES.get(self.engine), self.study.generation
-        if self.planned.adapter and self.study.training.dora and not engine.serves_dora:
+        self._check_task()
+        trains_dora = self.planned.adapter and self.study.training.dora
+        if (
+            trains_dora or (self._given and self._given.config.use_dora)
+        ) and not engine.serves_dora:
             raise SpanrefError(
                 f"the engine {self.engine} does not serve DoRA adapters: unset `training.dora`, "
                 "or set `generation.engine: transformers`"
@@ -144,6 +163,22 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
         engine.check(self._setup())
         super().check()
 
+    def _check_task(self) -> None:
+        if not (taught := self.source.taught):
+            return
+        place, window = f"the model {self.source.name!r}", self.questions.window
+        if tuple(taught.labels) != self.data.labels:
+            raise SpanrefError(
+                f"{place} was taught the labels {listing(taught.labels)}, in that order, and task "
+                f"{self.planned.at.task!r} has {listing(self.data.labels)}. Set its `labels`."
+            )
+        if taught.window != window:
+            then, now = (
+                f"windows of {n}" if n else "whole documents" for n in (taught.window, window)
+            )
+            warning = f"{place} was taught on {then}, and is given {now}."
+            self.memo.get(("warned", warning), lambda: log.warning(warning))
+
     def load(self, update: Update) -> AbstractContextManager[Engine]:
         return closing(ENGINES.get(self.engine)(self._setup()))
 
@@ -160,10 +195,11 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
         """A constraint is proved before the run, and every output is checked before it is kept."""
         encoder = self.encoder
         prompts, grammars = encoder.prompts(self.planned), encoder.grammars(self.planned)
+        served = self._given.served if self._given else adapter
 
         def say_hello(grammar: str | None) -> str:
             hello = self.chat.prompt_ids([{"role": "user", "content": "Say hello."}])
-            requests = Requests([hello], PROOF_TOKENS, adapter, [grammar] if grammar else None)
+            requests = Requests([hello], PROOF_TOKENS, served, [grammar] if grammar else None)
             return Answers(1).collect(loaded.generate(requests))[0].text
 
         def check(number: int, done: Completion) -> None:
@@ -178,7 +214,7 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
         # The name covers the weights, so the answers of an adapter since replaced are not reused.
         journal = kept and kept / f"{key_of(self._with_weights(adapter))}.jsonl"
         answers = Answers(len(prompts), journal, check, update)
-        requests = Requests(prompts, encoder.limit, adapter, grammars, answers.done, answers.expect)
+        requests = Requests(prompts, encoder.limit, served, grammars, answers.done, answers.expect)
         requests = replace(requests, sampling=self.sampling)
         if self.study.generation.stop_loops:
             requests = replace(requests, loop_finder=self._loop_finder)

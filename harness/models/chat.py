@@ -9,6 +9,7 @@ from typing import Any
 
 from jinja2 import TemplateError
 
+from ...analysis.axes import PLAIN
 from ...corpora import SpanrefError
 from ..libraries import with_torch
 from ..store.keys import digest
@@ -30,6 +31,15 @@ def _with_fixed_clock(template: str) -> str:
     codes = ["%-d", "%-m", *(f"%{letter}" for letter in "aAbBdDeFHIjmMpSTyYzZ")]
     filters = "".join(f" | replace('{code}', '{_NOW.strftime(code)}')" for code in codes)
     return "{% macro strftime_now(format) %}{{ format" + filters + " }}{% endmacro %}\n" + template
+
+
+def _plain_template(tokenizer: Any) -> str:
+    """Keys hold the token ids that it gives, so a change to it reuses no job."""
+    opens_with_bos = tokenizer.encode("a")[:1] == [tokenizer.bos_token_id]
+    return ("{{ bos_token }}" if opens_with_bos else "") + (
+        "{% for message in messages %}{{ message.content }}"
+        "{{ eos_token if message.role == 'assistant' else '\\n' }}{% endfor %}"
+    )
 
 
 def _declared_ends(files: ModelFiles) -> list[Any]:
@@ -60,15 +70,17 @@ class Chat:
             ).get_text_config()
         except (OSError, ValueError) as error:
             raise SpanrefError(f"model {files.source}: {str(error).splitlines()[0]}") from None
+        self.template_digest = digest(self.tokenizer.chat_template)
         if not self.tokenizer.chat_template:
-            raise SpanrefError(f"model {files.source}: no chat template; use an instruct model")
+            log.info(f"The model {files.source} has no chat template, so it is given plain text.")
+            self.tokenizer.chat_template = _plain_template(self.tokenizer)
+            self.template_digest = PLAIN
         self._template = _with_fixed_clock(self.tokenizer.get_chat_template())
         self._check_arguments()
         self.context: int = getattr(
             self.config, "max_position_embeddings", self.tokenizer.model_max_length
         )
         self.has_plain_attention = has_plain_attention(self.config)
-        self.template_digest = digest(self.tokenizer.chat_template)
         added = self.tokenizer.added_tokens_decoder
         special = {number: token.content for number, token in added.items() if token.special}
         self._control = re.compile("|".join(map(re.escape, special.values())) or "(?!)")
@@ -77,7 +89,10 @@ class Chat:
         self.stop_ids: list[int] = sorted(ends - {None})
 
     def prompt_ids(self, messages: list[Message]) -> list[int]:
-        return self._encode(self._render(messages, add_generation_prompt=True))
+        return self._encode(self.prompt_text(messages))
+
+    def prompt_text(self, messages: list[Message]) -> str:
+        return self._render(messages, add_generation_prompt=True)
 
     def target_ids(self, target: str) -> list[int]:
         return [*self._encode(target), self.end_of_turn]

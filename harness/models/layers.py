@@ -20,8 +20,7 @@ class Layer(NamedTuple):
         return f".{self.name}".endswith(f".{name}")
 
 
-def linear_layers(files: ModelFiles) -> list[Layer]:
-    """All but the output layer."""
+def linear_layers(files: ModelFiles, *, with_output: bool = False) -> list[Layer]:
     torch, transformers = with_torch("torch"), with_torch("transformers")
     try:
         config = transformers.AutoConfig.from_pretrained(files.folder)
@@ -29,11 +28,11 @@ def linear_layers(files: ModelFiles) -> list[Layer]:
             model = transformers.AutoModelForCausalLM.from_config(config)
     except ValueError as error:
         raise SpanrefError(f"model {files.source}: {str(error).splitlines()[0]}") from None
-    layers = []
+    layers, left_out = [], None if with_output else model.get_output_embeddings()
     for name, module in model.named_modules():
         if isinstance(module, transformers.Conv1D):
             layers.append(Layer(name, *module.weight.shape))
-        elif isinstance(module, torch.nn.Linear) and module is not model.get_output_embeddings():
+        elif isinstance(module, torch.nn.Linear) and module is not left_out:
             layers.append(Layer(name, module.in_features, module.out_features))
     return layers
 

@@ -6,6 +6,7 @@ from functools import cache
 from ...analysis.conditions import Condition
 from ...corpora import Document, Query, SpanrefError
 from ...corpora.model import gold_within
+from ...corpora.windows import windows
 from ...experiments.jobs import PlannedRun
 from ...experiments.regimes import shots
 from ...experiments.schema import Study
@@ -22,8 +23,11 @@ class Questions:
     def __init__(self, study: Study, setting: Condition, data: TaskData) -> None:
         self.study, self.setting, self.data = study, setting, data
         self.window = study.tasks[setting.task].window
-        self.fmt = get_format(setting.format)
-        self.prompter = Prompter(study.prompts[setting.prompt], self.fmt, data.definitions)
+        self.fmt = get_format(study.variant(setting.format))
+        if taught := next((m.taught for m in study.models if m.name == setting.system), None):
+            self.prompter = Prompter(taught.prompt, self.fmt, taught.labels)
+        else:
+            self.prompter = Prompter(study.prompts[setting.prompt], self.fmt, data.definitions)
 
     def numbered(self, split: str) -> list[tuple[Query, int]]:
         """Each query, with its number within its document."""
@@ -46,7 +50,8 @@ class Questions:
 
     def with_examples(self, run: PlannedRun) -> Iterator[tuple[Query, list[tuple[Query, str]]]]:
         """Each query of a run, with the examples and their targets that come before it."""
-        choose, shown = self._chooser(run), cache(self._as_example)
+        shown = cache(self._as_example)
+        choose = self._chooser(run, lambda document: shown(document)[0].text)
         for query, _ in self.numbered(run.at.split):
             if len(examples := choose(query)) != shots(run.at.regime):
                 cause = f"{len(examples)} examples were chosen for a {run.at.regime} prompt"
@@ -77,17 +82,41 @@ class Questions:
         place = f"task {at.task!r}, format {at.format}, model {at.system}"
         return SpanrefError(f"{place}, document {query.document_id!r}: {cause}")
 
-    def _chooser(self, run: PlannedRun) -> Callable[[Query], Sequence[Document]]:
+    def _chooser(
+        self, run: PlannedRun, text_shown: Callable[[Document], str]
+    ) -> Callable[[Query], Sequence[Document]]:
         if run.example_seed is None:
             return lambda query: ()
-        annotated = [document for document in self.data.splits["train"] if document.spans]
-        if len(annotated) < (count := shots(run.at.regime)):
-            raise SpanrefError(
-                f"{count} examples are asked for, but {len(annotated)} training documents have a "
-                "span"
-            )
-        chooser = EXAMPLE_CHOOSERS.get(self.prompter.prompt.examples)
-        return chooser(annotated, count, run.example_seed)
+        name, _, argument = self.prompter.prompt.examples.partition(":")
+        chooser, count = EXAMPLE_CHOOSERS.get(name), shots(run.at.regime)
+        training = self.data.splits["train"]
+        if getattr(chooser, "by_window", False):
+            training = [part for document in training for part in self._windows_of(document)]
+        annotated = [document for document in training if document.spans]
+
+        def among(documents: Sequence[Document]) -> Callable[[Query], Sequence[Document]]:
+            if len(documents) < count:
+                raise SpanrefError(
+                    f"{count} examples are asked for, but {len(documents)} training documents "
+                    "have a span" + ("" if documents is annotated else " and another text")
+                )
+            return chooser(documents, count, run.example_seed, *filter(None, [argument]))
+
+        def choose(query: Query) -> Sequence[Document]:
+            def gives_it_away(document: Document) -> bool:
+                return query.text in document.text and text_shown(document) == query.text
+
+            if any(map(gives_it_away, examples := usual(query))):
+                return among([d for d in annotated if not gives_it_away(d)])(query)
+            return examples
+
+        usual = among(annotated)
+        return choose
+
+    def _windows_of(self, document: Document) -> Iterator[Document]:
+        for start, end in windows(document.text, self.window):
+            stretch = Query(document.id, start, document.text[start:end], self.data.labels)
+            yield Document(document.id, stretch.text, tuple(gold_within(document, stretch)))
 
     def _as_example(self, document: Document) -> tuple[Query, str]:
         """Of a document with several queries, the first that has a span is shown."""

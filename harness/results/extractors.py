@@ -12,10 +12,13 @@ from ...analysis.axes import FINE_TUNED, SEEDS
 from ...corpora import Document, SpanrefError
 from ...corpora.builtin import DataFolders
 from ...corpora.model import keep_labels
+from ...experiments.adapter_folder import Taught, read_taught
 from ...experiments.jobs import PlannedRun, runs_of
 from ...experiments.schema import Study
 from ...experiments.tasks import load_task
+from ...formats.parameters import split_name
 from ..jobs.catalogue import CATALOGUE
+from ..models.given_adapter import digests_of
 from ..store.manifest import MANIFEST, RunEntry, read_manifest
 from ..store.store import Adapter, Store
 from ..store.versions import first_fault
@@ -29,7 +32,10 @@ _SCORING = ("split", "grounder")
 
 @dataclass(frozen=True)
 class Extractor:
-    """`examples` are what an N-shot run draws from. The model must have `revision`."""
+    """`examples` are what an N-shot run draws from. The model must have `revision`.
+
+    `precision` is the one that a stored run had.
+    """
 
     study: Study
     run: PlannedRun
@@ -39,9 +45,13 @@ class Extractor:
     examples: Sequence[Document] = ()
     adapter: Adapter | None = None
     revision: str | None = None
+    precision: str | None = None
 
 
 def stored_extractor(folder: Path, only: Mapping[str, Any], data: DataFolders) -> Extractor:
+    """`folder` is a study's, or that of an exported adapter."""
+    if taught := read_taught(folder):
+        return _exported_extractor(folder, taught, only)
     manifest, store = read_manifest(folder)
     check_formats(manifest)
     entry = _chosen(chosen_runs(manifest, store), store, only, folder)
@@ -51,6 +61,7 @@ def stored_extractor(folder: Path, only: Mapping[str, Any], data: DataFolders) -
     stored = part.settings.model_dump(exclude_unset=True)
     settings = {key: value for key, value in stored.items() if value != []}
     settings |= {"baselines": [], "imported": [], "regimes": at.regime}
+    settings["models"] = [model for model in stored["models"] if model["name"] == at.system]
     settings["training_sizes"] = at.training_size
     try:
         study = Study.model_validate(settings, context=CATALOGUE)
@@ -65,6 +76,10 @@ def stored_extractor(folder: Path, only: Mapping[str, Any], data: DataFolders) -
     adapter = store.adapter(entry.adapter) if entry.adapter else None
     if adapter and adapter.digest != inputs.get("adapter"):
         raise SpanrefError(f"{adapter.folder}: not the adapter that made this run")
+    if (given := study.model(at.system).adapter) and digests_of(given) != inputs.get(
+        "given_adapter"
+    ):
+        raise SpanrefError(f"{given}: not the adapter that made this run")
     task, scored = study.tasks[at.task], store.corpus(manifest.corpus_of(at).key or "")
     # The run's limit suits texts as long as those that it was given.
     usual = np.percentile([len(document.text) for document in scored], 95)
@@ -77,7 +92,17 @@ def stored_extractor(folder: Path, only: Mapping[str, Any], data: DataFolders) -
         load_task(study, at.task, data).splits["train"] if run.example_seed is not None else (),
         adapter,
         inputs.get("model_revision"),
+        inputs.get("precision"),
     )
+
+
+def _exported_extractor(folder: Path, taught: Taught, only: Mapping[str, Any]) -> Extractor:
+    if only:
+        raise SpanrefError(f"{folder} is one adapter, so --only has nothing to choose from")
+    settings = {"models": {"adapter": folder}, "grounders": {taught.format: taught.grounder}}
+    study = _study_of(taught.format, taught.format_parameters, settings)
+    window = taught.window or taught.usual_length
+    return Extractor(study, runs_of(study)[0], taught.labels, window, taught.max_new_tokens)
 
 
 def prompted_extractor(
@@ -90,19 +115,27 @@ def prompted_extractor(
 ) -> Extractor:
     examples = [document for document in keep_labels(examples, definitions) if document.spans]
     settings = {
-        "name": "extract",
-        "tasks": {"extract": {"train": ".", "test": "."}},
         "models": {"name": model, "server": server},
-        "formats": fmt,
         "prompts": {"default": {"language": language}},
         "regimes": f"{min(len(examples), 3)}-shot",
+    }
+    study = _study_of(*split_name(fmt), settings)
+    return Extractor(study, runs_of(study)[0], definitions, _WINDOW, _LIMIT, examples)
+
+
+def _study_of(fmt: str, parameters: dict[str, Any], settings: dict[str, Any]) -> Study:
+    """Of one run, on texts that are yet to be given."""
+    usual = {
+        "name": "extract",
+        "tasks": {"extract": {"train": ".", "test": "."}},
+        "formats": fmt,
+        "format_parameters": {fmt: parameters},
         "generation": {"max_new_tokens": _LIMIT},
     }
     try:
-        study = Study.model_validate(settings, context=CATALOGUE)
+        return Study.model_validate(usual | settings, context=CATALOGUE)
     except ValidationError as error:
         raise SpanrefError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
-    return Extractor(study, runs_of(study)[0], definitions, _WINDOW, _LIMIT, examples)
 
 
 def _chosen(

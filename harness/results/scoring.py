@@ -12,6 +12,7 @@ from ...analysis.runs import Outcome, RunResult
 from ...analysis.study import PlannedVote
 from ...corpora import Document, SpanrefError
 from ...formats import get_format
+from ...formats.parameters import spelled
 from ...formats.pipeline import pipeline_for
 from ..jobs.reading import Reading
 from ..store.manifest import Manifest, RunEntry
@@ -128,7 +129,8 @@ class StoredStudy:
     def _reading(self, entry: RunEntry, at: Condition) -> Reading:
         cell = self.manifest.cell_of(entry.settled_at)
         labels, window = tuple(cell.labels[at.task]), cell.settings.tasks[at.task].window
-        return Reading(at.format, at.grounder, labels, self.manifest.corpus_of(at).protocol, window)
+        fmt = spelled(at.format, cell.settings.format_parameters.get(at.format))
+        return Reading(fmt, at.grounder, labels, self.manifest.corpus_of(at).protocol, window)
 
     def _ceiling(self, entry: RunEntry, at: Condition) -> float | None:
         if "tagging" in at.stages:
@@ -160,7 +162,7 @@ class StoredStudy:
             "model_revision": inputs.get("tagger", inputs).get("model_revision"),
             "template_sha256": inputs.get("template"),
             "corpus_sha256": self.store.corpus_digest(corpus),
-            "weights_sha256": inputs.get("adapter"),
+            "weights_sha256": inputs.get("given_adapter", {}).get("weights", inputs.get("adapter")),
             "generations_sha256": record.output[1],
             "dtype": inputs.get("precision"),
             "hardware": record.hardware,

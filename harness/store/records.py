@@ -28,6 +28,7 @@ class Inputs(TypedDict, total=False):
     training: _Training
     engine: str
     adapter: str | None
+    given_adapter: dict[str, str]
     limit: int
     tagger: dict[str, Any]
 

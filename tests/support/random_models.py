@@ -12,6 +12,7 @@ from transformers import (
     BertConfig,
     BertForMaskedLM,
     BertTokenizer,
+    GPT2Config,
     LlamaConfig,
     PreTrainedTokenizerFast,
 )
@@ -38,18 +39,30 @@ LLAMA_3B = {
 }
 
 
-def save_random_model(folder, shape, dtype=torch.float32):
-    """It has the traps of real models: padding is the end-of-turn token, which is not the EOS,
-    and it ships a repetition penalty."""
+def _bytewise(size, **tokens):
     vocabulary = ["<|eos|>", "<|turn|>", "<|end|>", *sorted(pre_tokenizers.ByteLevel.alphabet())]
-    vocabulary += [f"w{number}" for number in range(len(vocabulary), shape["vocab_size"])]
+    vocabulary += [f"w{number}" for number in range(len(vocabulary), size)]
     bytewise = Tokenizer(models.BPE({token: n for n, token in enumerate(vocabulary)}, []))
     bytewise.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     bytewise.decoder = decoders.ByteLevel()
     bytewise.add_special_tokens(vocabulary[:3])
-    tokenizer = PreTrainedTokenizerFast(
-        tokenizer_object=bytewise, eos_token="<|eos|>", pad_token="<|end|>"
-    )
+    return PreTrainedTokenizerFast(tokenizer_object=bytewise, eos_token="<|eos|>", **tokens)
+
+
+def save_random_base_model(folder):
+    """A GPT-2, with no chat template and no padding token."""
+    torch.manual_seed(0)
+    shape = {"n_embd": 128, "n_layer": 2, "n_head": 2, "initializer_range": 0.1}
+    config = GPT2Config(vocab_size=259, bos_token_id=0, eos_token_id=0, **shape)
+    AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+    _bytewise(259).save_pretrained(folder)
+    return folder
+
+
+def save_random_model(folder, shape, dtype=torch.float32):
+    """It has the traps of real models: padding is the end-of-turn token, which is not the EOS,
+    and it ships a repetition penalty."""
+    tokenizer = _bytewise(shape["vocab_size"], pad_token="<|end|>")
     tokenizer.chat_template = (
         "{{ date_string }}{% for m in messages %}<|turn|>{{ m.role }}:{{ m.content | trim }}"
         "<|end|>\n{% endfor %}{% if add_generation_prompt %}<|turn|>assistant:{% endif %}"

@@ -9,8 +9,11 @@ from spanref.corpora import SpanrefError
 from spanref.experiments.files import parse_yaml
 from spanref.experiments.models import Model
 from spanref.experiments.sections import identity
+from spanref.harness import run
 from spanref.harness.jobs.base import Memo
 from spanref.harness.jobs.local_model import chat_of
+from support.manual import blocks
+from support.studies import stored, write_study
 
 # As Qwen3's has it.
 THINKING = (
@@ -86,3 +89,23 @@ def test_a_mistral_model_keeps_the_tokenizer_that_has_its_template(folder):
     (folder / "config.json").write_text(json.dumps(config | {"model_type": "mistral"}))
     (folder / "tekken.json").write_text("{}")
     assert prompt(folder) == expected
+
+
+def test_a_model_that_thinks_has_its_reasoning_stored_apart(folder, tmp_path, monkeypatch):
+    def thinking(engine, requests):
+        written = [engine._chat.target_ids("asma\tS</think>\n\ntos\tS")] * 7
+        yield dict(enumerate(map(engine.completion, [*written, written[0][:4]])))
+
+    engine = "spanref.harness.engines.transformers_engine.TransformersEngine"
+    monkeypatch.setattr(f"{engine}.generate", thinking)
+    study = write_study(tmp_path, folder, regimes="zero-shot", formats="tsv", contrasts=[])
+    manual = blocks("prompting.md", "yaml")[2].replace("Qwen/Qwen3-4B", str(folder))
+    [row] = run(study, out=tmp_path, changes=parse_yaml(manual, "manual")).runs.itertuples()
+    assert (row.tp, row.candidates, row.queries_failed, row.reasoning_tokens) == (
+        7,
+        7,
+        1,
+        7 * 7 + 4,
+    )
+    [lines] = stored(tmp_path, "generations.jsonl").values()
+    assert json.loads(lines.splitlines()[0])["reasoning"] == "asma\tS"

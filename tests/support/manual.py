@@ -1,0 +1,17 @@
+"""The snippets of the manual's pages."""
+
+import re
+import shlex
+
+from support.paths import PROJECT
+
+DOCS = PROJECT / "docs"
+
+
+def blocks(page, language):
+    return re.findall(f"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("spanref ")]
