@@ -69,7 +69,8 @@ class Outcome:
             for name, values in content.items()
             if isinstance(values, list) and name != "ids"
         }
-        return cls(**content | arrays | {"ids": tuple(content["ids"])})
+        fields: dict[str, Any] = content | arrays | {"ids": tuple(content["ids"])}
+        return cls(**fields)
 
 
 _NOTHING = Outcome.of(Evaluation(()))

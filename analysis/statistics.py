@@ -62,7 +62,9 @@ def compare_counts(
         seeds_low, seeds_high = _seeds_interval(
             left, right, resamples, same_seeds, samples, for_seeds
         )
-        between_runs = run_variance(*map(_by_seed, (f1_a, f1_b), samples), same_seeds)
+        between_runs = run_variance(
+            _by_seed(f1_a, samples[0]), _by_seed(f1_b, samples[1]), same_seeds
+        )
         overall_low, overall_high, t_p = _overall(difference, resampled, documents, between_runs)
         overall_p = max(pooled_p, t_p)
 

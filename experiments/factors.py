@@ -109,7 +109,7 @@ def _settings_of(value: Any, path: Path = ()) -> dict[Path, Any]:
     """Every setting of a study by its path, as far down as the keys are known."""
     if isinstance(value, BaseModel):
         inner = dict(value)
-    elif len(path) == 1 and path[0] in _BY_NAME:
+    elif ".".join(path) in _BY_NAME:
         inner = value if isinstance(value, dict) else {entry.name: entry for entry in value}
     else:
         return {path: value}

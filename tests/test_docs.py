@@ -104,7 +104,8 @@ def test_predictions_votes_and_their_analyses(own_corpus, write, cli, capsys):
     convert(read_builtin("synthetic-es", "train")[:12], "train.jsonl")
     for name in ("test", "ours-1", "ours-2"):
         convert(test, f"{name}.jsonl")
-    write("theirs.conll", Path("test.conll").read_text("utf-8").replace("SINTOMA", "SYM"))
+    convert(test, "test.tsv")
+    write("theirs.tsv", Path("test.tsv").read_text("utf-8").replace("SINTOMA", "SYM"))
     found = run(write("study.yaml", study + votes + blocks("analyses.md", "yaml")[0]))
     scores = dict(zip(found.runs.system, found.runs.f1, strict=True))
     assert scores.pop("crf") < 1 and scores == dict.fromkeys(

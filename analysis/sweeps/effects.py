@@ -19,7 +19,7 @@ _APART = ("study", "task", "split", "system", "regime")
 def effects_table(findings: Findings, spec: TableSpec) -> Table:
     cells, rows = swept_cells(findings), []
     for place, conditions in grouped((at.on(_APART), at) for at in cells).items():
-        where = dict(zip(_APART, place, strict=True))
+        where: dict[str, str] = dict(zip(_APART, place, strict=True))
         for factor in findings.factors:
             if factor.kind == "sweep" and factor.study == where["study"]:
                 having = {

@@ -74,7 +74,8 @@ def _duel(
         pairs = [(b, a) for a, b in pairs]
     flipped = [(a, b) for a, b in pairs if lead(a, b) < 0]
     return Duel(
-        *(side.format for side in pairs[0]),
+        pairs[0][0].format,
+        pairs[0][1].format,
         [a.factors | b.factors for a, b in pairs],
         sum(lead(a, b) == 0 for a, b in pairs),
         [a.factors | b.factors for a, b in flipped],

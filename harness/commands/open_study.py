@@ -61,7 +61,7 @@ class OpenStudy:
         axes = axes_among(run.condition for run in self._results)
         places = self.runs[[*axes, *SEEDS]].astype(dict.fromkeys(axes, "category"))
         joined = frame.astype({"run": int}).join(places, on="run")
-        return joined[["run", *places.columns, *frame.columns[1:]]]
+        return joined.reindex(columns=["run", *places.columns, *frame.columns[1:]])
 
 
 def open_study(folder: str | Path) -> OpenStudy:

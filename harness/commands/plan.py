@@ -88,7 +88,7 @@ def _surveyed(planned: Plan, gathered: StudyJobs, store: Store) -> Plan:
         for job in (*planned.adapters, *planned.runs)
     }
     chosen_id = {o.job: choice.planned.id for choice in gathered.choices for o in choice.options}
-    by_id = {chosen_id.get(job, job.planned.id): job for job in jobs}
+    by_id = {chosen_id.get(job) or job.planned.id: job for job in jobs}
     lacking = {job.key for job in jobs_to_do(jobs, store) if not job.stored(store)}
     to_do = {name: job for name, job in by_id.items() if job.key in lacking}
     for name, job in by_id.items():

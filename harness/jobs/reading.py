@@ -28,7 +28,7 @@ class Reading:
 
     def evaluate(self, output: Path, documents: Sequence[Document]) -> Evaluation:
         if output.name == PREDICTIONS:
-            spans = read_predictions(output, documents, layout=OUR_LAYOUT).spans
+            spans = read_predictions(output, [*documents], layout=OUR_LAYOUT).spans
             return evaluate_spans(documents, spans, self.protocol)
         return evaluate_generations(documents, read_generations(output), **self._arguments())
 

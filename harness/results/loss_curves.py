@@ -1,6 +1,7 @@
 """The losses that a study's adapters recorded."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from ...analysis.axes import axes_except, axes_in
 from ...analysis.factors import of_training
@@ -22,7 +23,7 @@ def loss_curves(entries: Sequence[RunEntry], store: Store) -> list[LossCurve]:
         at = {axis: entry.at[axis] for axis in axes} | of_training(entry.settled_at.factors)
         if store.has("adapters", key):
             record = read_stored(store.folder("adapters", key) / RECORD, AdapterRecord)
-            ending = {"kept_step": record.kept_step}
+            ending: dict[str, Any] = {"kept_step": record.kept_step}
         elif record := store.divergence(key):
             ending = {"broke_down": True}
         else:

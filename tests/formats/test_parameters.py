@@ -3,6 +3,7 @@
 import ast
 import importlib
 import json
+import re
 
 import pytest
 import yaml
@@ -31,7 +32,9 @@ def study(write, server, tmp_path, monkeypatch):
         write(f"{name}.jsonl", as_jsonl(marked(n, *NOTE, f" {name} {n}") for n in range(4)))
 
     def obedient(request):
-        width = int(request["messages"][0]["content"].partition('["')[2].split()[0])
+        if not (named := re.search(r"(\d+) characters before", request["messages"][0]["content"])):
+            return ""
+        width = int(named[1])
         cue = asked(request).partition(" tos t")[0] + " "
         return json.dumps([cue[len(cue) - width :], "tos", "S"])
 

@@ -97,7 +97,7 @@ def test_an_answer_that_never_came_is_not_an_empty_one(study, server, answer, en
         run(study(model={"reasoning_end": "</think>"}))
 
 
-@pytest.mark.parametrize(("context", "cut"), [(9999, 0), (700, 2), (200, 4)])
+@pytest.mark.parametrize(("context", "cut"), [(9999, 0), (550, 3), (200, 4)])
 def test_a_prompt_that_was_cut_is_warned_of_in_every_report(study, server, caplog, context, cut):
     def like_ollama(request):
         tokens = min(len(request["messages"][0]["content"]) // 4, context)
