@@ -1,3 +1,4 @@
+import gc
 import json
 import logging
 import os
@@ -26,6 +27,8 @@ os.environ["HF_HUB_OFFLINE"] = "1"
 if "SPANREF_TEST_GPU" not in os.environ:
     os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
+_imported = SimpleNamespace(count=0)
+
 
 @pytest.fixture(scope="session")
 def shared_data():
@@ -33,6 +36,15 @@ def shared_data():
     if not (SHARED / "data").is_dir():
         pytest.skip("the real corpora are not in ../shared/data")
     return SHARED / "data"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup():
+    """Each job collects garbage, and searching the libraries' objects would be most of its time."""
+    if len(sys.modules) > _imported.count:
+        _imported.count = len(sys.modules)
+        gc.collect()
+        gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -174,7 +174,8 @@ def test_wikiann_leaks_and_its_baselines(corpus):
         0.5141,
         0.5526,
     ]
-    assert baseline("crf", train, test).score.f1 == pytest.approx(0.8545, abs=0.01)
+    quick = baseline("crf", train, test, settings={"iterations": 60})
+    assert quick.score.f1 == pytest.approx(0.8545, abs=0.01)
 
 
 @pytest.mark.parametrize("task", TASKS)

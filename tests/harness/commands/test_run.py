@@ -175,7 +175,8 @@ def test_a_new_setting_changes_keys_only_away_from_its_default(tiny_model, tmp_p
         training = LaterTraining(**dict(part.training), label_smoothing=label_smoothing)
         generation = LaterDecoding.model_construct(**dict(part.generation), min_p=min_p)
         later = part.model_copy(update={"training": training, "generation": generation})
-        return [job.key for job in gather_jobs(replace(suite, parts=(later,)), None, None).jobs]
+        grids = (replace(suite.grids[0], study=later),)
+        return [job.key for job in gather_jobs(replace(suite, grids=grids), None, None).jobs]
 
     before = [job.key for job in gather_jobs(suite, None, None).jobs]
     assert keys(0.0, 0.0) == before
@@ -314,6 +315,8 @@ def test_a_study_controls_its_prompts(tiny_model, chat, tmp_path):
         "prompts": {"p": PROMPT | {"system": "Sé breve."}},
     }
     [study] = load_study(write_study(tmp_path, tiny_model, **changes)).parts
+    test = tmp_path / "test.jsonl"
+    test.write_text(test.read_text().replace("Con", "Sin"))  # No query is shown its own text.
     job = next(job for job in runs_of(study) if job.at.regime == "two-shot")
     prompt = Encoder(study, job.setting, load_task(study, "t", None), chat).prompts(job)[1]
     question = "<|turn|>user:S: un {síntoma} T [%s]<|end|>\n<|turn|>assistant:"

@@ -41,12 +41,6 @@ SETUPS = [
 ]
 
 
-@pytest.fixture(autouse=True)
-def no_collection(monkeypatch):
-    """Collecting garbage at each change of adapter would take most of these tests' time."""
-    monkeypatch.setattr("spanref.harness.engines.transformers_engine.release_memory", lambda: None)
-
-
 def start(chat, name="transformers", concurrency=4, precision=None, **settings):
     settings = Decoding(concurrency=concurrency, **settings)
     return ENGINES.get(name)(EngineSetup(chat, settings, 200, 12, precision or auto_precision()))
