@@ -178,7 +178,7 @@ class Study(Analyses):
 
     def placed_imports(self) -> list[Imported]:
         """With the defaults filled in."""
-        first = {"task": next(iter(self.tasks)), "prompt": next(iter(self.prompts))}
+        first = {"task": next(iter(self.tasks), None), "prompt": next(iter(self.prompts), None)}
         return [
             entry.model_copy(update={k: first[k] for k, value in entry if k in first and not value})
             for entry in self.imported

@@ -1,7 +1,7 @@
 """Generations made elsewhere, checked against the study's queries."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -37,7 +37,9 @@ class ImportedRun(GeneratedRun):
 
     def _work_out_inputs(self) -> dict[str, Any]:
         places = [(query.document_id, n, query.start, query.end) for query, n in self.numbered]
-        generations = digest([places, [*map(astuple, self._completions)]])
+        # Stored keys have two counts of tokens here, which an import never knows.
+        answers = [(done.text, done.finish_reason, None, None) for done in self._completions]
+        generations = digest([places, answers])
         return {**self.served, "model": self.source.system, "generations": generations}
 
     def do(self, loaded: None, store: Store, attempt: Attempt) -> None:
