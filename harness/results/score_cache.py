@@ -102,6 +102,8 @@ def score_all(scorings: Sequence[Scoring]) -> dict[Scoring, Scored]:
         # Unlike multiprocessing's, its processes do not run the user's script again.
         with joblib.Parallel(min(joblib.cpu_count(), _MOST_PROCESSES)) as parallel:
             scored = parallel(joblib.delayed(Scoring.score)(scoring) for scoring in shared)
+        # They would idle for five minutes, and a caller's own subprocess would wait for them.
+        import_module("joblib.externals.loky").get_reusable_executor().shutdown()
         found |= zip(shared, scored, strict=True)
     return found | {scoring: scoring.score() for scoring in left if scoring not in found}
 

@@ -1,5 +1,6 @@
 """A score is used again only while all that is behind it stays the same."""
 
+import multiprocessing
 import shutil
 
 import pytest
@@ -93,4 +94,4 @@ def test_other_processes_give_the_same_tables(tmp_path, monkeypatch, scored):
     monkeypatch.setattr(score_cache, "_BYTES_WORTH_SHARING", 0)
     monkeypatch.setattr("joblib.cpu_count", lambda: 2)
     assert tables("shared") == alone
-    assert not scored
+    assert not scored and not multiprocessing.active_children()
