@@ -36,7 +36,7 @@ def figure_files(findings: Findings, panels: Panels, funnels: Sequence[Funnel]) 
         return {
             f"{name}.{kind}": _saved(figure, kind)
             for name, figure in figures.items()
-            for kind in ("pdf", "png")
+            for kind in ("png", "pdf")
         }
 
 
@@ -130,4 +130,5 @@ def _saved(figure: Figure, kind: str) -> bytes:
     figure.savefig(
         file, format=kind, dpi=200, metadata={"CreationDate": None} if kind == "pdf" else None
     )
+    figure.set_layout_engine(None)  # Laying it out is half the work, and once serves every kind.
     return file.getvalue()

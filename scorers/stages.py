@@ -35,9 +35,14 @@ def evaluate_generations(
     """`corpus` holds gold of the task's `labels` only."""
     pipeline = pipeline_for(fmt, grounder)
     queries = {document.id: queries_for(document, fmt, labels, window) for document in corpus}
-    answers = pair_with_queries(queries, generations, fmt)
+    paired = pair_with_queries(queries, generations, fmt)
+
+    def trace(document: Document) -> Trace:
+        answers = [_answer(*pair, pipeline) for pair in paired[document.id]]
+        return _trace(document, answers, pipeline, protocol)
+
     with _without_cycle_collection():
-        return Evaluation(tuple(_trace(doc, answers[doc.id], pipeline, protocol) for doc in corpus))
+        return Evaluation(tuple(map(trace, corpus)))
 
 
 def evaluate_gold(
@@ -85,8 +90,10 @@ def lenient_f1(
         mentions = (item.candidate.mention or "" for item in trace.candidates)
         if trace.fully_parsed and not trace.ungrounded and all(m == m.strip() for m in mentions):
             return trace.counts
-        answers = [(answer.query, answer.generation) for answer in trace.answers]
-        return _trace(document, answers, lenient, protocol).counts
+        again = [_answer(query, generation, lenient) for query, generation, _ in trace.answers]
+        if [*map(_what_is_grounded, again)] == [*map(_what_is_grounded, trace.answers)]:
+            return trace.counts
+        return _trace(document, again, lenient, protocol).counts
 
     with _without_cycle_collection():
         return total(map(counts, corpus, strict.traces)).f1
@@ -117,17 +124,20 @@ def _without_cycle_collection() -> Iterator[None]:
             gc.enable()
 
 
+def _answer(query: Query, generation: Generation, pipeline: Pipeline) -> Answer:
+    parsed = _NO_ANSWER if generation.failed else pipeline.parse(query, generation.output)
+    return Answer(query, generation, parsed)
+
+
+def _what_is_grounded(answer: Answer) -> object:
+    return answer.parsed.candidates, answer.parsed.copy
+
+
 def _trace(
-    document: Document,
-    answers: list[tuple[Query, Generation]],
-    pipeline: Pipeline,
-    protocol: Protocol,
+    document: Document, answers: list[Answer], pipeline: Pipeline, protocol: Protocol
 ) -> Trace:
-    read: list[Answer] = []
     grounded: list[Grounded] = []
-    for query, generation in answers:
-        parsed = _NO_ANSWER if generation.failed else pipeline.parse(query, generation.output)
-        read.append(Answer(query, generation, parsed))
+    for query, _, parsed in answers:
         located = pipeline.locate(query, parsed)
         for candidate, (locations, tolerance) in zip(parsed.candidates, located, strict=True):
             for start, end in locations:
@@ -135,7 +145,7 @@ def _trace(
                 grounded.append((query, candidate, span, tolerance))
             if not locations:
                 grounded.append((query, candidate, None, None))
-    return _scored(document, read, grounded, protocol)
+    return _scored(document, answers, grounded, protocol)
 
 
 def _scored(
