@@ -3,6 +3,7 @@
 import logging
 import os
 import platform
+import warnings
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from importlib import import_module, metadata
@@ -51,6 +52,8 @@ def with_torch(module: str) -> Any:
         vars(import_module("huggingface_hub.constants"))["HF_HUB_DISABLE_TELEMETRY"] = True
     # On some CPUs it warns that it lacks an inference kernel, which spanref never uses.
     logging.getLogger("bitsandbytes.backends.cpu.ops").setLevel(logging.ERROR)
+    # peft mends this itself for the layers of GPT-2.
+    warnings.filterwarnings("ignore", "fan_in_fan_out is set to")
     import_module("transformers.utils.logging").disable_progress_bar()
     return import_module(module, __package__)
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ...scorers.endings import NO_CONTENT
+from ..models.chat import Chat
 from .base import Completion
 
 
@@ -14,3 +15,12 @@ def without_reasoning(done: Completion, marker: str) -> Completion:
     if done.finish_reason == "stop":
         return done
     return replace(done, text="", finish_reason=NO_CONTENT, reasoning=done.text)
+
+
+def counted(done: Completion, chat: Chat) -> Completion:
+    """With the tokens of its reasoning. The one that `target_ids` adds stands for the marker."""
+    if done.reasoning is None:
+        return done
+    never_ended = done.finish_reason == NO_CONTENT
+    tokens = done.tokens if never_ended else len(chat.target_ids(done.reasoning))
+    return replace(done, reasoning_tokens=tokens)

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from importlib.util import find_spec
 from typing import TypeVar
 
+from ...corpora import SpanrefError
 from ...corpora.registry import Registry
+from ...experiments.generation_settings import Decoding
 from .base import Engine
 
 E = TypeVar("E", bound=type[Engine])
@@ -21,3 +23,21 @@ def choose_engine(name: str) -> str:
     if name != "auto":
         return name
     return "vllm" if find_spec("vllm") else "transformers"
+
+
+def check_abilities(name: str, settings: Decoding, *, dora: bool) -> None:
+    """Refuses what the engine's class does not declare."""
+    engine = ENGINES.get(name)
+    if dora and not engine.serves_dora:
+        fault = "does not serve DoRA adapters: unset `training.dora`, or set "
+        fault += "`generation.engine: transformers`"
+    elif settings.temperature and not engine.samples:
+        fault = "does not sample: unset `generation.temperature`"
+    elif settings.stop_loops and not engine.stops_loops:
+        fault = "does not stop loops: unset `generation.stop_loops`"
+    elif settings.gpus > 1 and not engine.uses_several_gpus:
+        fault = "runs a model on one device: unset `generation.gpus`, or set "
+        fault += "`generation.engine: vllm`"
+    else:
+        return
+    raise SpanrefError(f"the engine {name} {fault}")

@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 from ...analysis.axes import FINE_TUNED, axes_except, axes_in
 from ...corpora import SpanrefError
 from ...corpora.errors import listing
+from ...experiments.adapter_folder import Taught
 from ...experiments.jobs import PlannedRun
 from ...formats.grammar import UNCONSTRAINED
-from ...scorers.endings import NO_CONTENT
 from ..engines import Completion, Engine
 from ..engines.answers import Answers
 from ..engines.base import EngineSetup, LoopEnd, Requests
 from ..engines.loops import LoopFinder
-from ..engines.reasoning import without_reasoning
-from ..engines.registry import ENGINES, choose_engine
+from ..engines.reasoning import counted, without_reasoning
+from ..engines.registry import ENGINES, check_abilities, choose_engine
 from ..models.given_adapter import GivenAdapter, given_adapter
 from ..progress import Update
 from ..prompting.grammars import PROOF_TOKENS, conforms, is_in_force
@@ -137,35 +137,15 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
         return inputs
 
     def check(self) -> None:
-        engine, generation = ENGINES.get(self.engine), self.study.generation
-        self._check_task()
-        trains_dora = self.planned.adapter and self.study.training.dora
-        if (
-            trains_dora or (self._given and self._given.config.use_dora)
-        ) and not engine.serves_dora:
-            raise SpanrefError(
-                f"the engine {self.engine} does not serve DoRA adapters: unset `training.dora`, "
-                "or set `generation.engine: transformers`"
-            )
-        if generation.temperature and not engine.samples:
-            raise SpanrefError(
-                f"the engine {self.engine} does not sample: unset `generation.temperature`"
-            )
-        if generation.stop_loops and not engine.stops_loops:
-            raise SpanrefError(
-                f"the engine {self.engine} does not stop loops: unset `generation.stop_loops`"
-            )
-        if generation.gpus > 1 and not engine.uses_several_gpus:
-            raise SpanrefError(
-                f"the engine {self.engine} runs a model on one device: unset `generation.gpus`, "
-                "or set `generation.engine: vllm`"
-            )
-        engine.check(self._setup())
+        if taught := self.source.taught:
+            self._check_task(taught)
+        trains_dora = bool(self.planned.adapter and self.study.training.dora)
+        has_dora = trains_dora or bool(self._given and self._given.config.use_dora)
+        check_abilities(self.engine, self.study.generation, dora=has_dora)
+        ENGINES.get(self.engine).check(self._setup())
         super().check()
 
-    def _check_task(self) -> None:
-        if not (taught := self.source.taught):
-            return
+    def _check_task(self, taught: Taught) -> None:
         place, window = f"the model {self.source.name!r}", self.questions.window
         if tuple(taught.labels) != self.data.labels:
             raise SpanrefError(
@@ -222,21 +202,10 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
         return [self._split(replace(done, prompt_tokens=len(prompt))) for done, prompt in answered]
 
     def _split(self, done: Completion) -> Completion:
-        if not (end := self._reasoning_end):
-            return done
-        done = without_reasoning(done, end)
-        if done.reasoning is None:
-            return done
-        unfinished = done.finish_reason == NO_CONTENT
-        # The token that `target_ids` adds stands for the marker.
-        tokens = done.tokens if unfinished else len(self.chat.target_ids(done.reasoning))
-        return replace(done, reasoning_tokens=tokens)
-
-    @property
-    def _reasoning_end(self) -> str | None:
         """A grammar leaves no room for reasoning, and no target that spanref teaches has any."""
         is_free = self.planned.at.constraint == UNCONSTRAINED and not self.planned.adapter
-        return self.source.reasoning_marker if is_free else None
+        marker = self.source.reasoning_marker if is_free else None
+        return counted(without_reasoning(done, marker), self.chat) if marker else done
 
     def _loop_finder(self, number: int) -> LoopEnd:
         return LoopFinder(self.numbered[number][0], self.encoder.fmt, self.chat)

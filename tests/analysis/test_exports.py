@@ -10,7 +10,8 @@ import pytest
 from markdown_it import MarkdownIt
 from spanref.analysis.export import to_csv, to_latex, to_markdown
 from spanref.analysis.published import Publication
-from spanref.analysis.study import Part, Settings
+from spanref.analysis.study import Part
+from spanref.analysis.study_settings import Settings
 from spanref.analysis.table import Cell, Table, number, percent
 from spanref.harness.jobs.catalogue import load_study
 from support.paths import SHARED
