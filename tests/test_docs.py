@@ -111,7 +111,7 @@ def test_predictions_votes_and_their_analyses(own_corpus, write, cli, capsys):
     assert scores.pop("crf") < 1 and scores == dict.fromkeys(
         ["ours", "theirs", "most", "both-seeds"], 1
     )
-    assert "recall, unseen" in (found.folder / "tables/memory.md").read_text("utf-8")
+    assert "unseen recall" in (found.folder / "tables/memory.md").read_text("utf-8")
     exec(blocks("analyses.md", "python")[0], {})
     assert "crf" in capsys.readouterr().out
 

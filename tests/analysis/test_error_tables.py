@@ -63,7 +63,7 @@ def test_each_error_is_counted_where_it_belongs(folder):
     assert by_position.filter(like="size").values.tolist() == [[24, 0, 12, 0, 12]]
     assert list(by_position["first fifth recall"]) == [pytest.approx(11 / 24)]
     assert by_length.filter(like="size").values.tolist() == [[24, 24, 0, 0, 0]]
-    seen = table(folder, "seen")[["seen %", "recall, seen", "recall, unseen"]]
+    seen = table(folder, "seen")[["gold seen %", "seen recall", "unseen recall"]]
     assert seen.values.tolist() == [pytest.approx([50, 11 / 24, 0])]
 
 
