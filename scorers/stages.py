@@ -41,7 +41,7 @@ def evaluate_generations(
         answers = [_answer(*pair, pipeline) for pair in paired[document.id]]
         return _trace(document, answers, pipeline, protocol)
 
-    with _without_cycle_collection():
+    with without_cycle_collection():
         return Evaluation(tuple(map(trace, corpus)))
 
 
@@ -74,7 +74,7 @@ def evaluate_spans(
         ]
         return _scored(document, [], grounded, protocol)
 
-    with _without_cycle_collection():
+    with without_cycle_collection():
         return Evaluation(tuple(map(trace, corpus)))
 
 
@@ -95,7 +95,7 @@ def lenient_f1(
             return trace.counts
         return _trace(document, again, lenient, protocol).counts
 
-    with _without_cycle_collection():
+    with without_cycle_collection():
         return total(map(counts, corpus, strict.traces)).f1
 
 
@@ -113,7 +113,7 @@ def gold_generations(
 
 
 @contextmanager
-def _without_cycle_collection() -> Iterator[None]:
+def without_cycle_collection() -> Iterator[None]:
     """Traces are many small objects with no cycle, which Python would search again and again."""
     was_enabled = gc.isenabled()
     gc.disable()

@@ -16,7 +16,7 @@ from ...analysis.browser import browsed_documents
 from ...analysis.runs import Outcome
 from ...corpora import Document, read_corpus
 from ...scorers.notices import losses_in, strictness_losses
-from ...scorers.stages import lenient_f1
+from ...scorers.stages import lenient_f1, without_cycle_collection
 from ..jobs.reading import Reading
 from ..libraries import versions
 from ..store.files import write_atomically
@@ -63,6 +63,7 @@ class Scoring:
                 return Scored(Outcome.from_json(kept["outcome"]), kept["losses"], browsed)
         return None
 
+    @without_cycle_collection()
     def score(self) -> Scored:
         documents, pipeline = (
             _documents(self.documents, self.documents_digest),
