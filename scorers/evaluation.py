@@ -1,7 +1,7 @@
 """What the staged evaluator found, for each document and in total."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ..corpora import Query, Span
@@ -39,6 +39,7 @@ class Trace:
     ungrounded: int
     answers: tuple[Answer, ...]
     tally: Tally
+    nearest_gold: dict[Span, Span] = field(default_factory=dict)
 
     @property
     def fully_parsed(self) -> bool:

@@ -9,6 +9,8 @@ from .routes import distance
 # The most characters by which a boundary error of each size is off.
 SIZES = {"1–2": 2, "3–10": 10, "11–30": 30, "over 30": float("inf")}
 
+_WRONG_SPANS = ("wrong_label", "boundary", "spurious")
+
 
 class Mistakes(TypedDict):
     """`confusion` is by gold label and then predicted label. `spurious` holds text of the corpus.
@@ -23,8 +25,11 @@ class Mistakes(TypedDict):
 
 def mistakes_in(evaluation: Evaluation) -> Mistakes:
     confusion, boundaries, spurious = defaultdict(Counter), Counter(), Counter()
-    for item in (item for trace in evaluation.traces for item in trace.candidates):
-        span, gold = item.span, item.gold
+    traces = evaluation.traces
+    wrong = ((t, item) for t in traces for item in t.candidates if item.route in _WRONG_SPANS)
+    for trace, item in wrong:
+        span = item.span
+        gold = span and trace.nearest_gold.get(span)
         if span and gold and item.route == "wrong_label":
             confusion[gold.label][span.label] += 1
         elif span and gold:

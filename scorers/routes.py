@@ -32,8 +32,7 @@ Grounded = tuple[Query, Candidate, Span | None, str | None]
 class Routed(NamedTuple):
     """`detail` says which end of a `boundary` error is wrong: left, right or both.
 
-    `tolerance` names the one that grounded the candidate, if it needed any. `gold` is the span
-    that a `wrong_label` or `boundary` error is nearest to.
+    `tolerance` names the one that grounded the candidate, if it needed any.
     """
 
     query: Query
@@ -42,18 +41,27 @@ class Routed(NamedTuple):
     route: Route
     detail: str | None = None
     tolerance: str | None = None
-    gold: Span | None = None
 
 
-def route(document: Document, items: Iterable[Grounded]) -> tuple[list[Routed], list[Span]]:
-    """Each candidate's route, and the gold spans that no candidate explains."""
+class Routes(NamedTuple):
+    """`omitted` is the gold that no candidate explains.
+
+    `nearest_gold` has the gold span nearest to each span with a wrong label or boundary.
+    """
+
+    routed: list[Routed]
+    omitted: list[Span]
+    nearest_gold: dict[Span, Span]
+
+
+def route(document: Document, items: Iterable[Grounded]) -> Routes:
     gold = _Gold(document)
     seen: set[Span] = set()
     in_source: dict[tuple[str, str], bool] = {}
-    routed = []
+    routed, nearest_gold = [], {}
     for query, candidate, span, tolerance in items:
         taken: Route
-        nearest = None
+        detail = None
         if span is None:
             key = query.text, candidate.mention or ""
             if key not in in_source:
@@ -64,9 +72,11 @@ def route(document: Document, items: Iterable[Grounded]) -> tuple[list[Routed], 
         else:
             seen.add(span)
             taken, nearest = ("correct", None) if span in gold.spans else gold.explain_error(span)
-        detail = _wrong_end(span, nearest) if span and nearest and taken == "boundary" else None
-        routed.append(Routed(query, candidate, span, taken, detail, tolerance, nearest))
-    return routed, target_order(gold.spans - seen - gold.explained_by_errors)
+            if nearest:
+                nearest_gold[span] = nearest
+                detail = _wrong_end(span, nearest) if taken == "boundary" else None
+        routed.append(Routed(query, candidate, span, taken, detail, tolerance))
+    return Routes(routed, target_order(gold.spans - seen - gold.explained_by_errors), nearest_gold)
 
 
 class _Gold:

@@ -151,7 +151,7 @@ def _trace(
 def _scored(
     document: Document, answers: list[Answer], grounded: Iterable[Grounded], protocol: Protocol
 ) -> Trace:
-    routed, omitted = route(document, grounded)
+    routed, omitted, nearest_gold = route(document, grounded)
     predicted = [item.span for item in routed if item.span is not None]
     parses = [answer.parsed for answer in answers]
     tallied = tally(document, predicted, protocol)
@@ -172,4 +172,5 @@ def _scored(
         ungrounded=len(routed) - len(predicted) if is_scored(document, protocol) else 0,
         answers=tuple(answers),
         tally=tallied,
+        nearest_gold=nearest_gold,
     )
