@@ -4,6 +4,7 @@ import json
 import random
 import shutil
 from collections import Counter
+from contextlib import closing
 from importlib.util import find_spec
 
 import pytest
@@ -24,7 +25,7 @@ from spanref.harness.engines.loops import LoopFinder
 from spanref.harness.engines.registry import ENGINES, choose_engine
 from spanref.harness.models.chat import Chat
 from spanref.harness.models.files import locate
-from spanref.harness.models.hardware import auto_precision
+from spanref.harness.models.hardware import auto_precision, gpu_count
 from spanref.harness.models.weights import load_base
 from spanref.harness.prompting.grammars import conforms
 from spanref.harness.store.records import WEIGHTS
@@ -285,6 +286,14 @@ def test_drafts_switch_off_while_they_are_wrong_and_on_again(chat, questions, mo
     monkeypatch.setattr(LlamaForCausalLM, "forward", watched)
     assert texts(start(chat, concurrency=32, draft_tokens=8), prompts, limit=40) == [plain] * 32
     assert set(widths[3:8]) == {1} and max(widths[8:]) > 1
+
+
+@needs_vllm
+@pytest.mark.skipif(gpu_count() < 2, reason="it needs two GPUs")
+def test_a_model_on_two_gpus_serves_its_adapters(chat, questions, adapters):
+    with closing(start(chat, "vllm", gpus=2)) as divided:
+        for answer, adapter in adapters.items():
+            assert texts(divided, questions, adapter) == [answer] * 4
 
 
 def test_vllm_is_the_default_where_it_is_installed(monkeypatch):
