@@ -120,13 +120,13 @@ def _settings_of(value: Any, path: Path = ()) -> dict[Path, Any]:
 
 def _check_paths(key: str, paths: Sequence[Path], known: Mapping[Path, Any]) -> None:
     for path in paths:
-        dotted = ".".join(path)
-        if path[0] in _LISTING_AXES and (path[0] not in _BY_NAME or len(path) < 3):
-            raise SpanrefError(f"this is an axis already: list its values under `{path[0]}`")
+        dotted, section = ".".join(path), path[0]
+        if section in _LISTING_AXES and (section not in _BY_NAME or len(path) < 3):
+            raise SpanrefError(f"this is an axis already: list its values under `{section}`")
         if not any(overlap(path, setting) for setting in known):
             raise SpanrefError(f"unknown setting {dotted!r}.{_nearest(dotted, known)}")
-        if path[0] not in _SWEPT:
-            raise SpanrefError(f"`{path[0]}` changes no run, so it cannot be a factor")
+        if section not in _SWEPT:
+            raise SpanrefError(f"`{section}` changes no run, so it cannot be a factor")
         if any(overlap(path, fixed) for fixed in _FIXED):
             raise SpanrefError(f"all cells must have the same `{dotted}`. Use `parts` to vary it.")
     if not is_factor(factor_name(key)):
