@@ -36,7 +36,7 @@ def figure_files(findings: Findings, panels: Panels, funnels: Sequence[Funnel]) 
         return {
             f"{name}.{kind}": _saved(figure, kind)
             for name, figure in figures.items()
-            for kind in ("png", "pdf")
+            for kind in ("pdf", "png")  # The first sets the layout, and text is wider in a PDF.
         }
 
 
