@@ -19,7 +19,7 @@ def main(folder: str) -> None:
     for entry, at in read:
         if not entry.run or at.constraint != "source":
             continue
-        found = study.evaluation(entry, at)
+        found = study.readout(entry, at).source.evaluate(study.corpora[at.corpus])
         answers = [answer for trace in found.traces for answer in trace.answers]
         ended = {a.query: a.parsed for a in answers if a.generation.finish_reason == "stop"}
         items = [item for trace in found.traces for item in trace.candidates if item.query in ended]
