@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from ..corpora import SpanrefError
+from .axes import Seeds
 from .comparison import Comparison
 from .conditions import Contrast
 from .findings import ContrastResult
-from .runs import RunResult, by_condition, samples_each
+from .runs import RunResult, by_condition, origins, samples_each
 from .statistics import compare_counts
 
 
@@ -71,13 +72,13 @@ def _compare(a: list[RunResult], b: list[RunResult], statistics: Any) -> Compari
     return replace(found, overall_p_holm=None)
 
 
-def _observations(runs: list[RunResult]) -> list[object]:
+def _observations(runs: list[RunResult]) -> list[Seeds]:
     """The seeds of each, by which two sides are paired."""
-    origins = [*dict.fromkeys((run.seed, run.example_seed) for run in runs)]
-    return [*origins] if len(origins) > 1 else [run.seeds for run in runs]
+    seeds = origins(runs)
+    return seeds if len(seeds) > 1 else [run.seeds for run in runs]
 
 
 def _only_samples(runs: list[RunResult]) -> bool:
     """Whether its runs are several samples under one seed of training or examples."""
-    origins = {(run.seed, run.example_seed) for run in runs}
-    return len(runs) > 1 and len(origins) == 1 and origins != {(None, None)}
+    seeds = origins(runs)
+    return len(runs) > 1 and len(seeds) == 1 and seeds != [(None, None)]

@@ -11,6 +11,7 @@ from ..scorers.mistakes import SIZES
 from .conditions import TableSpec
 from .findings import Findings, by_axes
 from .gold import Gold
+from .labels import tasks_with_several_labels
 from .pivot import row_axes, row_names
 from .runs import RunResult
 from .table import NOTHING, Cell, Table, number, percent, with_gaps
@@ -25,7 +26,7 @@ _COMMONEST, _MOST_CHARACTERS = 5, 60
 
 
 def confusion_table(findings: Findings, spec: TableSpec) -> Table:
-    tasks = {run.condition.task for run in findings.runs if len(run.outcome.figures["labels"]) > 1}
+    tasks = tasks_with_several_labels(findings)
     runs = [run for run in findings.once_each() if run.condition.task in tasks]
     labels = sorted({label for run in runs for label in run.outcome.figures["labels"]})
 

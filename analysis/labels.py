@@ -7,9 +7,12 @@ from .pivot import row_axes
 from .table import Table, names, number, with_gaps
 
 
+def tasks_with_several_labels(findings: Findings) -> set[str]:
+    return {run.condition.task for run in findings.runs if len(run.outcome.figures["labels"]) > 1}
+
+
 def labels_table(findings: Findings, spec: TableSpec) -> Table:
-    runs = [run for run in findings.runs if len(run.outcome.figures["labels"]) > 1]
-    tasks = {run.condition.task for run in runs}
+    tasks = tasks_with_several_labels(findings)
     runs = [run for run in findings.runs if run.condition.task in tasks]
     labels = sorted({label for run in runs for label in run.outcome.figures["labels"]})
     shown, fixed = row_axes(runs)

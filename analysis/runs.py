@@ -207,11 +207,16 @@ def by_condition(runs: Iterable[RunResult]) -> dict[Condition, list[RunResult]]:
     }
 
 
+def origins(runs: Sequence[RunResult]) -> list[Seeds]:
+    """The distinct seeds of training and of examples behind some runs."""
+    return [*dict.fromkeys((run.seed, run.example_seed) for run in runs)]
+
+
 def samples_each(runs: Sequence[RunResult]) -> int:
     """How many of a condition's runs, in seed order, make one independent observation.
 
     Samples of one adapter share its luck. They stand alone only where there is just one adapter
     or set of examples.
     """
-    origins = {(run.seed, run.example_seed) for run in runs}
-    return len(runs) // len(origins) if len(origins) > 1 else 1
+    count = len(origins(runs))
+    return len(runs) // count if count > 1 else 1

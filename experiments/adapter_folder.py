@@ -8,6 +8,7 @@ from pydantic import BaseModel, PositiveInt, ValidationError
 from ..corpora.errors import SpanrefError
 from ..corpora.files import read_text
 from .prompt_settings import Prompt
+from .sections import first_fault
 
 CONFIG, TAUGHT = "adapter_config.json", "spanref.json"
 
@@ -71,6 +72,4 @@ def _read(path: Path, kind: type[M]) -> M:
     try:
         return kind.model_validate_json(read_text(path))
     except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"]))
-        raise SpanrefError(": ".join(filter(None, [str(path), place, fault["msg"]]))) from None
+        raise SpanrefError(f"{path}: {first_fault(error)}") from None

@@ -11,6 +11,7 @@ from pydantic import (
     ConfigDict,
     Field,
     JsonValue,
+    ValidationError,
     model_validator,
 )
 from pydantic_core import PydanticCustomError, to_jsonable_python
@@ -59,6 +60,14 @@ def identity(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [identity(item) for item in value]
     return to_jsonable_python(value)
+
+
+def first_fault(error: ValidationError) -> str:
+    """The field and what is wrong with it, without its value, which may be restricted."""
+    fault = error.errors()[0]
+    field = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in fault["loc"])
+    message = fault["msg"].removeprefix("Value error, ")
+    return f"{field.removeprefix('.')}: {message}" if field else message
 
 
 def as_list(value: Any) -> Any:

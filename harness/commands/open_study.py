@@ -29,9 +29,8 @@ class OpenStudy:
 
     def __init__(self, folder: Path) -> None:
         manifest, store = read_manifest(folder)
-        self._study, entries = StoredStudy(manifest, store), chosen_runs(manifest, store)
-        self._readouts = self._study.readouts(entries)
-        findings = findings_of(self._study, entries, {})
+        self._study, self._entries = StoredStudy(manifest, store), chosen_runs(manifest, store)
+        findings = findings_of(self._study, self._entries, {})
         self._results = findings.runs
         self.runs, self.contrasts = runs_frame(findings.runs), contrasts_frame(findings.contrasts)
 
@@ -49,7 +48,7 @@ class OpenStudy:
     def candidates(self) -> pd.DataFrame:
         """A row for each candidate with its route, and for each gold span that is `omitted`."""
         rows = []
-        for number, (_, at, source) in enumerate(self._readouts):
+        for number, (_, at, source) in enumerate(self._study.readouts(self._entries)):
             if source:
                 corpus = self._study.corpora[at.corpus]
                 for document, trace in zip(corpus, source.evaluate(corpus).traces, strict=True):

@@ -14,6 +14,7 @@ from ...corpora.errors import discreetly
 from ...experiments.jobs import PlannedAdapter, PlannedRun
 from ...experiments.schema import Study
 from ...experiments.tasks import TaskData
+from ..libraries import versions
 from ..progress import Update
 from ..store.keys import key_of
 from ..store.store import Kind, Store
@@ -157,6 +158,11 @@ class Job(ABC, Generic[Planned]):
         finished = datetime.now(UTC).isoformat(timespec="seconds")
         job = {"id": self.planned.id, "model": model, "inputs": self.inputs, "finished": finished}
         return job | attempt.facts()
+
+    def _recorded_import(self, system: str, attempt: Attempt) -> dict[str, Any]:
+        """The same for what was made elsewhere, whose machine and time are unknown."""
+        attempt.runs_in({"hardware": "made elsewhere", "versions": versions([])})
+        return self._recorded(system, attempt) | {"seconds": None}
 
     def __getstate__(self) -> dict[str, Any]:
         """Another process works the key out again, and so notices what has changed."""

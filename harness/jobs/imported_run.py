@@ -17,7 +17,6 @@ from ...scorers.generations import (
     with_known_ids,
 )
 from ..engines import Completion
-from ..libraries import versions
 from ..progress import Update
 from ..store.keys import digest
 from ..store.store import Adapter, Store
@@ -43,8 +42,7 @@ class ImportedRun(GeneratedRun):
         return {**self.served, "model": self.source.system, "generations": generations}
 
     def do(self, loaded: None, store: Store, attempt: Attempt) -> None:
-        attempt.runs_in({"hardware": "made elsewhere", "versions": versions([])})
-        recorded = self._recorded(self.source.system, attempt) | {"seconds": None}
+        recorded = self._recorded_import(self.source.system, attempt)
         self._store(self.complete(loaded, attempt.note, None, None), recorded, store, attempt)
 
     def complete(

@@ -10,7 +10,6 @@ from ...corpora.errors import listing
 from ...corpora.labels import count_other_labels
 from ...corpora.reading import read_predictions
 from ...experiments.imports import ImportedSpans
-from ..libraries import versions
 from ..store.keys import digest
 from ..store.store import Store
 from ..store.workspace import Attempt
@@ -31,8 +30,7 @@ class ImportedSpansRun(SpanRun):
         return {**self.served, "model": self.source.system, "predictions": digest(self._spans)}
 
     def do(self, loaded: None, store: Store, attempt: Attempt) -> None:
-        attempt.runs_in({"hardware": "made elsewhere", "versions": versions([])})
-        recorded = self._recorded(self.source.system, attempt) | {"seconds": None}
+        recorded = self._recorded_import(self.source.system, attempt)
         self._store(self._spans, recorded, store, attempt)
 
     @cached_property

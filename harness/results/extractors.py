@@ -15,13 +15,13 @@ from ...corpora.model import keep_labels
 from ...experiments.adapter_folder import Taught, read_taught
 from ...experiments.jobs import PlannedRun, runs_of
 from ...experiments.schema import Study
+from ...experiments.sections import first_fault
 from ...experiments.tasks import load_task
 from ...formats.parameters import split_name
 from ..jobs.catalogue import CATALOGUE
 from ..models.given_adapter import digests_of
 from ..store.manifest import MANIFEST, RunEntry, read_manifest
 from ..store.store import Adapter, Store
-from ..store.versions import first_fault
 from .choosing import matching, the_one
 from .chosen import chosen_runs
 from .scoring import check_formats

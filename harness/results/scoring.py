@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from ...analysis.axes import VOTE
@@ -62,7 +62,7 @@ class StoredStudy:
             if corpus.key
         }
 
-    @property
+    @cached_property
     def restricted(self) -> set[tuple[str, str, str]]:
         """If any part marks a task's split as restricted, it is so in all."""
         marked = {

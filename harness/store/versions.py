@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from ...corpora import SpanrefError
 from ...corpora.files import read_text
+from ...experiments.sections import first_fault
 from .files import write_atomically
 
 FORMAT_VERSION = 1
@@ -40,14 +41,6 @@ def read_stored(path: Path, kind: type[M]) -> M:
         return kind.model_validate(content)
     except ValidationError as error:
         raise SpanrefError(f"{path}: damaged: {first_fault(error)}") from None
-
-
-def first_fault(error: ValidationError) -> str:
-    """The field and what is wrong with it, without its value, which may be restricted."""
-    fault = error.errors()[0]
-    field = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in fault["loc"])
-    message = fault["msg"].removeprefix("Value error, ")
-    return f"{field.removeprefix('.')}: {message}" if field else message
 
 
 def _migrate(content: dict[str, Any]) -> None:
