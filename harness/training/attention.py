@@ -9,6 +9,8 @@ from torch.nn import functional
 from torch.nn.attention.varlen import varlen_attn
 from transformers import AttentionInterface
 
+from . import cpu_bfloat16
+
 PACKED_ATTENTION = "spanref_packed"
 FLASH_ATTENTION = "spanref_varlen"
 
@@ -31,16 +33,23 @@ def _by_segment(
     for number, (q, k, v) in enumerate(zip(queries, keys, values, strict=True)):
         if not q.shape[2]:  # No prefix is shared, and a GPU's kernels take no empty input.
             continue
-        mask = None
         if number and shared:
             k, v = torch.cat([keys[0], k], 2), torch.cat([values[0], v], 2)
-            mask = q.new_ones(q.shape[2], k.shape[2], dtype=torch.bool).tril(shared)
-        outputs.append(
-            functional.scaled_dot_product_attention(
-                q, k, v, mask, dropout, is_causal=mask is None, scale=scaling
-            )
-        )
+        outputs.append(_attend(q, k, v, dropout, scaling or q.shape[3] ** -0.5))
     return torch.cat(outputs, 2).transpose(1, 2).contiguous(), None
+
+
+def _attend(query: Tensor, key: Tensor, value: Tensor, dropout: float, scale: float) -> Tensor:
+    """The queries are those of the last keys."""
+    queries, keys = query.shape[2], key.shape[2]
+    if cpu_bfloat16.applies_to(value) and keys <= cpu_bfloat16.MOST_KEYS and not dropout:
+        return cpu_bfloat16.attend(query, key, value, scale)
+    mask = None
+    if keys > queries:
+        mask = query.new_ones(queries, keys, dtype=torch.bool).tril(keys - queries)
+    return functional.scaled_dot_product_attention(
+        query, key, value, mask, dropout, is_causal=mask is None, scale=scale
+    )
 
 
 def _in_one_call(

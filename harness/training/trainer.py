@@ -25,6 +25,7 @@ from ..progress import Update
 from ..prompting.encoding import Example
 from ..store.files import SCRATCH
 from .checkpoints import Checkpoints, newest_checkpoint, our_state
+from .cpu_bfloat16 import add_updates_in_place
 from .history import History, OnLoss
 from .packing import with_loss_on_prompt
 from .passes import Budget, Passes
@@ -117,6 +118,7 @@ def train_adapter(
     set_seed(seed)
     nf4 = settings.method == "qlora"
     model: Any = get_peft_model(load_base(chat.files, precision, nf4=nf4), lora_config(settings))
+    add_updates_in_place(model)
     taught = [*map(with_loss_on_prompt, examples)] if settings.prompt_loss else examples
     with (
         tempfile.TemporaryDirectory(prefix=SCRATCH, dir=checkpoints and checkpoints.parent) as out,
