@@ -16,19 +16,28 @@ _KEY_LENGTH = 8
 
 def occurrences(text: str, mention: str | None) -> Iterator[tuple[int, int]]:
     """Exact, case-sensitive, non-overlapping, left to right, and also inside words."""
-    if not mention:
-        return
-    end = 0
+    if mention:
+        for start in _starts(text, mention, len(mention)):
+            yield start, start + len(mention)
+
+
+def overlapping_starts(text: str, mention: str) -> Iterator[int]:
+    """Where it starts, even inside an earlier occurrence, as `aa` does twice in `aaa`."""
+    return _starts(text, mention, 1)
+
+
+def _starts(text: str, mention: str, apart: int) -> Iterator[int]:
+    earliest = 0
     starts = text_index(text).possible_starts(mention) if len(text) >= _SHORTEST_INDEXED else None
     if starts is None:
-        while (start := text.find(mention, end)) >= 0:
-            end = start + len(mention)
-            yield start, end
+        while (start := text.find(mention, earliest)) >= 0:
+            earliest = start + apart
+            yield start
     else:
         for start in starts:
-            if start >= end and text.startswith(mention, start):
-                end = start + len(mention)
-                yield start, end
+            if start >= earliest and text.startswith(mention, start):
+                earliest = start + apart
+                yield start
 
 
 def occurs(text: str, mention: str) -> bool:

@@ -28,14 +28,21 @@ class LineFormat(Format):
     def split(self, line: str, labels: Sequence[str]) -> tuple[str, str] | str:
         """The mention, still escaped, and the label; or why the line does not have them."""
 
+    def reference(self, query: Query, span: Span) -> str:
+        """What follows the label, to say which occurrence is meant."""
+        return ""
+
     def serialise(self, query: Query, spans: Sequence[Span]) -> str:
         return "\n".join(
-            _escape(query.text[start:end]) + self.ending(label) for start, end, label in spans
+            escape(query.text[span.start : span.end])
+            + self.ending(span.label)
+            + self.reference(query, span)
+            for span in spans
         )
 
     def parse(self, query: Query, output: str) -> Parsed:
         lines = [line.removesuffix("\r") for line in output.split("\n") if line.strip()]
-        items = [self._item(line, query) for line in lines]
+        items = [self.item(line, query) for line in lines]
         return Parsed.from_items(
             query, items, syntax_valid=all(isinstance(i, Candidate) for i in items)
         )
@@ -46,23 +53,23 @@ class LineFormat(Format):
         for line in lines_and_rows(answer):
             if isinstance(line, list):
                 items.append(self._row(line, query))
-            elif isinstance(item := self._item(line, query), Candidate):
+            elif isinstance(item := self.item(line, query), Candidate):
                 items.append(_without_bullet(item, query))
         return Parsed.from_items(query, items)
 
     def grammar(self, query: Query, constraint: str) -> str:
         mention = r"MENTION: /([^\t\n\r\\]|\\[tnr\\])+/"
         if constraint == "source":
-            mention = f"MENTION: {substring(query.text, _escape)}"
+            mention = f"MENTION: {substring(query.text, escape)}"
         endings = [*map(self.ending, query.labels)]
         # No mention holds a tab, so the lexer can tell where one ends before it.
         line = "line" if endings[0].startswith("\t") else "LINE"
         return lark(separated(line, "\n"), f"{line}: MENTION {any_of(endings)}", mention)
 
-    def _item(self, line: str, query: Query) -> Candidate | str:
+    def item(self, line: str, query: Query) -> Candidate | str:
         if isinstance(cells := self.split(line, query.labels), str):
             return cells
-        return Candidate(cells[1], _unescape(cells[0]))
+        return Candidate(cells[1], unescape(cells[0]))
 
     def _row(self, cells: Sequence[str], query: Query) -> Candidate | str:
         """From a cell with the label and one with the mention, or from a cell with both."""
@@ -72,16 +79,16 @@ class LineFormat(Format):
             others = without_row_number(plain)
             mention = next((cell for cell in others if occurs(query.text, cell)), None)
             return Candidate(labels[-1], mention or next(iter(others), ""))
-        items = (self._item(cell, query) for cell in plain)
+        items = (self.item(cell, query) for cell in plain)
         found = next((item for item in items if isinstance(item, Candidate)), None)
         return found or "a table's row has no mention with a label of the task"
 
 
-def _escape(text: str) -> str:
+def escape(text: str) -> str:
     return text.translate(_ESCAPE)
 
 
-def _unescape(text: str) -> str:
+def unescape(text: str) -> str:
     return re.sub(r"\\[tnr\\]", lambda match: _UNESCAPE[match[0]], text) if "\\" in text else text
 
 

@@ -28,6 +28,10 @@ class Candidate:
     fields: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
 
+class ByOrder(list[Location]):
+    """Locations that a rule took from reading order, because its own evidence chose none."""
+
+
 Rule = Callable[[Query, Sequence[Candidate], str | None], list[list[Location]]]
 
 

@@ -2,14 +2,16 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import TypeVar
 
 from ..corpora import Query
 from .base import Candidate, Location, closest, occurrences, splits_a_word
 from .registry import register_grounder
 
+Key = TypeVar("Key", bound=Hashable)
 # Start, minus the end, label: these sort as targets do.
 Place = tuple[int, int, str]
 
@@ -39,20 +41,35 @@ def ordered(
 ) -> list[list[Location]]:
     """Mentions take the occurrences that best keep the list in reading order."""
     keys = [(item.mention, item.label) for item in candidates]
-    known = {key: _places(query.text, *key, wanted) for key, wanted in Counter(keys).items()}
-    places = {number: own for number, key in enumerate(keys) if (own := known[key]).every}
+    offered = {key: list(occurrences(query.text, key[0])) for key in set(keys)}
+    return in_reading_order(query.text, candidates, keys, offered)
+
+
+def in_reading_order(
+    text: str,
+    candidates: Sequence[Candidate],
+    keys: Sequence[Key],
+    offered: Mapping[Key, list[Location]],
+) -> list[list[Location]]:
+    """Each candidate takes one of the places `offered` for its key, and none is taken twice."""
+    labels = {key: item.label for key, item in zip(keys, candidates, strict=True)}
+    known = {
+        key: _places(text, offered[key], labels[key], wanted)
+        for key, wanted in Counter(keys).items()
+    }
+    places = {number: known[key] for number, key in enumerate(keys) if known[key].every}
     chosen = _heaviest_chain(places)
     if len(chosen) < len(places):
         if len(groups := _by_label(candidates, list(places))) > 1:
-            chains = (_heaviest_chain({n: places[n] for n in own}) for own in groups)
+            chains = (_heaviest_chain({n: places[n] for n in group}) for group in groups)
             chosen = {number: place for chain in chains for number, place in chain.items()}
         _place_the_rest(places, chosen)
     return [[(chosen[n][0], -chosen[n][1])] if n in chosen else [] for n in range(len(candidates))]
 
 
-def _places(text: str, mention: str | None, label: str, wanted: int) -> _Places:
+def _places(text: str, locations: list[Location], label: str, wanted: int) -> _Places:
     """Order is no reason to match inside a word while there are whole words enough."""
-    every = [(start, -end, label) for start, end in occurrences(text, mention)]
+    every = [(start, -end, label) for start, end in locations]
     inside = {p for p in every if splits_a_word(text, p[0]) or splits_a_word(text, -p[1])}
     whole = [place for place in every if place not in inside] if inside else every
     return _Places(whole if len(whole) >= wanted else every, whole, inside)
@@ -141,12 +158,22 @@ def _place_the_rest(places: dict[int, _Places], chosen: dict[int, Place]) -> Non
         if number not in chosen:
             if own not in free:
                 free[own] = _free_by_preference(own, used, covered)
-            if not (ranks := free[own]):
+            if not (place := _take(free[own], near, used)):
                 continue
-            chosen[number] = ranks[0].pop(closest(ranks[0], near))
-            if not ranks[0]:
-                del ranks[0]
+            chosen[number] = place
         near = chosen[number][0]
+
+
+def _take(ranks: list[list[Place]], near: int, used: set[Place]) -> Place | None:
+    """Two keys may be offered one place, so it can have gone since it was ranked."""
+    while ranks:
+        place = ranks[0].pop(closest(ranks[0], near))
+        if not ranks[0]:
+            del ranks[0]
+        if place not in used:
+            used.add(place)
+            return place
+    return None
 
 
 def _free_by_preference(own: _Places, used: set[Place], covered: set[int]) -> list[list[Place]]:

@@ -7,17 +7,21 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..corpora import Query
-from .base import Candidate, Location, Rule
+from .base import ByOrder, Candidate, Location, Rule
 from .folding import FOLDS, Folded
 
 TOLERANCES = (*FOLDS, "suffix")
 COMBINED = "combined"
+ORDER = "order"
 
 _SUFFIX = re.compile(r"(?<=\w)['’][^\W\d_]+")
 
 
 class Located(NamedTuple):
-    """`tolerance` names the one without which the candidate would not be at `locations`."""
+    """`tolerance` names the one without which the candidate would not be at `locations`.
+
+    A rule's own fall back on reading order counts as one.
+    """
 
     locations: list[Location]
     tolerance: str | None = None
@@ -30,7 +34,10 @@ def locate(
     candidates: Sequence[Candidate],
     copy: str | None,
 ) -> list[Located]:
-    found = [Located(own) for own in rule(query, candidates, copy)]
+    found = [
+        Located(places, ORDER if isinstance(places, ByOrder) else None)
+        for places in rule(query, candidates, copy)
+    ]
     if folds := [fold for fold in FOLDS if fold in tolerances]:
         _retry(found, rule, folds, query, candidates, copy)
     return [_with_suffix(item, query.text) for item in found] if "suffix" in tolerances else found

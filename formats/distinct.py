@@ -1,0 +1,31 @@
+from collections.abc import Sequence
+
+from ..corpora import Query, Span
+from .registry import register_format
+from .tsv import MentionTsv
+
+
+@register_format
+class DistinctMentions(MentionTsv):
+    """As `tsv`, but with each different mention once, however often it occurs."""
+
+    name = "distinct"
+    grounder = "longest-first"
+
+    def instruction(self, query: Query) -> str:
+        return (
+            "Responde solo con una línea por mención: mención\tETIQUETA, con un tabulador. "
+            "Copia cada mención tal cual, en orden, una sola vez. Si no hay, no escribas nada."
+        )
+
+    def english_instruction(self, query: Query) -> str:
+        return (
+            "Answer only with a line for each mention: mention\tLABEL, with a tab. "
+            "Copy each mention exactly, in order, only once. If there is none, write nothing."
+        )
+
+    def serialise(self, query: Query, spans: Sequence[Span]) -> str:
+        firsts: dict[tuple[str, str], Span] = {}
+        for span in spans:
+            firsts.setdefault((query.text[span.start : span.end], span.label), span)
+        return super().serialise(query, list(firsts.values()))
