@@ -1,4 +1,4 @@
-"""Corpora known by name: three shared tasks, CARMEN-I, WikiANN, and our synthetic one."""
+"""Corpora known by name: three shared tasks, CARMEN-I, NCBI, WikiANN, and our synthetic one."""
 
 import os
 from collections.abc import Sequence
@@ -8,8 +8,8 @@ from typing import Literal
 
 from .carmen import MAPPINGS, read_carmen
 from .errors import SpanrefError, listing, unknown
-from .model import Document
-from .reading import read_corpus
+from .model import Document, labels_of
+from .reading import read_corpus, renamed
 from .synthetic import synthetic_corpus
 
 Part = Literal["train", "test"]
@@ -67,7 +67,11 @@ SHARED_TASKS = {
 CARMEN = "carmen-i"
 SYNTHETIC = "synthetic-es"
 WIKIANN = "wikiann-tr"
-BUILTIN_CORPORA = (*SHARED_TASKS, CARMEN, WIKIANN, SYNTHETIC)
+NCBI = "ncbi-disease"
+BUILTIN_CORPORA = (*SHARED_TASKS, CARMEN, NCBI, WIKIANN, SYNTHETIC)
+
+# Published work merges the corpus's four classes, so this one does too.
+_NCBI_LABEL = "Disease"
 
 
 def read_builtin(name: str, part: Part, data: DataFolders = None) -> list[Document]:
@@ -76,6 +80,8 @@ def read_builtin(name: str, part: Part, data: DataFolders = None) -> list[Docume
         return synthetic_corpus(part)
     if name == WIKIANN:
         return _read_wikiann(part, data)
+    if name == NCBI:
+        return _read_ncbi(part, data)
     if name == CARMEN:
         if part != "test":
             raise SpanrefError(f"{CARMEN} has no training set; use it under a task's `external`")
@@ -94,7 +100,16 @@ def read_builtin(name: str, part: Part, data: DataFolders = None) -> list[Docume
 
 def read_development(name: str | None, data: DataFolders) -> list[Document]:
     """The development set of a named corpus, if it has one of its own."""
+    if name == NCBI:
+        return _read_ncbi("develop", data)
     return _read_wikiann("dev", data) if name == WIKIANN else []
+
+
+def _read_ncbi(part: str, data: DataFolders) -> list[Document]:
+    file = f"NCBI{part}set_corpus.txt"
+    advice = "Unpack the training, development and test sets of the NCBI disease corpus there."
+    documents = read_corpus(_folder_with(file, NCBI, data, advice) / file)
+    return renamed(documents, dict.fromkeys(labels_of(documents), _NCBI_LABEL), NCBI)
 
 
 def _read_wikiann(part: str, data: DataFolders) -> list[Document]:
