@@ -25,7 +25,7 @@ def conversion_counts(corpus: Sequence[Document], roundtrip: Evaluation) -> dict
     mentions = 0
     for document, trace in zip(corpus, roundtrip.traces, strict=True):
         gold = Counter((document.text[start:end], label) for start, end, label in {*document.spans})
-        read = Counter((c.mention, c.label) for a in trace.answers for c in a.parsed.candidates)
+        read = Counter((item.candidate.mention, item.candidate.label) for item in trace.candidates)
         mentions += (gold & read).total()  # pyright: ignore[reportOperatorIssue]
     score = roundtrip.score
     return {"gold": score.tp + score.fn, "mentions": mentions, "positions": score.tp}

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from ..grounders.tolerance import COMBINED, TOLERANCES
+from ..grounders.tolerance import COMBINED, ORDER, TOLERANCES
 from .conditions import TableSpec, first_grounders
 from .findings import Findings, by_axes
 from .pivot import row_axes
@@ -44,7 +44,7 @@ def grounders_table(findings: Findings, spec: TableSpec) -> Table:
 
 
 def tolerances_table(findings: Findings, spec: TableSpec) -> Table:
-    runs = [run for run in findings.runs if "+" in run.condition.grounder]
+    runs = [run for run in findings.runs if "+" in run.condition.grounder or run.row["recovered"]]
     shown, fixed = _with_grounder(runs)
     rows = []
     for key, own in by_axes(runs, shown).items():
@@ -53,7 +53,7 @@ def tolerances_table(findings: Findings, spec: TableSpec) -> Table:
             sum((Counter(figures[name]) for figures in done), Counter())
             for name in ("recovered", "recovered_correct")
         )
-        for name in (name for name in (*TOLERANCES, COMBINED) if recovered[name]):
+        for name in (name for name in (*TOLERANCES, COMBINED, ORDER) if recovered[name]):
             cells = [
                 number(recovered[name]),
                 number(correct[name]),
@@ -62,7 +62,8 @@ def tolerances_table(findings: Findings, spec: TableSpec) -> Table:
             rows.append(names([*key, name]) + [with_gaps(c, len(done), len(own)) for c in cells])
     note = (
         "Candidates that a tolerance grounded or moved, summed over runs. Combined: no single one "
-        "was enough. A tolerance that recovered nothing has no row."
+        "was enough. Order: its context was miscopied or fitted several places, so reading order "
+        "chose. A tolerance that recovered nothing has no row."
     )
     header = [*shown, "tolerance", "recovered", "correct", "share correct"]
     return Table(spec.title, header, rows, len(shown) + 1, note, fixed)

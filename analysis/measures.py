@@ -87,6 +87,7 @@ MEASURES = {
     "precision": _score("precision", "precision", spread=True, over=_PREDICTED),
     "recall": _score("recall", "recall", spread=True),
     "ceiling": _score("ceiling", "ceiling"),
+    "ceiling_precision": _score("ceiling's precision", "ceiling_precision"),
     "precision_with_ungrounded": _score(
         "precision*", "precision_with_ungrounded", over=_PREDICTED + _UNGROUNDED
     ),

@@ -19,6 +19,7 @@ _CONSTRAINED = {
     UNCONSTRAINED: "with no constraint",
     "syntax": "constrained to the format's syntax",
     "source": "constrained to the syntax and the source text",
+    "forward": "constrained so that each item has a place of its own in the source text",
 }
 _METHODS = {"qlora": "QLoRA (NF4, double quantisation)", "lora": "LoRA"}
 _OPTIMISERS = {

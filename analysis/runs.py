@@ -83,7 +83,7 @@ _BEFORE_GROUNDING = (
 
 @dataclass(frozen=True, eq=False)
 class RunResult:
-    """`ceiling` is the recall of a perfect model.
+    """`ceiling` is the recall of a perfect model, and `ceiling_precision` its precision.
 
     Runs with the same `question` differ only in how they were served. `leaked` names the
     documents whose text its training set has. `chosen` has the values that won for it on
@@ -105,6 +105,7 @@ class RunResult:
     sample_seed: int | None = None
     gold: Gold | None = None
     seen: Mask | None = None
+    ceiling_precision: float | None = None
 
     @property
     def is_missing(self) -> bool:
@@ -171,6 +172,7 @@ class RunResult:
             "sample_seed": self.sample_seed,
             "lenient_f1": self.outcome.lenient_f1,
             **self._memory(),
+            "ceiling_precision": self.ceiling_precision,
         }
 
     def _memory(self) -> dict[str, Any]:

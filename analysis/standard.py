@@ -73,10 +73,11 @@ def _overview(findings: Findings, spec: TableSpec) -> Table:
 
 
 def _scores(findings: Findings, spec: TableSpec) -> Table:
-    measures = ["runs", "f1", "precision", "recall", "ceiling"]
+    measures = ["runs", "f1", "precision", "recall", "ceiling", "ceiling_precision"]
     measures += ["precision_with_ungrounded", "f1_with_ungrounded"]
     note = (
-        "The ceiling is the recall of a perfect model. Ungrounded candidates are no false "
+        "The ceiling is the recall of a perfect model. Its precision is below 1 where even a "
+        "perfect answer is grounded in wrong places. Ungrounded candidates are no false "
         "positives, so invention is free; * counts them as such."
     )
     return _with_losses(findings, spec, measures, [note])

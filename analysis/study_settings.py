@@ -128,7 +128,7 @@ class Settings(Described):
     example_seeds: list[int]
     sample_seeds: list[int] = []
     prompts: dict[str, PromptSettings]
-    constraints: list[Literal["none", "syntax", "source"]] = [UNCONSTRAINED]
+    constraints: list[Literal["none", "syntax", "source", "forward"]] = [UNCONSTRAINED]
     training_sizes: list[str] = [ALL_DOCUMENTS]
     splits: list[str]
     training: TrainingSettings

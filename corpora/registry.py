@@ -10,7 +10,7 @@ import inspect
 import logging
 import pkgutil
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cache, cached_property
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -35,11 +35,18 @@ class _Origin(NamedTuple):
 
 
 class Registry(Generic[T]):
-    """With a `suffix`, the package's file NAME+suffix holds NAME, and is imported only for it."""
+    """With a `suffix`, the package's file NAME+suffix holds NAME, and is imported only for it.
 
-    def __init__(self, kind: str, package: str, suffix: str = "") -> None:
+    A plug-in may take one of the `newer` built-in names, since it may have had it first.
+    """
+
+    def __init__(
+        self, kind: str, package: str, suffix: str = "", newer: Collection[str] = ()
+    ) -> None:
         self.kind, self._package, self._suffix = kind, package, suffix
         self._entries: dict[str, tuple[T, _Origin]] = {}
+        self._newer = newer
+        self._displaced: dict[str, tuple[T, _Origin]] = {}
         self._discovered = False
         REGISTRIES.append(self)
 
@@ -51,7 +58,9 @@ class Registry(Generic[T]):
         self._import_built_in(name)
         if name in self._entries:
             _, earlier = self._entries[name]
-            if earlier.file != origin.file or earlier.code is origin.code:
+            if name in self._newer and earlier.file.parent in self._folders:
+                self._displaced[name] = self._entries[name]
+            elif earlier.file != origin.file or earlier.code is origin.code:
                 raise SpanrefError(f"the {self.kind} {name!r} is already registered")
         self._entries[name] = entry, origin
 
@@ -87,9 +96,11 @@ class Registry(Generic[T]):
 
     def remove(self, name: str) -> None:
         del self._entries[name]
+        if name in self._displaced:
+            self._entries[name] = self._displaced.pop(name)
 
     def __len__(self) -> int:
-        return len(self._entries)
+        return len(self._entries) + len(self._displaced)
 
     @cached_property
     def _folders(self) -> list[Path]:

@@ -1,9 +1,11 @@
 import re
+from dataclasses import replace
 
 from ..corpora import Query, Span
 from ..grounders import Candidate
 from .base import ENGLISH_LIST_RULE, LIST_RULE
 from .contexts import shortest_context
+from .forward import ForwardList, Listed
 from .line_family import escape, unescape
 from .registry import register_format
 from .tsv import MentionTsv
@@ -19,6 +21,7 @@ class AnchoredMentions(MentionTsv):
     name = "anchored"
     grounder = "context"
     supplies = frozenset({"mention", "before", "after"})
+    reference_grammar = r"/\t([^\t\n\r\\~]|\\[tnr\\~])*~([^\t\n\r\\~]|\\[tnr\\~])*/?"
 
     def __init__(self, words: int | None = None) -> None:
         """`words` is the most that a context may have. By default it has as many as it needs."""
@@ -46,6 +49,9 @@ class AnchoredMentions(MentionTsv):
         sides = shortest_context(query.text, span.start, span.end, self.words)
         written = (escape(side).replace("~", r"\~") for side in sides)
         return "\t" + "~".join(written) if any(sides) else ""
+
+    def forward_grammar(self, query: Query) -> ForwardList:
+        return replace(super().forward_grammar(query), admits=Listed.is_free)
 
     def item(self, line: str, query: Query) -> Candidate | str:
         cells = line.split("\t")

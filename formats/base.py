@@ -9,6 +9,8 @@ from ..corpora import Document, Query, Span
 from ..corpora.windows import windows
 from ..grounders import Candidate
 from .chatter import answers_in
+from .forward import Grammar
+from .grammar import FORWARD
 
 # Every list format asks for its mentions in the same words, so that wording is no confound.
 LIST_RULE = "Copia cada mención tal cual, en orden, aunque se repita."
@@ -112,6 +114,10 @@ class Format(ABC):
         """What the constraint `syntax` or `source` allows, in llguidance's Lark, if it has one."""
         return None
 
+    def forward_grammar(self, query: Query) -> Grammar | None:
+        """What the constraint `forward` allows, if it can say."""
+        return None
+
     def json_schema(self, query: Query) -> dict[str, Any] | None:
         """The `syntax` constraint for a server that takes no grammar."""
         return None
@@ -128,6 +134,11 @@ class Format(ABC):
                 return replace(parsed, candidates=tuple(map(_trimmed, parsed.candidates)))
             first = parsed if first is None or parsed.fully_parsed > first.fully_parsed else first
         return first or Parsed()
+
+
+def grammar_for(fmt: Format, query: Query, constraint: str) -> Grammar | None:
+    """A plug-in's `grammar` knows two constraints, and would take a third for one of them."""
+    return fmt.forward_grammar(query) if constraint == FORWARD else fmt.grammar(query, constraint)
 
 
 def _trimmed(item: Candidate) -> Candidate:

@@ -1,6 +1,8 @@
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..corpora import Query, Span
+from .forward import ForwardList, Listed
 from .registry import register_format
 from .tsv import MentionTsv
 
@@ -29,3 +31,6 @@ class DistinctMentions(MentionTsv):
         for span in spans:
             firsts.setdefault((query.text[span.start : span.end], span.label), span)
         return super().serialise(query, list(firsts.values()))
+
+    def forward_grammar(self, query: Query) -> ForwardList:
+        return replace(super().forward_grammar(query), admits=Listed.is_new, in_order=False)

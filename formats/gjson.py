@@ -5,11 +5,13 @@ from typing import Any
 from ..corpora import Query, Span
 from ..grounders import Candidate
 from .base import ENGLISH_LIST_RULE, LIST_RULE, Format, Parsed
+from .forward import ForwardList, Part
 from .grammar import lark, literal, separated
 from .json_family import (
     INVALID,
     QUOTED,
     compact,
+    escape,
     mention_terminal,
     object_schema,
     read_json,
@@ -69,6 +71,15 @@ class GroupedJson(Format):
         groups = (f'{literal(compact(label) + ":[")} {mentions} "]"' for label in query.labels)
         answer = f""" "{{" {' "," '.join(groups)} "}}" """
         return lark(answer, mention_terminal(query, constraint))
+
+    def forward_grammar(self, query: Query) -> ForwardList:
+        parts = [
+            Part(f"{'],' if number else '{'}{compact(label)}:[", [label])
+            for number, label in enumerate(query.labels)
+        ]
+        return ForwardList(
+            query, parts, ",", escape, lambda label: '"', item_opening='"', closing="]}"
+        )
 
     def json_schema(self, query: Query) -> dict[str, Any]:
         mentions = {"type": "array", "items": {"type": "string", "minLength": 1}}

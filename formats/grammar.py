@@ -4,7 +4,8 @@ import json
 from collections.abc import Callable, Iterable
 
 UNCONSTRAINED = "none"
-CONSTRAINTS = (UNCONSTRAINED, "syntax", "source")
+FORWARD = "forward"
+CONSTRAINTS = (UNCONSTRAINED, "syntax", "source", FORWARD)
 
 NUMBER = "/0|[1-9][0-9]{0,6}/"
 

@@ -31,6 +31,10 @@ class InlineFormat(Format):
     def escape(self, text: str) -> str:
         return text
 
+    def forward_grammar(self, query: Query) -> str | None:
+        """An exact copy can only go forward."""
+        return self.grammar(query, "source")
+
     def serialise(self, query: Query, spans: Sequence[Span]) -> str:
         pairs = [(n, span, self.markers(span.label, f"{n:04}")) for n, span in enumerate(spans)]
         # At one position ends come before starts, and the span opened last closes first.

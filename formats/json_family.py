@@ -11,6 +11,7 @@ from typing import Any, ClassVar, NoReturn
 from ..corpora import Query, Span
 from ..grounders import Candidate
 from .base import ENGLISH_LIST_RULE, LIST_RULE, Format, Parsed
+from .forward import ForwardList, Part
 from .grammar import NUMBER, any_of, lark, literal, separated, substring
 
 INVALID = Parsed(syntax_valid=False, shape_valid=False)
@@ -65,6 +66,19 @@ def mention_terminal(query: Query, constraint: str) -> str:
     if constraint == "source":
         return f"MENTION: {substring(query.text, escape)}"
     return r'MENTION: /([^"\\\x00-\x1f]|\\["\\bfnrt]|\\u00[01][0-9a-f])+/'
+
+
+def forward_entities(query: Query, after_label: str) -> ForwardList:
+    """For items that open with their text and their label."""
+    return ForwardList(
+        query,
+        [Part('{"entities":[', query.labels)],
+        separator=",",
+        escape=escape,
+        ending=lambda label: f'","label":{compact(label)}{after_label}',
+        item_opening='{"text":"',
+        closing="]}",
+    )
 
 
 def object_schema(properties: dict[str, Any]) -> dict[str, Any]:

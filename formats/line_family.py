@@ -3,11 +3,14 @@
 import re
 from abc import abstractmethod
 from collections.abc import Sequence
+from functools import partial
+from typing import ClassVar
 
 from ..corpora import Query, Span
 from ..corpora.text_index import occurs
 from ..grounders import Candidate
 from .base import Format, Parsed
+from .forward import ForwardList, Part
 from .grammar import any_of, lark, separated, substring
 from .markdown_tables import lines_and_rows, without_emphasis, without_row_number
 
@@ -19,6 +22,7 @@ _BULLET = re.compile(r"^(?:[-*•]|[0-9]+[.)])\s+")
 
 class LineFormat(Format):
     grounder = "count-matched"
+    reference_grammar: ClassVar[str] = ""
 
     @abstractmethod
     def ending(self, label: str) -> str:
@@ -64,7 +68,12 @@ class LineFormat(Format):
         endings = [*map(self.ending, query.labels)]
         # No mention holds a tab, so the lexer can tell where one ends before it.
         line = "line" if endings[0].startswith("\t") else "LINE"
-        return lark(separated(line, "\n"), f"{line}: MENTION {any_of(endings)}", mention)
+        item = f"{line}: MENTION {any_of(endings)} {self.reference_grammar}".rstrip()
+        return lark(separated(line, "\n"), item, mention)
+
+    def forward_grammar(self, query: Query) -> ForwardList:
+        reference = partial(self.reference, query)
+        return ForwardList(query, [Part("", query.labels)], "\n", escape, self.ending, reference)
 
     def item(self, line: str, query: Query) -> Candidate | str:
         if isinstance(cells := self.split(line, query.labels), str):

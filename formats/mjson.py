@@ -2,7 +2,8 @@ from typing import Any, ClassVar
 
 from ..corpora import Query, Span
 from ..grounders import Candidate
-from .json_family import JsonFormat, english_json_instruction, json_instruction
+from .forward import ForwardList
+from .json_family import JsonFormat, english_json_instruction, forward_entities, json_instruction
 from .registry import register_format
 
 
@@ -25,3 +26,6 @@ class MentionJson(JsonFormat):
 
     def candidate(self, query: Query, item: dict[str, Any]) -> Candidate:
         return Candidate(item["label"], item["text"])
+
+    def forward_grammar(self, query: Query) -> ForwardList:
+        return forward_entities(query, "}")

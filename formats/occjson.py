@@ -1,16 +1,19 @@
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from ..corpora import Query, Span
 from ..corpora.text_index import occurrences
 from ..grounders import Candidate
+from .forward import ForwardList
 from .grammar import any_of, literal
 from .json_family import (
     JsonFormat,
     compact,
     english_json_instruction,
     escape,
+    forward_entities,
     json_instruction,
     mention_terminal,
 )
@@ -38,15 +41,22 @@ class OccurrenceJson(JsonFormat):
         return f"{english_json_instruction(item)} occurrence numbers its exact matches from zero."
 
     def item(self, query: Query, span: Span) -> dict[str, Any] | None:
+        if (number := _number(query.text, span)) is None:
+            return None
         mention = query.text[span.start : span.end]
-        for number, (start, _) in enumerate(occurrences(query.text, mention)):
-            if start == span.start:
-                return {"text": mention, "label": span.label, "occurrence": number}
-        # The span overlaps an earlier occurrence of its own text, so it has no number.
-        return None
+        return {"text": mention, "label": span.label, "occurrence": number}
 
     def candidate(self, query: Query, item: dict[str, Any]) -> Candidate:
         return Candidate(item["label"], item["text"], occurrence=item["occurrence"])
+
+    def forward_grammar(self, query: Query) -> ForwardList:
+        return replace(
+            forward_entities(query, ',"occurrence":'),
+            reference=lambda span: f"{_number(query.text, span)}}}",
+            admits=lambda listed, span: (
+                listed.is_free(span) and _number(query.text, span) is not None
+            ),
+        )
 
     def item_grammar(self, query: Query, constraint: str) -> tuple[str, list[str]]:
         if constraint == "syntax":
@@ -57,6 +67,12 @@ class OccurrenceJson(JsonFormat):
         terminals += [f"REPEATED: {repeated}"] if repeated else []
         opening = literal('{"text":"')
         return f'{opening} (MENTION BETWEEN "0"{" | REPEATED" * bool(repeated)}) "}}"', terminals
+
+
+def _number(text: str, span: Span) -> int | None:
+    """None if the span overlaps an earlier occurrence of its own text."""
+    found = enumerate(occurrences(text, text[span.start : span.end]))
+    return next((number for number, (start, _) in found if start == span.start), None)
 
 
 def _repeated_strings(text: str, terminals: list[str]) -> list[str]:

@@ -8,7 +8,9 @@ from ..corpora.errors import SpanrefError, unknown
 from ..corpora.registry import Registry
 from .base import Evidence, Grounder, Rule
 
-GROUNDERS: Registry[Grounder] = Registry("grounder", __name__.rpartition(".")[0])
+GROUNDERS: Registry[Grounder] = Registry(
+    "grounder", __name__.rpartition(".")[0], newer=["context", "longest-first"]
+)
 
 
 def register_grounder(

@@ -35,7 +35,7 @@ def extract(
     examples: Annotated[Path | None, Option(help="A corpus to draw three examples from.")] = None,
     language: Annotated[Language | None, Option(help="Of the prompt. Default: es.")] = None,
     grounder: Grounder = None,
-    constraint: Annotated[str | None, Option(help="none, syntax or source.")] = None,
+    constraint: Annotated[str | None, Option(help="none, syntax, source or forward.")] = None,
     window: Window = None,
     max_new_tokens: Annotated[int | None, Option(min=1, help="The limit for each query.")] = None,
     _: Plugins = None,

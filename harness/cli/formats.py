@@ -65,4 +65,5 @@ def check(
     if not as_json:
         sizes = {"input": found.input_size, "output": found.output_size}
         figures = {f"{name} {found.unit} a document": round(n or 0) for name, n in sizes.items()}
-        print_figures({"ceiling": found.ceiling, **figures}, False, corpus=corpus or "synthetic-es")
+        ceiling = {"ceiling": found.ceiling, "ceiling's precision": found.ceiling_precision}
+        print_figures(ceiling | figures, False, corpus=corpus or "synthetic-es")

@@ -24,7 +24,8 @@ from .arguments import Corpus, Labels, task_of
 class FormatCheck:
     """`faults` has the first fault of each check that failed; the figures then stay None.
 
-    `ceiling` is the recall of a perfect model. The sizes are means for a document, in `unit`.
+    `ceiling` is the recall of a perfect model, and `ceiling_precision` its precision. The sizes
+    are means for a document, in `unit`.
     """
 
     passed: tuple[str, ...]
@@ -33,6 +34,7 @@ class FormatCheck:
     ceiling: float | None = None
     input_size: float | None = None
     output_size: float | None = None
+    ceiling_precision: float | None = None
 
 
 def list_formats() -> list[dict[str, str | list[str]]]:
@@ -71,11 +73,12 @@ def check_format(
     if faults := {name: fault for name, fault in found.items() if fault}:
         return FormatCheck(passed, faults, unit)
     asked = [(document, queries_for(document, fmt, labels, window)) for document in documents]
+    perfect = evaluate_gold(documents, fmt, labels, grounder=grounder, window=window).score
     return FormatCheck(
         passed,
         faults,
         unit,
-        evaluate_gold(documents, fmt, labels, grounder=grounder, window=window).score.recall,
+        perfect.recall,
         fmean(
             sum(size(fmt.instruction(q)) + size(fmt.show(q)) for q in queries)
             for _, queries in asked
@@ -83,6 +86,7 @@ def check_format(
         fmean(
             sum(size(fmt.serialise(q, gold_within(d, q))) for q in queries) for d, queries in asked
         ),
+        perfect.precision,
     )
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from ...experiments.generation_settings import Decoding
+from ...formats.forward import Grammar
 from ...scorers.endings import LOOP
 from ..models.chat import Chat
 from ..store.store import Adapter
@@ -67,7 +68,7 @@ class Requests:
     prompts: Sequence[list[int]]
     limit: int
     adapter: Adapter | None = None
-    grammars: Sequence[str] | None = None
+    grammars: Sequence[Grammar] | None = None
     answered: Collection[int] = ()
     on_ended: Callable[[int], None] = lambda count: None
     loop_finder: Callable[[int], LoopEnd] = lambda number: never_loops
@@ -81,6 +82,7 @@ class Engine(ABC):
     """
 
     # A study that needs one of these is refused unless its engine declares it.
+    follows_lists: ClassVar[bool] = False
     samples: ClassVar[bool] = False
     serves_dora: ClassVar[bool] = False
     stops_loops: ClassVar[bool] = False

@@ -25,12 +25,14 @@ def choose_engine(name: str) -> str:
     return "vllm" if find_spec("vllm") else "transformers"
 
 
-def check_abilities(name: str, settings: Decoding, *, dora: bool) -> None:
+def check_abilities(name: str, settings: Decoding, *, dora: bool, lists: bool) -> None:
     """Refuses what the engine's class does not declare."""
     engine = ENGINES.get(name)
     if dora and not engine.serves_dora:
         fault = "does not serve DoRA adapters: unset `training.dora`, or set "
         fault += "`generation.engine: transformers`"
+    elif lists and not engine.follows_lists:
+        fault = "cannot keep a list to the constraint `forward`"
     elif settings.temperature and not engine.samples:
         fault = "does not sample: unset `generation.temperature`"
     elif settings.stop_loops and not engine.stops_loops:

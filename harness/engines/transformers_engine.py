@@ -23,7 +23,7 @@ from .registry import register_engine
 
 @register_engine("transformers")
 class TransformersEngine(Engine):
-    samples = serves_dora = stops_loops = True
+    follows_lists = samples = serves_dora = stops_loops = True
 
     def __init__(self, setup: EngineSetup) -> None:
         super().__init__(setup)
@@ -128,7 +128,7 @@ class TransformersEngine(Engine):
             )
         matchers = [row.matcher for row in rows if row.matcher is not None]
         if matchers:
-            logits = self._masks.apply(logits, matchers)
+            logits = self._masks.apply(logits, matchers, greedy=sampling is None)
         chosen = _sampled(logits, rows, sampling) if sampling else logits.argmax(-1)
         if matchers:
             self._masks.advance(matchers, chosen.tolist())

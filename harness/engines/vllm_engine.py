@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Iterator
+from functools import cached_property
 from importlib.util import find_spec
 from typing import Any
 
@@ -11,13 +12,15 @@ from ..prompting.grammars import with_ending
 from ..store.store import Adapter
 from .base import Completion, Engine, EngineSetup, Requests
 from .child_errors import naming_the_cause
+from .following import Vocabulary
 from .registry import register_engine
 from .vllm_options import check_options, engine_options
+from .vllm_outputs import Output
 
 
 @register_engine("vllm")
 class VllmEngine(Engine):
-    samples = stops_loops = uses_several_gpus = True
+    follows_lists = samples = stops_loops = uses_several_gpus = True
 
     def __init__(self, setup: EngineSetup) -> None:
         super().__init__(setup)
@@ -35,34 +38,47 @@ class VllmEngine(Engine):
         check_options(setup)
 
     def generate(self, requests: Requests) -> Iterator[dict[int, Completion]]:
-        adapter, grammars, engine = requests.adapter, requests.grammars, self._llm.llm_engine
+        adapter, engine = requests.adapter, self._llm.llm_engine
         lora = None if adapter is None else self._lora_request(adapter, requests.prompts[0])
-        as_input, loop_ends = importlib.import_module("vllm.inputs").tokens_input, {}
+        as_input = importlib.import_module("vllm.inputs").tokens_input
+        going: dict[str, Output] = {}
+
+        def submit(output: Output) -> None:
+            request = output.next_request()
+            within = self._within(request.grammar) if request.grammar else {}
+            parameters = self._parameters(request.limit, **within, **request.drawing)
+            engine.add_request(request.id, as_input(request.prompt), parameters, lora_request=lora)
+            going[request.id] = output
+
         # LLM.generate would stay silent until the whole run is done.
-        for number, prompt in enumerate(requests.prompts):
-            if number in requests.answered:
-                continue
-            within = self._within(grammars[number]) if grammars else {}
-            drawing = requests.sampling.fields(number) if requests.sampling else {}
-            parameters = self._parameters(requests.limit, **within, **drawing)
-            engine.add_request(f"q{number}", as_input(prompt), parameters, lora_request=lora)
-            loop_ends[number] = requests.loop_finder(number)
+        for number in range(len(requests.prompts)):
+            if number not in requests.answered:
+                submit(Output(requests, number, self.stop_ids, lambda: self._vocabulary))
         while engine.has_unfinished_requests():
             for result in engine.step():
-                number, output = int(result.request_id.removeprefix("q")), result.outputs[0]
-                if result.finished and output.finish_reason not in ("stop", "length"):
-                    raise SpanrefError(f"vLLM ended a request with {output.finish_reason!r}")
-                loop_end = loop_ends[number](output.token_ids)
-                if result.finished or loop_end is not None:
-                    if not result.finished:
-                        engine.abort_request([result.request_id])
-                    del loop_ends[number]
-                    yield {number: self.completion(output.token_ids, loop_end)}
+                output, found = going[result.request_id], result.outputs[0]
+                if result.finished and found.finish_reason not in ("stop", "length"):
+                    raise SpanrefError(f"vLLM ended a request with {found.finish_reason!r}")
+                output.read(found.token_ids)
+                if not (result.finished or output.has_ended or output.has_strayed):
+                    continue
+                if not result.finished:
+                    engine.abort_request([result.request_id])
+                del going[result.request_id]
+                # Only a list is taken up again. Any other output ends when vLLM says so.
+                if output.has_ended or not output.is_a_list:
+                    yield {output.number: self.completion(output.written, output.loop_end)}
+                else:
+                    submit(output)
 
     def close(self) -> None:
         self._llm.llm_engine.engine_core.shutdown()
         self._llm = None
         release_memory()
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self._chat)
 
     def _parameters(self, limit: int, temperature: float = 0.0, **extra: Any) -> Any:
         return self._vllm.SamplingParams(

@@ -13,7 +13,9 @@ from ...corpora import SpanrefError
 from ...corpora.errors import listing
 from ...experiments.adapter_folder import Taught
 from ...experiments.jobs import PlannedRun
-from ...formats.grammar import UNCONSTRAINED
+from ...formats.forward import ForwardList, Grammar
+from ...formats.grammar import FORWARD, UNCONSTRAINED
+from ...formats.registry import FORMATS
 from ..engines import Completion, Engine
 from ..engines.answers import Answers
 from ..engines.base import EngineSetup, LoopEnd, Requests
@@ -38,6 +40,7 @@ _VERSION = 1
 class _Prompts(NamedTuple):
     digest: str
     grammars_digest: str | None
+    are_lists: bool
     lengths: list[int]
     gold_tokens: int
 
@@ -141,7 +144,8 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
             self._check_task(taught)
         trains_dora = bool(self.planned.adapter and self.study.training.dora)
         has_dora = trains_dora or bool(self._given and self._given.config.use_dora)
-        check_abilities(self.engine, self.study.generation, dora=has_dora)
+        lists = self.planned.at.constraint == FORWARD and self._prompts().are_lists
+        check_abilities(self.engine, self.study.generation, dora=has_dora, lists=lists)
         ENGINES.get(self.engine).check(self._setup())
         super().check()
 
@@ -233,10 +237,17 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
             conforms(grammars[0], "", finished=False)  # It raises if the grammar is faulty.
         return _Prompts(
             self._digest_by_query(prompts),
-            digest(grammars) if grammars else None,
+            digest([*map(self._identity, grammars)]) if grammars else None,
+            any(isinstance(grammar, ForwardList) for grammar in grammars or ()),
             [len(prompt) for prompt in prompts],
             sum(self.encoder.gold_tokens(self.planned.at.split)),
         )
+
+    def _identity(self, grammar: Grammar) -> object:
+        if isinstance(grammar, str):
+            return grammar
+        name, query = self.planned.at.format, grammar.query
+        return [self.study.variant(name), FORMATS.plugin_digest(name), query.text, query.labels]
 
 
 def sharing_engines(runs: Sequence[LocalRun]) -> list[LocalRun]:

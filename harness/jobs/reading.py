@@ -8,7 +8,7 @@ from typing import Any
 from ...corpora import Document
 from ...corpora.reading import read_predictions
 from ...formats import get_format
-from ...scorers import Evaluation
+from ...scorers import Evaluation, Score
 from ...scorers.counts import Protocol
 from ...scorers.generations import read_generations
 from ...scorers.stages import evaluate_generations, evaluate_gold, evaluate_spans
@@ -32,8 +32,8 @@ class Reading:
             return evaluate_spans(documents, spans, self.protocol)
         return evaluate_generations(documents, read_generations(output), **self._arguments())
 
-    def ceiling(self, documents: Sequence[Document]) -> float:
-        return evaluate_gold(documents, **self._arguments()).score.recall
+    def ceiling(self, documents: Sequence[Document]) -> Score:
+        return evaluate_gold(documents, **self._arguments()).score
 
     def _arguments(self) -> dict[str, Any]:
         named = {key: getattr(self, key) for key in ("labels", "grounder", "protocol", "window")}

@@ -60,7 +60,7 @@ class ServerRun(GeneratedRun):
             **self.source.later_settings(),
             **self.server.later_settings(),
         }
-        if grammars := self.questions.grammars(self.planned):
+        if grammars := self._grammars():
             inputs |= {"constraint": at.constraint, "grammars": digest(grammars)}
         return inputs
 
@@ -131,12 +131,22 @@ class ServerRun(GeneratedRun):
                 message += f" {count} answers are kept; run again to go on."
             raise SpanrefError(message) from None
 
+    def _grammars(self) -> list[str] | None:
+        grammars = self.questions.grammars(self.planned)
+        written = [grammar for grammar in grammars or () if isinstance(grammar, str)]
+        if grammars and not written:
+            raise SpanrefError(
+                f"the model {self.source.name!r} is on a server, which cannot keep a list to the "
+                "constraint `forward`: use `source`, or give the model a part of its own"
+            )
+        return written or None
+
     def _constraint(
         self, engine: ServerEngine
     ) -> tuple[list[Request], Callable[[int, Completion], bool]]:
         """What each request adds, by a means that the server is proved to obey, and its check."""
         fmt, queries = self.questions.fmt, [query for query, _ in self.numbered]
-        if (grammars := self.questions.grammars(self.planned)) is None:
+        if (grammars := self._grammars()) is None:
             return [{}] * len(queries), lambda *_: True
 
         def keeps_to_grammar(number: int, done: Completion) -> bool:

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from ...corpora import Document, Query, Span
 from ...corpora.model import gold_within
-from ...formats.base import queries_for
+from ...formats.base import grammar_for, queries_for
+from ...formats.grammar import FORWARD
 from ...formats.pipeline import Pipeline
 from .grammars import conforms, random_output
 
@@ -70,8 +71,8 @@ def faults_of(pipeline: Pipeline) -> dict[str, str | None]:
         "overlapping and repeated spans": partial(_hard_spans, pipeline),
         "malformed output": partial(_malformed, pipeline),
     }
-    for constraint in ("syntax", "source") if find_spec("llguidance") else ():
-        if pipeline.fmt.grammar(Query("check", 0, _PLAIN.text, _LABELS), constraint) is not None:
+    for constraint in ("syntax", "source", FORWARD) if find_spec("llguidance") else ():
+        if grammar_for(pipeline.fmt, Query("check", 0, _PLAIN.text, _LABELS), constraint):
             checks[f"{constraint} grammar"] = partial(_grammar, pipeline, constraint)
     return {name: _first_fault(check) for name, check in checks.items()}
 
@@ -138,7 +139,7 @@ def _grammar(pipeline: Pipeline, constraint: str) -> Iterator[str]:
     chance, fmt = random.Random(13), pipeline.fmt
     for document in (document for group in _DOCUMENTS.values() for document in group):
         for query, _, target in _targets(pipeline, document):
-            grammar = fmt.grammar(query, constraint) or ""
+            grammar = grammar_for(fmt, query, constraint) or ""
             if not (conforms(grammar, target) or conforms(grammar, target.strip())):
                 yield f"it forbids the target {target!r}"
             output = random_output(grammar, chance, favoured=string.punctuation + "\t\n ")
@@ -147,5 +148,5 @@ def _grammar(pipeline: Pipeline, constraint: str) -> Iterator[str]:
             if not (parsed := fmt.parse(query, output)).fully_parsed:
                 yield f"it allows {output!r}, which is not fully parsed"
             absent = [c for c in parsed.candidates if c.mention and c.mention not in query.text]
-            if absent and constraint == "source":
+            if absent and constraint != "syntax":
                 yield f"it allows {absent[0].mention!r}, which is not in {query.text!r}"

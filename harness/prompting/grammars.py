@@ -6,12 +6,14 @@ from functools import cache
 from typing import Any
 
 from ...corpora import SpanrefError
+from ...formats.forward import ForwardList, Grammar
 from ...formats.grammar import literal, one_lexeme
 from ..libraries import optional_library
 
 PROOF = "qx7-zv"
 PROOF_TOKENS = 32
 PROOF_GRAMMAR = one_lexeme(literal(PROOF))
+_LONGEST_WALK = 2000
 
 
 def with_ending(grammar: str, stop_ids: Sequence[int] | None) -> str:
@@ -29,30 +31,51 @@ def is_in_force(ask: Callable[[str | None], str]) -> bool:
     return ask(PROOF_GRAMMAR) == PROOF and ask(None) != PROOF
 
 
-def conforms(grammar: str, output: str, *, finished: bool = True) -> bool:
+def conforms(grammar: Grammar, output: str, *, finished: bool = True) -> bool:
     """Whether the grammar allows `output`: whole, or as a beginning if it is not `finished`."""
-    matcher = _matcher(grammar)
     # The limit may have cut a character in two.
     written = (output if finished else output.rstrip("\ufffd")).encode(errors="replace")
+    if isinstance(grammar, ForwardList):
+        progress = grammar.start().after(written)
+        return progress is not None and (progress.may_end or not finished)
+    matcher = _matcher(grammar)
     if not matcher.consume_tokens(list(written)):
         return False
     return not finished or bool(matcher.compute_logit_bias()[_bytewise().eos_token])
 
 
-def random_output(grammar: str, chance: random.Random, favoured: str) -> str | None:
+def random_output(grammar: Grammar, chance: random.Random, favoured: str) -> str | None:
     """An output that the grammar allows, or None if the walk does not end soon."""
+    if isinstance(grammar, ForwardList):
+        return _random_list(grammar, chance, favoured)
     matcher, written = _matcher(grammar), bytearray()
-    for _ in range(2000):
+    for _ in range(_LONGEST_WALK):
         mask = matcher.compute_logit_bias()
         options = [byte for byte in range(255) if mask[byte]]
         if mask[_bytewise().eos_token] and (not options or chance.random() < 0.1):
             if matcher.is_error():
                 raise SpanrefError(f"llguidance failed: {first_line(matcher.get_error())}")
             return written.decode()
-        [byte] = chance.choices(options, [20 if chr(b) in favoured else 1 for b in options])
+        byte = _drawn(options, chance, favoured)
         matcher.consume_token(byte)
         written.append(byte)
     return None
+
+
+def _random_list(shape: ForwardList, chance: random.Random, favoured: str) -> str | None:
+    progress, written = shape.start(), bytearray()
+    for _ in range(_LONGEST_WALK):
+        steps = {byte: progress.after(bytes([byte])) for byte in sorted(progress.next_bytes())}
+        options = {byte: further for byte, further in steps.items() if further}
+        if progress.may_end and (not options or chance.random() < 0.1):
+            return written.decode()
+        written.append(_drawn(list(options), chance, favoured))
+        progress = options[written[-1]]
+    return None
+
+
+def _drawn(options: Sequence[int], chance: random.Random, favoured: str) -> int:
+    return chance.choices(options, [20 if chr(byte) in favoured else 1 for byte in options])[0]
 
 
 def _matcher(grammar: str) -> Any:

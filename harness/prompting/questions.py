@@ -12,7 +12,8 @@ from ...experiments.regimes import shots
 from ...experiments.schema import Study
 from ...experiments.tasks import TaskData
 from ...formats import get_format
-from ...formats.base import queries_for
+from ...formats.base import grammar_for, queries_for
+from ...formats.forward import Grammar
 from ...formats.grammar import UNCONSTRAINED
 from ..models.chat import Message
 from .choosers import EXAMPLE_CHOOSERS
@@ -61,13 +62,13 @@ class Questions:
     def conversations(self, run: PlannedRun) -> list[list[Message]]:
         return [self.prompter.messages(*asked) for asked in self.with_examples(run)]
 
-    def grammars(self, run: PlannedRun) -> list[str] | None:
+    def grammars(self, run: PlannedRun) -> list[Grammar] | None:
         if run.at.constraint == UNCONSTRAINED:
             return None
         grammars = []
         for query, _ in self.numbered(run.at.split):
             try:
-                grammar = self.fmt.grammar(query, run.at.constraint)
+                grammar = grammar_for(self.fmt, query, run.at.constraint)
             except SpanrefError as error:
                 raise self.refusal(query, str(error)) from None
             if grammar is None:

@@ -14,6 +14,7 @@ from ...corpora import Document, SpanrefError
 from ...formats import get_format
 from ...formats.parameters import spelled
 from ...formats.pipeline import pipeline_for
+from ...scorers import Score
 from ..jobs.reading import Reading
 from ..store.manifest import Manifest, RunEntry
 from ..store.records import DOCUMENTS
@@ -51,7 +52,7 @@ class StoredStudy:
     def __init__(self, manifest: Manifest, store: Store) -> None:
         check_formats(manifest)
         self.manifest, self.store = manifest, store
-        self._ceilings: dict[object, float] = {}
+        self._ceilings: dict[object, Score] = {}
         read = cache(store.corpus)
         self._gold = cache(lambda key: Gold(read(key)))
         self.corpora: Corpora = {
@@ -116,10 +117,12 @@ class StoredStudy:
             return known
         stored = self._provenance(entry.run, entry.adapter, corpus.key) if entry.run else {}
         gold, seen = self._gold(corpus.key), corpus.seen.get(at.training_size)
+        recall, precision = self._ceiling(entry, at)
         return replace(
             known,
             outcome=outcome,
-            ceiling=self._ceiling(entry, at),
+            ceiling=recall,
+            ceiling_precision=precision,
             provenance=served | stored,
             leaked=corpus.leaked.get(at.training_size),
             gold=gold,
@@ -132,17 +135,18 @@ class StoredStudy:
         fmt = spelled(at.format, cell.settings.format_parameters.get(at.format))
         return Reading(fmt, at.grounder, labels, self.manifest.corpus_of(at).protocol, window)
 
-    def _ceiling(self, entry: RunEntry, at: Condition) -> float | None:
+    def _ceiling(self, entry: RunEntry, at: Condition) -> tuple[float | None, float | None]:
+        """The recall of a perfect model and, where it is grounded, its precision."""
         if "tagging" in at.stages:
             part = self.manifest.parts[at.study]
             is_ours = any(tagger.name == at.system for tagger in part.settings.baselines)
             facts = part.tagging if is_ours else []
             here = (fact for fact in facts if (fact["task"], fact["split"]) == (at.task, at.split))
-            return next((fact["ceiling"] for fact in here), None)
+            return next((fact["ceiling"] for fact in here), None), None
         reading = self._reading(entry, at)
         if (shared := (self.manifest.corpus_of(at).key, reading)) not in self._ceilings:
             self._ceilings[shared] = reading.ceiling(self.corpora[at.corpus])
-        return self._ceilings[shared]
+        return self._ceilings[shared].recall, self._ceilings[shared].precision
 
     def _provenance(self, key: str, adapter: str | None, corpus: str) -> dict[str, Any]:
         record = self.store.run_record(key)

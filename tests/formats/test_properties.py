@@ -13,6 +13,7 @@ from spanref.corpora.model import target_order
 from spanref.corpora.windows import windows
 from spanref.formats import get_format
 from spanref.formats.base import queries_for
+from spanref.grounders import get_grounder
 from spanref.harness import audit, evaluate, list_formats, roundtrip
 from spanref.scorers import Generation
 from spanref.scorers.stages import evaluate_spans, gold_generations
@@ -130,8 +131,12 @@ def test_routes_sum_to_candidates_on_damaged_answers(document, pairing, window, 
             cut = data.draw(st.integers(0, len(output)))
             output = output[:cut] + data.draw(texts) + output[cut + 1 :]
         outputs.append(replace(generation, output=output))
-        for item in get_format(fmt).parse(query, output).candidates:
-            accepted += max(1, query.text.count(item.mention)) if grounder == "all" else 1
+        parsed = get_format(fmt).parse(query, output)
+        if grounder in ("all", "longest-first"):
+            located = get_grounder(grounder).ground(query, parsed.candidates, parsed.copy)
+            accepted += sum(max(1, len(places)) for places in located)
+        else:
+            accepted += len(parsed.candidates)
     found = evaluate(
         [replace(document, spans=gold)],
         outputs,

@@ -95,7 +95,8 @@ def test_passing_over_spent_mentions_changes_no_chain():
     for seed in range(150):
         text, items = looping_case(seed)
         known = {
-            item: _places(text, item.mention, item.label, n) for item, n in Counter(items).items()
+            item: _places(text, [*occurrences(text, item.mention)], item.label, n)
+            for item, n in Counter(items).items()
         }
         places = {number: known[item] for number, item in enumerate(items)}
         assert _heaviest_chain(places) == naive_chain(places), seed

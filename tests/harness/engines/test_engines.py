@@ -18,9 +18,11 @@ from spanref.corpora import Query, SpanrefError
 from spanref.experiments.generation_settings import Decoding
 from spanref.experiments.models import Model
 from spanref.formats import get_format
+from spanref.formats.base import grammar_for
 from spanref.harness.engines.answers import Answers
-from spanref.harness.engines.base import EngineSetup, Requests
+from spanref.harness.engines.base import EngineSetup, Requests, Sampling
 from spanref.harness.engines.drafting import Drafter, Pace
+from spanref.harness.engines.following import Follower, Vocabulary
 from spanref.harness.engines.loops import LoopFinder
 from spanref.harness.engines.registry import ENGINES, choose_engine
 from spanref.harness.models.chat import Chat
@@ -167,10 +169,11 @@ def test_answers_are_kept_as_they_come_and_not_made_twice(engine, questions, ada
     assert Counter(done.text for done in found) == dict(zip(adapters, [3, 1], strict=True))
 
 
-@pytest.mark.parametrize("fmt", ["ixml", "mjson", "tsv", "occjson"])
-def test_each_prompt_keeps_to_its_own_grammar(engine, questions, adapters, fmt):
+@pytest.mark.parametrize("constraint", ["source", "forward"])
+@pytest.mark.parametrize("fmt", ["ixml", "mjson", "tsv", "occjson", "anchored"])
+def test_each_prompt_keeps_to_its_own_grammar(engine, questions, adapters, fmt, constraint):
     queries = [Query("d", 0, text, ("S",)) for text in ("asma", "Sí", "fiebre <a", "no 🤒")]
-    grammars = [get_format(fmt).grammar(query, "source") for query in queries]
+    grammars = [grammar_for(get_format(fmt), query, constraint) for query in queries]
 
     def allowed(within):
         found = complete(engine, questions, 99, adapters["tos\tS"], within)
@@ -178,6 +181,43 @@ def test_each_prompt_keeps_to_its_own_grammar(engine, questions, adapters, fmt):
         return {conforms(g, done.text, finished=done.finish_reason == "stop") for g, done in pairs}
 
     assert (allowed(None), allowed(grammars)) == ({False}, {True})
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="bfloat16 varies with the batch")
+@pytest.mark.parametrize("fmt", ["gjson", "mjson"])
+def test_forward_is_greedy_decoding_with_a_mask_at_every_step(engine, chat, questions, fmt):
+    model = load_base(chat.files, auto_precision(), nf4=False)
+    grammar = get_format(fmt).forward_grammar(Query("d", 0, "sí, tos y tos", ("S",)))
+    vocabulary = Vocabulary(chat)
+
+    def masked(prompt):
+        follower, written = Follower(grammar, vocabulary), []
+        while len(written) < 40 and not set(written) & set(chat.stop_ids):
+            allowed = follower.allowed()
+            logits = model(torch.tensor([prompt + written])).logits[0, -1]
+            written.append(allowed[logits[allowed].argmax()])
+            assert follower.consume_token(written[-1])
+        return chat.decode(written)
+
+    found = [done.text for done in complete(engine, questions, 40, None, [grammar] * 4)]
+    assert found == [masked(prompt) for prompt in questions] and any(found)
+
+
+def test_forward_leaves_a_right_answer_alone(engine, questions, adapters):
+    grammars = [get_format("tsv").forward_grammar(Query("d", 0, "con tos", ("S",)))] * 4
+    found = complete(engine, questions, 20, adapters["tos\tS"], grammars)
+    assert {(done.text, done.finish_reason, done.tokens) for done in found} == {
+        ("tos\tS", "stop", 6)
+    }
+
+
+def test_samples_keep_to_forward_and_repeat(engine, questions):
+    grammar = get_format("tsv").forward_grammar(Query("d", 0, "sí, tos y asma", ("S",)))
+    sampling = Sampling(5.0, 1.0, [1, 2, 3, 4])
+    requests = Requests(questions[:1] * 4, 30, grammars=[grammar] * 4, sampling=sampling)
+    first, again = (Answers(4).collect(engine.generate(requests)) for _ in range(2))
+    assert first == again and len({done.text for done in first}) > 1
+    assert all(conforms(grammar, d.text, finished=d.finish_reason == "stop") for d in first)
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="bfloat16 varies with the batch")

@@ -27,7 +27,9 @@ def allows(fmt, text, output, constraint="source"):
     return conforms(get_format(fmt).grammar(Query("d", 0, text, LABELS), constraint), output)
 
 
-@pytest.mark.parametrize("fmt", ["ixml", "tags", "brackets", "occjson", "mjson", "tsv", "lines"])
+@pytest.mark.parametrize(
+    "fmt", ["ixml", "tags", "brackets", "occjson", "mjson", "tsv", "lines", "anchored"]
+)
 @settings(max_examples=25)
 @given(text=texts, seed=st.integers(0, 999))
 def test_all_that_source_allows_is_parsed_and_in_the_text(fmt, text, seed):
@@ -36,7 +38,7 @@ def test_all_that_source_allows_is_parsed_and_in_the_text(fmt, text, seed):
         found = evaluate([Document("d", text)], [Generation("d", output)], fmt, labels=LABELS)
         assert found.traces[0].fully_parsed
         assert found.routes["absent"] == 0
-        assert found.routes["bad_reference"] == 0 or get_format(fmt).grounder == "count-matched"
+        assert found.routes["bad_reference"] == 0 or fmt in ("mjson", "tsv", "lines", "anchored")
 
 
 @settings(max_examples=25)
@@ -94,6 +96,23 @@ def test_constraints_are_an_axis_of_a_study(study, tmp_path):
         "constrained to the syntax and the source" in (results.folder / "methods.txt").read_text()
     )
     assert len(plan(study, only={"constraint": "source"}, quick=True).runs) == 2
+
+
+def test_forward_grounds_every_candidate_of_a_run(study, tmp_path):
+    changes = {"constraints": "forward", "formats": ["tsv", "distinct"], "contrasts": []}
+    runs = run(study, out=tmp_path / "out", changes=changes).runs
+    assert runs.candidates.all() and not (runs.absent.any() or runs.bad_reference.any())
+
+
+def test_forward_is_refused_where_it_cannot_hold(study, tmp_path, monkeypatch):
+    from spanref.harness.engines.transformers_engine import TransformersEngine
+
+    changes = {"constraints": "forward", "contrasts": []}
+    with pytest.raises(SpanrefError, match="'ojson' has no grammar for `forward`"):
+        run(study, out=tmp_path / "out", changes=changes | {"formats": "ojson"})
+    monkeypatch.setattr(TransformersEngine, "follows_lists", False)
+    with pytest.raises(SpanrefError, match="cannot keep a list to the constraint"):
+        run(study, out=tmp_path / "out", changes=changes)
 
 
 @pytest.mark.parametrize(
