@@ -15,7 +15,16 @@ from .sheets import as_sheet
 from .tags import Scheme
 
 Target = Literal[
-    "jsonl", "brat", "conll", "label-studio", "csv", "tsv", "distemist", "medprocner", "symptemist"
+    "jsonl",
+    "brat",
+    "conll",
+    "label-studio",
+    "csv",
+    "tsv",
+    "offsets",
+    "distemist",
+    "medprocner",
+    "symptemist",
 ]
 BY_SUFFIX: dict[str, Target] = {
     "": "brat",
@@ -50,7 +59,15 @@ def written(
         return Written(as_brat(corpus), {})
     if target == "conll":
         return Written(*as_conll(corpus, scheme), "CoNLL keeps neither ids nor spacing")
+    if target == "offsets":
+        return Written(_offsets(corpus), {}, "it holds no text")
     return _table(corpus, target)
+
+
+def _offsets(corpus: Sequence[Document]) -> str:
+    """A document with no span has a row too, so that the file shows which ones it covers."""
+    rows = [(d.id, *span) for d in corpus for span in d.spans or [("", "", "")]]
+    return as_sheet([("id", "start", "end", "label"), *rows], "\t")
 
 
 def _table(corpus: Sequence[Document], target: Target) -> Written:

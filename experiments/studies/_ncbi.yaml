@@ -18,4 +18,4 @@ prompts:
       brackets: Mark every mention.
 
 training: {method: lora, rank: 32, alpha: 32, dropout: 0, schedule: linear, epochs: 1, batch_size: 2}
-generation: {engine: transformers, concurrency: 50}
+generation: {engine: transformers, concurrency: 25, draft_tokens: 8}

@@ -4,7 +4,7 @@ description: >-
   abstracts. It never reads the test set.
 
 tasks:
-  ncbi: {max_documents: {train: 80, development: 50}}
+  ncbi: {max_documents: {train: 80, development: 25}}
 splits: development
 
 formats: [distinct, tsv, anchored, brackets]

@@ -40,7 +40,7 @@ def export(
         _export_adapter(Path(folder), Path(out), only or {}, scheme)
         return {}
     target = target_for(Path(out), to, scheme)
-    documents = _predicted_corpus(Path(folder), only or {})
+    documents = _predicted_corpus(Path(folder), only or {}, with_text=target != "offsets")
     return write_corpus(documents, Path(out), target, scheme, predicted=True)
 
 
@@ -55,7 +55,7 @@ def _export_adapter(folder: Path, out: Path, only: Mapping[str, Any], scheme: Sc
         log.warning("it was trained on a restricted corpus, whose text its weights can repeat")
 
 
-def _predicted_corpus(folder: Path, only: Mapping[str, Any]) -> list[Document]:
+def _predicted_corpus(folder: Path, only: Mapping[str, Any], *, with_text: bool) -> list[Document]:
     """Every scored document, with the distinct spans that were grounded in it."""
     manifest, store = read_manifest(folder)
     study = StoredStudy(manifest, store)
@@ -69,7 +69,7 @@ def _predicted_corpus(folder: Path, only: Mapping[str, Any]) -> list[Document]:
     if not (source := readouts[runs.index(chosen)].source):
         raise SpanrefError(f"{folder}: {chosen.id} is not finished")
     found = source.evaluate(study.corpora[chosen.at.corpus])
-    if manifest.corpus_of(chosen.at).restricted:
+    if with_text and manifest.corpus_of(chosen.at).restricted:
         log.warning("this corpus is restricted, and the export holds its text")
     documents = [
         replace(document, spans=tuple(target_order(c.span for c in trace.candidates if c.span)))

@@ -67,7 +67,22 @@ def _prefixed_attention(
         key = torch.cat([layer.keys.expand(len(key), -1, -1, -1), key], 2)
         value = torch.cat([layer.values.expand(len(value), -1, -1, -1), value], 2)
         attention_mask = functional.pad(attention_mask, (layer.keys.shape[2], 0), value=True)
+    if query.shape[2] <= _FEW_QUERIES and query.is_cpu and query.dtype != torch.float32:
+        return _attend_by_key_head(query, key, value, attention_mask, scaling), None
     return sdpa_attention_forward(module, query, key, value, attention_mask, scaling=scaling)
+
+
+def _attend_by_key_head(
+    query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, mask: torch.Tensor, scale: float
+) -> torch.Tensor:
+    """The heads that share keys are one head with more queries, so the keys are read once.
+
+    In 16 bits, a CPU's kernel also takes many times as long for a lone query.
+    """
+    together = query.unflatten(1, (key.shape[1], -1)).flatten(2, 3)
+    mask = mask.repeat(1, 1, query.shape[1] // key.shape[1], 1)
+    output = functional.scaled_dot_product_attention(together, key, value, mask, scale=scale)
+    return output.reshape(query.shape).transpose(1, 2).contiguous()
 
 
 def _attend_apart(

@@ -14,6 +14,7 @@ NOT_IN_FLOAT16 = ("gemma2", "gemma3", "gemma3_text", "glm4", "shieldgemma2")
 _LENGTH_STEP = 4096
 # vLLM decides on drafts from the batch's size alone, so this is assumed: an inline copy's.
 _ACCEPTANCE = 0.8
+_HOTTEST = 2
 
 
 def check_options(setup: EngineSetup) -> None:
@@ -32,6 +33,10 @@ def check_options(setup: EngineSetup) -> None:
         )
     if setup.precision == "float16" and config.model_type in NOT_IN_FLOAT16:
         raise refusal("does not run it in float16", f"`precision: bfloat16`{or_other}")
+    if setup.settings.temperature > _HOTTEST:
+        raise refusal(
+            f"takes no temperature above {_HOTTEST}", f"a lower `generation.temperature`{or_other}"
+        )
     if gpus > 1 and (heads := getattr(config, "num_attention_heads", None)):
         key_heads = getattr(config, "num_key_value_heads", None) or heads
         # Key heads are shared out if there are enough of them, and otherwise copied.

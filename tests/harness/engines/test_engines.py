@@ -213,7 +213,7 @@ def test_forward_leaves_a_right_answer_alone(engine, questions, adapters):
 
 def test_samples_keep_to_forward_and_repeat(engine, questions):
     grammar = get_format("tsv").forward_grammar(Query("d", 0, "sí, tos y asma", ("S",)))
-    sampling = Sampling(5.0, 1.0, [1, 2, 3, 4])
+    sampling = Sampling(1.5, 1.0, [1, 2, 3, 4])
     requests = Requests(questions[:1] * 4, 30, grammars=[grammar] * 4, sampling=sampling)
     first, again = (Answers(4).collect(engine.generate(requests)) for _ in range(2))
     assert first == again and len({done.text for done in first}) > 1
