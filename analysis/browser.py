@@ -57,6 +57,7 @@ class BrowsedCorpus:
             "answers": self._answers,
             "runs": [
                 {
+                    "id": run.id,
                     "name": label(at, [*groups, at.naming_axis], " · ")
                     + (_seed_name(run) if runs_in[at] > 1 else ""),
                     "f1": round(run.row["f1"], 3),

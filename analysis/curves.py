@@ -12,10 +12,12 @@ from .axes import ALL_DOCUMENTS, FINE_TUNED, IMPORTED, INAPPLICABLE, VOTE, axes_
 from .conditions import label, varying
 from .findings import Findings, grouped
 from .runs import RunResult, by_condition
+from .wording import lines_of, wrapped
 
 # Okabe and Ito's palette, less its yellow. With five markers, 35 series stay apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#1d2430")
 _MARKERS = "osD^v"
+LEGEND_WIDTH = 30
 
 
 class Point(NamedTuple):
@@ -46,8 +48,8 @@ def points(findings: Findings) -> list[Point]:
         trained_here = runs[0].provenance.get("engine") not in (IMPORTED, VOTE)
         found.append(
             Point(
-                f"{at.task} · {at.split}",
-                label(at, [*apart, at.naming_axis]),
+                wrapped(f"{at.task} · {at.split}"),
+                wrapped(label(at, [*apart, at.naming_axis]), LEGEND_WIDTH),
                 [run.row["f1"] for run in runs],
                 size if at.regime in (FINE_TUNED, INAPPLICABLE) and trained_here else None,
                 _per_document(
@@ -93,7 +95,7 @@ def curve_plots(found: Sequence[Point]) -> dict[str, Figure]:
 def _plot(found: Sequence[Point], columns: dict[str, Any], styles: dict[str, Any]) -> Figure:
     """A row for each test set. A line joins a series's training sizes, and a bar spans its runs."""
     panels = grouped((point.panel, point) for point in found)
-    height = max(2.8 * len(panels), 0.2 * len(styles) + 0.3)
+    height = max(2.8 * len(panels), 0.2 * sum(lines_of(styles)) + 0.3)
     figure = Figure(figsize=(2.2 + 3.6 * len(columns), height), layout="constrained")
     grid = figure.subplots(len(panels), len(columns), squeeze=False, sharey="row")
     lines = {}

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from heapq import nsmallest
 from itertools import compress
 
@@ -12,9 +13,10 @@ from .conditions import TableSpec
 from .findings import Findings, by_axes
 from .gold import Gold
 from .labels import tasks_with_several_labels
+from .links import to_documents
 from .pivot import row_axes, row_names
 from .runs import RunResult
-from .table import NOTHING, Cell, Table, number, percent, with_gaps
+from .table import NOTHING, Cell, Table, linked, number, percent, with_gaps
 
 Runs = Sequence[RunResult]
 
@@ -36,7 +38,12 @@ def confusion_table(findings: Findings, spec: TableSpec) -> Table:
             given = _summed(run.outcome.mistakes["confusion"].get(gold, {}) for run in done)
             given[gold] = sum(found[gold]["tp"] for found in scores if gold in found)
             spans = given[gold] + sum(found[gold]["fn"] for found in scores if gold in found)
-            yield [Cell(gold), number(spans), *(number(given[label]) for label in labels)]
+            yield [Cell(gold), number(spans), *(cell(done, gold, to, given[to]) for to in labels)]
+
+    def cell(done: Runs, gold: str, given: str, count: int) -> Cell:
+        show = "correct" if given == gold else "wrong_label"
+        view = partial(to_documents, run=done[0], show=show, search=f'"{given}"', within="label")
+        return linked(number(count), view)
 
     note = "Predictions with the offsets of a gold span, by their label, summed over runs."
     header = ["gold label", "gold spans", *(f"as {label}" for label in labels)]
@@ -48,7 +55,8 @@ def boundaries_table(findings: Findings, spec: TableSpec) -> Table:
         counts = _summed(run.outcome.mistakes["boundaries"] for run in done)
         if errors := sum(counts[side] for side in _SIDES):
             kinds = (*_SIDES, *_DIRECTIONS, *SIZES)
-            yield [number(errors), *(percent(counts[kind], errors) for kind in kinds)]
+            total = linked(number(errors), partial(to_documents, run=done[0], show="boundary"))
+            yield [total, *(percent(counts[kind], errors) for kind in kinds)]
 
     header = ["errors", "left end", "right end", "both ends", *_DIRECTIONS]
     note = (
@@ -64,8 +72,11 @@ def mentions_table(findings: Findings, spec: TableSpec) -> Table:
         return Counter(compress(run.gold.mentions if run.gold else (), (~run.hits).tolist()))
 
     def rows(done: Runs) -> Iterable[list[Cell]]:
-        spurious = _summed(run.outcome.mistakes["spurious"] for run in done)
-        yield [_commonest(_summed(map(missed, done))), _commonest(spurious), number(len(done))]
+        yield [
+            _commonest({run: missed(run) for run in done}, "missed"),
+            _commonest({run: run.outcome.mistakes["spurious"] for run in done}, "spurious"),
+            number(len(done)),
+        ]
 
     runs = [run for run in findings.once_each() if run.condition.corpus in findings.quotable]
     note = (
@@ -137,10 +148,13 @@ def _summed(counts: Iterable[Mapping[str, int]]) -> Counter[str]:
     return total
 
 
-def _commonest(counts: Counter[str]) -> Cell:
-    ranked = nsmallest(_COMMONEST, counts, key=lambda mention: (-counts[mention], mention))
-    text = ", ".join(f"“{_shortened(mention)}” ({counts[mention]})" for mention in ranked)
-    return Cell(text or NOTHING)
+def _commonest(by_run: Mapping[RunResult, Mapping[str, int]], show: str) -> Cell:
+    counts, links = _summed(by_run.values()), []
+    for mention in nsmallest(_COMMONEST, counts, key=lambda mention: (-counts[mention], mention)):
+        run = next(run for run, found in by_run.items() if mention in found)
+        text = f"“{_shortened(mention)}” ({counts[mention]})"
+        links.append(to_documents(text, run, show, search=f'"{mention}"', within="mention"))
+    return Cell(", ".join(link.text for link in links) or NOTHING, links=tuple(links))
 
 
 def _shortened(mention: str) -> str:

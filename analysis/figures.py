@@ -14,6 +14,7 @@ from .findings import ContrastResult, Findings
 from .funnels import ROUTE_STYLES, STAGES, Funnel, basis
 from .sweeps.plots import sweep_plots
 from .table import MISSING
+from .wording import lines_of, wrapped
 
 _INK, _BAND, _DOCUMENTS = "#1d2430", "#d5dbe3", "#8fa3bf"
 _STYLE: Any = {
@@ -22,6 +23,7 @@ _STYLE: Any = {
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "hatch.linewidth": 0.5,
     "axes.titlesize": 9,
     "axes.titlelocation": "left",
 }
@@ -50,18 +52,19 @@ def extent(results: Sequence[ContrastResult], margin: float) -> tuple[float, flo
 
 
 def contrast_plot(panels: Panels, margin: float) -> Figure:
-    heights = [len(panel) + 0.4 for panel in panels.values()]
-    figure = Figure(
-        figsize=(7, 0.2 * sum(heights) + 0.55 * len(panels) + 0.45), layout="constrained"
-    )
+    titles = [wrapped(compared, 60) for compared in panels]
+    places = [[wrapped(place) for place, _ in panel] for panel in panels.values()]
+    heights = [len(names) * max(lines_of(names)) + 0.4 for names in places]
+    height = 0.2 * sum(heights) + 0.4 * len(panels) + 0.15 * sum(lines_of(titles)) + 0.45
+    figure = Figure(figsize=(8, height), layout="constrained")
     plots = figure.subplots(len(panels), squeeze=False, height_ratios=heights)[:, 0]
-    for plot, (compared, panel) in zip(plots, panels.items(), strict=True):
+    for plot, title, names, panel in zip(plots, titles, places, panels.values(), strict=True):
         plot.axvspan(-margin, margin, color=_BAND, linewidth=0)
         plot.axvline(0, color="grey", linewidth=0.6)
         for row, (_, result) in enumerate(panel):
             _draw_contrast(plot, row, result)
-        plot.set_yticks(range(len(panel)), [place for place, _ in panel])
-        plot.set(title=compared, ylim=(len(panel) - 0.3, -0.7))
+        plot.set_yticks(range(len(panel)), names)
+        plot.set(title=title, ylim=(len(panel) - 0.3, -0.7))
         plot.set_xlim(extent([result for _, result in panel], margin))
         plot.locator_params("x", nbins=6)
     results = [result for panel in panels.values() for _, result in panel]
@@ -94,7 +97,9 @@ def _contrast_caption(results: Sequence[ContrastResult], margin: float) -> str:
 
 
 def stage_plot(funnels: Sequence[Funnel]) -> Figure:
-    figure = Figure(figsize=(9, 0.26 * len(funnels) + 1.3), layout="constrained")
+    names = [wrapped(" · ".join(filter(None, (f.group, f.name)))) for f in funnels]
+    height = (0.13 + 0.13 * max(lines_of(names), default=1)) * len(funnels) + 1.3
+    figure = Figure(figsize=(9, height), layout="constrained")
     *stages, routes = figure.subplots(1, 5, sharey=True, width_ratios=[1, 1, 1, 1, 3.2])
     rows = range(len(funnels))
     for plot, stage in zip(stages, STAGES, strict=True):
@@ -106,20 +111,21 @@ def stage_plot(funnels: Sequence[Funnel]) -> Figure:
         plot.set(title=stage, xlim=(0, 100), xticks=[], xlabel=f"% of {basis(stage)}")
         plot.spines[["left", "bottom"]].set_visible(False)
     left = [0.0] * len(funnels)
-    for route, (colour, _) in ROUTE_STYLES.items():
-        shares = [100 * f.routes[route] / max(sum(f.routes.values()), 1) for f in funnels]
-        routes.barh(rows, shares, left=left, color=colour, label=route.replace("_", " "))
+    for route, style in ROUTE_STYLES.items():
+        shares = [funnel.routes[route].values.get("%") or 0 for funnel in funnels]
+        look = {"color": style.colour, "hatch": style.hatch, "edgecolor": "white", "linewidth": 0}
+        routes.barh(rows, shares, left=left, label=route.replace("_", " "), **look)
         left = [before + share for before, share in zip(left, shares, strict=True)]
     for row, funnel in enumerate(funnels):
         if not left[row]:
             routes.text(2, row, "no candidate" if funnel.finished else MISSING, va="center")
     routes.set(title="routes", xlim=(0, 100), xlabel="% of candidates")
     routes.set_ylim(len(funnels) - 0.5, -0.5)
-    stages[0].set_yticks(rows, [" · ".join(filter(None, (f.group, f.name))) for f in funnels])
+    stages[0].set_yticks(rows, names)
     for plot in (*stages, routes):
         plot.tick_params(left=False)
     figure.legend(
-        loc="outside lower center", ncols=len(ROUTE_STYLES), frameon=False, handlelength=1
+        loc="outside lower center", ncols=len(ROUTE_STYLES), frameon=False, handlelength=1.6
     )
     return figure
 

@@ -1,24 +1,38 @@
 """How much of each format's output passes each stage, and the routes of its candidates."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from ..scorers.routes import Route
 from .axes import axes_except
 from .conditions import label, varying
 from .findings import Findings, grouped
-from .measures import MEASURES, measured, pooled
+from .measures import MEASURES, measured
 from .table import Cell
 
+
+class RouteStyle(NamedTuple):
+    """The page tells routes apart by `symbol` too, and a figure by `hatch`."""
+
+    colour: str
+    symbol: str
+    hatch: str
+    meaning: str
+
+
 # From best to worst. The colours stay distinct under the common kinds of colour blindness.
-ROUTE_STYLES: dict[Route, tuple[str, str]] = {
-    "correct": ("#00876c", "a gold span"),
-    "duplicate": ("#a5abb3", "an earlier candidate gave the same span"),
-    "wrong_label": ("#6a51a3", "a gold span has the same offsets"),
-    "boundary": ("#56b4e9", "overlaps a gold span of its label"),
-    "wrong_occurrence": ("#1f5fa8", "a gold span elsewhere has its text and label"),
-    "spurious": ("#d98cc8", "grounded, but near no gold span"),
-    "bad_reference": ("#f0a53a", "not grounded, though its text is in the source"),
-    "absent": ("#c43c1c", "not grounded, and its text is not in the source"),
+ROUTE_STYLES: dict[str, RouteStyle] = {
+    "correct": RouteStyle("#00876c", "✓", "", "a gold span"),
+    "duplicate": RouteStyle("#a5abb3", "=", "---", "an earlier candidate gave the same span"),
+    "wrong_label": RouteStyle("#6a51a3", "≠", "+++", "a gold span has the same offsets"),
+    "boundary": RouteStyle("#56b4e9", "↔", "|||", "overlaps a gold span of its label"),
+    "wrong_occurrence": RouteStyle(
+        "#1f5fa8", "#", "ooo", "a gold span elsewhere has its text and label"
+    ),
+    "spurious": RouteStyle("#d98cc8", "+", "...", "grounded, but near no gold span"),
+    "bad_reference": RouteStyle(
+        "#f0a53a", "?", "///", "not grounded, though its text is in the source"
+    ),
+    "absent": RouteStyle("#c43c1c", "×", "xxx", "not grounded, and its text is not in the source"),
 }
 STAGES = {
     "syntax": "syntax_valid",
@@ -33,8 +47,9 @@ class Funnel:
     group: str
     name: str
     stages: dict[str, Cell]
-    routes: dict[Route, int]
+    routes: dict[str, Cell]
     omitted: Cell
+    outputs_parsed: Cell
     runs: int
     finished: int
 
@@ -51,8 +66,9 @@ def funnels(findings: Findings) -> list[Funnel]:
             group,
             name,
             {stage: measured(measure, own) for stage, measure in STAGES.items()},
-            {route: pooled(own, route) for route in ROUTE_STYLES},
+            {route: measured(route, own) for route in ROUTE_STYLES},
             measured("omitted", own),
+            measured("queries_fully_parsed", own),
             len(own),
             sum(run.finished for run in own),
         )

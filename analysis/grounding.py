@@ -1,15 +1,17 @@
 """What another grounder, or a tolerance, changes in the same generations."""
 
 from collections import Counter
+from functools import partial
 
 import numpy as np
 
 from ..grounders.tolerance import COMBINED, ORDER, TOLERANCES
 from .conditions import TableSpec, first_grounders
 from .findings import Findings, by_axes
+from .links import to_differences, to_documents
 from .pivot import row_axes
 from .runs import RunResult
-from .table import Table, names, number, percent, with_gaps
+from .table import Table, linked, names, number, percent, with_gaps
 
 
 def grounders_table(findings: Findings, spec: TableSpec) -> Table:
@@ -33,12 +35,13 @@ def grounders_table(findings: Findings, spec: TableSpec) -> Table:
         errors = [new.counts[:, 1:].sum(1) - old.counts[:, 1:].sum(1) for new, old in done]
         counts += [sum(int((sign * own > 0).sum()) for own in errors) for sign in (-1, 1)]
         cells = [number(n, "+d" if column == 2 else "") for column, n in enumerate(counts)]
+        cells = [linked(c, partial(to_differences, a=own[0], b=baseline(own[0]))) for c in cells]
         against = baseline(own[0]).condition.grounder
         rows.append(names([*key, against]) + [with_gaps(c, len(done), len(own)) for c in cells])
     header = ["gold won", "gold lost", "false positives", "documents better", "documents worse"]
     note = (
         "Against the format's first grounder, summed over runs. A document is better with fewer "
-        "FP and FN. To see the spans, compare the two in the document browser."
+        "FP and FN."
     )
     return Table(spec.title, [*shown, "against", *header], rows, len(shown) + 1, note, fixed)
 
@@ -54,8 +57,9 @@ def tolerances_table(findings: Findings, spec: TableSpec) -> Table:
             for name in ("recovered", "recovered_correct")
         )
         for name in (name for name in (*TOLERANCES, COMBINED, ORDER) if recovered[name]):
+            view = partial(to_documents, run=own[0], show="any", within="reason")
             cells = [
-                number(recovered[name]),
+                linked(number(recovered[name]), partial(view, search=f"tolerance: {name}")),
                 number(correct[name]),
                 percent(correct[name], recovered[name]),
             ]

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from ..scorers.routes import ROUTES
+from .links import behind, to_documents
 from .runs import RunResult
 from .table import DIVERGED, FEW_SPANS, NOTHING, Cell, number, percent, shared_axes, with_gaps
 
@@ -27,7 +28,9 @@ def measured(name: str, runs: Runs, digits: int = 3) -> Cell:
     cell = MEASURES[name].cell(done, digits) if done else number(None)
     axes = shared_axes([run.condition for run in runs])
     cell = with_gaps(cell, len(done), len(runs)).about(name, axes)
-    return replace(cell, text=DIVERGED) if all(run.diverged for run in runs) else cell
+    if all(run.diverged for run in runs):
+        return replace(cell, text=DIVERGED)
+    return replace(cell, links=cell.links or behind(name, done, cell.text))
 
 
 def pooled(runs: Runs, *columns: str) -> int:
@@ -76,7 +79,11 @@ def _total(heading: str, column: str) -> Measure:
 
 def _commonest_rejection(runs: Runs, _: int) -> Cell:
     reasons = sum((Counter(run.outcome.figures["rejections"]) for run in runs), Counter())
-    return Cell(next((f"{why} ({times})" for why, times in reasons.most_common(1)), NOTHING))
+    for why, times in reasons.most_common(1):
+        run = next(run for run in runs if why in run.outcome.figures["rejections"])
+        link = to_documents(f"{why} ({times})", run, "rejected", search=why, within="reason")
+        return Cell(link.text, links=(link,))
+    return Cell(NOTHING)
 
 
 _UNGROUNDED = ("absent", "bad_reference")

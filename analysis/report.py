@@ -1,7 +1,7 @@
 """A study's report: one offline page, and its tables and figures as files."""
 
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,21 +10,28 @@ from matplotlib.ticker import MaxNLocator
 
 from .browser import BrowsedCorpus
 from .caveats import caveats
-from .conditions import TableSpec
+from .conditions import Contrast, TableSpec
 from .differences import Panels, difference_cell, holm_cell, panels, runs_cell, verdict_cell
 from .export import table_files
 from .figures import extent, figure_files
 from .findings import Findings, grouped
 from .funnels import ROUTE_STYLES, Funnel, basis, funnels
+from .links import to_differences
 from .losses import Drawings, drawings, loss_warnings
 from .methods import methods_paragraph
 from .provenance import provenance_table, stored_runs_table
 from .published import Publication
+from .runs import by_condition
 from .standard import build_table, standard_tables
 from .study import Part, StudyDescription
+from .summary.doubts import doubts
+from .summary.leaders import best_systems, differences_that_hold
+from .summary.losses import largest_losses
+from .summary.sentences import Sentence
 from .sweeps.ranking import ranking_sentences, rankings
 from .sweeps.selection import searches, selection_warnings
-from .table import Table
+from .table import Link, Table
+from .terms import terms_in
 
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).parent / "page"),
@@ -43,7 +50,7 @@ _MOST_PRINTED, _MOST_PLOTTED = 60, 100
 
 @dataclass(frozen=True)
 class PartReport:
-    """`sentences` say how the formats rank in a sweep."""
+    """`summary` has its findings in words, under the questions that they answer."""
 
     name: str
     description: str
@@ -54,13 +61,24 @@ class PartReport:
     methods: str
     figures: dict[str, bytes]
     losses: Drawings
-    sentences: list[str]
+    summary: dict[str, list[Sentence]]
     warnings: list[str]
 
     @classmethod
     def of(cls, name: str, part: Part, findings: Findings) -> "PartReport":
         too_many = findings.factors and len(findings.contrasts) > _MOST_PLOTTED
         compared, staged = panels([] if too_many else findings.contrasts), funnels(findings)
+        warnings = [
+            *(Sentence(text, "selection") for text in selection_warnings(searches(findings))),
+            *(Sentence(text, "losses") for text in loss_warnings(findings.curves)),
+        ]
+        ranking = [Sentence(text, "ranking") for text in ranking_sentences(rankings(findings))]
+        summary = {
+            "Which system is best?": [*best_systems(findings), *ranking],
+            "Which differences hold?": differences_that_hold(findings),
+            "Where does each lose most?": largest_losses(staged),
+            "What calls for caution?": [*warnings, *doubts(findings)],
+        }
         return cls(
             name,
             part.settings.description,
@@ -71,8 +89,8 @@ class PartReport:
             methods_paragraph(part, findings),
             figure_files(findings, compared, staged),
             drawings(findings.curves),
-            ranking_sentences(rankings(findings)),
-            [*selection_warnings(searches(findings)), *loss_warnings(findings.curves)],
+            {question: sentences for question, sentences in summary.items() if sentences},
+            [warning.text for warning in warnings],
         )
 
     def image(self, name: str) -> str | None:
@@ -130,7 +148,7 @@ class Report:
         """By path within the report's folder."""
         files: dict[str, str | bytes] = {}
         for part in self.parts:
-            folder = f"{part.name}/" if len(self.parts) > 1 else ""
+            folder = self._folder_of(part)
             for name, table in part.tables.items():
                 files |= table_files(f"tables/{folder}{name}", table)
             files |= {f"figures/{folder}{name}": content for name, content in part.figures.items()}
@@ -139,8 +157,17 @@ class Report:
         files["methods.txt"] = "\n".join(f"{part.name}\n\n{part.methods}\n" for part in self.parts)
         return files
 
-    def page(self, browsed: Sequence[BrowsedCorpus]) -> str:
-        runs = self._findings.once_each()
+    def _folder_of(self, part: PartReport) -> str:
+        return f"{part.name}/" if len(self.parts) > 1 else ""
+
+    def page(self, browsed: Sequence[BrowsedCorpus], files: Mapping[str, str | bytes]) -> str:
+        """It holds the `files` too, because it is often sent without its folder."""
+        runs, groups = self._findings.once_each(), by_condition(self._findings.runs)
+        corpora = [found for c in browsed if (found := c.as_json())["runs"] and found["documents"]]
+
+        def differences_of(contrast: Contrast, text: str) -> Link:
+            return to_differences(text, groups[contrast.a][0], groups[contrast.b][0])
+
         departures = (pair for own in self._departures.values() for pair in own)
         return _TEMPLATES.get_template("report.html.jinja").render(
             study=self._study,
@@ -152,9 +179,16 @@ class Report:
             sweep_tables=_SWEEP_TABLES,
             credit=self._publication and self._publication.credit,
             departures=grouped(dict.fromkeys(departures)),
-            corpora=[
-                found for c in browsed if (found := c.as_json())["runs"] and found["documents"]
-            ],
+            corpora=corpora,
+            browsed_runs={run["id"] for corpus in corpora for run in corpus["runs"]},
+            is_sampled=any(len(corpus["documents"]) < corpus["total"] for corpus in corpora),
+            files={
+                name: content if isinstance(content, str) else [b64encode(content).decode()]
+                for name, content in files.items()
+            },
+            folder_of=self._folder_of,
+            differences_of=differences_of,
+            terms_in=terms_in,
             routes=ROUTE_STYLES,
             basis=basis,
             extent=extent,

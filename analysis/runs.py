@@ -1,5 +1,6 @@
 """One run read with one grounder, reduced to what tables and tests need."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -106,6 +107,12 @@ class RunResult:
     gold: Gold | None = None
     seen: Mask | None = None
     ceiling_precision: float | None = None
+
+    @cached_property
+    def id(self) -> str:
+        """For links. It stays the same when the study grows, unless that adds an axis."""
+        place = sorted(self.condition.items()), self.seeds
+        return hashlib.sha256(ascii(place).encode()).hexdigest()[:10]
 
     @property
     def is_missing(self) -> bool:

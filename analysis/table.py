@@ -1,8 +1,8 @@
 """A table as the terminal, the report and the exported files all take it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from .axes import DEFAULTS, INAPPLICABLE
 from .conditions import Axes, axes_among, varying
@@ -13,17 +13,27 @@ DIVERGED = "diverged"
 FEW_SPANS = 10
 
 
+class Link(NamedTuple):
+    """A view of the report's document browser, which needs the run with that id to be there."""
+
+    text: str
+    address: str
+    run: str
+
+
 @dataclass(frozen=True)
 class Cell:
     """`values` are the unrounded numbers behind `text`, keyed by the ending of their CSV column.
 
     `measure` and `axes` say what the figure is, so that a published one can be set beside it.
+    In the page its `links`, with commas between them, stand for its text.
     """
 
     text: str
     values: Mapping[str, Any] = field(default_factory=dict)
     measure: str | None = None
     axes: Axes = field(default_factory=dict)
+    links: tuple[Link, ...] = field(default=(), compare=False)
 
     def about(self, measure: str, axes: Axes) -> "Cell":
         return replace(self, measure=measure, axes=axes)
@@ -46,6 +56,10 @@ class Table:
     def subject(self) -> str:
         return " · ".join(f"{axis} {value}" for axis, value in self.fixed.items())
 
+    @property
+    def has_links(self) -> bool:
+        return any(cell.links for row in self.rows for cell in row)
+
     def holds_figures(self, column: int) -> bool:
         return column >= self.names and any(row[column].values for row in self.rows)
 
@@ -59,6 +73,11 @@ class Table:
         if any(cell.values.get("missing runs") for cell in cells):
             notes.append("Not all runs are finished; [a/b] marks a figure from a of its b runs.")
         return [note for note in (" ".join(filter(None, notes)), self.published_note) if note]
+
+
+def linked(cell: Cell, link: Callable[[str], Link]) -> Cell:
+    """A count of nothing leads nowhere."""
+    return replace(cell, links=(link(cell.text),)) if cell.values.get("") else cell
 
 
 def names(values: Iterable[object]) -> list[Cell]:

@@ -1,6 +1,7 @@
 """Lists and amounts in running text."""
 
 import math
+import textwrap
 from collections.abc import Iterable
 
 
@@ -16,6 +17,15 @@ def either(values: Iterable[object]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def wrapped(name: str, width: int = 44) -> str:
+    """For a figure, in which a long name would squeeze the plot away."""
+    return textwrap.fill(name, width)
+
+
+def lines_of(names: Iterable[str]) -> list[int]:
+    return [name.count("\n") + 1 for name in names]
 
 
 def duration(seconds: float) -> str:

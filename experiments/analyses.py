@@ -37,6 +37,10 @@ def _axis_name(name: str) -> str:
     return factor_name(name)
 
 
+def _format_side(value: Any) -> Any:
+    return {"format": value} if isinstance(value, str) else value
+
+
 def _side(side: dict[str, Any]) -> dict[str, str]:
     return {axis: _checked_value(axis, value) for axis, value in side.items()}
 
@@ -61,7 +65,7 @@ Where = Annotated[
 ]
 Side = Annotated[
     dict[AxisName, Any],
-    BeforeValidator(lambda value: {"format": value} if isinstance(value, str) else value),
+    BeforeValidator(_format_side),
     AfterValidator(_side),
 ]
 

@@ -24,13 +24,13 @@ _ENGLISH_WORDING = (
 )
 
 
-def _format_name(name: str) -> str:
+def format_name(name: str) -> str:
     if "{" in name:
         raise ValueError("in a study, a format's parameters go under `format_parameters`")
     return get_format(name).name
 
 
-FormatName = Annotated[str, AfterValidator(_format_name)]
+FormatName = Annotated[str, AfterValidator(format_name)]
 
 
 def _placeholders(wording: str) -> str:

@@ -1,6 +1,7 @@
 """What the sections of a study file have in common."""
 
 from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
 
@@ -82,13 +83,21 @@ def distinct(values: list[Any]) -> list[Any]:
     return values
 
 
-def one_of(kind: str, known: Any) -> AfterValidator:
-    def check(name: str) -> str:
-        if name not in known:
-            raise ValueError(unknown(kind, name, known))
+@dataclass(frozen=True, eq=False)
+class OneOf:
+    """A check whose choices the JSON Schema can read."""
+
+    kind: str
+    known: Any
+
+    def __call__(self, name: str) -> str:
+        if name not in self.known:
+            raise ValueError(unknown(self.kind, name, self.known))
         return name
 
-    return AfterValidator(check)
+
+def one_of(kind: str, known: Any) -> AfterValidator:
+    return AfterValidator(OneOf(kind, known))
 
 
 def _path(value: Any) -> Any:

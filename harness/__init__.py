@@ -12,6 +12,7 @@ from .commands.evaluate import evaluate, roundtrip
 from .commands.export import export
 from .commands.extract import extract
 from .commands.formats import check_format, list_formats
+from .commands.init import init_study, study_schema
 from .commands.plan import plan
 from .commands.score import score
 from .commands.status import status
@@ -35,6 +36,7 @@ __all__ = [
     "export",
     "extract",
     "fetch_data",
+    "init_study",
     "list_formats",
     "manage_store",
     "open_study",
@@ -44,6 +46,7 @@ __all__ = [
     "run",
     "score",
     "status",
+    "study_schema",
     "submit",
 ]
 

@@ -9,10 +9,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from ..conditions import Condition, label, varying, without_ablation
-from ..curves import series_styles
+from ..curves import LEGEND_WIDTH, series_styles
 from ..factors import Factor, as_number
 from ..findings import Findings, grouped
 from ..table import DIVERGED, MISSING
+from ..wording import lines_of, wrapped
 from .cells import Runs, mean_f1, swept_cells
 
 Cells = Mapping[Condition, Runs]
@@ -25,10 +26,10 @@ def sweep_plots(findings: Findings) -> dict[str, Figure]:
     """Those with something to show. `findings` are one part's."""
     cells = swept_cells(findings)
     apart = varying(cells, _PANEL_AXES) or ["split"]
-    panels = grouped((label(at, apart, " · "), (at, runs)) for at, runs in cells.items())
+    panels = grouped((wrapped(label(at, apart, " · ")), (at, runs)) for at, runs in cells.items())
     places = [at.without_factors() for at in cells]
     named = [axis for axis in varying(places) if axis not in (*_PANEL_AXES, "grounder")]
-    series = {at: label(at, [*named, at.naming_axis]) for at in cells}
+    series = {at: wrapped(label(at, [*named, at.naming_axis]), LEGEND_WIDTH) for at in cells}
     shown = {title: dict(members) for title, members in panels.items()}
     figures = {
         "factors": _lines(shown, series, findings.factors),
@@ -77,7 +78,7 @@ def _lines(
         return None
     columns = [factor for factor in factors if any(factor in row for row in rows.values())]
     styles, lines = series_styles(series.values()), {}
-    size = 1.6 + 2.7 * len(columns), max(2.5 * len(rows), 0.2 * len(styles) + 0.3)
+    size = 1.6 + 2.7 * len(columns), max(2.5 * len(rows), 0.2 * sum(lines_of(styles)) + 0.3)
     figure = Figure(figsize=size, layout="constrained")
     grid = figure.subplots(len(rows), len(columns), squeeze=False, sharey=True)
     for plots, (title, row) in zip(grid, rows.items(), strict=True):
@@ -101,7 +102,9 @@ def _draw_line(plot: Any, factor: Factor, cells: Cells, style: dict[str, Any]) -
     values = [value for value in positions if value in by_value]
     means = np.array([_mean(by_value[value]) for value in values], dtype=float)
     xs = [positions[value] for value in values]
-    [line] = plot.plot(xs, means, **style, markersize=4, linewidth=1.2)
+    # Nothing lies between two names, so no line joins them.
+    is_numeric = any(as_number(value) is not None for value in values)
+    [line] = plot.plot(xs, means, **style, markersize=4, linewidth=1.2 if is_numeric else 0)
     each = [(positions[at[factor.name]], runs) for at, runs in cells.items()]
     scores = np.array([mean_f1(runs) for _, runs in each], dtype=float)
     plot.plot([x for x, _ in each], scores, ".", color=style["color"], markersize=3, alpha=0.45)
@@ -141,7 +144,7 @@ def _heat_map(
     for plots, (title, row) in zip(grid, rows.items(), strict=True):
         for plot, (name, members) in zip(plots, row.items(), strict=False):
             image = _draw_map(plot, across, down, dict(members), min(scores), max(scores))
-            plot.set_title(f"{name} · {title}")
+            plot.set_title(wrapped(f"{name} · {title}", LEGEND_WIDTH))
         for plot in plots[len(row) :]:
             plot.set_visible(False)
     figure.colorbar(image, ax=grid, label="F1")  # pyright: ignore[reportArgumentType]

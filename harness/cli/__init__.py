@@ -9,7 +9,8 @@ import typer
 from typer import Option
 
 from ...corpora import SpanrefError
-from . import corpora, extract, formats, scoring, store, studies
+from . import corpora, extract, formats, init, scoring, store, studies
+from .options import example
 
 app = typer.Typer(
     add_completion=False,
@@ -17,8 +18,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.add_typer(scoring.app)
+app.add_typer(init.app)
 app.add_typer(studies.app)
+app.add_typer(scoring.app)
 app.add_typer(store.app)
 app.add_typer(extract.app)
 app.add_typer(corpora.app)
@@ -31,7 +33,7 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
+@app.callback(epilog=example("init train.conll test.conll", "run study.yaml"))
 def _options(
     _: Annotated[
         bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")

@@ -19,7 +19,7 @@ from ...experiments.files import parse_yaml
 from ..commands.convert import check_new_file
 from ..commands.export import Exported
 from ..store.files import write_atomically
-from .options import Corpus, Json, Labels, Plugins, Scoring, pair
+from .options import Corpus, Json, Labels, Plugins, Scoring, example, pair
 from .reading_options import Reading, with_reading_options
 from .terminal import print_figures
 
@@ -31,7 +31,7 @@ To = Annotated[Target | None, Option(help="Default: by the suffix of OUT.")]
 OutScheme = Annotated[Scheme, Option(help="The tags of a CoNLL file that is written.")]
 
 
-@app.command()
+@app.command(epilog=example("audit test.conll --against train.conll"))
 @with_reading_options
 def audit(
     reading: Reading,
@@ -61,7 +61,7 @@ def audit(
     print_figures(how | found, as_json)
 
 
-@app.command()
+@app.command(epilog=example("convert train.conll train.jsonl"))
 @with_reading_options
 def convert(
     reading: Reading,
@@ -77,7 +77,7 @@ def convert(
     harness.convert(documents, out, to=to, labels=labels, scheme=out_scheme)
 
 
-@app.command()
+@app.command(epilog=example("export spanref-out/study spans.jsonl --only format=tsv"))
 def export(
     folder: Annotated[Path, Argument(help="The --out folder of a study.")],
     out: Out,
@@ -93,7 +93,7 @@ def export(
     harness.export(folder, out, only=chosen, to=to, scheme=out_scheme)
 
 
-@app.command()
+@app.command(epilog=example("baseline crf train.conll test.conll"))
 @with_reading_options
 def baseline(
     reading: Reading,

@@ -11,12 +11,12 @@ from ... import harness
 from ...experiments.prompt_settings import Language
 from ..commands.convert import check_new_file
 from ..store.files import write_atomically
-from .options import Data, Grounder, Plugins, Window, pair
+from .options import Data, Grounder, Plugins, Window, example, pair
 
 app = typer.Typer()
 
 
-@app.command()
+@app.command(epilog=example("extract note.txt --run spanref-out/study --only format=tsv"))
 def extract(
     files: Annotated[list[Path], Argument(help="Text files, or folders of .txt files.")],
     run: Annotated[

@@ -10,13 +10,13 @@ from typer import Argument, Option
 
 from ...corpora import read_corpus
 from ..commands.formats import check_format, list_formats
-from .options import Grounder, Json, Labels, Plugins, Texts, Window
+from .options import Grounder, Json, Labels, Plugins, Texts, Window, example
 from .terminal import print_figures, print_table
 
 app = typer.Typer()
 
 
-@app.callback(invoke_without_command=True)
+@app.callback(invoke_without_command=True, epilog=example("formats --json"))
 def formats(context: typer.Context, _: Plugins = None, as_json: Json = False) -> None:
     """List the formats and the grounders that fit each, or check one."""
     if context.invoked_subcommand:
@@ -36,7 +36,7 @@ def formats(context: typer.Context, _: Plugins = None, as_json: Json = False) ->
     print_table(["format", "grounder", "also fit", "output"], rows, 4)
 
 
-@app.command()
+@app.command(epilog=example("formats check tsv train.conll"))
 def check(
     fmt: Annotated[str, Argument(metavar="FORMAT")],
     corpus: Annotated[

@@ -51,6 +51,11 @@ Only = Annotated[
 ]
 
 
+def example(*commands: str) -> str:
+    """The end of a command's help. A line with only a backspace keeps click from rewrapping it."""
+    return "\b\nExample:\n" + "\n".join(f"  spanref {command}" for command in commands)
+
+
 def pair(option: str, text: str) -> tuple[str, str]:
     key, equals, value = (piece.strip() for piece in text.partition("="))
     if not (key and equals and value):

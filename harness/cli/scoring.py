@@ -10,7 +10,7 @@ from typer import Argument, Option
 from ... import harness
 from ...corpora.layout import Offsets
 from ...formats import get_format
-from .options import Corpus, Grounder, Json, Labels, Scoring, Window
+from .options import Corpus, Grounder, Json, Labels, Scoring, Window, example
 from .reading_options import Reading, with_reading_options
 from .terminal import print_figures
 
@@ -27,7 +27,7 @@ PredictedColumn = Annotated[
 ]
 
 
-@app.command()
+@app.command(epilog=example("evaluate test.jsonl generations.jsonl --format tsv"))
 @with_reading_options
 def evaluate(
     reading: Reading,
@@ -63,7 +63,7 @@ def evaluate(
     )
 
 
-@app.command()
+@app.command(epilog=example("roundtrip train.conll --format anchored"))
 @with_reading_options
 def roundtrip(
     reading: Reading,
@@ -83,7 +83,7 @@ def roundtrip(
     )
 
 
-@app.command()
+@app.command(epilog=example("score test.conll predictions.jsonl"))
 @with_reading_options
 def score(
     reading: Reading,
@@ -105,7 +105,7 @@ def score(
     print_figures(found.as_dict(), as_json, protocol=protocol, labels=labels)
 
 
-@app.command()
+@app.command(epilog=example("compare test.conll -a seed13.tsv -a seed17.tsv -b baseline.tsv"))
 @with_reading_options
 def compare(
     reading: Reading,

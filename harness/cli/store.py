@@ -14,7 +14,7 @@ from typer import Argument, Option
 from ... import harness
 from ..commands.store import DEFAULT_STORE, Removal, StoreEntry, StoreListing
 from ..store.contents import ItemKind
-from .options import Json
+from .options import Json, example
 from .terminal import print_list
 
 app = typer.Typer()
@@ -29,7 +29,7 @@ _MAIN = {"model", "engine", "documents", "done", "steps", "training.method", "tr
 _UNTELLING = {"base", "decoding", "stop_ids"}
 
 
-@app.command("store")
+@app.command("store", epilog=example("store --remove unused"))
 def manage_store(
     folder: Annotated[Path, Argument(help="A store, or a study's --out folder.")] = DEFAULT_STORE,
     remove: Annotated[

@@ -14,7 +14,7 @@ from ...corpora import SpanrefError
 from ...experiments.files import located, parse_yaml
 from ..commands.data import ZENODO
 from ..commands.status import State
-from .options import Data, Json, Only, Plugins, Window, pair, with_options
+from .options import Data, Json, Only, Plugins, Window, example, pair, with_options
 from .terminal import print_plan, print_results, print_states, print_table
 
 app = typer.Typer()
@@ -112,7 +112,7 @@ def _factors(option: str, texts: list[str], already_set: Any) -> dict[str, Any]:
     return factors
 
 
-@app.command()
+@app.command(epilog=example("run study.yaml --only format=tsv --set training.epochs=1"))
 @with_options(_study_options)
 def run(
     options: dict[str, Any],
@@ -124,7 +124,7 @@ def run(
     print_results(harness.run(study, source_free=source_free, workers=workers, **options))
 
 
-@app.command()
+@app.command(epilog=example("submit study.yaml --site a100-40gb"))
 @with_options(_study_options)
 def submit(
     options: dict[str, Any], study: Study, site: Site = None, source_free: SourceFree = None
@@ -138,7 +138,7 @@ def submit(
     print(f"Follow them with `spanref status {folder}`, then run `spanref report {folder}`.")
 
 
-@app.command()
+@app.command(epilog=example("plan study.yaml --quick"))
 @with_options(_study_options)
 def plan(
     options: dict[str, Any],
@@ -155,7 +155,7 @@ def plan(
         print_plan(found)
 
 
-@app.command()
+@app.command(epilog=example("doctor study.yaml"))
 @with_options(_study_options)
 def doctor(
     options: dict[str, Any],
@@ -174,7 +174,7 @@ def doctor(
         raise typer.Exit(1)
 
 
-@app.command()
+@app.command(epilog=example("status spanref-out/study"))
 def status(
     folder: Annotated[Path, Argument(help="The --out folder of a run, under way or not.")],
     as_json: Json = False,
@@ -189,7 +189,7 @@ def status(
         print_states(jobs, counts)
 
 
-@app.command()
+@app.command(epilog=example("report spanref-out/study --source-free"))
 def report(
     folder: Annotated[Path, Argument(help="The --out folder of a run, finished or not.")],
     source_free: SourceFree = None,
@@ -202,7 +202,7 @@ def report(
     print_results(harness.report(folder, source_free=source_free, browse=browse))
 
 
-@app.command("data")
+@app.command("data", epilog=example("data distemist"))
 def fetch_data(
     corpora: Annotated[
         list[str] | None, Argument(help="distemist, medprocner, symptemist or carmen-i.")

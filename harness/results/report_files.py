@@ -35,12 +35,12 @@ def write_report(
     report = Report(manifest, findings)
     frames = runs_frame(findings.runs), contrasts_frame(findings.contrasts)
     results = Results(*frames, folder, report.summary())
-    files = {
+    files = report.files() | {
         "results.csv": as_csv(results.runs),
         "contrasts.csv": as_csv(results.contrasts),
-        "report.html": report.page([*dict.fromkeys(browsers.values())]),
     }
-    _replace_files(folder, report.files() | files)
+    page = report.page([*dict.fromkeys(browsers.values())], files)
+    _replace_files(folder, files | {"report.html": page})
     track_scores(manifest, findings.runs, store)
     for warning in (warning for part in report.parts for warning in part.warnings):
         log.warning(warning)

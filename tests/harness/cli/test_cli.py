@@ -1,7 +1,10 @@
+import shlex
 import subprocess
 import sys
 
 import pytest
+from spanref.harness.cli import app
+from typer.main import get_command
 
 
 def spans(*triples):
@@ -40,6 +43,22 @@ def test_roundtrip_audit_and_formats(cli, corpus):
     assert "wrong occurrence" in cli("roundtrip", corpus, "--format", "tsv").out
     assert cli("audit", corpus, "--against", corpus, "--json").json()["leaked_documents"] == 12
     assert "ojson-explicit" in cli("formats").out
+
+
+def every_command(command, words=()):
+    yield words
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from every_command(inner, (*words, name))
+
+
+@pytest.mark.parametrize("words", [*every_command(get_command(app))], ids=" ".join)
+def test_the_help_of_every_command_ends_in_an_example_of_it(cli, words):
+    examples = cli(*words, "--help").out.partition("Example:")[2].strip().splitlines()
+    assert examples
+    for line in examples:
+        typed = shlex.split(line.partition(">")[0])[1:]
+        assert tuple(typed[: len(words)]) == words
+        assert cli(*typed, "--help").code == 0  # An unknown option is refused before the help.
 
 
 def test_a_mistake_is_one_line_on_standard_error(cli, corpus, write):

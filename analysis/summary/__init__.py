@@ -1,0 +1,1 @@
+"""The findings in plain sentences, with which the report opens."""
