@@ -29,7 +29,10 @@ def longest_first(
 
 
 def _places(text: str, mention: str, covered: set[int]) -> list[Location]:
-    """The string was listed, so a preference that would leave it no place gives way."""
+    """The string was listed, so a preference that would leave it no place gives way.
+
+    One that longer strings cover everywhere is mostly a fragment of them, and gets one place.
+    """
     every = list(occurrences(text, mention))
     whole = [place for place in every if is_whole_word(text, place)] or every
-    return [place for place in whole if covered.isdisjoint(range(*place))] or whole
+    return [place for place in whole if covered.isdisjoint(range(*place))] or whole[:1]

@@ -5,7 +5,6 @@ splits: development
 baselines: [gazetteer, crf]
 formats: [distinct, tsv, anchored, brackets]
 grounders: {tsv: [ordered, count-matched], brackets: [aligned, tag-position]}
-constraints: [none, forward]
 seeds: [13]
 training: {learning_rate: 2e-3}  # `ncbi-tuning` selects it for every format
 generation: {concurrency: 34}

@@ -39,14 +39,14 @@ def test_distinct_writes_a_mention_once_for_each_label():
         ("DM, DMD, DM-1", "DM\tA", ["[DM]", "DM, DMD, [DM]"]),
         ("DMD", "DM\tA", ["[DM]"]),
         ("a b, b", "b\tA\na b\tA", ["a b, [b]", "[a b]"]),
-        ("a b", "b\tA\na b\tA", ["a [b]", "[a b]"]),
+        ("a b, a b", "b\tA\na b\tA", ["a [b]", "[a b]", "a b, [a b]"]),
         ("a b c, b c", "a b c\tB\nb c\tA", ["[a b c]", "a b c, [b c]"]),
         ("a a", "a\tA\na\tB", ["[a]", "a [a]", "[a]", "a [a]"]),
         ("头痛，他头痛了", "头痛\tA", ["[头痛]", "头痛，他[头痛]"]),
         ("a", "z\tA", [None]),
     ],
     ids=[
-        *("whole words", "inside a word if need be", "longer first", "nested if need be"),
+        *("whole words", "inside a word if need be", "longer first", "nested once if need be"),
         *("across labels", "two labels", "no spaces", "absent"),
     ],
 )
