@@ -77,7 +77,7 @@ def statistics(corpus: Sequence[Document]) -> None:
     )
 
 
-def store_study(data: str, folder: Path, systems: int) -> Path:
+def store_study(data: str, folder: Path, systems: int, seeds: range, **keys: Any) -> Path:
     """Each system has the same files, which are stored and scored once for each."""
     # Imported here, because the earlier release's process imports this file too.
     from spanref.harness.jobs.catalogue import load_study
@@ -85,13 +85,17 @@ def store_study(data: str, folder: Path, systems: int) -> Path:
     from spanref.harness.scheduling.starting import start_study
     from spanref.harness.store.store import Store
 
+    corpus = read_builtin(CORPUS, "test", Path(data))
+    for fmt, seed in product(FORMATS, seeds):
+        lines = [{"id": item.id, "output": item.output} for item in spoiled(corpus, fmt, seed)]
+        (folder / f"{fmt}-{seed}.jsonl").write_text("\n".join(map(json.dumps, lines)))
     imported = [
         {"path": f"{fmt}-{seed}.jsonl", "system": f"s{n}", "format": fmt, "seed": seed}
         | {"regime": "fine-tuned"}
-        for n, fmt, seed in product(range(systems), FORMATS, SEEDS)
+        for n, fmt, seed in product(range(systems), FORMATS, seeds)
     ]
     study = {"tasks": {CORPUS: {"corpus": CORPUS}}, "formats": FORMATS, "imported": imported}
-    (folder / "study.yaml").write_text(json.dumps(study))
+    (folder / "study.yaml").write_text(json.dumps(study | keys))
     out, store = folder / str(systems), Store(folder / "store")
     started = start_study(load_study(folder / "study.yaml"), Path(data), out, store, False)
     with redirect_stderr(io.StringIO()):  # Two lines of progress for each of 520 runs.
@@ -108,10 +112,7 @@ def main(data: str) -> None:
     corpus = read_builtin(CORPUS, "test", Path(data))
     statistics(corpus)
     with tempfile.TemporaryDirectory() as folder:
-        for fmt, seed in product(FORMATS, SEEDS):
-            lines = [{"id": own.id, "output": own.output} for own in spoiled(corpus, fmt, seed)]
-            Path(folder, f"{fmt}-{seed}.jsonl").write_text("\n".join(map(json.dumps, lines)))
-        out = store_study(data, Path(folder), systems=10)
+        out = store_study(data, Path(folder), systems=10, seeds=SEEDS)
         with released_code() as code:
             old = call(code, measure_report, out)
         new, again = (call(None, measure_report, out) for _ in range(2))

@@ -6,19 +6,18 @@ from pathlib import Path
 
 import pytest
 import yaml
-from spanref.corpora import read_builtin
+from spanref.corpora import Document, read_builtin
 from spanref.experiments.loading import load_site
-from spanref.harness import convert, plan, run
+from spanref.harness import convert, plan, roundtrip, run
 from spanref.harness.cli import app
 from spanref.harness.jobs.catalogue import load_study
 from support.chat_server import completion
-from support.manual import DOCS, blocks, commands
-from support.needs import needs_model
+from support.manual import DOCS, PAGES, blocks, commands
 from typer.main import get_command
 
 
 def test_every_command_has_only_options_that_exist():
-    found = [words for page in DOCS.glob("*.md") for words in commands(page.name)]
+    found = [words for page in PAGES for words in commands(page)]
     assert len(found) > 25
     for words in found:
         command = get_command(app)
@@ -37,23 +36,18 @@ def own_corpus(tmp_path, monkeypatch):
             convert(read_builtin("synthetic-es", part)[:size], name)
 
 
-def test_from_a_corpus_to_a_report_and_on(own_corpus, cli, write, roomy_model):
-    needs_model()
-    [study] = blocks("getting-started.md", "yaml")
-    study = study.replace("HuggingFaceTB/SmolLM2-135M-Instruct", str(roomy_model))
-    write("study.yaml", study + "generation: {max_new_tokens: 4}")
-    for page in ("getting-started.md", "converting.md", "audit.md", "baselines.md"):
-        for words in commands(page):
-            assert (done := cli(*words)).code == 0, (words, done.err)
-    assert Path("spanref-out/study/results.csv").read_text().count(",True,") == 4
-    write("notes/a.txt", "Con tos.")
-    with_a_run, prompted = commands("extracting.md")
-    for words in (with_a_run, *commands("clusters.md")[1:]):
-        assert cli(*(re.sub("/(demo|paper)$", "/study", word) for word in words)).code == 0
-    assert json.loads(Path("spans.jsonl").read_bytes())["id"] == "a"
-    write("note.txt", "Con tos.")
-    assert cli(*prompted, "--model", roomy_model, "--max-new-tokens", 4).json()["id"] == "note"
-    assert "\tSINTOMA\t" in Path("submission.tsv").read_text("utf-8")
+def test_the_commands_of_the_corpus_pages(own_corpus, cli):
+    for words in (*commands("audit.md"), *commands("baselines.md")):
+        assert (done := cli(*words)).code == 0, (words, done.err)
+
+
+def test_the_document_of_the_concepts_page(capsys):
+    [example], (_, target, printed) = blocks("concepts.md", "python"), blocks("concepts.md", "text")
+    exec(example, names := {})
+    assert capsys.readouterr().out == printed
+    perfect = roundtrip([Document("d", names["text"], names["gold"])], "tsv")
+    assert perfect.traces[0].answers[0].generation.output == target.strip()
+    assert (perfect.score.recall, names["found"].as_dict()["omitted"]) == (0.75, 1)
 
 
 def test_the_corpus_examples(own_corpus, write, cli):
@@ -76,7 +70,7 @@ def test_the_corpus_examples(own_corpus, write, cli):
 
 
 def test_the_python_example():
-    [example] = blocks("python.md", "python")
+    example, _ = blocks("python.md", "python")
     names = {}
     exec(example, names)
     assert names["found"].score.fp == 1
@@ -84,7 +78,7 @@ def test_the_python_example():
 
 def test_the_examples_of_other_models(write, server, tmp_path):
     pytest.importorskip("openai")
-    served, reasoning, imported = blocks("other-models.md", "yaml")
+    served, reasoning, imported = blocks("systems.md", "yaml")[2:5]
     write(
         "test.jsonl", [{"id": "d", "text": "tos", "spans": [{"start": 0, "end": 3, "label": "S"}]}]
     )
@@ -100,19 +94,20 @@ def test_the_examples_of_other_models(write, server, tmp_path):
 
 def test_predictions_votes_and_their_analyses(own_corpus, write, cli, capsys):
     study, votes, *_ = blocks("systems.md", "yaml")
+    memory = blocks("report.md", "yaml")[0].splitlines()[-1]
     test = read_builtin("synthetic-es", "test")[:3]
     convert(read_builtin("synthetic-es", "train")[:12], "train.jsonl")
     for name in ("test", "ours-1", "ours-2"):
         convert(test, f"{name}.jsonl")
     convert(test, "test.tsv")
     write("theirs.tsv", Path("test.tsv").read_text("utf-8").replace("SINTOMA", "SYM"))
-    found = run(write("study.yaml", study + votes + blocks("analyses.md", "yaml")[0]))
+    found = run(write("study.yaml", study + votes + "tables:\n" + memory))
     scores = dict(zip(found.runs.system, found.runs.f1, strict=True))
     assert scores.pop("crf") < 1 and scores == dict.fromkeys(
         ["ours", "theirs", "most", "both-seeds"], 1
     )
     assert "unseen recall" in (found.folder / "tables/memory.md").read_text("utf-8")
-    exec(blocks("analyses.md", "python")[0], {})
+    exec(blocks("python.md", "python")[1], {})
     assert "crf" in capsys.readouterr().out
 
 
@@ -158,18 +153,22 @@ def test_the_site_example(write):
 
 
 def test_every_link_has_its_target():
-    for page in (*DOCS.glob("*.md"), DOCS.parent / "README.md"):
+    for page in (DOCS / name for name in PAGES):
         for name, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8")):
             target = page.parent / name if name else page
             assert target.is_file(), f"{page.name}: {name}"
             if anchor:
                 headings = re.findall("^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
-                assert anchor in [h.replace(" ", "-") for h in headings], f"{page.name}: {anchor}"
+                assert anchor in [re.sub("[^\\w-]", "", h.replace(" ", "-")) for h in headings], (
+                    f"{page.name}: {anchor}"
+                )
 
 
-def test_the_study_examples(write):
+def test_the_study_examples(write, cli, tmp_path, monkeypatch):
     study, prompts, extension = blocks("studies.md", "yaml")
     [tables] = blocks("report.md", "yaml")
     jobs = plan(write("study.yaml", study + prompts + tables), quick=True)
     assert (len(jobs.adapters), len(jobs.runs)) == (12, 24)
     assert len(plan(write("extension.yaml", extension), quick=True).runs) == 48
+    monkeypatch.chdir(tmp_path)
+    assert cli(*commands("studies.md")[1]).code == 0

@@ -8,12 +8,13 @@ from itertools import product
 
 import pytest
 from spanref.corpora import Layout, read_builtin, read_corpus
-from spanref.corpora.builtin import SHARED_TASKS
+from spanref.corpora.builtin import SHARED_TASKS, read_development
 from spanref.corpora.model import labels_of
 from spanref.corpora.reading import read_predictions
 from spanref.corpora.splits import split_corpus
 from spanref.formats import get_format
 from spanref.harness import audit, baseline, convert, evaluate, roundtrip, score
+from spanref.harness.prompting.grammars import conforms
 from spanref.scorers.stages import gold_generations
 from support.paths import PROJECT
 
@@ -212,3 +213,24 @@ def test_a_submission_is_written_as_its_gold_file_is(corpus, shared_data, tmp_pa
 def test_wikiann_comes_back_from_conll(corpus, tmp_path):
     assert convert(test := corpus("wikiann-tr", "test"), tmp_path / "a.conll") == {}
     assert read_corpus(tmp_path / "a.conll") == test
+
+
+def test_ncbi_has_its_official_splits_and_one_label(corpus, shared_data):
+    splits = [corpus("ncbi-disease", "train"), read_development("ncbi-disease", shared_data)]
+    splits.append(corpus("ncbi-disease", "test"))
+    found = [(len(split), audit(split).spans, *labels_of(split)) for split in splits]
+    assert found == [(592, 5134, "Disease"), (100, 787, "Disease"), (100, 960, "Disease")]
+
+
+@pytest.mark.parametrize("task", [*TASKS, "ncbi-disease"])
+def test_anchored_recovers_all_gold_and_forward_allows_its_targets(corpus, task):
+    assert roundtrip(corpus(task, "test"), "anchored").score.f1 == 1
+    for fmt in ("anchored", "distinct", "tsv"):
+        for trace in roundtrip(corpus(task, "test")[:25], fmt).traces:
+            [(query, generation, _)] = trace.answers
+            assert conforms(get_format(fmt).forward_grammar(query), generation.output)
+
+
+def test_distinct_marks_little_too_much_on_ncbi(corpus):
+    found = roundtrip(corpus("ncbi-disease", "test"), "distinct").score
+    assert found.recall == 1 and found.f1 >= 0.97

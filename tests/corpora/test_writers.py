@@ -89,6 +89,14 @@ def test_an_export_scores_as_its_run_did(cli, tmp_path):
     assert score(gold, tmp_path / "own.tsv").f1 == runs.f1.min()
 
 
+def test_offsets_hold_no_text_and_name_every_document(tmp_path):
+    corpus = [Document("a", "secret", (Span(0, 6, "S"),)), Document("b", "secret")]
+    convert(corpus, tmp_path / "a.tsv", to="offsets")
+    lines = (tmp_path / "a.tsv").read_text().splitlines()
+    assert lines == ["id\tstart\tend\tlabel", "a\t0\t6\tS", "b\t\t\t"]
+    assert score(corpus, tmp_path / "a.tsv").f1 == 1
+
+
 def test_a_taggers_export_lines_up_with_its_conll_gold(write, tmp_path):
     gold = write("a.conll", "".join(f"n{n}'a\tB-X\ny\tO\n\n" for n in range(12)))
     study = write("s.yaml", "tasks: {t: {train: a.conll, test: a.conll}}\nbaselines: gazetteer")

@@ -6,9 +6,10 @@ import pytest
 import yaml
 from jsonschema import Draft202012Validator
 from spanref.harness import study_schema
-from support.manual import DOCS, blocks
+from support.manual import DOCS, PAGES, blocks
 from support.paths import PROJECT
 
+STUDIES = sorted(PROJECT.glob("experiments/studies/*.yaml"))
 SCHEMA = study_schema()
 VALIDATOR = Draft202012Validator(SCHEMA)
 KEYS = {"Study": SCHEMA["properties"]} | {
@@ -50,12 +51,12 @@ def test_it_is_a_schema():
     Draft202012Validator.check_schema(SCHEMA)
 
 
-@pytest.mark.parametrize("path", sorted(PROJECT.glob("experiments/studies/*.yaml")), ids=str)
+@pytest.mark.parametrize("path", STUDIES, ids=lambda path: path.name)
 def test_every_built_in_study_fits(path):
     VALIDATOR.validate(yaml.safe_load(path.read_text("utf-8")))
 
 
-@pytest.mark.parametrize("page", sorted(page.name for page in DOCS.glob("*.md")))
+@pytest.mark.parametrize("page", PAGES)
 def test_every_study_in_the_manual_fits(page):
     for content in map(yaml.safe_load, blocks(page, "yaml")):
         around = {"server": "models", "partition": "slurm"}.get(next(iter(content)))

@@ -16,8 +16,8 @@ from support.chat_server import asked
 from support.manual import blocks
 from support.notes import marked
 
-CUED = blocks("adding-a-format.md", "python")[1]
-STUDY_LINES = yaml.safe_load(blocks("adding-a-format.md", "yaml")[1])
+CUED = blocks("plug-ins.md", "python")[0]
+STUDY_LINES = yaml.safe_load(blocks("plug-ins.md", "yaml")[1])
 NOTE = "Sin tos ayer. Zebulon: ", ("tos", "S")
 
 pytestmark = pytest.mark.usefixtures("own_registries")

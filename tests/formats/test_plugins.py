@@ -6,14 +6,13 @@ import subprocess
 import sys
 
 import pytest
+from spanref.corpora.plugins import load_plugin
+from spanref.formats import get_format
 from spanref.harness import check_format, list_formats
+from support.manual import blocks
 from support.needs import needs_model
-from support.paths import PROJECT
 
-PAGE = (PROJECT / "docs/adding-a-format.md").read_text("utf-8")
-TUTORIAL, STUDY_LINES = (
-    re.search(f"```{kind}\n(.*?)```", PAGE, re.S)[1] for kind in ("python", "yaml")
-)
+[TUTORIAL] = blocks("guides/add-a-format.md", "python")
 
 pytestmark = pytest.mark.usefixtures("own_registries")
 
@@ -31,6 +30,16 @@ def test_every_built_in_format_passes_its_checks(fmt):
     found = check_format(fmt["name"])
     assert found.faults == {}
     assert (found.ceiling == 1) == (fmt["grounder"] != "count-matched")
+    is_exact = fmt["grounder"] not in ("count-matched", "longest-first")
+    assert (found.ceiling_precision == 1) == is_exact
+
+
+def test_a_plug_in_keeps_a_name_that_was_built_in_after_the_first_release(write):
+    built_in = get_format("anchored")
+    load_plugin(path := write("mine.py", TUTORIAL.replace('"quoted"', '"anchored"')))
+    assert type(get_format("anchored")).__name__ == "Quoted"
+    load_plugin(write(path.name, TUTORIAL))
+    assert get_format("anchored") is built_in
 
 
 def test_the_tutorial_passes_its_check(cli, write):
@@ -50,12 +59,12 @@ def test_the_tutorial_runs_through_a_study(write, tiny_model, tmp_path):
         )
     write(
         "study.yaml",
-        f"{STUDY_LINES}models: {tiny_model}\nseeds: 13\n"
+        f"plugins: quoted.py\nformats: quoted\nmodels: {tiny_model}\nseeds: 13\n"
         "tasks: {t: {train: train.jsonl, test: test.jsonl}}\n"
         "training: {rank: 8, alpha: 16, learning_rate: 0.01, epochs: 20, batch_size: 4}\n"
         "generation: {engine: transformers}",
     )
-    done = spanref(tmp_path, "run", "study.yaml", "--only", "format=quoted", "--out", "o")
+    done = spanref(tmp_path, "run", "study.yaml", "--out", "o")
     assert re.search(r"quoted +1\.000", done.stdout), done.stderr
     assert "name its file with --plugin" in spanref(tmp_path, "report", "o").stderr
     assert spanref(tmp_path, "report", "o", "--plugin", "quoted.py").returncode == 0
@@ -126,7 +135,10 @@ def test_a_bad_plug_in_gets_one_message(cli, write, source, message):
 @pytest.mark.parametrize("first, second", [("import", "study"), ("study", "import")])
 def test_a_script_may_import_the_plug_in_that_its_study_names(write, tmp_path, first, second):
     write("quoted.py", TUTORIAL)
-    write("study.yaml", f"{STUDY_LINES}models: m\ntasks: {{t: {{corpus: synthetic-es}}}}")
+    write(
+        "study.yaml",
+        "plugins: quoted.py\nformats: quoted\nmodels: m\ntasks: {t: {corpus: synthetic-es}}",
+    )
     steps = {"import": "import quoted", "study": "jobs = plan('study.yaml', quick=True)"}
     lines = [
         "from spanref.harness import plan",

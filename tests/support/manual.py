@@ -6,6 +6,7 @@ import shlex
 from support.paths import PROJECT
 
 DOCS = PROJECT / "docs"
+PAGES = ["../README.md", *sorted(page.relative_to(DOCS).as_posix() for page in DOCS.rglob("*.md"))]
 
 
 def blocks(page, language):

@@ -5,9 +5,10 @@ from support.needs import needs_model
 
 needs_model()
 import torch
-from spanref.harness.engines.caching import PREFIXED_ATTENTION, roomy_cache
+from spanref.harness.engines.caching import PREFIXED_ATTENTION, _attend_by_key_head, roomy_cache
 from spanref.harness.engines.decoding import CACHE, Decoder, Row
 from spanref.harness.models.weights import lay_out_for_decoding
+from torch.nn.functional import scaled_dot_product_attention
 from transformers import AutoConfig, AutoModelForCausalLM
 
 SHAPE = {"vocab_size": 50, "hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2}
@@ -46,3 +47,13 @@ def test_every_choice_is_made_from_the_plain_logits(family, shared, longest, dra
     prefix = model(torch.tensor([opening]), use_cache=True)[CACHE] if shared else None
     Decoder(model, choose, [STOP], 99, drafts).decode(roomy_cache(), prefix, rows, lambda _: None)
     assert [row.written for row in rows] == list(answers.values())
+
+
+@pytest.mark.parametrize("queries", [1, 4])
+def test_heads_that_share_keys_attend_as_they_would_apart(queries):
+    torch.manual_seed(13)
+    query, key, value = torch.randn(2, 6, queries, 8), *torch.randn(2, 2, 2, 9, 8)
+    mask = (torch.rand(2, 1, queries, 9) < 0.6).index_fill(3, torch.tensor([0]), True)
+    apart = scaled_dot_product_attention(query, key, value, mask, scale=0.3, enable_gqa=True)
+    together = _attend_by_key_head(query, key, value, mask, 0.3)
+    torch.testing.assert_close(together, apart.transpose(1, 2))

@@ -60,6 +60,7 @@ def test_drafts_are_off_only_in_a_batch_too_full_for_them():
         ({"precision": "float32"}, "adapters in float32.*Set `precision` to bfloat16"),
         ({"precision": "float16", "kind": "gemma2"}, "not run it in float16"),
         ({"gpus": 5}, "24 attention heads.*one of 1, 2, 4, 8, 24"),
+        ({"temperature": 2.5}, "no temperature above 2"),
         ({"gpus": 3}, "8 key heads among 3"),
     ],
 )
@@ -112,7 +113,7 @@ def test_the_installed_release_takes_our_calls(monkeypatch):
 
     def result(logprob=0.0):
         output = vllm.CompletionOutput(0, "", [5, 5, 5], None, [{5: Logprob(logprob)}])
-        return [vllm.RequestOutput("q0", None, [1], None, [output], finished=False)]
+        return [vllm.RequestOutput("q0-1", None, [1], None, [output], finished=False)]
 
     starting = create_autospec(vllm.LLM)
     llm = starting.return_value
@@ -130,4 +131,4 @@ def test_the_installed_release_takes_our_calls(monkeypatch):
     engine.close()
     assert (found[0].finish_reason, found[0].tokens) == ("loop", 2)
     assert inner.add_request.call_args.args[1] == {"type": "token", "prompt_token_ids": [1]}
-    inner.abort_request.assert_called_once_with(["q0"])
+    inner.abort_request.assert_called_once_with(["q0-1"])

@@ -225,6 +225,7 @@ def test_a_server_stuck_on_another_grammar_backend_is_explained(study, server):
         ({"tasks": {"t": {"test": "test.jsonl", "restricted": True}}}, "allow_restricted"),
         ({"regimes": "fine-tuned"}, "cannot be fine-tuned"),
         ({"generation": {}}, "max_new_tokens"),
+        ({"constraints": "forward"}, "cannot keep a list to the constraint"),
         ({"connection": {"url": f"http://me:{KEY}@127.0.0.1:1/v1"}}, "the address is stored"),
     ],
 )
