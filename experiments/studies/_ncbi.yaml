@@ -4,7 +4,6 @@ tasks:
 
 models:
   - {name: SmolLM2-135M, path: HuggingFaceTB/SmolLM2-135M-Instruct}
-precision: bfloat16
 
 prompts:
   short:  # every token of the prompt costs CPU time

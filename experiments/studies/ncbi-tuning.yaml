@@ -6,6 +6,7 @@ description: >-
 tasks:
   ncbi: {max_documents: {train: 80, development: 25}}
 splits: development
+precision: bfloat16  # quick on a CPU with AVX-512 bf16, and slow on any other
 
 formats: [distinct, tsv, anchored, brackets]
 grounders: {tsv: ordered, brackets: aligned}
