@@ -1,6 +1,6 @@
 """A study's contrasts, computed and adjusted by family."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -65,11 +65,21 @@ def _compare(a: list[RunResult], b: list[RunResult], statistics: Any) -> Compari
         return None
     if len({run.outcome.ids for run in a + b}) != 1:
         raise SpanrefError(f"{a[0].condition} and {b[0].condition} differ in their documents")
-    same_seeds, samples = _observations(a) == _observations(b), (samples_each(a), samples_each(b))
-    counts = ([run.outcome.counts for run in side] for side in (a, b))
-    found = compare_counts(*counts, same_seeds=same_seeds, samples=samples, **statistics)
+    found = compare_runs(a, b, lambda run: run.outcome.counts, statistics)
     # In a study, only a declared family gives an adjusted value.
     return replace(found, overall_p_holm=None)
+
+
+def compare_runs(
+    a: list[RunResult],
+    b: list[RunResult],
+    counts_of: Callable[[RunResult], np.ndarray],
+    statistics: Any,
+) -> Comparison:
+    """`counts_of` gives a run's TP, FP and FN in each document."""
+    same_seeds, samples = _observations(a) == _observations(b), (samples_each(a), samples_each(b))
+    counts = ([*map(counts_of, side)] for side in (a, b))
+    return compare_counts(*counts, same_seeds=same_seeds, samples=samples, **statistics)
 
 
 def _observations(runs: list[RunResult]) -> list[Seeds]:

@@ -46,7 +46,7 @@ def _compared(contrast: Contrast) -> str:
     return " − ".join(label(side, axes) for side in contrast[:2])
 
 
-def _interval(low: float | None, high: float | None, digits: int) -> Cell:
+def interval_cell(low: float | None, high: float | None, digits: int) -> Cell:
     text = NOTHING if low is None else f"[{low:+.{digits}f}, {high:+.{digits}f}]"
     return Cell(text, {"low": low, "high": high})
 
@@ -66,7 +66,7 @@ def difference_cell(
         low, high = found.overall_ci_low, found.overall_ci_high
     if reverse:
         difference, low, high = 0 - difference, 0 - high, 0 - low
-    interval = _interval(low, high, digits)
+    interval = interval_cell(low, high, digits)
     return Cell(f"{difference:+.{digits}f} {interval.text}", {"": difference, **interval.values})
 
 
@@ -100,14 +100,16 @@ def _columns(
     columns = {"ΔF1": column(lambda c: number(c.difference, f"+.{digits}f"))}
     if overall:
         columns["overall interval"] = column(
-            lambda c: _interval(c.overall_ci_low, c.overall_ci_high, digits)
+            lambda c: interval_cell(c.overall_ci_low, c.overall_ci_high, digits)
         )
         columns["overall Holm p"] = [holm_cell(result, overall=True) for result in results]
         columns["overall verdict"] = [verdict_cell(result, overall=True) for result in results]
         columns["runs"] = [runs_cell(result) for result in results]
-    columns["95% interval"] = column(lambda c: _interval(c.ci_low, c.ci_high, digits))
+    columns["95% interval"] = column(lambda c: interval_cell(c.ci_low, c.ci_high, digits))
     if any(result.several_runs for result in results):
-        columns["with seeds"] = column(lambda c: _interval(c.seeds_ci_low, c.seeds_ci_high, digits))
+        columns["with seeds"] = column(
+            lambda c: interval_cell(c.seeds_ci_low, c.seeds_ci_high, digits)
+        )
     columns["Holm p"] = [holm_cell(result) if result.comparison else _GAP for result in results]
     columns["verdict"] = [verdict_cell(result) for result in results]
     return columns

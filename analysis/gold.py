@@ -40,6 +40,10 @@ class Gold:
         """The share of its document that comes before each."""
         return np.array([span.start / len(self._corpus[n].text) for n, span in self._spans])
 
+    def by_document(self, chosen: Mask) -> NDArray[np.int64]:
+        """How many of the chosen spans each document has."""
+        return np.bincount(self._documents[chosen], minlength=len(self._corpus))
+
     def among(self, hashes: NDArray[np.int64]) -> Mask:
         return np.isin(self._hashes, hashes)
 
@@ -52,6 +56,10 @@ class Gold:
     def unpacked(self, packed: str) -> Mask:
         bits = np.frombuffer(bytes.fromhex(packed), dtype=np.uint8)
         return np.unpackbits(bits, count=len(self._spans)).astype(bool)
+
+    @cached_property
+    def _documents(self) -> NDArray[np.int64]:
+        return np.array([number for number, _ in self._spans], dtype=np.int64)
 
     @cached_property
     def _hashes(self) -> NDArray[np.int64]:

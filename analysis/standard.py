@@ -30,6 +30,7 @@ from .sweeps.effects import effects_table
 from .sweeps.ranking import ranking_table
 from .sweeps.selection import selection_table
 from .table import Table
+from .unseen import unseen_table
 
 Builder = Callable[[Findings, TableSpec], Table]
 
@@ -150,6 +151,7 @@ STANDARD_TABLES: dict[str, tuple[str, Builder]] = {
     "ranking": ("Where the ranking of formats flips", ranking_table),
     "leakage": ("Leaked and clean documents", _leakage),
     "seen": ("Mentions seen and unseen in training", _memory),
+    "unseen": ("Differences on mentions unseen in training", unseen_table),
     "labels": ("F1 by label", labels_table),
     "confusion": ("Confusion of labels", confusion_table),
     "parsing": ("Syntax, parsing, truncation and order", _parsing),

@@ -67,6 +67,33 @@ def test_each_error_is_counted_where_it_belongs(folder):
     assert seen.values.tolist() == [pytest.approx([50, 11 / 24, 0])]
 
 
+def test_a_contrast_on_unseen_mentions_counts_their_recall_alone(tmp_path, write):
+    def corpus(name, pieces_of):
+        write(name, as_jsonl(marked(n, *pieces_of(n)) for n in range(40)))
+
+    def found(taught, new, extra):
+        words = {"tos": taught, "asma": new, "y": extra}
+        return [part for word, on in words.items() for part in ((word, "S") if on else word, " ")]
+
+    corpus("train.jsonl", lambda n: ["con ", ("tos", "S")])
+    corpus("test.jsonl", lambda n: found(True, True, False))
+    corpus("bold.jsonl", lambda n: found(False, n < 30, True))
+    corpus("careful.jsonl", lambda n: found(True, n < 10, False))
+    study = {
+        "tasks": {"t": {"train": "train.jsonl", "test": "test.jsonl"}},
+        "imported": [{"predictions": f"{n}.jsonl", "system": n} for n in ("bold", "careful")],
+        "contrasts": [{"a": {"system": "bold"}, "b": {"system": "careful"}}],
+    }
+    done = run(write("study.yaml", json.dumps(study)), out=tmp_path / "out")
+    [(*_, gold, difference, low, high, _, _)] = pd.read_csv(
+        done.folder / "tables/unseen.csv"
+    ).values
+    assert done.contrasts.difference[0] < 0
+    # Half of the documents differ, so the interval is that of a proportion.
+    assert (gold, difference) == (40, pytest.approx(0.5))
+    assert (low, high) == pytest.approx((0.5 - 1.96 * 0.079, 0.5 + 1.96 * 0.079), abs=0.03)
+
+
 @pytest.mark.parametrize(
     ("changes", "source_free"), [({}, True), ({"tasks.t.restricted": True}, False)]
 )
