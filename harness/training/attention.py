@@ -9,7 +9,7 @@ from torch.nn import functional
 from torch.nn.attention.varlen import varlen_attn
 from transformers import AttentionInterface
 
-from . import cpu_bfloat16
+from . import cpu_arithmetic
 
 PACKED_ATTENTION = "spanref_packed"
 FLASH_ATTENTION = "spanref_varlen"
@@ -41,9 +41,9 @@ def _by_segment(
 
 def _attend(query: Tensor, key: Tensor, value: Tensor, dropout: float, scale: float) -> Tensor:
     """The queries are those of the last keys."""
+    if cpu_arithmetic.attends_faster(value) and not dropout:
+        return cpu_arithmetic.attend(query, key, value, scale)
     queries, keys = query.shape[2], key.shape[2]
-    if cpu_bfloat16.applies_to(value) and keys <= cpu_bfloat16.MOST_KEYS and not dropout:
-        return cpu_bfloat16.attend(query, key, value, scale)
     mask = None
     if keys > queries:
         mask = query.new_ones(queries, keys, dtype=torch.bool).tril(keys - queries)

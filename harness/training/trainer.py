@@ -25,7 +25,7 @@ from ..progress import Update
 from ..prompting.encoding import Example
 from ..store.files import SCRATCH
 from .checkpoints import Checkpoints, newest_checkpoint, our_state
-from .cpu_bfloat16 import add_updates_in_place
+from .cpu_arithmetic import add_updates_in_place
 from .history import History, OnLoss
 from .packing import with_loss_on_prompt
 from .passes import Budget, Passes

@@ -1,4 +1,4 @@
-"""Quicker arithmetic for bfloat16 on a CPU, where only matrix products have fast kernels."""
+"""Quicker arithmetic on a CPU, where only matrix products have fast kernels."""
 
 from functools import lru_cache, partial
 from typing import Any
@@ -11,8 +11,9 @@ from torch import Tensor
 MOST_KEYS = 1024
 
 
-def applies_to(tensor: Tensor) -> bool:
-    return tensor.is_cpu and tensor.dtype == torch.bfloat16
+def attends_faster(values: Tensor) -> bool:
+    """In float32, torch's own attention is as fast."""
+    return values.is_cpu and values.dtype == torch.bfloat16 and values.shape[2] <= MOST_KEYS
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
@@ -25,17 +26,17 @@ def attend(query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
 def add_updates_in_place(model: Any) -> None:
     """peft writes a LoRA layer's update out, scales it, and only then adds it to the output."""
     for layer in model.modules():
-        if type(layer) is Linear and applies_to(layer.weight) and not layer.lora_variant:
+        if type(layer) is Linear and layer.weight.is_cpu and not layer.lora_variant:
             layer.forward = partial(_forward, layer)
 
 
-def _forward(layer: Any, inputs: Tensor) -> Tensor:
+def _forward(layer: Any, x: Tensor) -> Tensor:
     [name] = layer.active_adapters
-    rows = inputs.flatten(0, -2)
+    rows = x.flatten(0, -2)
     narrow = layer.lora_A[name](layer.lora_dropout[name](rows))
     widening = layer.lora_B[name].weight.to(narrow.dtype).T
     outputs = layer.base_layer(rows).addmm_(narrow, widening, alpha=layer.scaling[name])
-    return outputs.unflatten(0, inputs.shape[:-1])
+    return outputs.unflatten(0, x.shape[:-1])
 
 
 @lru_cache(maxsize=1)
