@@ -3,6 +3,7 @@
 import re
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
@@ -105,4 +106,4 @@ def _without_bullet(item: Candidate, query: Query) -> Candidate:
     mention = (item.mention or "").strip()
     if (bullet := _BULLET.match(mention)) and not occurs(query.text, mention):
         mention = mention[bullet.end() :]
-    return Candidate(item.label.strip(), mention)
+    return replace(item, label=item.label.strip(), mention=mention)

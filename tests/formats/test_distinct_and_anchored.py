@@ -27,6 +27,11 @@ def target(text, *places, fmt="anchored"):
     return get_format(fmt).serialise(Query("d", 0, text, ("A",)), spans)
 
 
+def test_a_lenient_reading_keeps_the_context():
+    answer = "Here:\n- flu \tA\t~ now"
+    assert marked("flu then, flu now", answer, "anchored", "context+lenient") == ["flu then, [flu]"]
+
+
 def test_distinct_writes_a_mention_once_for_each_label():
     spans = [Span(0, 3, "A"), Span(4, 7, "A"), Span(8, 11, "A"), Span(8, 11, "B")]
     written = get_format("distinct").serialise(Query("d", 0, "flu DMD flu", ("A", "B")), spans)

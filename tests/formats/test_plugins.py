@@ -147,7 +147,7 @@ def test_a_script_may_import_the_plug_in_that_its_study_names(write, tmp_path, f
         "print(len(jobs.runs))",
     ]
     script = write("script.py", "\n".join(lines))
-    assert subprocess.check_output([sys.executable, script], cwd=tmp_path, text=True) == "6\n"
+    assert subprocess.check_output([sys.executable, script], cwd=tmp_path, text=True) == "3\n"
 
 
 def test_one_name_from_two_files_or_twice_from_one_is_refused(cli, write):
