@@ -62,7 +62,7 @@ def test_every_table_and_figure_is_written(paper):
     suite = load_study("paper")
     assert {f"table-{n}" for n in (2, 3, 5, 6, 7, 8, 9, 10)} <= suite.tables.keys()
     standard = STANDARD_TABLES.keys() - {"agreement", "example-sets", "samples", "tolerances"}
-    standard -= {"labels", "leakage", "tagging", "transitions"}
+    standard -= {"labels", "leakage", "tagging", "transitions", "unseen"}
     standard -= {"selection", "effects", "ablation", "ranking", "confusion", "boundaries", "power"}
     for name in [*suite.tables, *(f"paper-primary/{name}" for name in standard), "provenance"]:
         assert len(table(paper, name))

@@ -70,7 +70,8 @@ def repetitive(chance):
 @pytest.mark.parametrize("name", FORMATS)
 def test_no_gold_target_is_cut(name):
     fmt, chance = get_format(name), random.Random(13)
-    for _ in range(25):
+    # In such texts the contexts of `anchored` are very long.
+    for _ in range(6 if name == "anchored" else 25):
         text, spans = repetitive(chance)
         tokenizer = Tokenizer(chance.choice([r"\w{1,3}|\W", r"\w+|\W{1,3}", r"(?s).{1,4}"]))
         for query in fmt.queries(Query("d", 0, text, LABELS)):

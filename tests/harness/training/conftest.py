@@ -86,13 +86,13 @@ def passes_made(monkeypatch):
 
         def note(module, inputs, output):
             if not made or made[-1].mark is not model.mark:
-                facts = {"tokens": output.shape[1], "dtype": output.dtype, "mark": model.mark}
+                facts = {"tokens": output.shape[-2], "dtype": output.dtype, "mark": model.mark}
                 made.append(SimpleNamespace(**facts, recomputed=False))
             else:
                 made[-1].recomputed = True
 
         model.register_forward_pre_hook(lambda *_: setattr(model, "mark", object()))
-        layer.self_attn.q_proj.lora_B["default"].register_forward_hook(note)
+        layer.self_attn.q_proj.lora_A["default"].register_forward_hook(note)
 
     monkeypatch.setattr(kind, "__init__", watched)
     return made
