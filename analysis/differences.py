@@ -126,10 +126,9 @@ def _notes(results: Sequence[ContrastResult], overall: bool) -> Iterator[str]:
             "“95% interval”, “Holm p” and “verdict” cover documents only; “with seeds” also "
             "resamples runs."
         )
-    yield (
-        "A contrast outside every family gets its interval only. The verdict rests on the "
-        "interval, which is not adjusted for the number of tests."
-    )
+    if not all(result.contrast.family for result in results):
+        yield "A contrast outside every family gets its interval only."
+    yield "The verdict rests on the interval, which is not adjusted for the number of tests."
     yield from caveats(results)
     if any(result.comparison is None for result in results):
         yield (

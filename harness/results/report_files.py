@@ -39,7 +39,9 @@ def write_report(
         "results.csv": as_csv(results.runs),
         "contrasts.csv": as_csv(results.contrasts),
     }
-    page = report.page([*dict.fromkeys(browsers.values())], files)
+    # The browser opens on the first, and a sweep's development runs are mostly its losers.
+    in_order = sorted(browsers, key=lambda at: at[2] == "development")
+    page = report.page([*dict.fromkeys(browsers[at] for at in in_order)], files)
     _replace_files(folder, files | {"report.html": page})
     track_scores(manifest, findings.runs, store)
     for warning in (warning for part in report.parts for warning in part.warnings):

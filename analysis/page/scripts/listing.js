@@ -8,7 +8,7 @@ function inTheSample({ documents, total }) {
 function foundInWords(corpus, runs, rows) {
   const bySide = runs.map((run, number) => {
     const { documents, spans, faults } = totals(rows, number);
-    const withFaults = faults ? ` and ${counted(faults, "fault")}` : "";
+    const withFaults = faults ? ` and ${counted(faults, "syntax or parse fault")}` : "";
     return `${run.name}: ${counted(spans, "span")}${withFaults} in ${counted(documents, "document")}`;
   });
   const sample = inTheSample(corpus) && `,${inTheSample(corpus)}`;
