@@ -8,7 +8,7 @@ install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable ".[train,server,slurm,embedding,dev]"
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[train,server,slurm,embedding,dev]"
 	touch $@
 
 # Torch processes that share cores slow each other badly, so each gets one thread.
