@@ -50,6 +50,17 @@ def test_the_document_of_the_concepts_page(capsys):
     assert (perfect.score.recall, names["found"].as_dict()["omitted"]) == (0.75, 1)
 
 
+def test_the_headline_figures_are_those_of_the_committed_spans(shared_data, tmp_path):
+    found = run("ncbi-spans", data=shared_data, out=tmp_path)
+    scores = {row.system: f"{row.f1:.3f}" for row in found.runs.itertuples()}
+    readme, results = ((DOCS / page).read_text("utf-8") for page in ("../README.md", "results.md"))
+    headline = dict(re.findall(r"^\| `(\w+)`.* \| (0\.\d+) \|$", readme, re.MULTILINE))
+    assert len(headline) == 4 and headline.items() <= scores.items()
+    for row in found.contrasts.itertuples():
+        shown = f"{row.difference:+.3f} [{row.ci_low:+.3f}, {row.ci_high:+.3f}]"
+        assert shown.replace("-", "−") in results
+
+
 def test_the_corpus_examples(own_corpus, write, cli):
     [study] = blocks("corpora.md", "yaml")
     record = {"body": "🤒 y tos", "label": [[5, 8, "SIGNO"]]}
