@@ -86,8 +86,10 @@ def differences_that_hold(findings: Findings) -> list[Sentence]:
         low, high = found.overall_ci_low, found.overall_ci_high
         if found.difference < 0:
             a, b, low, high = b, a, -high, -low
+        is_reread = a.replace(grounder=b.grounder) == b
+        loser = f"the same outputs under {b.grounder}" if is_reread else name(b)
         text = (
-            f"{name(a)} beats {name(b)} by {_size(result):.3f} (interval {low:.3f} to {high:.3f}, "
+            f"{name(a)} beats {loser} by {_size(result):.3f} (interval {low:.3f} to {high:.3f}, "
             f"Holm p {holm_cell(result, overall=True).text})."
         )
         if found.overall_verdict == "equivalent":
