@@ -88,9 +88,9 @@ def test_reproduce_a_table(follow, shared_data, roomy_model, cli):
     headline, data, planned, small, *in_full = commands(page)
     assert " ".join(words_of(blocks(page, "text")[0])) in " ".join(words_of(cli(*headline).out))
     assert "present" in follow(data) and "72 adapters" in follow(planned)
-    follow([*small, "--max-documents", "1", "--window", "1000"])
+    follow(small)
     table, shown = Path("small/tables/table-5.md").read_text("utf-8"), blocks(page, "text")[1]
     assert re.findall(r"\*0\.\S+\*", table) == re.findall(r"\*0\.\S+\*", shown) != []
     # The last two need a GPU, so they are cut down as the small run is.
     for words in in_full:
-        follow([*words, *small[small.index("--out") :], "--window", "1000", "--only", "format=tsv"])
+        follow([*words, *small[small.index("--out") :]])
