@@ -96,15 +96,15 @@ def differences_that_hold(findings: Findings) -> list[Sentence]:
             text += " That is too little to matter."
         documents = to_differences("", groups[a][0], groups[b][0])
         sentences.append(Sentence(text, "differences", (documents,)))
-    return [Sentence(" ".join(_tally(findings)), "differences"), *at_most_a_few(sentences)]
+    tally = " ".join(_tally(done, findings.statistics.margin))
+    return [Sentence(tally, "differences"), *at_most_a_few(sentences)]
 
 
 def _size(result: ContrastResult) -> float:
     return abs(result.comparison.difference) if result.comparison else 0
 
 
-def _tally(findings: Findings) -> Iterator[str]:
-    done = [result for result in findings.contrasts if result.comparison]
+def _tally(done: Sequence[ContrastResult], margin: float) -> Iterator[str]:
     tested = [result for result in done if result.contrast.family]
     others = [r.comparison for r in tested if r.comparison and not holds(r)]
     alike = sum(found.overall_verdict == "equivalent" for found in others)
@@ -112,7 +112,7 @@ def _tally(findings: Findings) -> Iterator[str]:
         held = len(tested) - len(others)
         yield f"A difference holds in {held} of {counted(len(tested), 'tested contrast')}."
     if alike:
-        yield f"In {alike}, the two sides are within ±{findings.statistics.margin} of each other."
+        yield f"In {alike}, the two sides are within ±{margin} of each other."
     if undecided := len(others) - alike:
         yield f"In {undecided}, the data show neither a difference nor its absence."
     if untested := len(done) - len(tested):
