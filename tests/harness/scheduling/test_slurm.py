@@ -21,6 +21,7 @@ from spanref.harness.engines.transformers_engine import TransformersEngine
 from spanref.harness.jobs.catalogue import load_study
 from spanref.harness.models.hardware import gpu_count, using_threads
 from spanref.harness.scheduling.slurm_queue import queued_jobs
+from support.manual import blocks, commands
 from support.studies import SHORT_STUDY, stored, write_study
 
 pytestmark = pytest.mark.skipif(gpu_count() > 0, reason="these jobs ask for no GPU")
@@ -151,6 +152,16 @@ def test_doctor_is_one_job_that_checks_the_site(slurm, study, tmp_path, capsys):
     with pytest.raises(SpanrefError, match="a check failed"):
         slurm.run(tmp_path / "store", "1")
     assert re.search("FAILED +site +jobs are planned in bfloat16", capsys.readouterr().out)
+
+
+def test_the_gpu_guides_doctor_job(slurm, tiny_model, tmp_path, cli, write, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_study(tmp_path, tiny_model, **SHORT_STUDY).rename("study.yaml")
+    write("my-site.yaml", *blocks("clusters.md", "yaml"))
+    [words] = [words for words in commands("guides/gpu.md") if "--submit" in words]
+    done = cli(*words)
+    assert done.code == 0, done.err
+    assert slurm.flags(1)["partition"] == "gpu"
 
 
 def test_a_study_overrides_its_site(slurm, tiny_model, tmp_path):
