@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
-from ..scorers.routes import ROUTES
+from ..scorers.routes import ROUTES, UNGROUNDED
 from .runs import RunResult
 from .table import Link
 
@@ -32,7 +32,7 @@ _VIEWS = {
     "f1": _View("error", _counted_in("fp", "fn")),
     "recall": _View("missed", _counted_in("fn")),
     "candidates": _View("any", _counted_in("candidates")),
-    "grounded": _View("ungrounded", _counted_in("absent", "bad_reference")),
+    "grounded": _View("ungrounded", _counted_in(*UNGROUNDED)),
     "syntax_valid": _View("rejected", _short_of("syntax_valid")),
     "shape_valid": _View("rejected", _short_of("shape_valid")),
     "fully_parsed": _View("rejected", _short_of("fully_parsed")),

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from ..scorers.routes import ROUTES
+from ..scorers.routes import ROUTES, UNGROUNDED
 from .links import behind, to_documents
 from .runs import RunResult
 from .table import DIVERGED, FEW_SPANS, NOTHING, Cell, number, percent, shared_axes, with_gaps
@@ -86,7 +86,6 @@ def _commonest_rejection(runs: Runs, _: int) -> Cell:
     return Cell(NOTHING)
 
 
-_UNGROUNDED = ("absent", "bad_reference")
 _PREDICTED = ("tp", "fp")
 
 MEASURES = {
@@ -96,7 +95,7 @@ MEASURES = {
     "ceiling": _score("ceiling", "ceiling"),
     "ceiling_precision": _score("ceiling's precision", "ceiling_precision"),
     "precision_with_ungrounded": _score(
-        "precision*", "precision_with_ungrounded", over=_PREDICTED + _UNGROUNDED
+        "precision*", "precision_with_ungrounded", over=_PREDICTED + UNGROUNDED
     ),
     "f1_with_ungrounded": _score("F1*", "f1_with_ungrounded"),
     "relaxed_precision": _score("relaxed precision", "relaxed_precision", over=_PREDICTED),
@@ -125,7 +124,7 @@ MEASURES = {
         "stopped in a loop", "queries", "queries_looped", among="queries_with_finish_reason"
     ),
     "failed": _rate("failed", "queries", "queries_failed"),
-    "grounded": _rate("grounded", "candidates", *(r for r in ROUTES if r not in _UNGROUNDED)),
+    "grounded": _rate("grounded", "candidates", *(r for r in ROUTES if r not in UNGROUNDED)),
     **{route: _rate(route.replace("_", " "), "candidates", route) for route in ROUTES},
     "omitted": _rate("gold omitted", "gold", "omitted"),
     "in_order": _rate("in order", "lists", "lists_in_order"),

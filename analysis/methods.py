@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
+from ..corpora.builtin import WITH_DEVELOPMENT_SET
 from .axes import ALL_DOCUMENTS
 from .caveats import caveats
 from .conditions import label, varying
@@ -14,6 +15,7 @@ from .study_settings import (
     CrfSettings,
     EncoderSettings,
     Settings,
+    TaskSettings,
 )
 from .sweeps.methods import sweep_sentences
 from .wording import either, listed
@@ -58,6 +60,7 @@ def _design(part: Part, cells: Sequence[Settings]) -> Iterator[str]:
         yield f"The outputs of {listed(imported)} were made elsewhere. [Say how.]"
     if tagged := [run.system for run in settings.imported if not run.format]:
         yield f"The predictions of {listed(tagged)} were made elsewhere. [Say how.]"
+    samples = settings.training_sizes != [ALL_DOCUMENTS]
     for name, task in settings.tasks.items():
         sizes = (f"{f['documents']} {f['split']}" for f in part.splits if f["task"] == name)
         windows = [cell.tasks[name].window for cell in cells]
@@ -66,14 +69,23 @@ def _design(part: Part, cells: Sequence[Settings]) -> Iterator[str]:
             f"the {split} set by the {task.protocol_of(split)} protocol"
             for split in settings.splits
         )
+        drawn = samples or any(_draws_documents(cell.tasks[name]) for cell in cells)
+        seed = f" (split seed {task.split_seed})" if drawn else ""
         yield (
-            f"The task {name} ({listed(part.labels[name])}) had {listed(sizes)} documents "
-            f"(split seed {task.split_seed}), shown {shown}; we scored {listed(scored)}."
+            f"The task {name} ({listed(part.labels[name])}) had {listed(sizes)} documents{seed}, "
+            f"shown {shown}; we scored {listed(scored)}."
         )
-    if settings.training_sizes != [ALL_DOCUMENTS]:
+    if samples:
         yield f"Training used nested random samples of {listed(settings.training_sizes)} documents."
     if len(settings.prompts) > 1:
         yield f"The prompt had the wordings {listed(settings.prompts)}."
+
+
+def _draws_documents(task: TaskSettings) -> bool:
+    """To name a seed beside official splits would tell a reader that they are our own."""
+    a_tenth = task.development is None and task.corpus not in WITH_DEVELOPMENT_SET
+    counts = [n for n in (task.development, task.confirmation) if isinstance(n, int)]
+    return a_tenth or any(counts) or bool(task.max_documents)
 
 
 def _baselines(cells: Sequence[Settings]) -> Iterator[str]:

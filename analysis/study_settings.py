@@ -49,8 +49,10 @@ class ExternalSettings(Described):
 
 class TaskSettings(Described):
     corpus: str | None
+    development: int | str | dict[str, Any] | None = None
     confirmation: int | str
     split_seed: int
+    max_documents: dict[str, int] = {}
     window: PositiveInt | None
     protocol: Protocol
     external: dict[str, ExternalSettings]

@@ -69,6 +69,7 @@ SYNTHETIC = "synthetic-es"
 WIKIANN = "wikiann-tr"
 NCBI = "ncbi-disease"
 BUILTIN_CORPORA = (*SHARED_TASKS, CARMEN, NCBI, WIKIANN, SYNTHETIC)
+WITH_DEVELOPMENT_SET = (NCBI, WIKIANN)
 
 # Published work merges the corpus's four classes, so this one does too.
 _NCBI_LABEL = "Disease"
@@ -100,9 +101,9 @@ def read_builtin(name: str, part: Part, data: DataFolders = None) -> list[Docume
 
 def read_development(name: str | None, data: DataFolders) -> list[Document]:
     """The development set of a named corpus, if it has one of its own."""
-    if name == NCBI:
-        return _read_ncbi("develop", data)
-    return _read_wikiann("dev", data) if name == WIKIANN else []
+    if name not in WITH_DEVELOPMENT_SET:
+        return []
+    return _read_ncbi("develop", data) if name == NCBI else _read_wikiann("dev", data)
 
 
 def _read_ncbi(part: str, data: DataFolders) -> list[Document]:

@@ -22,6 +22,7 @@ Route = Literal[
     "spurious",
 ]
 ROUTES: tuple[Route, ...] = get_args(Route)
+UNGROUNDED: tuple[Route, ...] = ("absent", "bad_reference")
 
 
 # A candidate with its span in the whole document, or None if it was not grounded; and the

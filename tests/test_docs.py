@@ -56,6 +56,7 @@ def test_the_headline_figures_are_those_of_the_committed_spans(shared_data, tmp_
     readme, results = ((DOCS / page).read_text("utf-8") for page in ("../README.md", "results.md"))
     headline = dict(re.findall(r"^\| `(\w+)`.* \| (0\.\d+) \|$", readme, re.MULTILINE))
     assert len(headline) == 4 and headline.items() <= scores.items()
+    assert "split seed" not in (tmp_path / "methods.txt").read_text("utf-8")
     for row in found.contrasts.itertuples():
         shown = f"{row.difference:+.3f} [{row.ci_low:+.3f}, {row.ci_high:+.3f}]"
         assert shown.replace("-", "−") in results
