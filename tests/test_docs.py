@@ -52,14 +52,22 @@ def test_the_document_of_the_concepts_page(capsys):
 
 def test_the_headline_figures_are_those_of_the_committed_spans(shared_data, tmp_path):
     found = run("ncbi-spans", data=shared_data, out=tmp_path)
-    scores = {row.system: f"{row.f1:.3f}" for row in found.runs.itertuples()}
+    means = found.runs.groupby("system")[["f1", "precision", "recall", "recall_unseen"]].mean()
+    figures = {system: [f"{value:.3f}" for value in row] for system, row in means.iterrows()}
     readme, results = ((DOCS / page).read_text("utf-8") for page in ("../README.md", "results.md"))
-    headline = dict(re.findall(r"^\| `(\w+)`.* \| (0\.\d+) \|$", readme, re.MULTILINE))
-    assert len(headline) == 4 and headline.items() <= scores.items()
+    for page, expected_rows in ((readme, 6), (results.split("\n## ")[1], 12)):
+        rows = re.findall(r"^\| `([\w-]+)`[^|]* \| \d \| (.*)$", page, re.MULTILINE)
+        assert len(rows) == expected_rows
+        for system, cells in rows:
+            shown = re.findall(r"(?<!± )0\.\d+", cells)
+            assert shown and shown == figures[system][: len(shown)], system
     assert "split seed" not in (tmp_path / "methods.txt").read_text("utf-8")
-    for row in found.contrasts.itertuples():
-        shown = f"{row.difference:+.3f} [{row.ci_low:+.3f}, {row.ci_high:+.3f}]"
-        assert shown.replace("-", "−") in results
+    differences = [
+        f"{row.difference:+.3f} [{row.overall_ci_low:+.3f}, {row.overall_ci_high:+.3f}]"
+        for row in found.contrasts.itertuples()
+    ]
+    assert differences[0] in readme
+    assert [text for text in differences if text.replace("-", "−") not in results] == []
 
 
 def test_the_corpus_examples(own_corpus, write, cli):

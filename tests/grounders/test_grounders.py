@@ -110,6 +110,28 @@ def test_aligned(copy, expected):
     )
 
 
+@pytest.mark.parametrize(
+    ("copy", "expected"),
+    [
+        (
+            "He has <S>anemia</S> of the newborn (AN), then a cold, and <S>AN</S>.",
+            [(7, 14), (53, 55)],
+        ),
+        ("He has <S>anaemia</S> of the newborn, then a cold, and <S>AN</S>.", [(7, 14), (53, 55)]),
+        ("He has <S>anaemia</S> of the newborn (<S>AN</S>).", [(7, 14), (31, 33)]),
+        (
+            "He has anaemia of the newborn (AN), then <S>anaemia</S>, and <S>AN</S>.",
+            [None, (53, 55)],
+        ),
+    ],
+    ids=["respelt", "abbreviation dropped", "clause dropped", "earlier mention put in"],
+)
+def test_aligned_with_the_miscopies_that_a_small_model_makes(copy, expected):
+    text = "He has anaemia of the newborn (AN), then a cold, and AN."
+    assert places(text, copy, "tags", "aligned") == expected
+    assert places(text, copy, "tags", "tag-position") == [None, None]
+
+
 def test_aligned_does_not_scatter_a_copy_that_was_cut_off():
     chance = random.Random(1)
     text = " ".join(chance.choices(["de", "la", "tos", "con", "sin", "hoy"], k=600))
