@@ -55,7 +55,7 @@ def test_the_headline_figures_are_those_of_the_committed_spans(shared_data, tmp_
     means = found.runs.groupby("system")[["f1", "precision", "recall", "recall_unseen"]].mean()
     figures = {system: [f"{value:.3f}" for value in row] for system, row in means.iterrows()}
     readme, results = ((DOCS / page).read_text("utf-8") for page in ("../README.md", "results.md"))
-    for page, expected_rows in ((readme, 6), (results.split("\n## ")[1], 12)):
+    for page, expected_rows in ((readme, 6), (results.split("\n## ")[1], 13)):
         rows = re.findall(r"^\| `([\w-]+)`[^|]* \| \d \| (.*)$", page, re.MULTILINE)
         assert len(rows) == expected_rows
         for system, cells in rows:
