@@ -8,6 +8,7 @@ tasks:
 imported:
   - {system: brackets, seed: 13, predictions: spans/ncbi/brackets-13.tsv}
   - {system: brackets, seed: 17, predictions: spans/ncbi/brackets-17.tsv}
+  - {system: brackets, seed: 19, predictions: spans/ncbi/brackets-19.tsv}
   - {system: crf, predictions: spans/ncbi/crf.tsv}
   - {system: gazetteer, predictions: spans/ncbi/gazetteer.tsv}
   - {system: tsv, predictions: spans/ncbi/tsv.tsv}
@@ -15,6 +16,7 @@ imported:
   - {system: anchored, predictions: spans/ncbi/anchored.tsv}
   - {system: brackets-tag-position, seed: 13, predictions: spans/ncbi/brackets-tag-position-13.tsv}
   - {system: brackets-tag-position, seed: 17, predictions: spans/ncbi/brackets-tag-position-17.tsv}
+  - {system: brackets-tag-position, seed: 19, predictions: spans/ncbi/brackets-tag-position-19.tsv}
   - {system: tsv-count-matched, predictions: spans/ncbi/tsv-count-matched.tsv}
   # `forward` ran under one seed, so it is compared with that adapter alone.
   - {system: brackets-13, predictions: spans/ncbi/brackets-13.tsv}
