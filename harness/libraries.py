@@ -22,6 +22,8 @@ _DEFAULTS = {
     "VLLM_WORKER_MULTIPROC_METHOD": "spawn",
     # Greedy decoding has no use for that sampler, which may need nvcc to compile when first used.
     "VLLM_USE_FLASHINFER_SAMPLER": "0",
+    # On a CPU, a large tensor is made several times as fast from huge pages.
+    "THP_MEM_ALLOC_ENABLE": "1",
 }
 
 

@@ -150,9 +150,7 @@ def adapters(chat, questions, tmp_path_factory):
             method=method, rank=12, alpha=24, learning_rate=5e-3, epochs=60, batch_size=4
         )
         examples = [Example(prompt, chat.target_ids(answer)) for prompt in questions]
-        train_adapter(
-            chat, examples, settings, auto_precision(), 13, folder, lambda done, total: None
-        )
+        train_adapter(chat, examples, settings, auto_precision(), 13, folder, lambda *_: None)
         trained[answer] = Adapter(folder, file_digest(folder / WEIGHTS))
     return trained
 

@@ -10,6 +10,7 @@ from peft import PeftModel
 from transformers import TopPLogitsWarper
 
 from ...corpora import SpanrefError
+from ..models.families import shares_prefixes
 from ..models.hardware import device, release_memory
 from ..models.weights import lay_out_for_decoding, load_base
 from ..prompting.encoding import shared_prefix
@@ -27,7 +28,7 @@ class TransformersEngine(Engine):
 
     def __init__(self, setup: EngineSetup) -> None:
         super().__init__(setup)
-        self._settings, self._plain = setup.settings, setup.chat.has_plain_attention
+        self._settings, self._plain = setup.settings, shares_prefixes(setup.chat.config)
         # Loaded now, so that a model that does not load fails once and not for each run.
         self._base: Any = load_base(setup.chat.files, setup.precision, nf4=False)
         if self._plain:
@@ -40,7 +41,7 @@ class TransformersEngine(Engine):
 
     @classmethod
     def check(cls, setup: EngineSetup) -> None:
-        if setup.settings.draft_tokens and not setup.chat.has_plain_attention:
+        if setup.settings.draft_tokens and not shares_prefixes(setup.chat.config):
             raise SpanrefError(
                 f"model {setup.chat.files.source}: with transformers, `generation.draft_tokens` "
                 "needs a Llama, Qwen or Mistral model with no sliding window"

@@ -19,13 +19,8 @@ from .base import Job, Memo, Planned
 
 def chat_of(model: Model, memo: Memo) -> Chat:
     files = memo.get(("files", model.path, model.revision), lambda: locate(model))
-
-    def load() -> Chat:
-        chat = Chat(files, model.template_arguments)
-        chat.warn_of_thinking()
-        return chat
-
-    return memo.get(("chat", files, json.dumps(model.template_arguments, sort_keys=True)), load)
+    name = "chat", files, json.dumps(model.template_arguments, sort_keys=True)
+    return memo.get(name, lambda: Chat(files, model.template_arguments))
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,11 +13,14 @@ from ...analysis.axes import PLAIN
 from ...corpora import SpanrefError
 from ..libraries import with_torch
 from ..store.keys import digest
+from .families import check_family, short_rope_context
 from .files import ModelFiles
 
 log = logging.getLogger("spanref")
 
 Message = dict[str, str]
+
+THINKING_START, THINKING_END = "<think>", "</think>"
 
 # Some templates would otherwise write today's date into every prompt, and so into every key.
 _NOW = datetime(2024, 7, 26)
@@ -49,27 +52,23 @@ def _declared_ends(files: ModelFiles) -> list[Any]:
     return ends if isinstance(ends, list) else [ends]
 
 
-def has_plain_attention(config: Any) -> bool:
-    """Whether every layer sees the whole past with a plain softmax, as prefix sharing assumes."""
-    usual = config.model_type in ("llama", "qwen2", "qwen3", "mistral")
-    return usual and not getattr(config, "sliding_window", None)
-
-
 class Chat:
+    """A model's tokenizer, chat template and configuration."""
+
     def __init__(self, files: ModelFiles, arguments: Mapping[str, Any] | None = None) -> None:
         """`arguments` are variables of the model's chat template."""
         self.files, transformers = files, with_torch("transformers")
         self._arguments = dict(arguments or {})
         try:
+            whole = transformers.AutoConfig.from_pretrained(files.folder)
+            check_family(whole, files.source)
             # Where vLLM is installed, a Mistral model would get a tokenizer with no template.
             self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(
                 files.folder, mistral_format=False
             )
-            self.config: Any = transformers.AutoConfig.from_pretrained(
-                files.folder
-            ).get_text_config()
         except (OSError, ValueError) as error:
             raise SpanrefError(f"model {files.source}: {str(error).splitlines()[0]}") from None
+        self.config: Any = whole.get_text_config()
         self.template_digest = digest(self.tokenizer.chat_template)
         if not self.tokenizer.chat_template:
             log.info(f"The model {files.source} has no chat template, so it is given plain text.")
@@ -77,10 +76,9 @@ class Chat:
             self.template_digest = PLAIN
         self._template = _with_fixed_clock(self.tokenizer.get_chat_template())
         self._check_arguments()
-        self.context: int = getattr(
+        self.context: int = short_rope_context(self.config) or getattr(
             self.config, "max_position_embeddings", self.tokenizer.model_max_length
         )
-        self.has_plain_attention = has_plain_attention(self.config)
         added = self.tokenizer.added_tokens_decoder
         special = {number: token.content for number, token in added.items() if token.special}
         self._control = re.compile("|".join(map(re.escape, special.values())) or "(?!)")
@@ -106,16 +104,11 @@ class Chat:
         match = self._control.search(text)
         return match[0] if match else None
 
-    def warn_of_thinking(self) -> None:
-        if "enable_thinking" in self._arguments:
-            return
-        asked = [{"role": "user", "content": "?"}]
-        usual = self._render(asked, add_generation_prompt=True)
-        if usual != self._render(asked, add_generation_prompt=True, enable_thinking=False):
-            log.warning(
-                f"model {self.files.source} thinks before it answers, which uses up the generation "
-                "limit. Give it `template_arguments: {enable_thinking: false}`, or true to keep it."
-            )
+    def thinks(self, messages: list[Message]) -> bool:
+        """Whether the template has the model reason before it answers these messages."""
+        usual = self.prompt_text(messages)
+        told_not_to = self._render(messages, add_generation_prompt=True, enable_thinking=False)
+        return usual != told_not_to or usual.rstrip().endswith(THINKING_START)
 
     def _check_arguments(self) -> None:
         taken = {"messages", *inspect.signature(self.tokenizer.apply_chat_template).parameters}

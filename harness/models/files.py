@@ -11,6 +11,7 @@ from ..store.keys import digest, file_digest
 
 log = logging.getLogger("spanref")
 
+_CONFIG = "config.json"
 _SMALL_FILES = ["*.json", "*.txt", "*.jinja", "*.model"]
 # Some repositories keep other exports of the same weights in folders.
 _SUBFOLDERS = ["*/*"]
@@ -18,11 +19,11 @@ _SUBFOLDERS = ["*/*"]
 
 @dataclass(frozen=True)
 class ModelFiles:
-    """`revision` is the hub's commit or, for a folder, a digest of its files."""
+    """A model's files on this machine."""
 
     source: str
     folder: Path
-    revision: str
+    revision: str  # The hub's commit or, for a folder, a digest of its files.
 
     def fetch_weights(self) -> None:
         if not Path(self.source).is_dir():
@@ -43,19 +44,23 @@ def locate(model: Model) -> ModelFiles:
     else:
         folder = _download(model.path, model.revision, _SMALL_FILES)
         revision = folder.name
-    if not (folder / "config.json").is_file():
-        raise SpanrefError(f"model {model.path}: it has no config.json")
+    if not (folder / _CONFIG).is_file():
+        raise SpanrefError(f"model {model.path}: it has no {_CONFIG}")
     return ModelFiles(model.path, folder, revision)
 
 
 def _download(source: str, revision: str | None, patterns: list[str]) -> Path:
     hub, errors = with_torch("huggingface_hub"), with_torch("huggingface_hub.errors")
     try:
+        # A mirror may describe a newer commit than the one whose files it has.
+        commit = Path(hub.hf_hub_download(source, _CONFIG, revision=revision)).parent.name
         return Path(
             hub.snapshot_download(
-                source, revision=revision, allow_patterns=patterns, ignore_patterns=_SUBFOLDERS
+                source, revision=commit, allow_patterns=patterns, ignore_patterns=_SUBFOLDERS
             )
         )
+    except errors.RemoteEntryNotFoundError:
+        cause = f"it has no {_CONFIG}"
     except errors.GatedRepoError:
         cause = (
             f"it is gated. Accept its terms at https://huggingface.co/{source}, "

@@ -23,7 +23,7 @@ def serve(pipe: Connection) -> None:
     @contextmanager
     def watching() -> Iterator[Update]:
         tell(STARTED)
-        yield lambda done, total: tell((done, total))
+        yield lambda *progress: tell(progress)
 
     (order, keys), key = pipe.recv()
     with closing(Executor(order.store)) as executor:

@@ -20,11 +20,11 @@ _STATE = "state.json"
 
 
 class Workspace:
-    """`kept` holds the checkpoint or the answers so far."""
+    """The folder of one unfinished job."""
 
     def __init__(self, store: Store, key: str) -> None:
         self.folder = store.root / "unfinished" / key
-        self.kept = self.folder / "kept"
+        self.kept = self.folder / "kept"  # The checkpoint, or the answers so far.
         self._lock = store.root / "claims" / f"{key}.lock"
 
     @contextmanager
@@ -59,7 +59,7 @@ class Attempt:
     """One try at a claimed job. Its record covers the earlier tries that it builds on."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self.show: Update = lambda done, total: None
+        self.show: Update = lambda *_: None
         self._workspace, self.folder, self.kept = workspace, workspace.folder, workspace.kept
         for left in self.folder.glob(f"{SCRATCH}*"):
             shutil.rmtree(left, ignore_errors=True)
@@ -95,9 +95,9 @@ class Attempt:
         del self._state["loading"]
         self._save()
 
-    def note(self, done: int, total: int) -> None:
-        self.show(done, total)
-        self._state["steps"] = [done, total]
+    def note(self, done: int, total: int, detail: str = "", /) -> None:
+        self.show(done, total, detail)
+        self._state |= {"steps": [done, total], "detail": detail}
         if time.monotonic() - self._noted >= 1:
             self._save()
 

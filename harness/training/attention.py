@@ -24,6 +24,7 @@ def _by_segment(
     dropout: float = 0.0,
     scaling: float | None = None,
     segments: list[int] | None = None,
+    sliding_window: int | None = None,
     **_: Any,
 ) -> tuple[Tensor, None]:
     groups = query.shape[1] // key.shape[1]
@@ -35,18 +36,22 @@ def _by_segment(
             continue
         if number and shared:
             k, v = torch.cat([keys[0], k], 2), torch.cat([values[0], v], 2)
-        outputs.append(_attend(q, k, v, dropout, scaling or q.shape[3] ** -0.5))
+        outputs.append(_attend(q, k, v, dropout, scaling or q.shape[3] ** -0.5, sliding_window))
     return torch.cat(outputs, 2).transpose(1, 2).contiguous(), None
 
 
-def _attend(query: Tensor, key: Tensor, value: Tensor, dropout: float, scale: float) -> Tensor:
-    """The queries are those of the last keys."""
-    if cpu_arithmetic.attends_faster(value) and not dropout:
-        return cpu_arithmetic.attend(query, key, value, scale)
+def _attend(
+    query: Tensor, key: Tensor, value: Tensor, dropout: float, scale: float, window: int | None
+) -> Tensor:
+    """The queries are those of the last keys. Each sees `window` keys at most, with its own."""
     queries, keys = query.shape[2], key.shape[2]
-    mask = None
-    if keys > queries:
-        mask = query.new_ones(queries, keys, dtype=torch.bool).tril(keys - queries)
+    seen = min(window or keys, keys)
+    if cpu_arithmetic.attends_faster(value) and not dropout and seen == keys:
+        return cpu_arithmetic.attend(query, key, value, scale)
+    mask, earlier = None, keys - queries
+    if earlier or seen < keys:
+        mask = query.new_ones(queries, keys, dtype=torch.bool)
+        mask = mask.tril(earlier).triu(earlier - seen + 1)
     return functional.scaled_dot_product_attention(
         query, key, value, mask, dropout, is_causal=mask is None, scale=scale
     )
@@ -60,6 +65,7 @@ def _in_one_call(
     attention_mask: Tensor | None,
     scaling: float | None = None,
     segments: list[int] | None = None,
+    sliding_window: int | None = None,
     **_: Any,
 ) -> tuple[Tensor, None]:
     """The FlashAttention kernel that comes with torch. It needs a GPU and has no dropout.
@@ -91,7 +97,7 @@ def _in_one_call(
         max(query_lengths),
         max(key_lengths),
         scale=scaling,
-        window_size=(-1, 0),
+        window_size=(sliding_window - 1 if sliding_window else -1, 0),
         enable_gqa=True,
     )
     return output[None], None

@@ -7,7 +7,6 @@ from typing import Any
 import torch
 from transformers import TrainerCallback
 
-from ..progress import Update
 from ..prompting.encoding import Example
 from ..store.keys import digest
 from ..store.records import Losses
@@ -18,7 +17,10 @@ OnLoss = Callable[[int, dict[str, float]], None]
 
 
 class History(TrainerCallback):
-    """Trainer logs a step before it saves it, so a checkpoint has all of that step's history."""
+    """Records a training's losses, and keeps its best weights.
+
+    Trainer logs a step before it saves it, so a checkpoint has all of that step's history.
+    """
 
     def __init__(
         self,
@@ -26,7 +28,7 @@ class History(TrainerCallback):
         development: Sequence[Example],
         evaluate: Callable[[Sequence[Example]], float],
         steps_an_epoch: int,
-        on_step: Update,
+        on_step: Callable[[int, int], None],
         on_loss: OnLoss,
         *,
         keep_best: bool,

@@ -19,14 +19,14 @@ _PROBE_TOKENS = 8
 
 
 class Footprint(NamedTuple):
-    """Bytes for each token of a row, without and with recomputation, and for each with a loss."""
+    """The memory that a pass takes, in bytes a token."""
 
-    kept: float
-    recomputed: float
-    logits: float
+    kept: float  # If every layer keeps its activations.
+    recomputed: float  # If none does.
+    logits: float  # In addition, for a token with a loss.
 
-    def of(self, row: Row, *, recompute: bool) -> float:
-        each = self.recomputed if recompute else self.kept
+    def of(self, row: Row, share_kept: float) -> float:
+        each = self.recomputed + share_kept * (self.kept - self.recomputed)
         return each * len(row.ids) + self.logits * row.supervised
 
 

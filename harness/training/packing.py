@@ -13,16 +13,20 @@ NO_LOSS = -100
 
 
 class Row(NamedTuple):
-    """`segments` has the lengths of the prefix and of each example's rest. A lone one has none."""
+    """The tokens of one pass: a prefix that its examples share, and then the rest of each."""
 
     ids: list[int]
     labels: list[int]
     positions: list[int]
-    segments: list[int]
+    segments: list[int]  # The lengths of the prefix and of each rest. Empty for a lone example.
 
     @property
     def examples(self) -> int:
         return len(self.segments[1:]) or 1
+
+    @property
+    def unpacked_length(self) -> int:
+        return len(self.ids) + sum(self.segments[:1]) * (self.examples - 1)
 
     @property
     def supervised(self) -> int:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
+from transformers import GradientCheckpointingLayer
 
 from ...corpora import SpanrefError
 from ..models.hardware import release_memory
@@ -38,14 +39,26 @@ class Budget:
 
 
 class Passes:
-    """A model whose attention is not `packed` takes one example at a time."""
+    """Runs batches through a model, in rows that fit its device.
 
-    def __init__(self, model: Any, examples: Sequence[Example], *, packed: bool) -> None:
-        self._model, self._recomputing, kind = model, False, model.device.type
+    Unless its attention is `packed`, a row is one example. `on_pass` hears each row's examples'
+    tokens, once they are learned.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        examples: Sequence[Example],
+        on_pass: Callable[[int], None],
+        *,
+        packed: bool,
+    ) -> None:
+        self._model, self._on_pass, kind = model, on_pass, model.device.type
         self._loss, self.kernels = choose_kernels(model, examples[0], packed=packed)
         model.train()
         with torch.random.fork_rng([model.device] if kind == "cuda" else []):
             self._footprint = measure_footprint(model, self._loss)
+        self._layers = _recomputable_layers(model)
         trained = sum(weight.numel() for weight in model.parameters() if weight.requires_grad)
         self._free = free_bytes(model.device) - _BYTES_A_TRAINED_WEIGHT * trained
         self._room = _SHARE_OF_MEMORY[kind] * self._free
@@ -79,32 +92,39 @@ class Passes:
                 fill_rows(examples, budget.tokens),
             )
             for row in rows:
-                recompute = budget.always_recompute or not self._can_keep_activations(row)
-                if (loss := self._try(row, count, backward, recompute=recompute)) is None:
-                    self._make_room(row, budget, recomputed=recompute)
+                kept = 0 if budget.always_recompute else self._layers_to_keep(row)
+                if (loss := self._try(row, count, backward, kept)) is None:
+                    self._make_room(row, budget, recomputed=not kept)
                     break
                 total += loss
+                if self._model.training:
+                    self._on_pass(row.unpacked_length)
             else:
                 budget.examples_a_pass = max(budget.examples_a_pass, *(r.examples for r in rows))
                 return total
 
-    def _can_keep_activations(self, row: Row) -> bool:
+    def _layers_to_keep(self, row: Row) -> int:
+        """How many layers have room to keep their activations. The others compute them twice."""
         room, device = self._room, self._model.device
         if device.type == "cpu":  # Other workers may have started since. No result depends on it.
             room = min(room, _SHARE_OF_MEMORY["cpu"] * free_bytes(device))
-        return self._needs(row, recompute=False) <= room
+        counts = range(len(self._layers), 0, -1)
+        return next((kept for kept in counts if self._needs(row, kept) <= room), 0)
 
-    def _needs(self, row: Row, *, recompute: bool) -> float:
-        return self._footprint.of(row, recompute=recompute or not self._model.training)
+    def _needs(self, row: Row, kept: int) -> float:
+        share = kept / len(self._layers) if self._layers else 1
+        return self._footprint.of(row, share if self._model.training else 0)
 
     def _try(
-        self, row: Row, count: int, backward: Callable[[Any], None], *, recompute: bool
+        self, row: Row, count: int, backward: Callable[[Any], None], kept: int
     ) -> torch.Tensor | None:
         """None if memory ran out or, on a CPU, where that kills the process, if it would."""
         most = self._room if row.examples > 1 else self._free
-        if self._model.device.type == "cpu" and self._needs(row, recompute=recompute) > most:
+        if self._model.device.type == "cpu" and self._needs(row, kept) > most:
             return None
-        self._set_recomputing(recompute)
+        # The last layers keep theirs, which are freed before the first are computed again.
+        for number, layer in enumerate(reversed(self._layers)):
+            layer.gradient_checkpointing = number >= kept
         try:
             loss = self._loss(self._model, row) / count
             backward(loss)
@@ -129,15 +149,15 @@ class Passes:
             "shorter passes, with activations recomputed."
         )
 
-    def _set_recomputing(self, recompute: bool) -> None:
-        if recompute == self._recomputing:
-            return
-        self._recomputing, model = recompute, self._model
-        # transformers renamed it within the range of versions that vLLM's releases need.
-        name = "activation" if hasattr(model, "activation_checkpointing_enable") else "gradient"
-        getattr(model, f"{name}_checkpointing_{'enable' if recompute else 'disable'}")()
-        if recompute:  # Enabling adds a hook each time, which only the reentrant kind needs.
-            model.disable_input_require_grads()
+
+def _recomputable_layers(model: Any) -> list[Any]:
+    """Each of them recomputes its activations while its `gradient_checkpointing` is set."""
+    if not model.supports_gradient_checkpointing:
+        return []
+    # transformers renamed it within the range of versions that vLLM's releases need.
+    getattr(model, "activation_checkpointing_enable", model.gradient_checkpointing_enable)()
+    model.disable_input_require_grads()  # Only the reentrant kind of checkpoint needs that hook.
+    return [layer for layer in model.modules() if isinstance(layer, GradientCheckpointingLayer)]
 
 
 def _is_lack_of_memory(error: Exception) -> bool:

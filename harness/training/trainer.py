@@ -5,6 +5,7 @@ import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +20,10 @@ from trl.trainer.sft_trainer import SFTTrainer
 from ...corpora import SpanrefError
 from ...experiments.training_settings import ALL_LINEAR, Training
 from ..models.chat import Chat
+from ..models.families import shares_prefixes
 from ..models.hardware import device, keep_to_one_device
 from ..models.weights import load_base
-from ..progress import Update
+from ..progress import LEARNED, Meter, Update
 from ..prompting.encoding import Example
 from ..store.files import SCRATCH
 from .checkpoints import Checkpoints, newest_checkpoint, our_state
@@ -49,10 +51,15 @@ CHECKPOINTING = (
 
 
 class _Trainer(SFTTrainer):
-    """To Trainer a batch is the effective batch, as examples' numbers. `passes` divides it."""
+    """trl's trainer, which hands each effective batch to `Passes` as its examples' numbers."""
 
     def __init__(
-        self, model: Any, arguments: SFTConfig, chat: Chat, examples: Sequence[Example]
+        self,
+        model: Any,
+        arguments: SFTConfig,
+        chat: Chat,
+        examples: Sequence[Example],
+        meter: Meter,
     ) -> None:
         self.weights = {name: w for name, w in model.named_parameters() if w.requires_grad}
         initial = {name: weight.data.float() for name, weight in self.weights.items()}
@@ -71,18 +78,24 @@ class _Trainer(SFTTrainer):
             # accelerate scales the loss on a GPU only, but small gradients vanish on a CPU too.
             self.accelerator.native_amp = True
             self.accelerator.scaler = torch.GradScaler(model.device.type, _FIRST_LOSS_SCALE)
-        self._examples, self.step_tokens = examples, 0
+        self._examples, self._meter, self.step_tokens = examples, meter, 0
         with self.accelerator.autocast():
-            self.passes = Passes(model, examples, packed=chat.has_plain_attention)
+            self.passes = Passes(
+                model, examples, partial(meter.add, LEARNED), packed=shares_prefixes(chat.config)
+            )
 
     def training_step(self, model: Any, inputs: Any, *_: Any) -> torch.Tensor:
         batch = [self._examples[number] for number in inputs["numbers"]]
+        if not self.step_tokens:  # Only now is it known where a resumed training goes on.
+            epochs = self.args.num_train_epochs - (self.state.epoch or 0)
+            self._meter.expect(LEARNED, round(epochs * sum(e.length for e in self._examples)))
+            self._meter.steps(self.state.global_step, self.state.max_steps)
         self.step_tokens += sum(example.length for example in batch)
         return self.passes.learn(batch, self.accelerator.backward)
 
 
 class Stopwatch(TrainerCallback):
-    """It leaves out loading, development losses and checkpoints."""
+    """Times the steps alone, without loading, development losses and checkpoints."""
 
     def __init__(self) -> None:
         self.seconds = self._started = 0.0
@@ -103,7 +116,7 @@ def train_adapter(
     precision: str,
     seed: int,
     folder: Path,
-    on_step: Update,
+    update: Update,
     checkpoints: Path | None = None,
     development: Sequence[Example] = (),
     on_loss: OnLoss = lambda step, losses: None,
@@ -125,13 +138,14 @@ def train_adapter(
         # peft does not see a CPU's autocast, and would widen each 4-bit layer's input for nothing.
         disable_input_dtype_casting(model, active=nf4 and precision != "float32"),
     ):
-        trainer = _Trainer(model, _arguments(settings, precision, seed, out), chat, taught)
+        meter = Meter(update)
+        trainer = _Trainer(model, _arguments(settings, precision, seed, out), chat, taught, meter)
         history = History(
             trainer.weights,
             development,
             trainer.passes.evaluate,
             math.ceil(len(examples) / settings.batch_size),
-            on_step,
+            meter.steps,
             on_loss,
             keep_best=settings.keep == "best",
         )

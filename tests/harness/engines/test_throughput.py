@@ -50,7 +50,7 @@ def test_training_has_the_losses_of_stock_trl(model, tmp_path):
     ]
     given = chat, examples, Training(dropout=0, epochs=1, warmup=0), auto_precision(), 13
     trainers = {
-        "spanref": lambda: train_adapter(*given, tmp_path, lambda done, total: None),
+        "spanref": lambda: train_adapter(*given, tmp_path, lambda *_: None),
         "stock trl": lambda: train_stock(*given),
     }
     tokens, measured = sum(example.length for example in examples), {}

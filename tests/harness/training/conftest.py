@@ -41,7 +41,7 @@ def training_in(folder, chat, usual_examples):
         *,
         precision="float32",
         seed=13,
-        on_step=lambda done, total: None,
+        on_step=lambda *_: None,
         resumable=False,
         development=(),
         **settings,

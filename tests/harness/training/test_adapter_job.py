@@ -52,7 +52,7 @@ def store(tmp_path):
 
 
 def do(job, store):
-    Executor(store).attempt(job, lambda: nullcontext(lambda done, total: None))
+    Executor(store).attempt(job, lambda: nullcontext(lambda *_: None))
     return read_stored(store.folder("adapters", job.key) / RECORD, AdapterRecord)
 
 

@@ -83,7 +83,7 @@ def test_running_out_of_memory_keeps_the_batch(train, passes_made, run_out, capl
 
 
 def test_a_resumed_job_keeps_its_shorter_passes(train, run_out, passes_made, monkeypatch):
-    def interrupt(done, total):
+    def interrupt(done, *_):
         if done == 2:
             raise KeyboardInterrupt
 
