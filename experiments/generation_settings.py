@@ -9,11 +9,14 @@ from .sections import Section
 
 
 class Decoding(Section):
+    """How outputs are generated."""
+
     engine: Annotated[str, in_catalogue("engines", "auto")] = "auto"
     concurrency: PositiveInt = 32
     max_new_tokens: PositiveInt | None = None
     draft_tokens: int = Field(default=0, ge=0, le=32)
     gpus: PositiveInt = 1
+    memory_share: float | None = Field(default=None, gt=0, le=1)
     stop_loops: bool = False
     temperature: float = Field(default=0.0, ge=0)
     top_p: float = Field(default=1.0, gt=0, le=1)

@@ -15,7 +15,7 @@ from ..scheduling.workers import workers_for
 from ..store.store import Adapter, Store
 from ..store.workspace import Workspace
 from .checks import Check, checked
-from .trials import STEPS, ServingTrial, TrainingTrial, measured
+from .trials import ServingTrial, TrainingTrial, measured
 
 
 class Rehearsals:
@@ -56,10 +56,11 @@ class Rehearsals:
         trial = TrainingTrial.of(job)
         found = self._speeds[_likeness(job)] = self._try(trial)
         self._adapters[_likeness(job)] = trial.adapter(self._scratch)
+        steps = "1 step" if found["steps"] == 1 else f"{found['steps']} steps"
         return (
-            f"{job.study.training.method} in {job.precision}, {STEPS} steps on examples of up to "
-            f"{found['longest']:,} tokens: {found['training']:,.0f} tokens a second, peak memory "
-            f"{decimal(int(found['peak']))}"
+            f"{job.study.training.method} in {job.precision}, {steps} on examples of up to "
+            f"{found['longest']:,} tokens: {found['training']:,.0f} tokens a second, "
+            f"{_memory(found)}"
         )
 
     def _serve(self, run: LocalRun, adapter: Adapter | None) -> str:
@@ -67,7 +68,7 @@ class Rehearsals:
         return (
             f"{run.engine} in {run.precision}, {found['at_once']} prompts of up to "
             f"{found['longest']:,} tokens: reads {found['prompts']:,.0f} and writes "
-            f"{found['output']:,.0f} tokens a second, peak memory {decimal(int(found['peak']))}"
+            f"{found['output']:,.0f} tokens a second, {_memory(found)}"
             f"{'; the adapter has an effect' if adapter else ''}"
         )
 
@@ -82,6 +83,14 @@ class Rehearsals:
                 )
             raise SpanrefError(cause)
         return measured(trial, self._scratch)
+
+
+def _memory(found: dict[str, float]) -> str:
+    """An engine that reserves its memory takes the same for any work, so its room says more."""
+    held = decimal(int(found["peak"]))
+    if room := found.get("room"):
+        return f"reserves {held}, with room for {room:,} tokens"
+    return f"peak memory {held}"
 
 
 def _likeness(job: AdapterJob) -> Hashable:

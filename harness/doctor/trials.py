@@ -18,12 +18,15 @@ from ..jobs.local_run import LocalRun
 from ..jobs.rehearsal import Rehearsal
 from ..libraries import with_torch
 from ..models import hardware
+from ..models.layers import linear_layers
 from ..store.keys import file_digest
 from ..store.records import WEIGHTS
 from ..store.store import Adapter, Store
 from ..store.workspace import Attempt
 
-STEPS = 4
+_STEPS = 4
+# The operations that two cores do in some minutes. A large model takes fewer steps there.
+_MOST_WORK_ON_A_CPU = 3 * 10**13
 # High enough that so few steps change what the model writes.
 _LEARNING_RATE, _FOR_SGD = 2e-3, 1.0
 # A whole batch of long documents would take a CPU many minutes.
@@ -44,7 +47,8 @@ class TrainingTrial(Rehearsal[AdapterJob]):
         longest = sorted(self.real.encoder.examples(), key=lambda example: -example.length)
         batch = longest[: _how_many([example.length for example in longest], training.batch_size)]
         rate = _FOR_SGD if training.optimiser == "sgd" else _LEARNING_RATE
-        brief = {"epochs": STEPS, "learning_rate": rate, "warmup": 0, "keep": "last"}
+        steps = _steps(self.real, sum(example.length for example in batch))
+        brief = {"epochs": steps, "learning_rate": rate, "warmup": 0, "keep": "last"}
         settings = training.model_copy(update=brief | {"schedule": "constant_with_warmup"})
         given = self.real.chat, batch, settings, self.precision, self.planned.seed
         try:
@@ -54,7 +58,8 @@ class TrainingTrial(Rehearsal[AdapterJob]):
         finally:
             hardware.release_memory()
         rate = found["step_tokens"] / found["step_seconds"]
-        _keep(self, store, longest=batch[0].length, training=rate, peak=peak or _process_peak())
+        figures = {"steps": steps, "training": rate, "peak": peak or _process_peak()}
+        _keep(self, store, longest=batch[0].length, **figures)
 
     def adapter(self, store: Store) -> Adapter:
         return Adapter(_folder(self, store), file_digest(_folder(self, store) / WEIGHTS))
@@ -87,9 +92,9 @@ class ServingTrial(Rehearsal[LocalRun]):
         read = time.perf_counter()
         answers = ask(longest, limit, self.adapter)
         seconds = time.perf_counter() - read
-        if self.adapter and answers == ask(longest, limit, None):
+        if self.adapter and loaded.probe(run.hello, self.adapter) == loaded.probe(run.hello, None):
             raise SpanrefError(
-                f"the engine {run.engine} writes the same with the adapter as without it, so it "
+                f"the engine {run.engine} answers the same with the adapter as without it, so it "
                 "seems to ignore adapters. Try another `generation.engine`."
             )
         reading = sum(len(prompts[number]) for number in others) / (read - started)
@@ -98,7 +103,14 @@ class ServingTrial(Rehearsal[LocalRun]):
         # Noise can make the reading seem to take all the time.
         writing = written / max(seconds - to_read, seconds / 10)
         figures = {"prompts": reading, "output": writing, "at_once": count, "peak": _held()}
-        _keep(self, store, longest=len(prompts[order[0]]), **figures)
+        _keep(self, store, longest=len(prompts[order[0]]), room=loaded.cached_tokens, **figures)
+
+
+def _steps(job: AdapterJob, tokens: int) -> int:
+    if hardware.gpu_count():
+        return _STEPS
+    weights = sum(layer.inputs * layer.outputs for layer in linear_layers(job.chat.files))
+    return max(1, min(_STEPS, _MOST_WORK_ON_A_CPU // (4 * weights * tokens)))
 
 
 def _how_many(lengths: Sequence[int], most: int) -> int:

@@ -2,17 +2,26 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+from ...corpora.errors import QuotingError
 from ...experiments.generation_settings import Decoding
 from ...formats.forward import Grammar
 from ...scorers.endings import LOOP
 from ..models.chat import Chat
+from ..progress import Meter
 from ..store.store import Adapter
 
 # From the tokens written so far, how many to keep if they have begun to loop.
 LoopEnd = Callable[[Sequence[int]], int | None]
+
+PROBED_TOKENS = 5
+_TOKENS_OF_A_ROUGH_PROBE = 32
+
+
+class EngineDiedError(QuotingError):
+    """An engine has stopped for good, so every run that it was to serve fails with it."""
 
 
 def never_loops(written: Sequence[int]) -> None:
@@ -21,7 +30,7 @@ def never_loops(written: Sequence[int]) -> None:
 
 @dataclass(frozen=True)
 class Completion:
-    """`tokens` includes the one that ended the text, and those of any `reasoning` before it."""
+    """One answer. `tokens` includes the one that ended it, and those of any `reasoning`."""
 
     text: str
     finish_reason: str | None
@@ -33,7 +42,7 @@ class Completion:
 
 @dataclass(frozen=True)
 class Sampling:
-    """Each prompt has a seed of its own, so its sample does not depend on the others."""
+    """How tokens are drawn. Each prompt has its own seed, so no sample depends on another."""
 
     temperature: float
     top_p: float
@@ -46,7 +55,10 @@ class Sampling:
 
 @dataclass(frozen=True)
 class EngineSetup:
-    """`longest` is the most tokens of a prompt with its limit; `rank` is None without adapters."""
+    """What an engine is started for.
+
+    `longest` is the most tokens of a prompt with its limit; `rank` is None without adapters.
+    """
 
     chat: Chat
     settings: Decoding
@@ -62,7 +74,7 @@ class Requests:
     Those whose numbers are in `answered` need no answer. An engine that yields whole batches can
     tell `on_ended` how many more prompts have ended, to show its progress in between.
     `loop_finder` makes the function that follows one prompt's output, from that prompt's number.
-    Without `sampling`, decoding is greedy.
+    Without `sampling`, decoding is greedy. `meter` shows the tokens that the engine tells it of.
     """
 
     prompts: Sequence[list[int]]
@@ -73,6 +85,7 @@ class Requests:
     on_ended: Callable[[int], None] = lambda count: None
     loop_finder: Callable[[int], LoopEnd] = lambda number: never_loops
     sampling: Sampling | None = None
+    meter: Meter = field(default_factory=Meter)
 
 
 class Engine(ABC):
@@ -87,6 +100,7 @@ class Engine(ABC):
     serves_dora: ClassVar[bool] = False
     stops_loops: ClassVar[bool] = False
     uses_several_gpus: ClassVar[bool] = False
+    reserves_memory: ClassVar[bool] = False
 
     def __init__(self, setup: EngineSetup) -> None:
         self.model_folder, self.tokenizer = setup.chat.files.folder, setup.chat.tokenizer
@@ -96,6 +110,11 @@ class Engine(ABC):
     def stop_ids(self) -> list[int]:
         return self._chat.stop_ids
 
+    @property
+    def cached_tokens(self) -> int | None:
+        """How many tokens it has room for, if it `reserves_memory` and can tell."""
+        return None
+
     @classmethod  # noqa: B027
     def check(cls, setup: EngineSetup) -> None:
         """Refuses what it cannot serve, before anything is trained."""
@@ -103,6 +122,14 @@ class Engine(ABC):
     @abstractmethod
     def generate(self, requests: Requests) -> Iterator[Mapping[int, Completion]]:
         """Yields completions by their prompt's number. Each yield is kept whole, or not at all."""
+
+    def probe(self, prompt: list[int], adapter: Adapter | None) -> object:
+        """Something that differs once an adapter takes effect.
+
+        An engine that has them gives the log-probabilities of the likeliest first tokens. The text
+        can stay the same under an adapter that works.
+        """
+        return [*self.generate(Requests([prompt], _TOKENS_OF_A_ROUGH_PROBE, adapter))]
 
     def completion(self, ids: Sequence[int], loop_end: int | None = None) -> Completion:
         """From the tokens written, which end in a stop token unless they were cut short."""

@@ -18,26 +18,39 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _ELSEWHERE = "root cause"
 
 
-@contextmanager
-def naming_the_cause(failure: str) -> Iterator[None]:
-    """Raises `failure` with the cause of any error within. Standard error shows all as before."""
-    heard: deque[bytes] = deque(maxlen=_KEPT_WRITES)
-    reading, writing = os.pipe()
-    original = os.dup(_STDERR)
-    relay = Thread(target=_relay, args=(reading, os.dup(original), heard), daemon=True)
-    relay.start()
-    try:
-        os.dup2(writing, _STDERR)
+class ChildErrors:
+    """The latest that some child processes wrote to standard error, which still shows it all."""
+
+    def __init__(self) -> None:
+        self._heard: deque[bytes] = deque(maxlen=_KEPT_WRITES)
+
+    @contextmanager
+    def starting(self, failure: str) -> Iterator[None]:
+        """Listens to the children started within. Raises `failure` with any error's cause."""
+        reading, writing = os.pipe()
+        original = os.dup(_STDERR)
+        arguments = reading, os.dup(original), self._heard
+        self._relay = Thread(target=_relay, args=arguments, daemon=True)
+        self._relay.start()
         try:
-            yield
-        finally:
-            os.dup2(original, _STDERR)
-            os.close(original)
-            os.close(writing)
-    except Exception as error:
-        relay.join(timeout=2)  # A helper process that lives on keeps the pipe open.
-        printed = b"".join(heard).decode(errors="replace")
-        raise SpanrefError(f"{failure}: {_cause(error, printed)}") from error
+            os.dup2(writing, _STDERR)
+            try:
+                yield
+            finally:
+                os.dup2(original, _STDERR)
+                os.close(original)
+                os.close(writing)
+        except Exception as error:
+            raise SpanrefError(f"{failure}: {self.cause(error)}") from error
+
+    def cause(self, error: Exception) -> str:
+        self._relay.join(timeout=2)  # A helper process that lives on keeps the pipe open.
+        cause = f"{type(error).__name__}: {error}"
+        if _ELSEWHERE in cause:
+            lines = _COLOUR.sub("", b"".join(self._heard).decode(errors="replace")).splitlines()
+            raised = [found[1] for line in lines if (found := _EXCEPTION.search(line.rstrip()))]
+            cause = next((line for line in reversed(raised) if _ELSEWHERE not in line), cause)
+        return " ".join(cause.split())[:600]
 
 
 def _relay(source: int, sink: int, heard: deque[bytes]) -> None:
@@ -48,12 +61,3 @@ def _relay(source: int, sink: int, heard: deque[bytes]) -> None:
             os.write(sink, written)
     os.close(source)
     os.close(sink)
-
-
-def _cause(error: Exception, printed: str) -> str:
-    cause = f"{type(error).__name__}: {error}"
-    if _ELSEWHERE in cause:
-        lines = _COLOUR.sub("", printed).splitlines()
-        raised = [found[1] for line in lines if (found := _EXCEPTION.search(line.rstrip()))]
-        cause = next((line for line in reversed(raised) if _ELSEWHERE not in line), cause)
-    return " ".join(cause.split())[:600]

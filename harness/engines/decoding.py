@@ -4,15 +4,18 @@
 and it keeps finished rows in the batch until the longest one ends.
 """
 
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from transformers.modeling_outputs import CausalLMOutputWithPast
 
+from ..progress import READ, WRITTEN, Meter
 from .base import LoopEnd, never_loops
+from .caching import Sight, roomy_cache
 from .drafting import Drafter, Pace
 
 # transformers renamed it within the range of versions that vLLM's releases need.
@@ -21,7 +24,7 @@ CACHE = "cache" if "cache" in CausalLMOutputWithPast.__dataclass_fields__ else "
 
 @dataclass
 class Row:
-    """`draft` is the start of `guess` that is in the cache, not yet checked."""
+    """One prompt and its output so far. `draft` is the start of `guess` that is being checked."""
 
     prompt: list[int]
     matcher: Any = None
@@ -36,41 +39,91 @@ class Row:
         return Drafter(self.prompt)
 
 
+class Read(NamedTuple):
+    """Some prompts as a model has read them. `shown` is false for their padding."""
+
+    cache: Any
+    shown: torch.Tensor
+    logits: torch.Tensor
+
+
 @dataclass(frozen=True)
-class Decoder:
-    """`choose` picks a token for each of some rows, from their logits."""
+class Reader:
+    """A model's passes over tokens.
+
+    With `is_prefixed`, it has spanref's attention, and reads about `tokens_a_pass` at a time.
+    """
 
     model: Any
+    is_prefixed: bool
+    tokens_a_pass: int
+    meter: Meter = field(default_factory=Meter)
+
+    def read(self, prompts: Sequence[list[int]], prefix: Any = None) -> Read:
+        """The longest prompt comes first. Each row joins the passes where its padding ends."""
+        width = len(prompts[0])
+        ids = self.tensor([[0] * (width - len(prompt)) + prompt for prompt in prompts])
+        shown = self.tensor([[0] * (width - len(p)) + [1] * len(p) for p in prompts]).bool()
+
+        def rows_by(end: int) -> int:
+            return sum(width - len(prompt) < end for prompt in prompts)
+
+        cache, start = roomy_cache() if self.is_prefixed else None, 0
+        while True:
+            ends = range(start + 1, width + 1)
+            fitting = bisect_right(
+                ends, self.tokens_a_pass, key=lambda end, start=start: rows_by(end) * (end - start)
+            )
+            end = start + max(fitting, 1) if self.is_prefixed else width
+            rows, before = rows_by(end), rows_by(start)
+            if cache is not None and 0 < before < rows:  # A new row's first keys are not shown.
+                cache.reorder_cache(self.tensor([*range(before), *[0] * (rows - before)]))
+            read = self.step(ids[:rows, start:end], shown[:rows, :end], cache, prefix)
+            self.meter.add(READ, int(shown[:, start:end].sum()))
+            if (start := end) == width:
+                return read
+
+    def step(
+        self, ids: torch.Tensor, shown: torch.Tensor, cache: Any, prefix: Any, logits: int = 1
+    ) -> Read:
+        sight = Sight(prefix, shown, ids.shape[1])
+        seen = {"sight": sight} if self.is_prefixed else {"attention_mask": shown.long()}
+        found = self.model(
+            input_ids=ids,
+            position_ids=sight.positions,
+            use_cache=True,
+            logits_to_keep=logits,
+            **{CACHE: cache} | seen,
+        )
+        return Read(found[CACHE], shown, found.logits[:, -logits:])
+
+    def tensor(self, values: Sequence[Any]) -> torch.Tensor:
+        return torch.tensor(values, dtype=torch.long, device=self.model.device)
+
+
+@dataclass(frozen=True)
+class Decoder:
+    """The writing of outputs. `choose` picks a token for each of some rows, from their logits."""
+
+    reader: Reader
     choose: Callable[[torch.Tensor, Sequence[Row]], torch.Tensor]
     stop_ids: Collection[int]
     limit: int
     draft_tokens: int
 
-    def decode(
-        self, cache: Any, prefix: Any, rows: list[Row], on_finished: Callable[[int], None]
-    ) -> None:
-        """Each row is the tokens in `prefix`, then masked padding, then its own in `cache`."""
-        shared, seen = (0, {}) if prefix is None else (prefix.get_seq_length(), {"prefix": prefix})
-        rests = [row.prompt[shared:] for row in rows]
-        width = max(map(len, rests))
-        ids = self._tensor([[0] * (width - len(rest)) + rest for rest in rests])
-        mask = self._tensor([[0] * (width - len(rest)) + [1] * len(rest) for rest in rests])
-        pace = Pace(self.draft_tokens, on_cpu=self.model.device.type == "cpu")
+    def decode(self, prefix: Any, rows: list[Row], on_finished: Callable[[int], None]) -> None:
+        """Each prompt opens with the tokens in `prefix`, a cache of one row."""
+        reader, shared = self.reader, 0 if prefix is None else prefix.get_seq_length()
+        rows = sorted(rows, key=lambda row: -len(row.prompt))
+        cache, shown, logits = reader.read([row.prompt[shared:] for row in rows], prefix)
+        pace = Pace(self.draft_tokens, on_cpu=reader.model.device.type == "cpu")
         while True:
-            drafted = max(len(row.draft) for row in rows)
-            step = self.model(
-                input_ids=ids,
-                attention_mask=mask,
-                position_ids=shared + (mask.cumsum(1) - 1).clamp(min=0)[:, -ids.shape[1] :],
-                use_cache=True,
-                logits_to_keep=1 + drafted,
-                **{CACHE: cache} | seen,
-            )
-            cache = step[CACHE]
-            confirmed = self._write(step.logits[:, -1 - drafted :], rows, pace)
-            if drafted:  # A rejected token is hidden, and dropped if it is in no row's way.
+            confirmed = self._write(logits, rows, pace)
+            reader.meter.add(WRITTEN, len(rows) + sum(confirmed))
+            # A rejected token is hidden, and dropped if it is in no row's way.
+            if drafted := logits.shape[1] - 1:
                 kept = [[1] * count + [0] * (max(confirmed) - count) for count in confirmed]
-                mask = torch.cat([mask[:, :-drafted], self._tensor(kept)], 1)
+                shown = torch.cat([shown[:, :-drafted], reader.tensor(kept).bool()], 1)
                 if unused := drafted - max(confirmed):
                     cache.crop(-unused)
             going = [number for number, row in enumerate(rows) if not self._has_ended(row)]
@@ -78,10 +131,11 @@ class Decoder:
                 on_finished(len(rows) - len(going))
                 if not going:
                     return
-                cache.reorder_cache(self._tensor(going))
-                rows, mask = [rows[number] for number in going], mask[going]
-            ids, visible = self._next_inputs(rows, pace.width(len(rows)))
-            mask = torch.cat([mask, visible], 1)
+                cache.reorder_cache(reader.tensor(going))
+                rows, shown = [rows[number] for number in going], shown[going]
+            ids, filled = self._next_inputs(rows, pace.width(len(rows)))
+            shown = torch.cat([shown, filled.bool()], 1)
+            cache, _, logits = reader.step(ids, shown, cache, prefix, ids.shape[1])
 
     def _write(self, logits: torch.Tensor, rows: Sequence[Row], pace: Pace) -> list[int]:
         """Adds a token to each row, and one more for each of its draft's that proves right."""
@@ -107,13 +161,10 @@ class Decoder:
         width = max(len(row.draft) for row in rows)
         gaps = [(row, [0] * (width - len(row.draft))) for row in rows]
         return (
-            self._tensor([[row.written[-1], *row.draft, *gap] for row, gap in gaps]),
-            self._tensor([[1] * (1 + len(row.draft)) + gap for row, gap in gaps]),
+            self.reader.tensor([[row.written[-1], *row.draft, *gap] for row, gap in gaps]),
+            self.reader.tensor([[1] * (1 + len(row.draft)) + gap for row, gap in gaps]),
         )
 
     def _has_ended(self, row: Row) -> bool:
         looped = row.loop_end(row.written) is not None
         return looped or row.written[-1] in self.stop_ids or len(row.written) >= self.limit
-
-    def _tensor(self, values: Sequence[Any]) -> torch.Tensor:
-        return torch.tensor(values, dtype=torch.long, device=self.model.device)

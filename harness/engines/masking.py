@@ -11,7 +11,7 @@ from llguidance.hf import from_tokenizer
 from ...corpora import SpanrefError
 from ...formats.forward import ForwardList, Grammar
 from ..models.chat import Chat
-from ..prompting.grammars import first_line, with_ending
+from ..prompting.grammars import ended_by_tokens, first_line
 from .following import Follower, Vocabulary
 
 
@@ -24,7 +24,7 @@ class Masks:
     def start(self, grammar: Grammar) -> Any:
         if isinstance(grammar, ForwardList):
             return Follower(grammar, self._spelled)
-        return LLMatcher(self._tokenizer, with_ending(grammar, self._stop_ids), log_level=0)
+        return LLMatcher(self._tokenizer, ended_by_tokens(grammar, self._stop_ids), log_level=0)
 
     def apply(self, logits: torch.Tensor, matchers: Sequence[Any], *, greedy: bool) -> torch.Tensor:
         if isinstance(matchers[0], Follower):

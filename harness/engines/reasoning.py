@@ -2,9 +2,20 @@
 
 from dataclasses import replace
 
+from ...corpora import Query
 from ...scorers.endings import NO_CONTENT
-from ..models.chat import Chat
+from ..models.chat import THINKING_END, THINKING_START, Chat
 from .base import Completion
+
+
+def marker_of(done: Completion, query: Query) -> str | None:
+    """The end of the reasoning with which an output opens, unless that may be its answer's tag."""
+    may_be_copied = "think" in query.labels or THINKING_START in query.text
+    return (
+        THINKING_END
+        if done.text.lstrip().startswith(THINKING_START) and not may_be_copied
+        else None
+    )
 
 
 def without_reasoning(done: Completion, marker: str) -> Completion:

@@ -40,6 +40,8 @@ def check_abilities(name: str, settings: Decoding, *, dora: bool, lists: bool) -
     elif settings.gpus > 1 and not engine.uses_several_gpus:
         fault = "runs a model on one device: unset `generation.gpus`, or set "
         fault += "`generation.engine: vllm`"
+    elif settings.memory_share and not engine.reserves_memory:
+        fault = "takes memory as it needs it: unset `generation.memory_share`"
     else:
         return
     raise SpanrefError(f"the engine {name} {fault}")

@@ -10,10 +10,11 @@ from ...corpora import SpanrefError
 from ...corpora.errors import QuotingError
 from ...experiments.models import Server
 from ...experiments.schema import Decoding
+from ...experiments.sections import as_list
 from ...formats.json_family import object_schema, read_literal
 from ...scorers.endings import NO_CONTENT, ending, is_failure
 from ..libraries import optional_library
-from ..prompting.grammars import PROOF, PROOF_TOKENS, is_in_force, with_ending
+from ..prompting.grammars import PROOF, PROOF_TOKENS, ended_by_text, is_in_force
 from .base import Completion
 
 log = logging.getLogger("spanref")
@@ -31,8 +32,9 @@ class RefusedError(QuotingError):
 
 
 def by_grammar(grammar: str) -> Request:
+    ended, stop = ended_by_text(grammar)
     # xgrammar refuses this directive, which makes vLLM hand the grammar to llguidance.
-    return {"structured_outputs": {"grammar": f"%llguidance {{}}\n{with_ending(grammar, None)}"}}
+    return {"structured_outputs": {"grammar": f"%llguidance {{}}\n{ended}"}, "stop": [stop]}
 
 
 def by_schema(schema: dict[str, Any] | None) -> Request:
@@ -141,6 +143,8 @@ class ServerEngine:
         """OpenAI's reasoning models refuse `max_tokens`, and take the limit under another name."""
         named = "max_completion_tokens" if "max_tokens" in self._removed else "max_tokens"
         fields = _GREEDY | {named: limit} | self._added | request
+        if "stop" in request and (own := self._added.get("stop")):
+            fields["stop"] = [*request["stop"], *as_list(own)]
         return {k: value for k, value in fields.items() if k not in ("messages", *self._removed)}
 
     def _completion(self, response: Any) -> Completion:

@@ -10,16 +10,17 @@ from peft import PeftModel
 from transformers import TopPLogitsWarper
 
 from ...corpora import SpanrefError
-from ..models.families import shares_prefixes
+from ..models.families import TESTED_TYPES, shares_prefixes
 from ..models.hardware import device, release_memory
-from ..models.weights import lay_out_for_decoding, load_base
+from ..progress import READ
 from ..prompting.encoding import shared_prefix
 from ..store.store import Adapter
-from .base import Completion, Engine, EngineSetup, Requests, Sampling
-from .caching import PREFIXED_ATTENTION, roomy_cache
-from .decoding import CACHE, Decoder, Row
+from .base import PROBED_TOKENS, Completion, Engine, EngineSetup, Requests, Sampling
+from .caching import PREFIXED_ATTENTION
+from .decoding import Decoder, Reader, Row
 from .masking import Masks
 from .registry import register_engine
+from .serving_weights import ServedBase, lay_out_for_decoding
 
 
 @register_engine("transformers")
@@ -28,14 +29,11 @@ class TransformersEngine(Engine):
 
     def __init__(self, setup: EngineSetup) -> None:
         super().__init__(setup)
-        self._settings, self._plain = setup.settings, shares_prefixes(setup.chat.config)
+        self._settings, self._is_prefixed = setup.settings, shares_prefixes(setup.chat.config)
         # Loaded now, so that a model that does not load fails once and not for each run.
-        self._base: Any = load_base(setup.chat.files, setup.precision, nf4=False)
-        if self._plain:
-            self._base.set_attn_implementation(PREFIXED_ATTENTION)
-        lay_out_for_decoding(self._base)
-        # That may untie the output layer, which peft would warn of at each merge.
-        self._base.config.tie_word_embeddings = False
+        self._base: Any = ServedBase(setup.chat, setup.precision)
+        if self._is_prefixed:
+            self._base.model.set_attn_implementation(PREFIXED_ATTENTION)
         self._model: Any = None
         self._adapter: Adapter | None = None
 
@@ -44,13 +42,19 @@ class TransformersEngine(Engine):
         if setup.settings.draft_tokens and not shares_prefixes(setup.chat.config):
             raise SpanrefError(
                 f"model {setup.chat.files.source}: with transformers, `generation.draft_tokens` "
-                "needs a Llama, Qwen or Mistral model with no sliding window"
+                f"needs one of the types {', '.join(TESTED_TYPES)}"
             )
 
     def generate(self, requests: Requests) -> Iterator[dict[int, Completion]]:
-        if self._model is None or requests.adapter != self._adapter:
-            self._load(requests.adapter)
+        self._load(requests.adapter)
         return self._decode(requests)
+
+    def probe(self, prompt: list[int], adapter: Adapter | None) -> dict[int, float]:
+        self._load(adapter)
+        with torch.inference_mode():
+            reader = Reader(self._model, self._is_prefixed, self._base.tokens_a_pass)
+            best = reader.read([prompt]).logits[0, -1].float().log_softmax(-1).topk(PROBED_TOKENS)
+        return dict(zip(best.indices.tolist(), best.values.tolist(), strict=True))
 
     def close(self) -> None:
         self._model = self._base = None
@@ -61,10 +65,11 @@ class TransformersEngine(Engine):
         return Masks(self._chat, self._model.get_output_embeddings().out_features)
 
     def _load(self, adapter: Adapter | None) -> None:
+        if self._model is not None and adapter == self._adapter:
+            return
         self._model = None
         release_memory()
-        # Merging is faster, but in 16 bits it would round small updates away.
-        merging = adapter is not None and self.precision == "float32"
+        merging = adapter is not None and self._base.merges
         model = self._copy_of_base(own_weights=merging)
         if adapter is not None:
             adapted: Any = PeftModel.from_pretrained(model, adapter.folder)
@@ -81,29 +86,40 @@ class TransformersEngine(Engine):
     def _copy_of_base(self, *, own_weights: bool) -> Any:
         """No adapter touches the base itself, because unmerging would not restore it exactly."""
         if own_weights:  # A GPU need not have room for both.
-            return deepcopy(self._base.to("cpu")).to(device())
-        base = self._base.to(device())
+            return deepcopy(self._base.model.to("cpu")).to(device())
+        base = self._base.model.to(device())
         shared = {id(tensor): tensor for tensor in (*base.parameters(), *base.buffers())}
         return deepcopy(base, shared)
 
     @torch.inference_mode()
     def _decode(self, requests: Requests) -> Iterator[dict[int, Completion]]:
-        prompts, at_once = requests.prompts, self._settings.concurrency
-        prefix = self._read_prefix(prompts[0][: shared_prefix(prompts) if self._plain else 0])
+        prompts = requests.prompts
+        shared = shared_prefix(prompts) if self._is_prefixed else 0
+        batches = self._batches(requests, shared)
+        unread = sum(len(prompts[number]) - shared for batch in batches for number in batch)
+        requests.meter.expect(READ, shared + unread)
+        reader = Reader(self._model, self._is_prefixed, self._base.tokens_a_pass, requests.meter)
+        prefix = reader.read([prompts[0][:shared]]).cache if shared and batches else None
         drafts, choose = self._settings.draft_tokens, partial(self._choose, requests.sampling)
-        decoder = Decoder(self._model, choose, self.stop_ids, requests.limit, drafts)
-        by_length = sorted(range(len(prompts)), key=lambda number: -len(prompts[number]))
-        for first in range(0, len(prompts), at_once):
-            batch = by_length[first : first + at_once]
-            # Batches are cut from all the prompts, so a resumed run repeats an unbroken one.
-            if batch[0] in requests.answered:
-                continue
+        decoder = Decoder(reader, choose, self.stop_ids, requests.limit, drafts)
+        for batch in batches:
             rows = [self._row(requests, number) for number in batch]
-            decoder.decode(roomy_cache() if self._plain else None, prefix, rows, requests.on_ended)
+            decoder.decode(prefix, rows, requests.on_ended)
             yield {
                 number: self.completion(row.written, row.loop_end(row.written))
                 for number, row in zip(batch, rows, strict=True)
             }
+
+    def _batches(self, requests: Requests, shared: int) -> list[list[int]]:
+        """They are cut from all the prompts, so a resumed run repeats an unbroken one."""
+        lengths = [len(prompt) - shared for prompt in requests.prompts]
+        waiting, batches = sorted(range(len(lengths)), key=lambda number: -lengths[number]), []
+        while waiting:
+            fitting = self._base.rows_that_fit(lengths[waiting[0]] + requests.limit)
+            size = min(fitting, self._settings.concurrency)
+            batches.append([number for number in waiting[:size] if number not in requests.answered])
+            del waiting[:size]
+        return [batch for batch in batches if batch]
 
     def _row(self, requests: Requests, number: int) -> Row:
         matcher = self._masks.start(requests.grammars[number]) if requests.grammars else None
@@ -112,12 +128,6 @@ class TransformersEngine(Engine):
             generator = torch.Generator(self._model.device)
             row.generator = generator.manual_seed(requests.sampling.seeds[number])
         return row
-
-    def _read_prefix(self, prefix: list[int]) -> Any:
-        if not prefix:
-            return None
-        ids = torch.tensor([prefix], device=self._model.device)
-        return self._model(input_ids=ids, use_cache=True, logits_to_keep=1)[CACHE]
 
     def _choose(
         self, sampling: Sampling | None, logits: torch.Tensor, rows: Sequence[Row]

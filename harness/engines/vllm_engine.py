@@ -2,30 +2,33 @@
 
 import importlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from importlib.util import find_spec
 from typing import Any
 
 from ...corpora import SpanrefError
 from ..models.hardware import release_memory
-from ..prompting.grammars import with_ending
+from ..progress import WRITTEN
 from ..store.store import Adapter
-from .base import Completion, Engine, EngineSetup, Requests
-from .child_errors import naming_the_cause
+from .base import PROBED_TOKENS, Completion, Engine, EngineDiedError, EngineSetup, Requests
+from .child_errors import ChildErrors
 from .following import Vocabulary
 from .registry import register_engine
+from .vllm_grammars import VllmGrammars
 from .vllm_options import check_options, engine_options
 from .vllm_outputs import Output
 
 
 @register_engine("vllm")
 class VllmEngine(Engine):
-    follows_lists = samples = stops_loops = uses_several_gpus = True
+    follows_lists = samples = stops_loops = uses_several_gpus = reserves_memory = True
 
     def __init__(self, setup: EngineSetup) -> None:
         super().__init__(setup)
         self._requests: dict[str, Any] = {}
-        with naming_the_cause("vLLM did not start"):
+        self._children = ChildErrors()
+        with self._children.starting("vLLM did not start"):
             self._vllm: Any = importlib.import_module("vllm")
             self._llm: Any = self._vllm.LLM(**engine_options(setup, self._vllm.EngineArgs))
 
@@ -37,7 +40,33 @@ class VllmEngine(Engine):
             )
         check_options(setup)
 
+    @property
+    def cached_tokens(self) -> int | None:
+        cache = self._llm.llm_engine.vllm_config.cache_config
+        return cache.num_gpu_blocks and cache.num_gpu_blocks * cache.block_size
+
     def generate(self, requests: Requests) -> Iterator[dict[int, Completion]]:
+        with self._noticing_death():
+            yield from self._generate(requests)
+
+    def probe(self, prompt: list[int], adapter: Adapter | None) -> dict[int, float]:
+        with self._noticing_death():
+            return self._probe(prompt, adapter and self._lora_request(adapter, prompt))
+
+    def close(self) -> None:
+        self._llm.llm_engine.engine_core.shutdown()
+        self._llm = None
+        release_memory()
+
+    @contextmanager
+    def _noticing_death(self) -> Iterator[None]:
+        try:
+            yield
+        except importlib.import_module("vllm.v1.engine.exceptions").EngineDeadError as error:
+            discreet = "vLLM died, with a message that may quote restricted text. See its log."
+            raise EngineDiedError(f"vLLM died: {self._children.cause(error)}", discreet) from error
+
+    def _generate(self, requests: Requests) -> Iterator[dict[int, Completion]]:
         adapter, engine = requests.adapter, self._llm.llm_engine
         lora = None if adapter is None else self._lora_request(adapter, requests.prompts[0])
         as_input = importlib.import_module("vllm.inputs").tokens_input
@@ -53,13 +82,15 @@ class VllmEngine(Engine):
         # LLM.generate would stay silent until the whole run is done.
         for number in range(len(requests.prompts)):
             if number not in requests.answered:
-                submit(Output(requests, number, self.stop_ids, lambda: self._vocabulary))
+                tokens = self.stop_ids, self._grammars, lambda: self._vocabulary
+                submit(Output(requests, number, *tokens))
         while engine.has_unfinished_requests():
+            written = 0
             for result in engine.step():
                 output, found = going[result.request_id], result.outputs[0]
                 if result.finished and found.finish_reason not in ("stop", "length"):
                     raise SpanrefError(f"vLLM ended a request with {found.finish_reason!r}")
-                output.read(found.token_ids)
+                written += output.read(found.token_ids)
                 if not (result.finished or output.has_ended or output.has_strayed):
                     continue
                 if not result.finished:
@@ -70,11 +101,11 @@ class VllmEngine(Engine):
                     yield {output.number: self.completion(output.written, output.loop_end)}
                 else:
                     submit(output)
+            requests.meter.add(WRITTEN, written)
 
-    def close(self) -> None:
-        self._llm.llm_engine.engine_core.shutdown()
-        self._llm = None
-        release_memory()
+    @cached_property
+    def _grammars(self) -> VllmGrammars:
+        return VllmGrammars(self.tokenizer, self.stop_ids)
 
     @cached_property
     def _vocabulary(self) -> Vocabulary:
@@ -87,16 +118,16 @@ class VllmEngine(Engine):
             presence_penalty=0.0,
             frequency_penalty=0.0,
             max_tokens=limit,
-            # Both engines stop on the same tokens, and on no others.
-            stop_token_ids=self.stop_ids,
             ignore_eos=True,
             detokenize=False,
-            **extra,
+            # Both engines stop on the same tokens, and on no others.
+            **{"stop_token_ids": self.stop_ids} | extra,
         )
 
     def _within(self, grammar: str) -> dict[str, Any]:
         parameters = importlib.import_module("vllm.sampling_params").StructuredOutputsParams
-        return {"structured_outputs": parameters(grammar=with_ending(grammar, self.stop_ids))}
+        stop_ids = self._grammars.stop_ids
+        return {"structured_outputs": parameters(grammar=grammar), "stop_token_ids": stop_ids}
 
     def _lora_request(self, adapter: Adapter, prompt: list[int]) -> Any:
         # vLLM caches weights by id and prefixes by name, so both must follow the weights.
@@ -114,7 +145,7 @@ class VllmEngine(Engine):
 
     def _probe(self, prompt: list[int], lora: Any) -> dict[int, float]:
         # A cached prefix alone can change the last bits, and would pass for the adapter's effect.
-        sampling = self._parameters(1, logprobs=5, skip_reading_prefix_cache=True)
+        sampling = self._parameters(1, logprobs=PROBED_TOKENS, skip_reading_prefix_cache=True)
         [result] = self._llm.generate(
             [{"prompt_token_ids": prompt}], sampling, lora_request=lora, use_tqdm=False
         )

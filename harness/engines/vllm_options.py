@@ -77,6 +77,8 @@ def engine_options(setup: EngineSetup, known: type) -> dict[str, Any]:
         options |= {"enable_lora": True, "max_lora_rank": rank}
         if hasattr(known, "lora_split_k_reduction"):  # Otherwise it adds in no fixed order.
             options["lora_split_k_reduction"] = "kernel"
+    if share := setup.settings.memory_share:
+        options["gpu_memory_utilization"] = share
     if width := setup.settings.draft_tokens:
         options["speculative_config"] = _drafting(width, setup.settings.concurrency)
     return options

@@ -6,7 +6,7 @@ for again under a mask, and it goes on from the cached prefix. The choice is the
 at every step.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ...corpora import SpanrefError
@@ -14,6 +14,7 @@ from ...formats.forward import ForwardList
 from ..store.keys import digest
 from .base import Requests
 from .following import Follower, Vocabulary
+from .vllm_grammars import VllmGrammars
 
 
 class Request(NamedTuple):
@@ -25,16 +26,20 @@ class Request(NamedTuple):
 
 
 class Output:
+    """What has been written for one prompt, and the request that goes on from it."""
+
     def __init__(
         self,
         requests: Requests,
         number: int,
-        stop_ids: Collection[int],
+        stop_ids: Sequence[int],
+        grammars: VllmGrammars,
         vocabulary: Callable[[], Vocabulary],
     ) -> None:
         self._requests, self.number, self._stop_ids = requests, number, stop_ids
         grammar = requests.grammars[number] if requests.grammars else None
-        self._grammar = grammar if isinstance(grammar, str) else None
+        self._grammars = grammars
+        self._grammar = grammars.whole(grammar) if isinstance(grammar, str) else None
         self._follower = None
         if isinstance(grammar, ForwardList):
             self._follower = Follower(grammar, vocabulary())
@@ -60,7 +65,7 @@ class Output:
         requests, grammar = self._requests, self._grammar
         limit = requests.limit - len(self.written)
         if self._follower and self.has_strayed:
-            limit, grammar = 1, f"start: <[{','.join(map(str, self._follower.allowed()))}]>"
+            limit, grammar = 1, self._grammars.one_token(self._follower.allowed())
         drawing = requests.sampling.fields(self.number) if requests.sampling else {}
         if drawing and self._asked:  # The same seed would repeat the draws already made.
             drawing["seed"] = int(digest([drawing["seed"], self._asked])[:7], 16)
@@ -69,12 +74,15 @@ class Output:
         prompt = requests.prompts[self.number] + self.written
         return Request(f"q{self.number}-{self._asked}", prompt, limit, grammar, drawing)
 
-    def read(self, tokens: Sequence[int]) -> None:
-        """`tokens` are all that the latest request has written so far."""
-        for token in tokens[len(self.written) - self._before_this_request :]:
+    def read(self, tokens: Sequence[int]) -> int:
+        """Takes all that the latest request has written so far, and counts the new ones kept."""
+        before = len(self.written)
+        for token in tokens[before - self._before_this_request :]:
             if self._follower and not self._follower.consume_token(token):
                 if self._is_masked:
                     raise SpanrefError("vLLM wrote a token that its mask forbids")
                 self.has_strayed = True
-                return
-            self.written.append(token)
+                break
+            ends_a_copy = self._grammar and token in self._grammars.stop_ids
+            self.written.append(self._stop_ids[0] if ends_a_copy else token)
+        return len(self.written) - before

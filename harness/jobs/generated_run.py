@@ -56,6 +56,7 @@ class GeneratedRun(Job[PlannedRun]):
 
     def _decoding_inputs(self) -> dict[str, Any]:
         settings = self.study.generation.later_settings()
+        settings.pop("memory_share", None)  # It changes no output.
         if self.study.generation.temperature:
             return settings | {"decoding": "sampled", "sample_seed": self._sample_seed}
         settings.pop("top_p", None)  # A sweep may set it in a greedy cell.

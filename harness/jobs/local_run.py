@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...analysis.axes import FINE_TUNED, axes_except, axes_in
-from ...corpora import SpanrefError
+from ...corpora import Query, SpanrefError
 from ...corpora.errors import listing
 from ...experiments.adapter_folder import Taught
 from ...experiments.jobs import PlannedRun
@@ -20,10 +20,12 @@ from ..engines import Completion, Engine
 from ..engines.answers import Answers
 from ..engines.base import EngineSetup, LoopEnd, Requests
 from ..engines.loops import LoopFinder
-from ..engines.reasoning import counted, without_reasoning
+from ..engines.reasoning import counted, marker_of, without_reasoning
 from ..engines.registry import ENGINES, check_abilities, choose_engine
+from ..models.chat import THINKING_END
+from ..models.families import short_rope_context
 from ..models.given_adapter import GivenAdapter, given_adapter
-from ..progress import Update
+from ..progress import WRITTEN, Meter, Update
 from ..prompting.grammars import PROOF_TOKENS, conforms, is_in_force
 from ..store.keys import digest, key_of
 from ..store.store import Adapter, Store
@@ -38,11 +40,14 @@ _VERSION = 1
 
 
 class _Prompts(NamedTuple):
+    """What is kept of a run's prompts. They `think` if the template has the model reason."""
+
     digest: str
     grammars_digest: str | None
     are_lists: bool
     lengths: list[int]
     gold_tokens: int
+    think: bool
 
 
 class _Room(NamedTuple):
@@ -54,6 +59,8 @@ class _Room(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
+    """A run that an engine on this machine generates."""
+
     adapter_key: str | None = None
     shared_room: _Room | None = None
 
@@ -135,6 +142,10 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
             inputs["draft_tokens"] = generation.draft_tokens
         if generation.stop_loops:  # What counts as a loop depends on the format.
             inputs["format"] = self.planned.at.format
+        if self._thinks_unasked:
+            inputs["reasoning_end"] = THINKING_END
+        if self.engine == "vllm" and (short := short_rope_context(self.chat.config)):
+            inputs["context"] = short  # A longer one would make vLLM take other positions.
         if code := ENGINES.plugin_digest(self.engine):
             inputs["code"] = code
         return inputs
@@ -148,6 +159,23 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
         check_abilities(self.engine, self.study.generation, dora=has_dora, lists=lists)
         ENGINES.get(self.engine).check(self._setup())
         super().check()
+        if self._thinks_unasked and not self.study.generation.max_new_tokens:
+            raise SpanrefError(
+                f"the model {self.source.name!r} reasons before it answers, and the limit of "
+                f"{self.encoder.limit} tokens has room for an answer alone. Give it "
+                "`template_arguments: {enable_thinking: false}` if its template takes that, or set "
+                "`generation.max_new_tokens`."
+            )
+
+    @property
+    def _may_reason(self) -> bool:
+        """A grammar leaves no room for reasoning, and no target that spanref teaches has any."""
+        return self.planned.at.constraint == UNCONSTRAINED and not self.planned.adapter
+
+    @property
+    def _thinks_unasked(self) -> bool:
+        is_settled = self.source.reasoning_marker or self.source.taught
+        return self._may_reason and not is_settled and self._prompts().think
 
     def _check_task(self, taught: Taught) -> None:
         place, window = f"the model {self.source.name!r}", self.questions.window
@@ -181,34 +209,51 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
         prompts, grammars = encoder.prompts(self.planned), encoder.grammars(self.planned)
         served = self._given.served if self._given else adapter
 
-        def say_hello(grammar: str | None) -> str:
-            hello = self.chat.prompt_ids([{"role": "user", "content": "Say hello."}])
-            requests = Requests([hello], PROOF_TOKENS, served, [grammar] if grammar else None)
-            return Answers(1).collect(loaded.generate(requests))[0].text
-
         def check(number: int, done: Completion) -> None:
             finished = done.finish_reason == "stop"
             if grammars and not conforms(grammars[number], done.text, finished=finished):
                 cause = f"the output breaks the constraint {self.planned.at.constraint}"
                 raise encoder.refusal(self.numbered[number][0], cause)
 
-        if grammars and not is_in_force(say_hello):
-            cause = "the engine ignores constraints: a test request broke one"
-            raise SpanrefError(f"{self.planned.id}: {cause}")
+        if grammars:
+            self.prove_constraints(loaded, served)
         # The name covers the weights, so the answers of an adapter since replaced are not reused.
         journal = kept and kept / f"{key_of(self._with_weights(adapter))}.jsonl"
-        answers = Answers(len(prompts), journal, check, update)
+        meter = Meter(update)
+        answers = Answers(len(prompts), journal, check, meter.steps)
+        unanswered = 1 - len(answers.done) / len(prompts)
+        meter.expect(WRITTEN, round(unanswered * self._prompts().gold_tokens))
         requests = Requests(prompts, encoder.limit, served, grammars, answers.done, answers.expect)
-        requests = replace(requests, sampling=self.sampling)
+        requests = replace(requests, sampling=self.sampling, meter=meter)
         if self.study.generation.stop_loops:
             requests = replace(requests, loop_finder=self._loop_finder)
-        answered = zip(answers.collect(loaded.generate(requests)), prompts, strict=True)
-        return [self._split(replace(done, prompt_tokens=len(prompt))) for done, prompt in answered]
+        answered = zip(
+            answers.collect(loaded.generate(requests)), prompts, self.numbered, strict=True
+        )
+        return [
+            self._split(replace(done, prompt_tokens=len(prompt)), query)
+            for done, prompt, (query, _) in answered
+        ]
 
-    def _split(self, done: Completion) -> Completion:
-        """A grammar leaves no room for reasoning, and no target that spanref teaches has any."""
-        is_free = self.planned.at.constraint == UNCONSTRAINED and not self.planned.adapter
-        marker = self.source.reasoning_marker if is_free else None
+    def prove_constraints(self, loaded: Engine, adapter: Adapter | None) -> None:
+        if not is_in_force(lambda grammar: self.say_hello(loaded, adapter, grammar, PROOF_TOKENS)):
+            cause = "the engine ignores constraints: a test request broke one"
+            raise SpanrefError(f"{self.planned.id}: {cause}")
+
+    def say_hello(
+        self, loaded: Engine, adapter: Adapter | None, grammar: Grammar | None, limit: int
+    ) -> str:
+        requests = Requests([self.hello], limit, adapter, [grammar] if grammar else None)
+        return Answers(1).collect(loaded.generate(requests))[0].text
+
+    @property
+    def hello(self) -> list[int]:
+        """A short prompt with none of the corpus in it."""
+        return self.chat.prompt_ids([{"role": "user", "content": "Say hello."}])
+
+    def _split(self, done: Completion, query: Query) -> Completion:
+        known = THINKING_END if self._thinks_unasked else self.source.reasoning_marker
+        marker = (known or marker_of(done, query)) if self._may_reason else None
         return counted(without_reasoning(done, marker), self.chat) if marker else done
 
     def _loop_finder(self, number: int) -> LoopEnd:
@@ -241,6 +286,7 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
             any(isinstance(grammar, ForwardList) for grammar in grammars or ()),
             [len(prompt) for prompt in prompts],
             sum(self.encoder.gold_tokens(self.planned.at.split)),
+            self.chat.thinks(self.encoder.prompter.messages(self.numbered[0][0], ())),
         )
 
     def _identity(self, grammar: Grammar) -> object:

@@ -5,9 +5,10 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields
 from typing import Any, Generic, Self, TypeVar
 
+from ...analysis.findings import grouped
+from ...formats.grammar import UNCONSTRAINED
 from ..engines import Engine
-from ..engines.answers import Answers
-from ..engines.base import Requests
+from ..models.random_adapter import random_adapter
 from ..progress import Update
 from ..store.store import Store
 from ..store.workspace import Attempt
@@ -17,10 +18,12 @@ from .local_run import LocalRun
 
 Real = TypeVar("Real", bound=LocalModelJob)
 
+_TOKENS_TRIED = 2
+
 
 @dataclass(frozen=True, eq=False)
 class Rehearsal(Job, Generic[Real]):
-    """It loads what the `real` job would, on the same devices."""
+    """A trial of the `real` job, which loads the same on the same devices."""
 
     real: Real
 
@@ -59,17 +62,43 @@ class Rehearsal(Job, Generic[Real]):
         return {"rehearsal": self.verb, "of": self.real.key}
 
 
+@dataclass(frozen=True, eq=False)
 class EngineStart(Rehearsal[LocalRun]):
+    """A start of an engine, which then serves a random adapter and each kind of grammar.
+
+    `constrained` has a run for each format and constraint.
+    """
+
+    constrained: tuple[LocalRun, ...] = ()
+
     verb = "start the engine of"
 
+    @property
+    def is_restricted(self) -> bool:
+        """A grammar holds its text."""
+        return any(run.is_restricted for run in self.constrained)
+
     def do(self, loaded: Engine, store: Store, attempt: Attempt) -> None:
-        hello = self.real.chat.prompt_ids([{"role": "user", "content": "Say hello."}])
-        Answers(1).collect(loaded.generate(Requests([hello], limit=2)))
+        real, adapter = self.real, None
+        if real.needs:
+            adapter = random_adapter(real.chat.files, real.study.training, attempt.folder / "trial")
+        real.say_hello(loaded, adapter, None, _TOKENS_TRIED)
+        if self.constrained:
+            self.constrained[0].prove_constraints(loaded, adapter)
+        for run in self.constrained:
+            longest = max(run.numbered, key=lambda numbered: len(numbered[0].text))
+            grammar = (run.encoder.grammars(run.planned) or [])[run.numbered.index(longest)]
+            run.say_hello(loaded, adapter, grammar, _TOKENS_TRIED)
 
 
 def engine_starts(jobs: Sequence[Job]) -> list[Job]:
     """One for each engine that these jobs would first start only after some training."""
     if not {job.needs for job in jobs} & {job.key for job in jobs}:
         return []
-    runs = {job.loads: job for job in reversed(jobs) if isinstance(job, LocalRun)}
-    return [EngineStart.of(run) for run in reversed(runs.values())]
+    starts: list[Job] = []
+    for runs in grouped((job.loads, job) for job in jobs if isinstance(job, LocalRun)).values():
+        hardest = max(runs, key=lambda run: run.study.training.rank if run.needs else 0)
+        kinds = {(run.planned.at.format, run.planned.at.constraint): run for run in runs}
+        constrained = tuple(run for (_, kept_to), run in kinds.items() if kept_to != UNCONSTRAINED)
+        starts.append(EngineStart.of(hardest, constrained=constrained))
+    return starts

@@ -15,7 +15,7 @@ from ...scorers.endings import is_failure
 from ..engines import Completion
 from ..engines.answers import Answers
 from ..engines.cut_prompts import cut_prompts
-from ..engines.reasoning import without_reasoning
+from ..engines.reasoning import marker_of, without_reasoning
 from ..engines.server import Request, ServerEngine, by_grammar, by_schema
 from ..libraries import require, versions
 from ..progress import Update
@@ -65,7 +65,7 @@ class ServerRun(GeneratedRun):
         return inputs
 
     def check(self) -> None:
-        for key in ("gpus", "stop_loops"):
+        for key in ("gpus", "memory_share", "stop_loops"):
             if key in self.study.generation.later_settings():
                 raise SpanrefError(
                     f"the model {self.source.name!r} is on a server, where `generation.{key}` does "
@@ -101,7 +101,7 @@ class ServerRun(GeneratedRun):
 
         def accepted(number: int, done: Completion) -> Completion:
             query, _ = self.numbered[number]
-            marker = self.source.reasoning_marker
+            marker = self.source.reasoning_marker or marker_of(done, query)
             if marker and not (
                 done.reasoning or constraints[number] or is_failure(done.finish_reason)
             ):

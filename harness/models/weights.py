@@ -27,10 +27,3 @@ def load_base(files: ModelFiles, precision: str, *, nf4: bool) -> Any:
         if hasattr(module, "support_avx512bf16_for_cpu"):
             module.support_avx512bf16_for_cpu = False
     return model
-
-
-def lay_out_for_decoding(model: Any) -> None:
-    """A CPU multiplies a few rows by a matrix about twice as fast if it is stored by columns."""
-    for module in model.modules():
-        if isinstance(module, torch.nn.Linear) and module.weight.is_cpu:
-            module.weight = torch.nn.Parameter(module.weight.T.contiguous().T, requires_grad=False)

@@ -1,29 +1,43 @@
 """Making sure that a constraint held. Engines have been known to drop one without a word."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any
 
 from ...corpora import SpanrefError
+from ...formats.copy_grammar import Markers, copy_grammar
 from ...formats.forward import ForwardList, Grammar
-from ...formats.grammar import literal, one_lexeme
+from ...formats.grammar import literal
 from ..libraries import optional_library
 
 PROOF = "qx7-zv"
 PROOF_TOKENS = 32
-PROOF_GRAMMAR = one_lexeme(literal(PROOF))
+# A copy, because its ending is what engines are likeliest to get wrong.
+PROOF_GRAMMAR = copy_grammar(PROOF, Markers({}))
 _LONGEST_WALK = 2000
 
 
-def with_ending(grammar: str, stop_ids: Sequence[int] | None) -> str:
-    """Defines the rule `end_of_turn`.
+def ended_by_tokens(grammar: str, stop_ids: Sequence[int]) -> str:
+    """The grammar with its rule `end_of_turn`, for an engine that stops at these tokens.
 
     Completing a copy's grammar takes a step for each character, which llguidance refuses beyond
     2,000. Decoding stops at the token, so the rule after it never has to complete.
     """
-    ending = f'<[{",".join(map(str, stop_ids))}]> "x"' if stop_ids else '""'
+    ending = f'{any_token(stop_ids)} "x"' if stop_ids else '""'
     return f"{grammar}\nend_of_turn: {ending}"
+
+
+def ended_by_text(grammar: str) -> tuple[str, str]:
+    """The same for a server, whose tokens are unknown, and the text at which it must stop."""
+    unused = (c for c in "\x04\x05\x06\x07" if literal(c)[1:-1] not in grammar)
+    stop = next(unused, "\uffff")
+    # vLLM writes on for a few steps before it sees the text.
+    return f"{grammar}\nend_of_turn: {literal(stop * 64)}", stop
+
+
+def any_token(ids: Iterable[int]) -> str:
+    return f"<[{','.join(map(str, ids))}]>"
 
 
 def is_in_force(ask: Callable[[str | None], str]) -> bool:
@@ -80,7 +94,7 @@ def _drawn(options: Sequence[int], chance: random.Random, favoured: str) -> int:
 
 def _matcher(grammar: str) -> Any:
     tokenizer = _bytewise()
-    ended = with_ending(grammar, [tokenizer.eos_token])
+    ended = ended_by_tokens(grammar, [tokenizer.eos_token])
     matcher = _llguidance().LLMatcher(tokenizer, ended, log_level=0)
     if matcher.is_error():
         raise SpanrefError(f"llguidance refuses the grammar: {first_line(matcher.get_error())}")

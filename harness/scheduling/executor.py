@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ...corpora import SpanrefError
+from ..engines.base import EngineDiedError
 from ..jobs.base import Job
 from ..progress import Update
 from ..store.store import Store
@@ -20,10 +21,10 @@ Outcome = Literal["done", "found", "held"]
 
 @dataclass
 class JobError(Exception):
-    """One job failed. The others can go on, but for those that load what it failed to load."""
+    """One job's failure. If it `is_shared`, the jobs that load the same thing fail with it."""
 
     cause: str
-    while_loading: bool = False
+    is_shared: bool = False
 
 
 class Executor:
@@ -70,7 +71,8 @@ class Executor:
                 raise
             cause = cause_of(error, job.to_save_memory, restricted=job.is_restricted)
             attempt.fail(cause, traceback.format_exc())
-            raise JobError(cause, workspace.failed_loading()) from None
+            is_shared = workspace.failed_loading() or isinstance(error, EngineDiedError)
+            raise JobError(cause, is_shared) from None
 
 
 def record_failure(store: Store, key: str, cause: str, detail: str) -> None:

@@ -112,7 +112,7 @@ class _Queue:
             outcome = lane.attempt(job, partial(self._progress.job, job.name))
         except JobError as error:
             self.failed[job] = error.cause
-            if error.while_loading and job.loads:
+            if error.is_shared and job.loads:
                 self._cannot_load[job.loads] = error.cause
             self._progress.say(f"failed {job.name}: {error.cause}")
             lane.close()  # An engine that failed may still hold its requests.

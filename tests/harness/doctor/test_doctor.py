@@ -19,6 +19,7 @@ from support.studies import SHORT_STUDY, write_study
 
 ENGINE = """
 from spanref.harness.engines import Completion, Engine, register_engine
+from spanref.harness.engines.base import EngineDiedError
 
 
 @register_engine("odd")
@@ -27,6 +28,7 @@ class Odd(Engine):
         {start}
 
     def generate(self, requests):
+        {generate}
         yield {{n: Completion("tos", "stop", 1) for n in range(len(requests.prompts))}}
 """
 
@@ -39,8 +41,9 @@ def study(tiny_model, tmp_path, monkeypatch):
 
 @pytest.fixture
 def with_engine(write, own_registries):
-    def with_engine(start):
-        return {"plugins": write("odd.py", ENGINE.format(start=start)), "generation.engine": "odd"}
+    def with_engine(start, generate="pass"):
+        plugin = write("odd.py", ENGINE.format(start=start, generate=generate))
+        return {"plugins": plugin, "generation.engine": "odd"}
 
     return with_engine
 
@@ -77,7 +80,8 @@ def test_a_sound_machine_passes_and_nothing_is_left_or_quoted(study, cli, tmp_pa
             *("file locks", "disk", "training tiny", "serving tiny", "estimate"),
         )
     ]
-    assert re.search(r"\d tokens a second, peak memory .*; the adapter has an effect", done.out)
+    memory = "reserves .* with room for" if engine == "vllm" else "peak memory"
+    assert re.search(rf"\d tokens a second, {memory} .*; the adapter has an effect", done.out)
     assert "for the 6 adapters and runs to do" in done.out
     assert "Zebulon" not in done.out + done.err
     assert set(tmp_path.rglob("*")) == before
@@ -135,8 +139,30 @@ def test_an_engine_that_dies_at_its_start_stops_run_before_any_training(
     assert not list(tmp_path.glob("out/store/adapters/*"))
 
 
+@pytest.mark.parametrize("given", ["requests.adapter", "requests.grammars"])
+def test_an_engine_that_cannot_serve_the_study_stops_run_before_any_training(
+    study, with_engine, tmp_path, given
+):
+    changes = with_engine("pass", f"assert not {given}, 'unserved'") | {"constraints": "source"}
+    with pytest.raises(SpanrefError, match=r"AssertionError: unserved\nNothing was trained"):
+        run(study, out=tmp_path / "out", changes=changes, workers=0)
+
+
+def test_an_engine_that_dies_later_fails_once_with_its_cause(study, with_engine, tmp_path):
+    changes = with_engine("open('starts', 'a').write('.')", "raise EngineDiedError('overheated')")
+    changes |= {"regimes": "zero-shot", "formats": ["tsv", "mjson"], "contrasts": []}
+    with pytest.raises(SpanrefError, match=r"2 jobs failed.\n- .*: overheated"):
+        run(study, out=tmp_path / "out", changes=changes, workers=0)
+    assert (tmp_path / "starts").read_text() == "."
+
+
+def test_a_sound_engine_passes_though_the_adapter_changes_no_token(study, monkeypatch):
+    monkeypatch.setattr("spanref.harness.doctor.trials._LEARNING_RATE", 1e-7)
+    assert doctor(study, workers=0, changes={"generation.engine": "transformers"}).passed
+
+
 def test_an_engine_that_ignores_the_adapter(study, with_engine):
-    assert "writes the same with the adapter as without it" in failure(
+    assert "answers the same with the adapter as without it" in failure(
         study, changes=with_engine("pass")
     )
 

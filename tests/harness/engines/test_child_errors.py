@@ -3,7 +3,7 @@ import sys
 
 import pytest
 from spanref.corpora import SpanrefError
-from spanref.harness.engines.child_errors import naming_the_cause
+from spanref.harness.engines.child_errors import ChildErrors
 
 WORKER = """\
 (Worker pid=7) ERROR 01-02 03:04:05 [executor.py:9] Traceback (most recent call last):\r
@@ -24,8 +24,15 @@ Exception: WorkerProc initialization failed. See stack trace for root cause.
     ids=["traceback", "log", "killed", "here"],
 )
 def test_the_cause_is_named_and_still_printed(script, raised, cause, capfd):
-    with pytest.raises(SpanrefError) as error, naming_the_cause("no start"):
+    with pytest.raises(SpanrefError) as error, ChildErrors().starting("no start"):
         subprocess.run([sys.executable, "-c", script])
         raise RuntimeError(raised)
     assert str(error.value) == f"no start: {cause}"
     assert capfd.readouterr().err
+
+
+def test_a_child_that_dies_long_after_its_start_is_still_heard():
+    with (children := ChildErrors()).starting("no start"):
+        child = subprocess.Popen([sys.executable, "-c", "input(); 1 / 0"], stdin=subprocess.PIPE)
+    child.communicate(b"\n")
+    assert children.cause(RuntimeError("See root cause")) == "ZeroDivisionError: division by zero"

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 from collections import Counter
 from contextlib import closing
@@ -19,6 +20,7 @@ from spanref.experiments.generation_settings import Decoding
 from spanref.experiments.models import Model
 from spanref.formats import get_format
 from spanref.formats.base import grammar_for
+from spanref.harness.engines import serving_weights
 from spanref.harness.engines.answers import Answers
 from spanref.harness.engines.base import EngineSetup, Requests, Sampling
 from spanref.harness.engines.drafting import Drafter, Pace
@@ -29,9 +31,11 @@ from spanref.harness.models.chat import Chat
 from spanref.harness.models.files import locate
 from spanref.harness.models.hardware import auto_precision, gpu_count
 from spanref.harness.models.weights import load_base
+from spanref.harness.progress import Meter
 from spanref.harness.prompting.grammars import conforms
 from spanref.harness.store.records import WEIGHTS
 from spanref.harness.store.store import Adapter
+from support.random_models import save_random_base_model
 from transformers import LlamaForCausalLM
 
 needs_vllm = pytest.mark.skipif(find_spec("vllm") is None, reason="vllm is not installed")
@@ -94,7 +98,7 @@ def test_the_base_is_read_once_and_no_adapter_leaves_a_trace(
     answers = [None, *adapters]
     engines = [start(chat, precision=precision) for _ in answers]
     fresh = dict(zip(answers, map(last_logits, engines, answers), strict=True))
-    monkeypatch.delattr("spanref.harness.engines.transformers_engine.load_base")
+    monkeypatch.delattr("spanref.harness.engines.serving_weights.load_base")
     for answer in answers[::-1]:
         assert torch.equal(last_logits(engines[1], answer), fresh[answer])
     assert logits[-1].dtype == getattr(torch, precision)
@@ -155,7 +159,7 @@ def test_a_loop_is_cut_at_one_token_whatever_the_engine_and_the_drafts(engine, c
 )
 def test_finish_reason_and_counts(engine, questions, adapters, limit, expected):
     progress = []
-    answers = Answers(4, update=lambda done, total: progress.append(done))
+    answers = Answers(4, update=lambda done, *_: progress.append(done))
     found = complete(engine, questions, limit, adapters["tos\tS"], None, answers)
     assert {(done.text, done.finish_reason, done.tokens) for done in found} == {expected}
     assert (progress[0], progress[-1]) == (0, 4) and progress == sorted(progress)
@@ -243,18 +247,35 @@ def test_output_is_plain_greedy_decoding(engine, chat, questions, monkeypatch):
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="bfloat16 varies with the batch")
-def test_a_model_with_a_sliding_window_keeps_its_own_attention(chat, questions, tmp_path):
-    folder = shutil.copytree(chat.files.folder, tmp_path / "sliding")
-    config = json.loads((folder / "config.json").read_text())
-    config |= {"model_type": "mistral", "sliding_window": 8}
-    (folder / "config.json").write_text(json.dumps(config))
-    sliding = Chat(locate(Model(name="sliding", path=str(folder))))
-    model = load_base(sliding.files, auto_precision(), nf4=False)
-    options = {"max_new_tokens": 20, "eos_token_id": chat.stop_ids, "repetition_penalty": 1.0}
+def test_a_family_that_is_not_tested_keeps_its_own_attention(questions, tmp_path):
+    chat = Chat(locate(Model(name=str(save_random_base_model(tmp_path)))))
+    model = load_base(chat.files, auto_precision(), nf4=False)
+    options = {"max_new_tokens": 20, "eos_token_id": chat.stop_ids}
     stock = [model.generate(torch.tensor([p]), **options)[0, len(p) :].tolist() for p in questions]
-    found = texts(start(sliding), questions)
-    assert found == list(map(chat.decode, stock))
-    assert found != texts(start(chat), questions)
+    assert texts(start(chat), questions) == list(map(chat.decode, stock))
+
+
+def test_what_prompts_share_is_read_once_and_shown_as_it_goes(chat, monkeypatch):
+    monkeypatch.setattr(serving_weights.ServedBase, "tokens_a_pass", 50)
+    prompts, shown = [[5] * 100 + [n] * n for n in (10, 40, 70)], []
+    meter = Meter(lambda done, total, detail: shown.append(detail))
+    Answers(3).collect(start(chat, concurrency=2).generate(Requests(prompts, 1, meter=meter)))
+    assert re.fullmatch("50 of 220 tokens read, about .* left", shown[0])
+    assert shown[-1] == "220 tokens read, 3 tokens written"
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="a GPU's room follows from its memory")
+def test_a_batch_holds_no_more_than_its_cache_has_room_for(chat, monkeypatch):
+    a_token = 2 * 2 * 64 * 4  # keys and values, layers, dimensions, bytes
+    monkeypatch.setattr(serving_weights, "_CACHE_BYTES_ON_A_CPU", 100 * a_token)
+    prompts = [[n] * n for n in (200, 48, 47, 18, 17, 16, 15, 14)]
+    batches = start(chat).generate(Requests(prompts, 2))
+    assert [list(batch) for batch in batches] == [[0], [1, 2], [3, 4, 5, 6], [7]]
+
+
+def test_an_adapter_shows_in_the_probe(engine, questions, adapters):
+    found = [engine.probe(questions[0], adapter) for adapter in (None, adapters["tos\tS"], None)]
+    assert found[0] == found[2] != found[1]
 
 
 @pytest.mark.filterwarnings("ignore:Found missing adapter keys")

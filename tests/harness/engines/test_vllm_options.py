@@ -48,6 +48,10 @@ def test_adapters_add_in_a_fixed_order_where_the_release_can():
     ]
 
 
+def test_memory_is_left_to_vllm_unless_a_share_is_set():
+    assert [option("gpu_memory_utilization", memory_share=s) for s in (None, 0.5)] == [None, 0.5]
+
+
 def test_drafts_are_off_only_in_a_batch_too_full_for_them():
     usual, large = (option("speculative_config", draft_tokens=8, concurrency=n) for n in (32, 256))
     assert large == usual | {"num_speculative_tokens_per_batch_size": [(1, 106, 8), (107, 256, 0)]}
@@ -123,7 +127,9 @@ def test_the_installed_release_takes_our_calls(monkeypatch):
     inner.has_unfinished_requests.side_effect = [True, False]
     inner.step.return_value = result()
     monkeypatch.setattr(vllm, "LLM", starting)
-    vars((given := setup()).chat).update(tokenizer=None, stop_ids=[2], decode=str)
+    vars((given := setup()).chat).update(
+        tokenizer=SimpleNamespace(eos_token_id=2, added_tokens_decoder={}), stop_ids=[2], decode=str
+    )
 
     engine, adapter = VllmEngine(given), Adapter(Path("a"), "a")
     requests = Requests([[1]], 9, adapter, ['start: "a"'], loop_finder=lambda n: lambda ids: 2)

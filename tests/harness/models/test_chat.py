@@ -48,13 +48,11 @@ def test_a_template_that_is_given_its_date_writes_what_it_always_did(folder, cha
     assert prompt(folder) == prompt(chat.files.folder)
 
 
-def test_two_models_of_one_folder_keep_their_own_arguments(folder, caplog):
+def test_two_models_of_one_folder_keep_their_own_arguments(folder):
     memo = Memo()
     assert prompt(folder, memo, enable_thinking=False).endswith("assistant:<think></think>")
     assert prompt(folder, memo, enable_thinking=True).endswith("assistant:")
-    assert "thinks" not in caplog.text
     assert prompt(folder, memo).endswith("assistant:")
-    assert "thinks before it answers" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -91,7 +89,14 @@ def test_a_mistral_model_keeps_the_tokenizer_that_has_its_template(folder):
     assert prompt(folder) == expected
 
 
-def test_a_model_that_thinks_has_its_reasoning_stored_apart(folder, tmp_path, monkeypatch):
+def test_a_model_that_thinks_unasked_needs_room_for_it(folder, tmp_path):
+    study = write_study(tmp_path, folder, regimes="zero-shot", formats="tsv", contrasts=[])
+    with pytest.raises(SpanrefError, match=r"reasons before it answers.*enable_thinking: false"):
+        run(study, out=tmp_path, changes={"generation.max_new_tokens": None})
+
+
+@pytest.mark.parametrize("told", [True, False])
+def test_a_model_that_thinks_has_its_reasoning_stored_apart(folder, tmp_path, monkeypatch, told):
     def thinking(engine, requests):
         written = [engine._chat.target_ids("asma\tS</think>\n\ntos\tS")] * 7
         yield dict(enumerate(map(engine.completion, [*written, written[0][:4]])))
@@ -100,7 +105,8 @@ def test_a_model_that_thinks_has_its_reasoning_stored_apart(folder, tmp_path, mo
     monkeypatch.setattr(f"{engine}.generate", thinking)
     study = write_study(tmp_path, folder, regimes="zero-shot", formats="tsv", contrasts=[])
     manual = blocks("prompting.md", "yaml")[2].replace("Qwen/Qwen3-4B", str(folder))
-    [row] = run(study, out=tmp_path, changes=parse_yaml(manual, "manual")).runs.itertuples()
+    changes = parse_yaml(manual, "manual") if told else {"generation.max_new_tokens": 99}
+    [row] = run(study, out=tmp_path, changes=changes).runs.itertuples()
     assert (row.tp, row.candidates, row.queries_failed, row.reasoning_tokens) == (
         7,
         7,

@@ -153,6 +153,7 @@ def test_a_job_has_no_more_memory_than_its_cgroup(write, tmp_path, monkeypatch):
 
 
 def varlen_by_definition(query, key, value, query_starts, key_starts, *_, scale, **options):
+    assert options["window_size"] == (-1, 0)
     outputs = []
     for n in range(len(query_starts) - 1):
         q = query[query_starts[n] : query_starts[n + 1]].transpose(0, 1)

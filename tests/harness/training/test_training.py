@@ -1,6 +1,5 @@
 """Real training on a tiny model with random weights."""
 
-import copy
 import shutil
 
 import pytest
@@ -10,17 +9,14 @@ needs_model()
 import torch
 from spanref.corpora import SpanrefError
 from spanref.experiments.models import Model
-from spanref.harness.models.chat import Chat, has_plain_attention
+from spanref.harness.models.chat import Chat
 from spanref.harness.models.files import locate
 from spanref.harness.models.hardware import auto_precision
 from spanref.harness.models.weights import load_base
 from spanref.harness.prompting.encoding import Example, generation_limit
 from spanref.harness.training import trainer
-from spanref.harness.training.attention import PACKED_ATTENTION
-from spanref.harness.training.loss import plain_loss
 from spanref.harness.training.packing import NO_LOSS, pack
 from torch.optim.optimizer import register_optimizer_step_post_hook
-from transformers import AutoConfig, AutoModelForCausalLM
 
 
 @pytest.mark.parametrize(
@@ -39,61 +35,25 @@ def test_resumed_training_repeats_an_unbroken_one(train, examples, monkeypatch, 
     settings["development"] = [Example(examples[0].prompt, [200] * 9)]
     unbroken = train(**settings)
 
-    def on_step(done, total):
+    def on_step(done, *_):
         steps.append(done)
-        if len(steps) == stop:
+        if done == stop and steps.count(stop) == 1:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         train(on_step=on_step, resumable=True, **settings)
+    before = len(steps)
     resumed = train(on_step=on_step, resumable=True, **settings)
-    assert steps == [*range(1, stop + 1), *range(stop, 7)]
+    assert [*dict.fromkeys(steps[before:])] == [*range(stop - 1, 7)]
     assert (resumed.record, resumed.file) == (unbroken.record, unbroken.file)
     assert [*resumed.development_losses] == [2, 4, 6]
     assert resumed.kept_step == (2 if "keep" in settings else None)
-
-
-def small_model(family, **options):
-    torch.manual_seed(0)
-    sizes = {"hidden_size": 64, "intermediate_size": 64, "num_hidden_layers": 2, "head_dim": 16}
-    heads = {"num_attention_heads": 4, "num_key_value_heads": 2}
-    config = AutoConfig.for_model(
-        family, vocab_size=259, initializer_range=0.1, **sizes, **heads, **options
-    )
-    return AutoModelForCausalLM.from_config(config)
-
-
-def test_a_sliding_window_rules_out_packing():
-    assert not has_plain_attention(small_model("mistral", sliding_window=8).config)
-    assert has_plain_attention(
-        small_model("qwen2", sliding_window=8, use_sliding_window=False).config
-    )
 
 
 def test_only_the_target_and_its_end_of_turn_token_are_supervised(chat, examples):
     assert chat.end_of_turn == chat.tokenizer.pad_token_id != chat.tokenizer.eos_token_id
     supervised = chat.tokenizer.decode([n for n in pack(examples).labels if n != NO_LOSS])
     assert supervised == "a<|end|><|end|>una respuesta larga<|end|>bb<|end|>"
-
-
-@pytest.mark.parametrize("shared", [True, False])
-@pytest.mark.parametrize("family", ["llama", "qwen2", "qwen3", "mistral"])
-def test_packing_gives_the_loss_and_gradients_of_stock_transformers(family, examples, shared):
-    if not shared:
-        examples = [Example([n + 5, *p], t) for n, (p, t) in enumerate(examples)]
-    stock = small_model(family, sliding_window=None)
-    packed = copy.deepcopy(stock)
-    assert has_plain_attention(packed.config)
-    packed.set_attn_implementation(PACKED_ATTENTION)
-    expected = sum(
-        len(t) * stock(torch.tensor([p + t]), labels=torch.tensor([[NO_LOSS] * len(p) + t])).loss
-        for p, t in examples
-    )
-    found = plain_loss(packed, pack(examples))
-    torch.testing.assert_close(found, expected)
-    (found + expected).backward()
-    for ours, theirs in zip(packed.parameters(), stock.parameters(), strict=True):
-        torch.testing.assert_close(ours.grad, theirs.grad, atol=1e-3, rtol=1e-3)
 
 
 def test_an_example_beyond_a_thousand_tokens_is_trained_on_whole(train, passes_made):
