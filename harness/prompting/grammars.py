@@ -16,6 +16,8 @@ PROOF_TOKENS = 32
 # A copy, because its ending is what engines are likeliest to get wrong.
 PROOF_GRAMMAR = copy_grammar(PROOF, Markers({}))
 _LONGEST_WALK = 2000
+# It leaves a choice, because llguidance reads ahead through all that is forced.
+_NEVER_REACHED = "/[xy]{2}/"
 
 
 def ended_by_tokens(grammar: str, stop_ids: Sequence[int]) -> str:
@@ -24,7 +26,7 @@ def ended_by_tokens(grammar: str, stop_ids: Sequence[int]) -> str:
     Completing a copy's grammar takes a step for each character, which llguidance refuses beyond
     2,000. Decoding stops at the token, so the rule after it never has to complete.
     """
-    ending = f'{any_token(stop_ids)} "x"' if stop_ids else '""'
+    ending = f"{any_token(stop_ids)} {_NEVER_REACHED}" if stop_ids else '""'
     return f"{grammar}\nend_of_turn: {ending}"
 
 
@@ -33,7 +35,7 @@ def ended_by_text(grammar: str) -> tuple[str, str]:
     unused = (c for c in "\x04\x05\x06\x07" if literal(c)[1:-1] not in grammar)
     stop = next(unused, "\uffff")
     # vLLM writes on for a few steps before it sees the text.
-    return f"{grammar}\nend_of_turn: {literal(stop * 64)}", stop
+    return f"{grammar}\nend_of_turn: {literal(stop * 64)} {_NEVER_REACHED}", stop
 
 
 def any_token(ids: Iterable[int]) -> str:

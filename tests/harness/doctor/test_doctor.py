@@ -13,7 +13,7 @@ needs_model()
 
 from spanref.corpora import SpanrefError
 from spanref.harness import doctor, run
-from spanref.harness.doctor import machine
+from spanref.harness.doctor import machine, trials
 from spanref.harness.models import hardware, nvidia
 from support.studies import SHORT_STUDY, write_study
 
@@ -157,7 +157,7 @@ def test_an_engine_that_dies_later_fails_once_with_its_cause(study, with_engine,
 
 
 def test_a_sound_engine_passes_though_the_adapter_changes_no_token(study, monkeypatch):
-    monkeypatch.setattr("spanref.harness.doctor.trials._LEARNING_RATE", 1e-7)
+    monkeypatch.setattr(trials, "_LEARNING_RATE", 1e-7)
     assert doctor(study, workers=0, changes={"generation.engine": "transformers"}).passed
 
 
