@@ -104,7 +104,7 @@ def decoding_sentences(
         listed(found) for key in ("dtype", "hardware") if (found := _recorded(local, key))
     )
     engines = [
-        f"the server at {model.server.url}"
+        "a server"
         if model.server
         else f"{engine} on the unquantised base{f' ({machine})' if machine else ''}"
         for model in part.settings.models

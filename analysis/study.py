@@ -19,6 +19,10 @@ from .conditions import Condition, Contrast, TableSpec
 from .factors import Factor
 from .study_settings import Described, Settings
 
+# The name of a folder in the store.
+KEY_PATTERN = "[0-9a-f]{24}"
+Key = Annotated[str, Field(pattern=f"^{KEY_PATTERN}$")]
+
 
 @with_config(ConfigDict(extra="allow"))
 class _TaskFact(TypedDict):
@@ -69,7 +73,7 @@ class ScoredCorpus(Described):
     `seen`, also by size, packs which of its gold spans have a mention that training has.
     """
 
-    key: str | None
+    key: Key | None
     protocol: Protocol
     restricted: bool
     leaked: dict[str, list[str]] = {}

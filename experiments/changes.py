@@ -1,6 +1,7 @@
 """Setting a dotted key in a study file's content, as `--set` and each cell of a sweep do."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,13 @@ def with_change(content: Content, dotted: str, value: Any, place: str) -> Conten
     # A task or prompt that only some parts have must not appear in the others.
     held = keys[0] in ("tasks", "prompts") and any(_has(g, keys[:2]) for g in _grids(content))
     return _in_each_grid(content, _nested(keys, value), keys[:2] if held else ())
+
+
+def in_words(changes: Mapping[str, Any]) -> list[str]:
+    return [
+        f"{key} = {json.dumps(value, ensure_ascii=False, default=str)}".replace('"', "")
+        for key, value in changes.items()
+    ]
 
 
 def leaves(dotted: str, value: Any) -> Iterator[tuple[str, ...]]:

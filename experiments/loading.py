@@ -73,7 +73,7 @@ def _checked(content: Content, catalogue: Catalogue, unmatched: list[str]) -> Su
     for plugin in as_list(content.get("plugins")):
         if isinstance(plugin, str | Path):
             load_plugin(beside_its_file(plugin))
-    heading = _validated(Parts if "parts" in content else Study, content, catalogue)
+    heading = validated(Parts if "parts" in content else Study, content, catalogue)
     grid = _grid(heading, content, catalogue) if isinstance(heading, Study) else None
     members = [_checked(part, catalogue, unmatched) for part in content.get("parts", ())]
     top_level: list[str] = []
@@ -90,7 +90,7 @@ def _grid(study: Study, content: Content, catalogue: Catalogue) -> Grid:
         cell = plain
         for dotted, value in changes.items():
             cell = with_change(cell, dotted, value, getattr(dotted, "place", dotted))
-        return _validated(Study, cell, catalogue)
+        return validated(Study, cell, catalogue)
 
     levels = {found.factor.name: found for found in read_factors(content, study, changed)}
 
@@ -123,7 +123,7 @@ def _with_votes(grid: Grid, file: str) -> Grid:
     return replace(grid, declared_votes=tuple(votes))
 
 
-def _validated(schema: type[S], content: Content, catalogue: Catalogue) -> S:
+def validated(schema: type[S], content: Content, catalogue: Catalogue | None) -> S:
     try:
         return schema.model_validate(content, context=catalogue)
     except ValidationError as error:

@@ -1,6 +1,5 @@
 """Changes to a study from outside its file, so that one file serves a cluster and a laptop."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -10,7 +9,7 @@ from ..analysis.axes import AXES, INAPPLICABLE, SEEDS, axes_in
 from ..analysis.factors import DEVELOPMENT, factor_name, is_factor
 from ..corpora.errors import SpanrefError, listing, unknown
 from .analyses import axis_value
-from .changes import leaves, with_change
+from .changes import in_words, leaves, with_change
 from .factors import Levels
 from .files import Content
 from .grid import Grid
@@ -33,10 +32,7 @@ class Narrowing:
         return (
             *(f"model {model}" for model in as_list(self.models)),
             *(f"only {axis} {', '.join(values)}" for axis, values in self._wanted().items()),
-            *(
-                f"{key} = {json.dumps(value, ensure_ascii=False, default=str)}".replace('"', "")
-                for key, value in self.changes.items()
-            ),
+            *in_words(self.changes),
         )
 
     def replaced(self, content: Content, unchanged: Suite) -> Content:

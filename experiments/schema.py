@@ -38,6 +38,9 @@ def _fitting(grounders: dict[str, list[str]]) -> dict[str, list[str]]:
     return grounders
 
 
+Grounders = Annotated[dict[FormatName, Values[str]], AfterValidator(_fitting)]
+
+
 def _changed_parameters(by_format: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
     for name, given in by_format.items():
         variant_of(get_format(name), given)
@@ -70,7 +73,7 @@ class Study(Analyses):
     ] = []
     votes: Annotated[list[Vote], BeforeValidator(as_list)] = []
     formats: Values[FormatName] = []
-    grounders: Annotated[dict[FormatName, Values[str]], AfterValidator(_fitting)] = {}
+    grounders: Grounders = {}
     format_parameters: Annotated[
         dict[FormatName, dict[str, Any]], AfterValidator(_changed_parameters)
     ] = {}

@@ -1,16 +1,16 @@
 """A loaded study file: its grids, and the contrasts and tables over them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-from ..analysis.axes import INAPPLICABLE
-from ..analysis.conditions import Condition, Contrast, TableSpec, axes_among, within
-from ..corpora.errors import SpanrefError, unknown
+from ..analysis.conditions import Contrast, TableSpec, within
+from ..corpora.errors import SpanrefError
 from .analyses import Analyses, ContrastRule, Statistics
-from .contrasts import ablation_contrasts, pairs, without_repeats
+from .contrasts import ablation_contrasts, without_repeats
 from .grid import Grid
 from .jobs import PlannedRun
+from .rules import Rules
 from .schema import Study
 from .site_settings import Site
 
@@ -53,47 +53,28 @@ def assemble(
     conditions = [condition for part in parts for condition in part.conditions]
     reported = [at for part in parts for at in part.conditions if not part.only_searches(at)]
     tuned = {factor.name for part in parts for factor in part.factors if factor.tuned}
-    # A part's families stay its own, so its p-values are those that it has when run alone.
-    contrasts = [
-        contrast._replace(family=contrast.family and f"{member.name}: {contrast.family}")
-        for member in members
-        for contrast in member.contrasts
-    ]
+    rules = Rules([part.name for part in parts], conditions, reported, tuned)
+    for member in members:
+        # A part's families stay its own, so its p-values are those that it has when run alone.
+        rules.contrasts += [
+            contrast._replace(family=contrast.family and f"{member.name}: {contrast.family}")
+            for contrast in member.contrasts
+        ]
+        rules.tables |= member.tables
     if grid:
-        contrasts += ablation_contrasts(grid.factors, reported)
+        rules.contrasts += ablation_contrasts(grid.factors, reported)
         idle = (levels.factor for levels in grid.levels if levels.factor not in grid.factors)
         unmatched += [f"{f.kind}: {f.name} changes no run of this study" for f in idle]
-    tables = {name: spec for member in members for name, spec in member.tables.items()}
-
-    def expand(place: str, rule: ContrastRule) -> None:
-        # The search would otherwise enlarge every family, and cost the tests their power.
-        asks_for_search = "split" in rule.where or tuned & {*rule.a, *rule.b}
-        among = conditions if asks_for_search else reported
-        found = [Contrast(a, b, rule.family) for a, b in pairs(rule, among)]
-        sides = [{axis: [value] for axis, value in side.items()} for side in (rule.a, rule.b)]
-        if heading.contrasts is None and place.startswith("contrasts"):
-            pass  # Imported runs need not have every pair of formats.
-        elif fault := _stranger([*sides, rule.where], conditions):
-            unmatched.append(f"{place}: {fault}")
-        elif not found:
-            unmatched.append(f"{place}: it matches no two different conditions of this study")
-        contrasts.extend(found)
-
-    for number, rule in enumerate(_rules(heading)):
-        expand(f"contrasts[{number}]", rule)
+    for number, rule in enumerate(_contrast_rules(heading)):
+        rules.add_contrasts(rule, f"contrasts[{number}]" if heading.contrasts else None)
     for name, table in heading.tables.items():
-        where = {"study": [part.name for part in parts], **table.where}
-        if fault := _stranger([where, {axis: [] for axis in table.across}], conditions):
-            unmatched.append(f"tables.{name}: {fault}")
-        elif not any(within(condition, where) for condition in conditions):
-            unmatched.append(f"tables.{name}: it matches no condition of this study")
-        tables[name] = TableSpec(**table.model_dump(exclude={"where"}), where=where)
-        if table.difference:
-            rest = {axis: values for axis, values in where.items() if axis not in table.across}
-            expand(f"tables.{name}", ContrastRule(**table.difference.model_dump(), where=rest))
+        rules.add_table(name, table)
+    unmatched += rules.unmatched
     published = heading.published or next((m.published for m in members if m.published), None)
-    suite = Suite(heading.name, heading.description, heading.statistics, published, (), (), tables)
-    suite = replace(suite, contrasts=without_repeats(contrasts), slurm=heading.slurm)
+    described = heading.name, heading.description, heading.statistics, published
+    suite = Suite(
+        *described, (), without_repeats(rules.contrasts), rules.tables, slurm=heading.slurm
+    )
     return with_grids(suite, parts)
 
 
@@ -112,7 +93,7 @@ def with_grids(suite: Suite, grids: Sequence[Grid]) -> Suite:
     )
 
 
-def _rules(heading: Analyses) -> list[ContrastRule]:
+def _contrast_rules(heading: Analyses) -> list[ContrastRule]:
     """A grid that declares none has two families: every pair of formats, and the baselines."""
     if heading.contrasts is not None or not isinstance(heading, Study):
         return heading.contrasts or []
@@ -123,16 +104,6 @@ def _rules(heading: Analyses) -> list[ContrastRule]:
         ContrastRule(a={}, b={"system": name}, family="baselines")
         for name in heading.span_systems()
     ]
-
-
-def _stranger(named: Iterable[Mapping[str, list[str]]], conditions: list[Condition]) -> str | None:
-    for axis, values in (item for mapping in named for item in mapping.items()):
-        if axis not in (axes := axes_among(conditions)):
-            return unknown("axis", axis, axes)
-        known = {condition.get(axis, INAPPLICABLE) for condition in conditions}
-        if strangers := [value for value in values if value not in known]:
-            return unknown(f"{axis} in this study", strangers[0], known)
-    return None
 
 
 def _refuse_repeats(kind: str, names: list[str]) -> None:

@@ -1,14 +1,15 @@
 """A task's documents, split and cut down as the study asks."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from pathlib import Path
 
 from ..analysis.axes import ALL_DOCUMENTS
 from ..corpora import Document, read_builtin, read_corpus
 from ..corpora.audit import leaked
-from ..corpora.builtin import CorpusNotFoundError, DataFolders, Part, read_development
+from ..corpora.builtin import CorpusNotFoundError, DataFolders, read_development
 from ..corpora.errors import SpanrefError, discreetly, listing, prefixed, unknown
 from ..corpora.labels import unmatched_spellings
 from ..corpora.model import keep_labels, labels_of
@@ -18,7 +19,7 @@ from ..formats import get_format
 from ..formats.labels import check_labels
 from .imports import ImportedSpans
 from .schema import Study
-from .task_settings import CorpusFile
+from .task_settings import CorpusFile, Task
 
 log = logging.getLogger("spanref")
 
@@ -50,25 +51,43 @@ def load_task(study: Study, name: str, data: DataFolders) -> TaskData:
         return _load(study, name, data)
 
 
+def source_of(task: Task, name: str, split: str, data: DataFolders) -> list[Document]:
+    """The whole corpus that a split is drawn from, with the task's names for its labels."""
+    if split == "test" or split in task.external:
+        source = task.external.get(split, task)
+        return _read(task, name, split, source.corpus or source.test, data)
+    if split == "development" and (own := _own_development(task, name, data)):
+        return own
+    return _read(task, name, "train", task.corpus or task.train, data)
+
+
+def _own_development(task: Task, name: str, data: DataFolders) -> list[Document] | None:
+    """None if the development set is held out of the training set."""
+    if isinstance(task.development, CorpusFile):
+        return _read(task, name, "development", task.development, data)
+    if task.development is None and (published := read_development(task.corpus, data)):
+        return renamed(published, task.rename, f"task {name!r}, development")
+    return None
+
+
+def _read(
+    task: Task, name: str, split: str, source: str | CorpusFile | None, data: DataFolders
+) -> list[Document]:
+    documents = []
+    with discreetly(restricted=task.is_restricted(split)):
+        if isinstance(source, str):
+            documents = read_builtin(source, "train" if split == "train" else "test", data)
+        elif source:
+            documents = read_corpus(
+                source.path, source.texts, discontinuous=source.discontinuous, layout=source.layout
+            )
+    return renamed(documents, task.external.get(split, task).rename, f"task {name!r}, {split}")
+
+
 def _load(study: Study, name: str, data: DataFolders) -> TaskData:
     task = study.tasks[name]
-
-    def read(part: Part, split: str, corpus: str | None, file: CorpusFile | None) -> list[Document]:
-        documents = []
-        with discreetly(restricted=task.is_restricted(split)):
-            if corpus is not None:
-                documents = read_builtin(corpus, part, data)
-            elif file is not None:
-                documents = read_corpus(
-                    file.path, file.texts, discontinuous=file.discontinuous, layout=file.layout
-                )
-        return relabelled(documents, split)
-
-    def relabelled(documents: list[Document], split: str) -> list[Document]:
-        return renamed(documents, task.external.get(split, task).rename, f"task {name!r}, {split}")
-
-    train = read("train", "train", task.corpus, task.train)
-    test = read("test", "test", task.corpus, task.test) if "test" in study.splits else []
+    train = source_of(task, name, "train", data)
+    test = source_of(task, name, "test", data) if "test" in study.splits else []
     present = labels_of(train + test)
     if not present:
         raise SpanrefError("its corpus has no span")
@@ -76,24 +95,20 @@ def _load(study: Study, name: str, data: DataFolders) -> TaskData:
     _check_listed_labels(name, list(definitions), present)
     for fmt in study.formats:
         check_labels(get_format(study.variant(fmt)), list(definitions))
-    development = task.development
-    if isinstance(development, CorpusFile):
-        development = read("test", "development", None, development)
-    elif development is None:
-        published = relabelled(read_development(task.corpus, data), "development")
-        development = published or max(1, len(train) // 10)
     as_read = {"test": test}
-    if isinstance(development, list):
+    if (development := _own_development(task, name, data)) is not None:
         as_read["development"] = development
         splits = split_corpus(train, 0, task.confirmation, task.split_seed)
         splits["development"] = shuffled(development, task.split_seed)
     else:
-        splits = split_corpus(train, development, task.confirmation, task.split_seed)
+        held_out = task.development
+        held_out = held_out if isinstance(held_out, int | Path) else max(1, len(train) // 10)
+        splits = split_corpus(train, held_out, task.confirmation, task.split_seed)
     splits["test"] = shuffled(test, task.split_seed)
     absent = {}
     for split in (split for split in study.splits if split in task.external):
         try:
-            documents = read("test", split, task.external[split].corpus, task.external[split].test)
+            documents = source_of(task, name, split, data)
         except CorpusNotFoundError as error:
             absent[split] = str(error)
             continue
@@ -128,14 +143,15 @@ def _load(study: Study, name: str, data: DataFolders) -> TaskData:
     return TaskData(
         tuple(definitions),
         definitions,
-        {
-            split: keep_labels(sorted(documents, key=lambda document: document.id), definitions)
-            for split, documents in splits.items()
-        },
+        {split: as_scored(documents, definitions) for split, documents in splits.items()},
         absent,
         tuple(document.id for document in splits["train"]),
         unsampled,
     )
+
+
+def as_scored(documents: Sequence[Document], labels: Collection[str]) -> list[Document]:
+    return keep_labels(sorted(documents, key=lambda document: document.id), labels)
 
 
 def _in_order_of(corpus: Sequence[Document], part: Sequence[Document]) -> list[Document]:

@@ -21,7 +21,9 @@ from .commands.submit import submit
 
 if TYPE_CHECKING:
     from .commands.compare import compare
+    from .commands.merge import merge
     from .commands.open_study import open_study
+    from .commands.pack import pack
     from .commands.report import report
     from .commands.run import run
 
@@ -39,7 +41,9 @@ __all__ = [
     "init_study",
     "list_formats",
     "manage_store",
+    "merge",
     "open_study",
+    "pack",
     "plan",
     "report",
     "roundtrip",
@@ -53,7 +57,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """These bring scipy, pandas or matplotlib, which would add seconds to the other commands."""
-    if name in ("compare", "open_study", "report", "run"):
+    if name in ("compare", "merge", "open_study", "pack", "report", "run"):
         return getattr(import_module(f".commands.{name}", __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

@@ -8,14 +8,13 @@ from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
-from spanref.corpora import plugins
-from spanref.corpora.registry import REGISTRIES
 from spanref.harness import run
 from spanref.harness.cli import main
 from support.chat_server import ChatServer
 from support.figures import blank_figures
 from support.needs import needs_model, skip_if_fast
 from support.paths import SHARED
+from support.plugins import forget_plugins
 from support.studies import write_study
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -72,11 +71,7 @@ def write(tmp_path):
 def own_registries():
     """Forgets whatever the test registers from outside the package."""
     yield
-    for registry in REGISTRIES:
-        for name in list(registry._entries):
-            if registry.plugin_digest(name):
-                registry.remove(name)
-    plugins._LOADED.clear()
+    forget_plugins()
 
 
 @pytest.fixture

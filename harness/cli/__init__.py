@@ -9,7 +9,7 @@ import typer
 from typer import Option
 
 from ...corpora import SpanrefError
-from . import corpora, extract, formats, init, scoring, store, studies
+from . import corpora, extract, formats, init, results, scoring, store, studies
 from .options import example
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 app.add_typer(init.app)
 app.add_typer(studies.app)
+app.add_typer(results.app)
 app.add_typer(scoring.app)
 app.add_typer(store.app)
 app.add_typer(extract.app)

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from ...corpora import SpanrefError
 from ...corpora.plugins import load_plugin
+from ...experiments.files import parse_yaml
 from ...scorers.counts import Protocol
 
 Command = Callable[..., None]
@@ -49,6 +50,18 @@ Only = Annotated[
     list[str] | None,
     Option(metavar="AXIS=A,B", help="Keep only these values, as in seed=13; repeatable."),
 ]
+Changes = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=YAML", help="Change a key of the study; repeatable."),
+]
+SourceFree = Annotated[
+    bool | None,
+    Option(
+        "--source-free/--with-source",
+        help="Keep all text out of the report, or put all in. Default: all but restricted text.",
+        show_default=False,
+    ),
+]
 
 
 def example(*commands: str) -> str:
@@ -61,6 +74,16 @@ def pair(option: str, text: str) -> tuple[str, str]:
     if not (key and equals and value):
         raise SpanrefError(f"{option} {text}: expected a name, =, and a value")
     return key, value
+
+
+def changes_in(texts: list[str] | None) -> dict[str, Any]:
+    """The dotted keys of `--set`, and their values."""
+    changes = {}
+    for key, value in (pair("--set", text) for text in texts or ()):
+        if key in changes:
+            raise SpanrefError(f"--set {key}: given twice")
+        changes[key] = parse_yaml(value, f"--set {key}")
+    return changes
 
 
 def with_options(gather: Callable[..., Any]) -> Callable[[Command], Command]:

@@ -1,4 +1,4 @@
-"""The command line's commands for studies: data, plan, doctor, run, submit, status and report."""
+"""The command line's commands for studies: data, plan, doctor, run, submit and status."""
 
 import json
 import shlex
@@ -14,7 +14,19 @@ from ...corpora import SpanrefError
 from ...experiments.files import located, parse_yaml
 from ..commands.data import ZENODO
 from ..commands.status import State
-from .options import Data, Json, Only, Plugins, Window, example, pair, with_options
+from .options import (
+    Changes,
+    Data,
+    Json,
+    Only,
+    Plugins,
+    SourceFree,
+    Window,
+    changes_in,
+    example,
+    pair,
+    with_options,
+)
 from .terminal import print_plan, print_results, print_states, print_table
 
 app = typer.Typer()
@@ -31,10 +43,6 @@ Tasks = Annotated[list[str] | None, Option("--task", help="Keep only this task; 
 Most = Annotated[
     list[str] | None,
     Option("--max-documents", metavar="[SPLIT=]N", help="Use a seeded sample; repeatable."),
-]
-Changes = Annotated[
-    list[str] | None,
-    Option("--set", metavar="KEY=YAML", help="Change a key, as in training.epochs=1; repeatable."),
 ]
 Sweep = Annotated[
     list[str] | None,
@@ -54,14 +62,6 @@ Site = Annotated[
 Workers = Annotated[
     int | None,
     Option(min=0, help="Processes that run models, or 0 for this one. Default: one a GPU."),
-]
-SourceFree = Annotated[
-    bool | None,
-    Option(
-        "--source-free/--with-source",
-        help="Keep all text out of the report, or put all in. Default: all but restricted text.",
-        show_default=False,
-    ),
 ]
 
 
@@ -89,8 +89,7 @@ def _study_options(
     if "all" in sizes:  # A number for all splits also replaces the study's own.
         changed["tasks.*.max_documents"] = sizes.pop("all") if len(sizes) == 1 else None
     changed |= {f"tasks.*.max_documents.{split}": size for split, size in sizes.items()}
-    for key, value in (pair("--set", text) for text in changes or ()):
-        changed[key] = parse_yaml(value, f"--set {key}")
+    changed |= changes_in(changes)
     for kind, texts in (("sweep", sweep), ("ablate", ablate)):
         if texts:
             changed[kind] = _factors(f"--{kind}", texts, changed.get(kind))
@@ -187,19 +186,6 @@ def status(
         print(json.dumps(counts | {"jobs": [asdict(job) for job in jobs]}))
     else:
         print_states(jobs, counts)
-
-
-@app.command(epilog=example("report spanref-out/study --source-free"))
-def report(
-    folder: Annotated[Path, Argument(help="The --out folder of a run, finished or not.")],
-    source_free: SourceFree = None,
-    browse: Annotated[
-        int | None, Option(min=0, help="Documents of each corpus to show. Default: about 20 MB.")
-    ] = None,
-    _: Plugins = None,
-) -> None:
-    """Score a study's stored generations again and rewrite its report."""
-    print_results(harness.report(folder, source_free=source_free, browse=browse))
 
 
 @app.command("data", epilog=example("data distemist"))

@@ -11,11 +11,15 @@ from ...analysis.axes import SEEDS
 from ...analysis.conditions import axes_among
 from ...analysis.results import contrasts_frame, runs_frame
 from ...corpora import Document
+from ...corpora.builtin import DataFolders
 from ...scorers import Trace
+from ..packs.opening import open_stored
 from ..results.chosen import chosen_runs
 from ..results.findings import findings_of
 from ..results.scoring import StoredStudy
-from ..store.manifest import read_manifest
+from ..store.anonymity import anonymous
+from ..store.manifest import Manifest
+from ..store.store import Store
 
 _OF_A_CANDIDATE = ("start", "end", "label", "mention", "route", "detail", "tolerance", "fields")
 
@@ -27,8 +31,8 @@ class OpenStudy:
     seeds. They cover the finished runs.
     """
 
-    def __init__(self, folder: Path) -> None:
-        manifest, store = read_manifest(folder)
+    def __init__(self, manifest: Manifest, store: Store) -> None:
+        manifest = anonymous(manifest)
         self._study, self._entries = StoredStudy(manifest, store), chosen_runs(manifest, store)
         findings = findings_of(self._study, self._entries, {})
         self._results = findings.runs
@@ -63,9 +67,11 @@ class OpenStudy:
         return joined.reindex(columns=["run", *places.columns, *frame.columns[1:]])
 
 
-def open_study(folder: str | Path) -> OpenStudy:
-    """The study in the --out `folder` of a run. It loads no model and rewrites no report."""
-    return OpenStudy(Path(folder))
+def open_study(
+    folder: str | Path, *, data: DataFolders = None, run_plugins: bool = False
+) -> OpenStudy:
+    """The study in a run's --out `folder`, or in a pack, as for `report`. Nothing is rewritten."""
+    return OpenStudy(*open_stored(Path(folder), data, run_plugins))
 
 
 def _rows(document: Document, trace: Trace) -> Iterator[tuple[Any, ...]]:

@@ -79,5 +79,5 @@ def _unfinished(
         return "waiting", f"Slurm job {ticket.job} is {queue()[ticket.job]}"
     if free and ticket:
         return "interrupted", f"{steps}; Slurm job {ticket.job} has ended ({ticket.log})"
-    parts = steps, not free and state.get("detail"), state.get("worker", "unknown")
+    parts = steps, "" if free else state.get("detail"), state.get("worker", "unknown")
     return "interrupted" if free else "running", "; ".join(filter(None, parts))

@@ -81,7 +81,7 @@ def manage_store(
         raise SpanrefError(f"--remove: {unknown('removal', wrong[0], get_args(Removal))}")
     if yes and not removals:
         raise SpanrefError("--yes needs --remove unused or --remove weights")
-    store, candidates = _locate(Path(folder))
+    store, candidates = locate_store(Path(folder))
     with studies_lock(store) if yes else nullcontext():
         items, known = contents_of(store), known_studies(store, candidates)
         usage = Usage(store, items, known.notes)
@@ -100,7 +100,7 @@ def manage_store(
     return StoreListing(store.root, studies, gone, faults, tuple(entries), yes)
 
 
-def _locate(folder: Path) -> tuple[Store, list[Path]]:
+def locate_store(folder: Path) -> tuple[Store, list[Path]]:
     """The store, and the folders around it that hold a study."""
     named = store_named_in(folder)
     for root in [named] if named else [folder / "store", folder]:

@@ -7,7 +7,6 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ...corpora import SpanrefError
-from ..progress import Update
 from .base import Completion
 
 
@@ -19,7 +18,7 @@ class Answers:
         total: int,
         journal: Path | None = None,
         check: Callable[[int, Completion], None] = lambda *_: None,
-        update: Update = lambda *_: None,
+        update: Callable[[int, int], None] = lambda *_: None,
     ) -> None:
         self._total, self._journal, self._check, self._update = total, journal, check, update
         self.done: dict[int, Completion] = {}

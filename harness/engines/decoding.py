@@ -77,7 +77,8 @@ class Reader:
             end = start + max(fitting, 1) if self.is_prefixed else width
             rows, before = rows_by(end), rows_by(start)
             if cache is not None and 0 < before < rows:  # A new row's first keys are not shown.
-                cache.reorder_cache(self.tensor([*range(before), *[0] * (rows - before)]))
+                order: Any = self.tensor([*range(before), *[0] * (rows - before)])
+                cache.reorder_cache(order)
             read = self.step(ids[:rows, start:end], shown[:rows, :end], cache, prefix)
             self.meter.add(READ, int(shown[:, start:end].sum()))
             if (start := end) == width:

@@ -20,6 +20,7 @@ from ...formats import get_format
 from ...scorers.stages import evaluate_gold
 from ..engines.registry import choose_engine
 from ..store.manifest import Manifest, RunEntry
+from ..store.plugin_files import plugins_used_by
 from ..store.store import Store
 from .base import Job
 from .gathering import StudyJobs
@@ -51,7 +52,9 @@ def describe_study(
         "votes": [vote for grid in suite.grids for vote in grid.votes],
         "runs": describe_runs(suite, parts, gathered, store),
     }
-    return Manifest.model_validate(content)
+    manifest = Manifest.model_validate(content)
+    manifest.plugins = plugins_used_by(manifest)
+    return manifest
 
 
 def describe_runs(

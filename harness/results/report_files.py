@@ -10,13 +10,16 @@ from jinja2.utils import htmlsafe_json_dumps
 from ...analysis.browser import BrowsedCorpus
 from ...analysis.report import Report
 from ...analysis.results import Results, as_csv, contrasts_frame, runs_frame
+from ...corpora import SpanrefError
 from ...corpora.files import read_text
-from ..store.files import write_atomically
+from ..store.anonymity import anonymous
+from ..store.files import stays_inside, write_atomically
 from ..store.manifest import Manifest, RunEntry
 from ..store.store import Store
 from .chosen import chosen_runs
 from .findings import findings_of
 from .scoring import StoredStudy
+from .sources import Output
 from .tracked_scores import track_scores
 
 log = logging.getLogger("spanref")
@@ -26,8 +29,16 @@ _WRITTEN = ".written.json"
 
 
 def write_report(
-    manifest: Manifest, store: Store, folder: Path, source_free: bool | None, browse: int | None
+    manifest: Manifest,
+    store: Store,
+    folder: Path,
+    source_free: bool | None,
+    browse: int | None,
+    *,
+    tracked: bool = True,
 ) -> Results:
+    """Its scores go to the study's trackers too, if it is `tracked`."""
+    manifest = anonymous(manifest)
     study, entries = StoredStudy(manifest, store), chosen_runs(manifest, store)
     most = _documents_that_fit(study, entries) if browse is None else browse
     browsers = _browsers(study, source_free, most)
@@ -43,7 +54,8 @@ def write_report(
     in_order = sorted(browsers, key=lambda at: at[2] == "development")
     page = report.page([*dict.fromkeys(browsers[at] for at in in_order)], files)
     _replace_files(folder, files | {"report.html": page})
-    track_scores(manifest, findings.runs, store)
+    if tracked:
+        track_scores(manifest, findings.runs, store)
     for warning in (warning for part in report.parts for warning in part.warnings):
         log.warning(warning)
     return results
@@ -74,8 +86,8 @@ def _documents_that_fit(study: StoredStudy, entries: Sequence[RunEntry]) -> int:
     for documents in {id(documents): documents for documents in study.corpora.values()}.values():
         one_each += _size_in_page([(d.text, d.spans) for d in documents]) / len(documents)
     for entry in entries:
-        if entry.run:
-            size = _size_in_page(read_text(study.store.run_output(entry.run)))
+        if isinstance(source := study.readout(entry, entry.at).source, Output):
+            size = _size_in_page(read_text(source.path))
             # The page holds the output once, and about as much again for each grounder.
             one_each += size * (1 + len(entry.conditions)) / len(study.corpora[entry.at.corpus])
     return max(3, int(_BROWSER_BYTES / one_each))
@@ -88,6 +100,11 @@ def _size_in_page(content: object) -> int:
 
 def _replace_files(folder: Path, files: dict[str, str | bytes]) -> None:
     """A table left from an earlier report would pass for a current one. Users' files stay."""
+    if escaping := [name for name in files if not stays_inside(name)]:
+        raise SpanrefError(
+            f"the name of a part or a table would put {escaping[0]} outside {folder}"
+        )
+    folder.mkdir(parents=True, exist_ok=True)
     earlier = json.loads(read_text(folder / _WRITTEN)) if (folder / _WRITTEN).is_file() else []
     stale = set(earlier) - files.keys()
     for path in (*folder.glob("tables/**/*"), *folder.glob("figures/**/*")):

@@ -22,7 +22,7 @@ from ..libraries import versions
 from ..store.files import write_atomically
 from ..store.keys import digest, file_digest, key_of
 from ..store.store import OUR_LAYOUT
-from .sources import Ballot, Output
+from .sources import Ballot, Output, WithheldOutput
 
 # Less output than this is scored before more processes would have started.
 _BYTES_WORTH_SHARING = 4_000_000
@@ -72,6 +72,8 @@ class Scoring:
         found, protocol = self.source.evaluate(documents), self.source.outputs[0].reading.protocol
         outcome = Outcome.of(found, pipeline and lenient_f1(documents, found, pipeline, protocol))
         losses = [*losses_in(found), *strictness_losses(found.score.f1, outcome.lenient_f1)]
+        if isinstance(self.source, WithheldOutput):
+            outcome, losses = self.source.kept.completing(outcome), self.source.kept.losses
         grounder = pipeline and pipeline.grounder
         browsed = browsed_documents(found, self.browse, grounder, self.with_text)
         scored = Scored(outcome, losses, browsed)

@@ -16,11 +16,14 @@ from ...formats.parameters import spelled
 from ...formats.pipeline import pipeline_for
 from ...scorers import Score
 from ..jobs.reading import Reading
+from ..store.anonymity import public_name
 from ..store.manifest import Manifest, RunEntry
-from ..store.records import DOCUMENTS
+from ..store.records import DOCUMENTS, WITHHELD
 from ..store.store import Store
+from ..store.versions import read_stored
 from .score_cache import Scoring
-from .sources import Ballot, Output
+from .sources import Ballot, Output, WithheldOutput
+from .withheld import WithheldRun
 
 Corpora = dict[tuple[str, str, str], list[Document]]
 
@@ -88,8 +91,12 @@ class StoredStudy:
     def readout(self, entry: RunEntry, at: Condition) -> Readout:
         if not entry.run:
             return Readout(entry, at, None)
-        path, digest = self.store.run_output(entry.run), self.store.run_record(entry.run).output[1]
-        return Readout(entry, at, Output(path, digest, self._reading(entry, at)))
+        digest, reading = self.store.run_record(entry.run).output[1], self._reading(entry, at)
+        if (path := self.store.folder("runs", entry.run) / WITHHELD).is_file():
+            corpus = self.manifest.corpus_of(at).key
+            kept = read_stored(path, WithheldRun).read_as(corpus, reading)
+            return Readout(entry, at, WithheldOutput(path, digest, reading, kept))
+        return Readout(entry, at, Output(self.store.run_output(entry.run), digest, reading))
 
     def scoring(self, readout: Readout) -> Scoring | None:
         """None unless it is finished."""
@@ -162,14 +169,14 @@ class StoredStudy:
             "illegal_transitions": record.illegal_transitions,
             "adapter_key": adapter,
             "run_key": key,
-            "model": record.model,
+            "model": public_name(record.model),
             "model_revision": inputs.get("tagger", inputs).get("model_revision"),
             "template_sha256": inputs.get("template"),
             "corpus_sha256": self.store.corpus_digest(corpus),
             "weights_sha256": inputs.get("given_adapter", {}).get("weights", inputs.get("adapter")),
             "generations_sha256": record.output[1],
             "dtype": inputs.get("precision"),
-            "hardware": record.hardware,
+            "hardware": public_name(record.hardware),
             "versions": _listed(record.versions),
             "training_hardware": trained and trained.hardware,
             "training_versions": trained and _listed(trained.versions),

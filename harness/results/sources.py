@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from ...analysis.axes import INAPPLICABLE
@@ -15,6 +15,7 @@ from ...grounders.registry import GROUNDERS
 from ...scorers import Evaluation
 from ...scorers.stages import evaluate_spans
 from ..jobs.reading import Reading
+from .withheld import Wordless
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,20 @@ class Output:
 
     def evaluate(self, documents: Sequence[Document]) -> Evaluation:
         return self.reading.evaluate(self.path, documents)
+
+
+@dataclass(frozen=True)
+class WithheldOutput(Output):
+    """A run of which a pack has only the spans and counts."""
+
+    kept: Wordless = field(compare=False)
+
+    @property
+    def pipeline(self) -> None:
+        return None
+
+    def evaluate(self, documents: Sequence[Document]) -> Evaluation:
+        return evaluate_spans(documents, self.kept.spans, self.reading.protocol)
 
 
 @dataclass(frozen=True)

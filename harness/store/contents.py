@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from ...analysis.study import KEY_PATTERN
 from ...corpora import SpanrefError
 from .files import SCRATCH
 from .records import DOCUMENTS, RECORD, AdapterRecord, Divergence, RunRecord
@@ -16,7 +17,7 @@ from .versions import read_stored
 from .workspace import Workspace
 
 ItemKind = Literal["adapter", "run", "corpus", "unfinished", "slurm", "diverged"]
-KEY = re.compile("[0-9a-f]{24}")
+KEY = re.compile(KEY_PATTERN)
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 SCRATCH = "scratch-"
 
@@ -14,6 +14,12 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def stays_inside(name: str) -> bool:
+    """Whether a relative name stays within its folder, on any system."""
+    path = PureWindowsPath(name)  # It takes both kinds of slash, and drives.
+    return not (path.anchor or ".." in path.parts or "\0" in name)
 
 
 def rename_durably(folder: Path, target: Path) -> None:

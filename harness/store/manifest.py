@@ -1,16 +1,17 @@
 """study.json: which stored runs make up a study. With the store, it is all that a report needs."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from ...analysis.axes import SEEDS, Seeds
 from ...analysis.conditions import Condition, TableSpec
 from ...analysis.factors import DEVELOPMENT
-from ...analysis.study import StudyDescription
+from ...analysis.study import Cell, Key, ScoredCorpus, StudyDescription
 from ...corpora import SpanrefError
 from ...experiments.analyses import PublicationName, TableRule
 from .records import Inputs, Trained
@@ -36,9 +37,9 @@ class RunEntry(BaseModel):
     seed: int | None
     example_seed: int | None
     sample_seed: int | None = None
-    run: str | None
-    adapter: str | None
-    job: str | None = None
+    run: Key | None
+    adapter: Key | None
+    job: Key | None = None
     adapter_id: str | None = None
     inputs: Inputs | None = None
     engine: str | None = None
@@ -70,8 +71,21 @@ class RunEntry(BaseModel):
         return next((key for key in (self.run, self.job) if key and store.has("runs", key)), None)
 
 
+class PluginFile(BaseModel):
+    """A Python file that the study ran."""
+
+    path: str
+    sha256: str | None = None
+    defines: dict[str, list[str]] | None = None  # Names by kind. Early studies do not say.
+
+
+def as_rule(table: TableSpec) -> dict[str, Any]:
+    """As a study file would have it."""
+    return {key: value for key, value in asdict(table).items() if value}
+
+
 def _as_declared(table: TableSpec) -> TableSpec:
-    TableRule.model_validate({key: value for key, value in asdict(table).items() if value})
+    TableRule.model_validate(as_rule(table))
     if "study" not in table.where:
         raise ValueError("its `where` lacks `study`")
     return table
@@ -84,10 +98,17 @@ class Manifest(StudyDescription):
     runs: list[RunEntry]
     published: PublicationName | None
     tables: dict[str, Annotated[TableSpec, AfterValidator(_as_declared)]]
+    plugins: list[PluginFile] = []
 
     def entries(self) -> list[RunEntry]:
         """Its runs, and all their options."""
         return [entry for run in self.runs for entry in (run, *run.options)]
+
+    def scored_corpora(self) -> Iterator[tuple[Cell, str, str, ScoredCorpus]]:
+        """Each that was at hand, after its cell, task and split."""
+        for cell in (cell for part in self.parts.values() for cell in (part, *part.cells)):
+            for task, splits in cell.corpora.items():
+                yield from ((cell, task, split, own) for split, own in splits.items() if own.key)
 
     @model_validator(mode="after")
     def _refers_to_what_it_has(self) -> Self:

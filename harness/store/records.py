@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 RECORD = "record.json"
 GENERATIONS = "generations.jsonl"
 PREDICTIONS = "predictions.jsonl"
+WITHHELD = "withheld.json"  # In a pack, in the place of generations on a restricted corpus.
 DOCUMENTS = "documents.jsonl"
 WEIGHTS = "adapter_model.safetensors"
 

@@ -111,7 +111,7 @@ class Store:
         """None if the adapter was never trained. It may have been deleted since."""
         record, weights = (self.folder("adapters", key) / name for name in (RECORD, WEIGHTS))
         if not record.is_file():
-            note = self._note(key)
+            note = self.trained_note(key)
             return read_stored(note, Trained) if note.is_file() else self.recalled.get(key)
         trained = read_stored(record, Trained)
         # Hashing all of a sweep's weights takes minutes, so only those written later are checked.
@@ -122,8 +122,11 @@ class Store:
     def note_adapter(self, key: str) -> None:
         """Lets the adapter's runs be found once its folder is deleted."""
         if trained := self.trained(key):
-            self._note(key).parent.mkdir(exist_ok=True)
-            write_stored(self._note(key), trained)
+            self.trained_note(key).parent.mkdir(exist_ok=True)
+            write_stored(self.trained_note(key), trained)
+
+    def trained_note(self, key: str) -> Path:
+        return self.root / "trained" / f"{key}.json"
 
     def divergence(self, key: str) -> Divergence | None:
         note = self.divergence_note(key)
@@ -156,9 +159,6 @@ class Store:
         scratch = (within or self.root / "unfinished") / f"{SCRATCH}{uuid.uuid4().hex[:8]}"
         scratch.mkdir(parents=True)
         return scratch
-
-    def _note(self, key: str) -> Path:
-        return self.root / "trained" / f"{key}.json"
 
 
 def _unchanged(path: Path, recorded: str | None) -> Path:

@@ -18,8 +18,12 @@ M = TypeVar("M", bound=BaseModel)
 
 
 def write_stored(path: Path, content: BaseModel) -> None:
+    write_atomically(path, stored_form(content))
+
+
+def stored_form(content: BaseModel) -> str:
     fields = content.model_dump(mode="json", exclude_unset=True)
-    write_atomically(path, json.dumps({"format_version": FORMAT_VERSION, **fields}, indent=1))
+    return json.dumps({"format_version": FORMAT_VERSION, **fields}, indent=1)
 
 
 def read_stored(path: Path, kind: type[M]) -> M:

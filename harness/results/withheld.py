@@ -1,0 +1,45 @@
+"""What stands in a pack for the outputs on a restricted corpus: their spans and counts."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from ...analysis.runs import Outcome
+from ...corpora import Span, SpanrefError
+from ..jobs.reading import Reading
+
+
+class Wordless(BaseModel):
+    """A run's outputs on one corpus, as one reading found them. It has no word of them."""
+
+    corpus: str
+    reading: Reading
+    spans: dict[str, list[Span]]
+    figures: dict[str, Any]
+    truncated: list[bool]
+    outputs: list[int]  # Within a pack, documents with equal outputs have equal numbers.
+    lenient_f1: float | None
+    losses: list[str]
+
+    def completing(self, of_spans: Outcome) -> Outcome:
+        """The outcome of its spans, with what only the outputs could show."""
+        if any(of_spans.figures[count] != self.figures.get(count) for count in ("tp", "fp", "fn")):
+            raise SpanrefError("the spans of a restricted run do not give the counts beside them")
+        arrays = {"truncated": np.array(self.truncated), "outputs": np.array(self.outputs)}
+        return replace(of_spans, figures=self.figures, lenient_f1=self.lenient_f1, **arrays)
+
+
+class WithheldRun(BaseModel):
+    readings: list[Wordless]
+
+    def read_as(self, corpus: str | None, reading: Reading) -> Wordless:
+        for own in self.readings:
+            if (own.corpus, own.reading) == (corpus, reading):
+                return own
+        grounders = ", ".join(dict.fromkeys(own.reading.grounder for own in self.readings))
+        raise SpanrefError(
+            f"the pack has no outputs on a restricted corpus, so {reading.format} cannot be read "
+            f"there with {reading.grounder}. It has the spans of {grounders}."
+        )
