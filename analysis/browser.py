@@ -124,7 +124,7 @@ def _answer(answer: Answer, with_text: bool) -> dict[str, Any]:
 def _answers_key(run: RunResult) -> str:
     reading = "lenient" if run.pipeline and "lenient" in run.pipeline.options else "strict"
     variant = (value for name, value in run.condition.factors.items() if name.startswith("format"))
-    key = run.provenance.get("run_key", id(run))
+    key = run.provenance.get("run_key", run.id)
     return "/".join([run.condition.format, *variant, reading, str(key)])
 
 

@@ -32,16 +32,16 @@ log = logging.getLogger("spanref")
 
 def pack_study(manifest: Manifest, store: Store, out: Path, without_corpus: bool) -> None:
     _check_finished(manifest, store)
-    manifest.plugins = plugins_to_pack(manifest)
-    sources = [Path(plugin.path) for plugin in manifest.plugins]
-    packer = _Packer(anonymous(manifest), store, without_corpus)
+    plugins, public = plugins_to_pack(manifest), anonymous(manifest)
+    public.plugins = list(plugins.values())
+    packer = _Packer(public, store, without_corpus)
     if packer.restricted:
         log.info(
             "A restricted corpus is left out, and so are the outputs on it. Their spans and counts "
             "are packed under each of the study's grounders."
         )
     ids = {key: list(packer.texts(key)) for key in sorted(packer.left_out)}
-    write_pack(packer.members(sources), Index(left_out=ids), out)
+    write_pack(packer.members(list(plugins)), Index(left_out=ids), out)
 
 
 def _check_finished(manifest: Manifest, store: Store) -> None:

@@ -22,26 +22,31 @@ FOLDER = "plugins"
 _NEEDED = ("format", "grounder", "form")
 
 
-def plugins_to_pack(manifest: Manifest) -> list[PluginFile]:
-    """As they are now. A file that is loaded stands for the study's own of that name."""
+def plugins_to_pack(manifest: Manifest) -> dict[Path, PluginFile]:
+    """Each file, and its entry in the pack. One that is loaded stands for any of its name."""
     listed = (p for part in manifest.parts.values() for p in getattr(part.settings, "plugins", ()))
     recorded = {path: PluginFile(path=path) for path in listed}
     recorded |= {plugin.path: plugin for plugin in manifest.plugins}
     loaded = plugins_used_by(manifest)
     replaced = {Path(plugin.path).name for plugin in loaded}
     plugins = [*(p for p in recorded.values() if Path(p.path).name not in replaced), *loaded]
-    digests = {plugin.sha256 for plugin in recorded.values()}
+    as_run = {plugin.sha256 for plugin in recorded.values()}
+    packed: dict[Path, PluginFile] = {}
     for plugin in plugins:
         _check_source(path := Path(plugin.path))
-        if file_digest(path) not in digests and None not in digests and digests:
+        digest = file_digest(path)
+        if as_run and as_run.isdisjoint([digest, None]):
             log.warning(f"{path} has changed since the study was run, and is packed as it is now.")
+        is_taken = any(other.name == path.name for other in packed)
+        name = f"{len(packed) + 1}-{path.name}" if is_taken else path.name
+        packed[path] = plugin.model_copy(update={"path": name, "sha256": digest})
     if all(plugin.defines for plugin in plugins):
         for kind, name in _from_elsewhere(manifest, plugins):
             log.warning(
                 f"no file of the pack defines the {kind} {name}. Name its file with --plugin, or "
                 "tell readers which package to install."
             )
-    return [p.model_copy(update={"sha256": file_digest(Path(p.path))}) for p in plugins]
+    return packed
 
 
 def load_plugins(manifest: Manifest, unpacked: Path, *, asked: bool) -> None:

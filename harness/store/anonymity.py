@@ -34,7 +34,7 @@ class PublicNames:
         cells = [cell for part in manifest.parts.values() for cell in (part, *part.cells)]
         settings = [cell.settings.model_dump(mode="json") for cell in cells]
         swept = [{name.rpartition(".")[2]: v for name, v in c.values.items()} for c in cells]
-        texts = dict.fromkeys(_texts([settings, swept, [p.path for p in manifest.plugins]]))
+        texts = dict.fromkeys(_texts([settings, swept]))
         private = [text for text in texts if public_name(text) != text]
         # The models of one study must stay apart, also from one that is named without a path.
         taken = {model.name for cell in cells for model in cell.settings.models}
@@ -59,12 +59,12 @@ class PublicNames:
     def _value(self, key: str, item: Any) -> Any:
         if key == "add" and isinstance(item, dict) and "user" in item:
             item = item | {"user": "withheld"}
-        return item if key in _EXACT else self.within(item)
+        return item if key in _EXACT and not _is_a_section(item) else self.within(item)
 
 
 def anonymous(manifest: Manifest) -> Manifest:
     content = PublicNames(manifest).within(manifest.model_dump(mode="json", exclude_unset=True))
-    content["store"] = "store"
+    content |= {"store": "store", "plugins": []}
     content["changes"] = [
         _IN_PROSE.sub(lambda found: public_name(found[0]), change)
         for change in content["changes"]

@@ -138,7 +138,7 @@ def test_a_corpus_that_is_absent_or_wrong(packed, refused, made, tmp_path):
 
 
 def test_no_study_s_report_is_replaced(packed, made):
-    with pytest.raises(SpanrefError, match="is a pack. Name a folder"):
+    with pytest.raises(SpanrefError, match="Name a folder for its report"):
         report(packed)
     with pytest.raises(SpanrefError, match="it holds a study"):
         report(packed, out=made)
