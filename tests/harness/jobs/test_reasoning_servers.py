@@ -82,6 +82,12 @@ def test_reasoning_is_stored_apart_from_the_answer(study, server, tmp_path, fiel
     assert {line["reasoning"] for line in stored_lines(tmp_path)} == {"tos, tos"}
 
 
+def test_an_output_that_opens_with_reasoning_is_split_unasked(study, server, tmp_path):
+    server.answer = lambda request: answering(f"<think>tos, tos</think>\n{find_tos(request)}")
+    assert list(run(study()).runs.f1) == [1]
+    assert all("tos, tos" in line["reasoning"] for line in stored_lines(tmp_path))
+
+
 @pytest.mark.parametrize(
     ("answer", "ending"),
     [

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import zipfile
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -45,7 +46,7 @@ def test_a_pack_gives_the_same_report(made, tmp_path, name, without_corpus):
     assert figures(again) == figures(made)
     assert (again / "report.html").read_bytes() == (made / "report.html").read_bytes()
     assert files_of(packed) == before
-    assert bool(holding(before, *WORDS[1:3])) != without_corpus
+    assert bool(holding(before, *WORDS[:3])) != without_corpus
     assert not holding(before | files_of(again), "alice", "my study")
 
 
@@ -85,6 +86,15 @@ def test_a_study_of_the_first_release_is_packed(tmp_path):
     again = report(packed, out=tmp_path / "again", data=stored / "inputs/test.jsonl").folder
     assert figures(again) == figures(report(stored).folder)
     assert not holding(files_of(packed) | files_of(again), "127.0.0.1", "/inputs")
+
+
+@pytest.mark.parametrize("stored", sorted((TESTS / "packs").iterdir()), ids=lambda path: path.name)
+def test_a_pack_of_a_release_gives_the_figures_that_it_gave(stored, tmp_path):
+    """Each has edits, a restricted corpus and a plug-in. Never rewrite one."""
+    report(stored / "pack.zip", out=tmp_path, data=stored / "data", run_plugins=True)
+    for name in ("results.csv", "contrasts.csv"):
+        then, now = pd.read_csv(stored / name), pd.read_csv(tmp_path / name)
+        pd.testing.assert_frame_equal(now[then.columns], then)
 
 
 def test_plugins_run_only_when_the_reader_asks(tmp_path, monkeypatch):
