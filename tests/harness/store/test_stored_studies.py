@@ -41,6 +41,7 @@ def assert_same_values(stored, folder):
         if name == "results.csv" and stored == EVERY_KIND:
             # Corrected: the imported answers do not say whether they were cut short.
             then.loc[then.system == "elsewhere", ["truncated", "queries_truncated"]] = None
+            then.loc[then.system == "mock", "hardware"] = "server"  # A report names no host.
         if name == "contrasts.csv" and stored == EVERY_KIND:
             # Corrected: this sample's 8 documents are too few for a verdict.
             assert now.verdict.isna().all()
