@@ -16,9 +16,9 @@ from typing import Any
 
 from reporting import spoiled
 from spanref.harness import report
+from spanref.harness.catalogue import load_study
 from spanref.harness.engines import Completion
 from spanref.harness.jobs.adapter import AdapterJob
-from spanref.harness.jobs.catalogue import load_study
 from spanref.harness.scheduling.starting import start_study
 from spanref.harness.store.keys import file_digest
 from spanref.harness.store.records import RECORD, WEIGHTS, AdapterRecord

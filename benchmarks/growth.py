@@ -17,7 +17,7 @@ from statistics import median
 from typing import Any
 
 from spanref.corpora import Document, Query, Span, read_builtin, read_corpus
-from spanref.corpora.text_index import text_index
+from spanref.corpora.text.text_index import text_index
 from spanref.formats import get_format, wjson
 from spanref.harness import audit, convert, evaluate, roundtrip, score
 from spanref.scorers import Generation

@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 from released import RELEASE, call, released_code
-from spanref.analysis.statistics import compare_counts
+from spanref.analysis.inference.statistics import compare_counts
 from spanref.corpora import Document, Query, read_builtin
 from spanref.corpora.model import labels_of, target_order
 from spanref.formats import get_format
@@ -80,7 +80,7 @@ def statistics(corpus: Sequence[Document]) -> None:
 def store_study(data: str, folder: Path, systems: int, seeds: range, **keys: Any) -> Path:
     """Each system has the same files, which are stored and scored once for each."""
     # Imported here, because the earlier release's process imports this file too.
-    from spanref.harness.jobs.catalogue import load_study
+    from spanref.harness.catalogue import load_study
     from spanref.harness.scheduling.queue import do_all
     from spanref.harness.scheduling.starting import start_study
     from spanref.harness.store.store import Store

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from spanref.analysis import Comparison
-from spanref.analysis.statistics import compare_counts, verdict
+from spanref.analysis.inference.statistics import compare_counts, verdict
 
 DOCUMENTS, SPANS_A_DOCUMENT, F1 = 250, 10, 0.7
 DEVIATIONS = (0, 0.005, 0.01, 0.02, 0.04)

@@ -20,7 +20,7 @@ class Measured(NamedTuple):
 def laptop_jobs(data: str, only: dict[str, Any], changes: dict[str, Any]) -> list[Any]:
     """The adapters, then the runs, with the model's weights at hand."""
     # Imported here, because an earlier release's process imports this file too.
-    from spanref.harness.jobs.catalogue import load_study
+    from spanref.harness.catalogue import load_study
     from spanref.harness.jobs.gathering import gather_jobs
 
     logging.getLogger("spanref").setLevel(logging.ERROR)

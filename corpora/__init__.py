@@ -1,12 +1,12 @@
 """Documents, spans and queries, and the readers that produce them."""
 
 from .audit import Audit
-from .builtin import read_builtin
+from .builtin.named import read_builtin
 from .errors import SpanrefError
-from .layout import Layout
 from .model import Document, Query, Span
 from .parsing.form import Form, register_form
 from .parsing.input_file import InputFile
+from .parsing.layout import Layout
 from .reading import read_corpus
 
 __all__ = [

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from .mentions import MentionAudit, audit_mentions, mentions_of
 from .model import Document, Span, target_order
-from .sentences import inexpressible
-from .text_index import occurrences
+from .text.mentions import MentionAudit, audit_mentions, mentions_of
+from .text.sentences import inexpressible
+from .text.text_index import occurrences
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ def load_plugin(path: str | Path) -> None:
     for registry in REGISTRIES:
         for name in registry.names_from(path):
             registry.remove(name)
-    before = sum(map(len, REGISTRIES))
+    before = _plugged()
     module = ModuleType(f"spanref_plugin_{path.stem}")
     module.__file__, sys.modules[module.__name__] = str(path), module
     try:
@@ -31,9 +31,13 @@ def load_plugin(path: str | Path) -> None:
         raise SpanrefError(f"{place}: {type(error).__name__}: {error}") from error
     if path in _LOADED:
         return
-    if sum(map(len, REGISTRIES)) == before:
+    if _plugged() == before:
         raise SpanrefError(f"{path}: it has no @register_format, and registers nothing else")
     _LOADED.append(path)
+
+
+def _plugged() -> int:
+    return sum(len(registry.plugged_names()) for registry in REGISTRIES)
 
 
 def loaded_plugins() -> list[Path]:

@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 from .errors import SpanrefError, listing
 from .files import read_texts
 from .labels import plain_label
-from .layout import Discontinuous, Layout
-from .limits import check_size
 from .model import Document, Span, labels_of
-from .names import restored
 from .parsing.annotations import Source, checked
 from .parsing.form import form_of
 from .parsing.hugging_face import options_taken
 from .parsing.idle_options import refuse_idle_options
 from .parsing.input_file import InputFile, Purpose
+from .parsing.layout import Discontinuous, Layout
+from .parsing.limits import check_size
+from .parsing.names import restored
 from .parsing.offsets import in_characters
 from .parsing.tokens import move_to_texts
 from .parsing.word_edges import diagnosis, warn_of_odd_edges

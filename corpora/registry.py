@@ -10,7 +10,8 @@ import inspect
 import logging
 import pkgutil
 import re
-from collections.abc import Callable, Collection
+from collections import ChainMap
+from collections.abc import Callable
 from functools import cache, cached_property
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -35,18 +36,16 @@ class _Origin(NamedTuple):
 
 
 class Registry(Generic[T]):
-    """With a `suffix`, the package's file NAME+suffix holds NAME, and is imported only for it.
+    """The things of one kind, by name. A plug-in may take the place of a built-in.
 
-    A plug-in may take one of the `newer` built-in names, since it may have had it first.
+    With a `suffix`, the package's file NAME+suffix holds NAME, and is imported only for it.
     """
 
-    def __init__(
-        self, kind: str, package: str, suffix: str = "", newer: Collection[str] = ()
-    ) -> None:
+    def __init__(self, kind: str, package: str, suffix: str = "") -> None:
         self.kind, self._package, self._suffix = kind, package, suffix
-        self._entries: dict[str, tuple[T, _Origin]] = {}
-        self._newer = newer
-        self._displaced: dict[str, tuple[T, _Origin]] = {}
+        self._built_in: dict[str, tuple[T, _Origin]] = {}
+        self._plugged: dict[str, tuple[T, _Origin]] = {}
+        self._entries = ChainMap(self._plugged, self._built_in)
         self._discovered = False
         REGISTRIES.append(self)
 
@@ -55,14 +54,12 @@ class Registry(Generic[T]):
         origin = _running_module()
         if not re.fullmatch(r"\w[\w.-]*", name):
             raise SpanrefError(f"a {self.kind}'s name takes letters, digits and hyphens: {name!r}")
-        self._import_built_in(name)
-        if name in self._entries:
-            _, earlier = self._entries[name]
-            if name in self._newer and earlier.file.parent in self._folders:
-                self._displaced[name] = self._entries[name]
-            elif earlier.file != origin.file or earlier.code is origin.code:
+        entries = self._built_in if origin.file.parent in self._folders else self._plugged
+        if name in entries:
+            _, earlier = entries[name]
+            if earlier.file != origin.file or earlier.code is origin.code:
                 raise SpanrefError(f"the {self.kind} {name!r} is already registered")
-        self._entries[name] = entry, origin
+        entries[name] = entry, origin
 
     def decorator(self, name: str) -> Callable[[Any], Any]:
         """Adds what it decorates under `name`, and leaves it unchanged."""
@@ -88,19 +85,16 @@ class Registry(Generic[T]):
     def plugin_digest(self, name: str) -> str | None:
         """The digest of the file that defines `name`, or None if it is built in."""
         self.get(name)
-        _, origin = self._entries[name]
-        return None if origin.file.parent in self._folders else origin.source_digest
+        return self._plugged[name][1].source_digest if name in self._plugged else None
+
+    def plugged_names(self) -> list[str]:
+        return [*self._plugged]
 
     def names_from(self, file: Path) -> list[str]:
-        return [name for name, (_, origin) in self._entries.items() if origin.file == file]
+        return [name for name, (_, origin) in self._plugged.items() if origin.file == file]
 
     def remove(self, name: str) -> None:
-        del self._entries[name]
-        if name in self._displaced:
-            self._entries[name] = self._displaced.pop(name)
-
-    def __len__(self) -> int:
-        return len(self._entries) + len(self._displaced)
+        del self._plugged[name]
 
     @cached_property
     def _folders(self) -> list[Path]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from .errors import SpanrefError, listing
 from .files import read_lines
 from .model import Document
-from .names import restored
+from .parsing.names import restored
 
 Holdout = int | Path
 

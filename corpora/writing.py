@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from .builtin import SHARED_TASKS
+from .builtin.named import SHARED_TASKS
 from .forms.brat import as_brat
 from .forms.conll import as_conll
 from .forms.label_studio import as_label_studio
 from .jsonl import as_jsonl
 from .model import Document
-from .sheets import as_sheet
-from .tags import Scheme
+from .parsing.sheets import as_sheet
+from .text.tags import Scheme
 
 Target = Literal[
     "jsonl",

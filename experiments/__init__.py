@@ -1,5 +1,5 @@
-"""Study files, their schema, and their expansion into jobs. No model code."""
+"""Study files, their schema, and their expansion into planned runs. No model code."""
 
-from .jobs import Plan
+from .planning.plan import Plan
 
 __all__ = ["Plan"]

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 
-from ..corpora.text_index import overlapping_starts
+from ..corpora.text.text_index import overlapping_starts
 from ..grounders.words import word_edges
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
 from ..corpora import Query, Span
-from ..corpora.limits import MOST_NESTING
+from ..corpora.parsing.limits import MOST_NESTING
 from ..grounders import Candidate
 from .base import Format, Parsed
 from .copy_grammar import Markers, copy_grammar

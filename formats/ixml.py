@@ -3,7 +3,7 @@ from collections import defaultdict
 from itertools import accumulate
 
 from ..corpora import Query, SpanrefError
-from ..corpora.limits import MOST_NESTING
+from ..corpora.parsing.limits import MOST_NESTING
 from ..grounders import Candidate
 from .base import Parsed
 from .copy_grammar import NUMBER_SLOT, Markers, copy_grammar, free_grammar

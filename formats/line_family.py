@@ -8,7 +8,7 @@ from functools import partial
 from typing import ClassVar
 
 from ..corpora import Query, Span
-from ..corpora.text_index import occurs
+from ..corpora.text.text_index import occurs
 from ..grounders import Candidate
 from .base import Format, Parsed
 from .forward import ForwardList, Part

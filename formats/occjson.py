@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from ..corpora import Query, Span
-from ..corpora.text_index import occurrences
+from ..corpora.text.text_index import occurrences
 from ..grounders import Candidate
 from .forward import ForwardList
 from .grammar import any_of, literal

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 import yaml
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
-from ..corpora.errors import SpanrefError, unknown
+from ..corpora.errors import SpanrefError, unknown, validating
 from .base import Format
 
 
@@ -24,12 +24,9 @@ def checked_parameters(fmt: Format, given: Mapping[str, Any]) -> dict[str, Any]:
             fault = unknown("parameter", name, declared) if declared else "it has no parameters"
             raise SpanrefError(f"the format {fmt.name!r}: {fault}")
         default, kind = declared[name].default, declared[name].annotation
-        try:
+        with validating(f"the format {fmt.name!r}: {name}"):
             adapter = TypeAdapter(type(default) if kind is inspect.Parameter.empty else kind)
             value = adapter.validate_python(value)
-        except ValidationError as error:
-            fault = error.errors()[0]["msg"]
-            raise SpanrefError(f"the format {fmt.name!r}: {name}: {fault}") from None
         if value != default:
             checked[name] = str(value) if isinstance(value, str) else value
     return checked

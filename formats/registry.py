@@ -10,9 +10,7 @@ from .parameters import split_name, variant_of
 
 F = TypeVar("F", bound=Format)
 
-FORMATS: Registry[Format] = Registry(
-    "format", __name__.rpartition(".")[0], newer=["anchored", "distinct"]
-)
+FORMATS: Registry[Format] = Registry("format", __name__.rpartition(".")[0])
 
 
 def register_format(cls: type[F]) -> type[F]:

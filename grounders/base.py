@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ..corpora import Query
-from ..corpora.text_index import occurrences as occurrences
 
-Evidence = Literal["mention", "offsets", "occurrence", "copy"]
+Need = Literal["mention", "offsets", "occurrence", "copy"]
 Location = tuple[int, int]
 
 

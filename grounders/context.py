@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
 from ..corpora import Query
-from ..corpora.text_index import overlapping_starts
+from ..corpora.text.text_index import overlapping_starts
 from .base import ByOrder, Candidate, Location
 from .ordered import in_reading_order
 from .registry import register_grounder

@@ -2,7 +2,8 @@ from collections.abc import Sequence
 from itertools import islice
 
 from ..corpora import Query
-from .base import Candidate, Location, occurrences
+from ..corpora.text.text_index import occurrences
+from .base import Candidate, Location
 from .registry import register_grounder
 
 

@@ -2,7 +2,8 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from ..corpora import Query
-from .base import Candidate, Location, occurrences
+from ..corpora.text.text_index import occurrences
+from .base import Candidate, Location
 from .registry import register_grounder
 from .words import is_whole_word
 

@@ -1,7 +1,8 @@
 from collections.abc import Sequence
 
 from ..corpora import Query
-from .base import Candidate, Location, closest, confirmed, occurrences
+from ..corpora.text.text_index import occurrences
+from .base import Candidate, Location, closest, confirmed
 from .registry import register_grounder
 
 

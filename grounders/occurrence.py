@@ -1,7 +1,8 @@
 from collections.abc import Sequence
 
 from ..corpora import Query
-from .base import Candidate, Location, occurrences
+from ..corpora.text.text_index import occurrences
+from .base import Candidate, Location
 from .registry import register_grounder
 
 

@@ -8,7 +8,8 @@ from itertools import groupby
 from typing import TypeVar
 
 from ..corpora import Query
-from .base import Candidate, Location, closest, occurrences, splits_a_word
+from ..corpora.text.text_index import occurrences
+from .base import Candidate, Location, closest, splits_a_word
 from .registry import register_grounder
 
 Key = TypeVar("Key", bound=Hashable)

@@ -6,15 +6,13 @@ from typing import get_args
 
 from ..corpora.errors import SpanrefError, unknown
 from ..corpora.registry import Registry
-from .base import Evidence, Grounder, Rule
+from .base import Grounder, Need, Rule
 
-GROUNDERS: Registry[Grounder] = Registry(
-    "grounder", __name__.rpartition(".")[0], newer=["context", "longest-first"]
-)
+GROUNDERS: Registry[Grounder] = Registry("grounder", __name__.rpartition(".")[0])
 
 
 def register_grounder(
-    name: str, *needs: Evidence, fields: Collection[str] = ()
+    name: str, *needs: Need, fields: Collection[str] = ()
 ) -> Callable[[Rule], Rule]:
     """Register a rule that `needs` this evidence, and these `fields` of a format's own.
 
@@ -22,8 +20,8 @@ def register_grounder(
     """
 
     def register(rule: Rule) -> Rule:
-        if strangers := [need for need in needs if need not in get_args(Evidence)]:
-            raise SpanrefError(unknown("need", strangers[0], get_args(Evidence)))
+        if strangers := [need for need in needs if need not in get_args(Need)]:
+            raise SpanrefError(unknown("need", strangers[0], get_args(Need)))
         description = (inspect.getdoc(rule) or "").partition("\n")[0]
         GROUNDERS.add(name, Grounder(name, frozenset([*needs, *fields]), description, rule))
         return rule

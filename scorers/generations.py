@@ -9,11 +9,11 @@ from typing import Any
 
 from ..corpora import Query
 from ..corpora.errors import QuotingError, listing
-from ..corpora.fields import Fields
 from ..corpora.files import Record, read_records
-from ..corpora.limits import MOST_OUTPUT
-from ..corpora.names import restored
-from ..corpora.sheets import open_sheet, whole_number
+from ..corpora.parsing.fields import Fields
+from ..corpora.parsing.limits import MOST_OUTPUT
+from ..corpora.parsing.names import restored
+from ..corpora.parsing.sheets import open_sheet, whole_number
 from ..formats import Format
 from ..formats.labels import asks_each_label
 from .endings import ending, is_error, is_failure

@@ -25,24 +25,24 @@ def failed_answers(generations: Iterable[Generation]) -> str | None:
     return f"failed answers: {how} ({listing(dict.fromkeys(item.id for item in failed))})"
 
 
-def losses_in(evaluation: Evaluation) -> list[str]:
+def notices_of(evaluation: Evaluation) -> list[str]:
     generations = [answer.generation for trace in evaluation.traces for answer in trace.answers]
-    losses = []
+    notices = []
     if failed := failed_answers(generations):
-        losses.append(f"{failed}. They count as not parsed, and their gold as missed.")
+        notices.append(f"{failed}. They count as not parsed, and their gold as missed.")
     if looped := [item.id for item in generations if item.finish_reason == LOOP]:
-        losses.append(
+        notices.append(
             f"{len(looped)} outputs were stopped in a loop, and are parsed as far as they got "
             f"({listing(dict.fromkeys(looped), 3)})."
         )
     if count := evaluation.rejections.get(LABEL_IN_OTHER_CASE):
-        losses.append(
+        notices.append(
             f"{count} items were rejected for a label that differs from the task's only in case."
         )
-    return losses
+    return notices
 
 
-def strictness_losses(f1: float, lenient_f1: float | None) -> list[str]:
+def strictness_notices(f1: float, lenient_f1: float | None) -> list[str]:
     if lenient_f1 is None or lenient_f1 - f1 < MISLEADING_GAP:
         return []
     return [
@@ -51,7 +51,7 @@ def strictness_losses(f1: float, lenient_f1: float | None) -> list[str]:
     ]
 
 
-def warn_of_losses(source: str, losses: Iterable[str]) -> None:
+def warn_of(source: str, notices: Iterable[str]) -> None:
     """`source` names the file or the run."""
-    for loss in losses:
-        log.warning(f"{source}: {loss}")
+    for notice in notices:
+        log.warning(f"{source}: {notice}")

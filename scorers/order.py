@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..corpora.text_index import occurs
+from ..corpora.text.text_index import occurs
 from ..grounders import Candidate
 
 # A mention is looked for this far ahead first, so that one that is absent reads no long text.

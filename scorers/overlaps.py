@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from ..corpora import Span
-from ..corpora.span_index import SpanIndex
+from ..corpora.text.span_index import SpanIndex
 from .counts import Counts, ratio
 
 Sides = tuple[list[Span], list[Span]]

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple, get_args
 
 from ..corpora import Document, Query, Span
 from ..corpora.model import target_order
-from ..corpora.span_index import SpanIndex
-from ..corpora.text_index import occurs
+from ..corpora.text.span_index import SpanIndex
+from ..corpora.text.text_index import occurs
 from ..grounders import Candidate
 
 Route = Literal[

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ..corpora import Document, Query, Span
 from ..corpora.model import gold_within
-from ..corpora.span_index import SpanIndex
+from ..corpora.text.span_index import SpanIndex
 from ..formats import Format, Parsed
 from ..formats.base import queries_for
 from ..formats.pipeline import Pipeline, pipeline_for

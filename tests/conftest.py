@@ -113,7 +113,7 @@ def roomy_model(tiny_model, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def chat(tiny_model):
-    from spanref.experiments.models import Model
+    from spanref.experiments.settings.models import Model
     from spanref.harness.models.chat import Chat
     from spanref.harness.models.files import locate
 
@@ -130,7 +130,7 @@ def questions(chat):
 def adapters(chat, questions, tmp_path_factory):
     """Two real adapters, keyed by the answer that each was taught to give to any question."""
     needs_model()
-    from spanref.experiments.training_settings import Training
+    from spanref.experiments.settings.training import Training
     from spanref.harness.models.hardware import auto_precision
     from spanref.harness.prompting.encoding import Example
     from spanref.harness.store.keys import file_digest

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 import yaml
 from spanref.corpora import Document, read_builtin
-from spanref.experiments.loading import load_site
+from spanref.experiments.planning.loading import load_site
 from spanref.harness import convert, plan, roundtrip, run
+from spanref.harness.catalogue import load_study
 from spanref.harness.cli import app
-from spanref.harness.jobs.catalogue import load_study
 from support.chat_server import completion
 from support.manual import DOCS, PAGES, blocks, commands
 from typer.main import get_command

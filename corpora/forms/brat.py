@@ -9,12 +9,12 @@ from pathlib import Path
 
 from ..errors import SpanrefError, listing
 from ..files import files_in, read_lines, read_texts
-from ..layout import Discontinuous
 from ..model import Document, Span, labels_of
 from ..parsing.annotations import Annotation, Source, checked
 from ..parsing.discontinuous import cover, under_policy, warn_of_gaps
 from ..parsing.form import Form, register_form
 from ..parsing.input_file import InputFile
+from ..parsing.layout import Discontinuous
 
 log = logging.getLogger("spanref")
 

@@ -8,15 +8,15 @@ from itertools import groupby
 from ..errors import SpanrefError
 from ..model import Document
 from ..parsing.annotations import Source
-from ..parsing.columns import Row, check_tags, check_width, choose_tag_column
+from ..parsing.columns import TokenLine, check_tags, check_width, choose_tag_column
 from ..parsing.form import Form, register_form
 from ..parsing.input_file import InputFile
 from ..parsing.notation import is_tag
 from ..parsing.tagged import add_tagged_documents
 from ..parsing.token_lines import DOCSTART, TokenLines, token_lines
 from ..parsing.tokens import Tokenised, are_characters
-from ..sentences import CAUSES, Sentence, sentences_of, with_gold
-from ..tags import Scheme, encode_tags
+from ..text.sentences import CAUSES, Sentence, sentences_of, with_gold
+from ..text.tags import Scheme, encode_tags
 
 _TOKEN_HEADINGS = ("token", "tokens", "word", "words", "form", "char", "text")
 _QUOTED = re.compile(r'"(?:[^"]|"")+"')
@@ -61,10 +61,10 @@ class Conll(Form):
         return source
 
 
-def _by_sentence_id(rows: list[Row], token_at: int) -> list[list[Row]]:
+def _by_sentence_id(rows: list[TokenLine], token_at: int) -> list[list[TokenLine]]:
     """A table saved from a data frame has no blank lines, but a column that names the sentence."""
     for at in reversed(range(token_at)):
-        sentences: list[list[Row]] = []
+        sentences: list[list[TokenLine]] = []
         last = None
         for row in rows:
             name = row.cells[at]
@@ -79,7 +79,9 @@ def _by_sentence_id(rows: list[Row], token_at: int) -> list[list[Row]]:
     return [rows]
 
 
-def _documents(file: InputFile, sentences: list[tuple[int, list[Row]]]) -> list[list[list[Row]]]:
+def _documents(
+    file: InputFile, sentences: list[tuple[int, list[TokenLine]]]
+) -> list[list[list[TokenLine]]]:
     if not file.layout.by_document:
         return [[rows] for _, rows in sentences]
     if not sentences[-1][0]:
@@ -137,7 +139,7 @@ def _names_sentences(lines: TokenLines, at: int) -> bool:
     )
 
 
-def _restore_blank_token(file: InputFile, row: Row, token_at: int, width: int) -> None:
+def _restore_blank_token(file: InputFile, row: TokenLine, token_at: int, width: int) -> None:
     """A token that is a space, or nothing, is lost where spaces split the columns."""
     line = file.lines[row.line - 1]
     if token_at == 0:

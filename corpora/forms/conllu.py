@@ -8,7 +8,7 @@ from itertools import groupby
 from ..errors import SpanrefError
 from ..parsing.annotations import Source
 from ..parsing.columns import (
-    Row,
+    TokenLine,
     check_tags,
     check_width,
     choose_tag_column,
@@ -20,7 +20,7 @@ from ..parsing.input_file import InputFile
 from ..parsing.notation import PADDING, is_tag
 from ..parsing.tagged import TaggedSentence, add_tags
 from ..parsing.tokens import TokenOffsets, located
-from ..tags import OUTSIDE
+from ..text.tags import OUTSIDE
 
 _FORM, _MISC = 1, 9
 # After the comments, a word or a multi-word token with at least the ten standard columns.
@@ -33,9 +33,9 @@ _ENTITY_KEYS = ("name", "ne", "ner", "entity", "namedentity")
 class _Sentence:
     document: int
     text: str | None = None
-    words: list[Row] = field(default_factory=list)
+    words: list[TokenLine] = field(default_factory=list)
     # Each token as it is written, with how many words it stands for.
-    tokens: list[tuple[Row, int]] = field(default_factory=list)
+    tokens: list[tuple[TokenLine, int]] = field(default_factory=list)
 
 
 @register_form
@@ -46,7 +46,7 @@ class ConllU(Form):
         """Ten plain columns, one of them of tags, are left to `conll`."""
         if file.is_structured or not _OPENING.match(file.text):
             return False
-        rows = [Row(0, line.split("\t")) for line in file.lines if line[:1].isdigit()]
+        rows = [TokenLine(0, line.split("\t")) for line in file.lines if line[:1].isdigit()]
         if not (rows := [row for row in rows if len(row.cells) > _MISC]):
             return False
         if any(re.fullmatch("[0-9]+[-.][0-9]+", cells[0]) for _, cells in rows):
@@ -94,7 +94,7 @@ def _sentences(file: InputFile, source: Source) -> list[_Sentence]:
             elif key.split()[:1] == ["newdoc"]:
                 sentence.document += 1
         else:
-            row = Row(number, line.rstrip(" \t").split("\t"))
+            row = TokenLine(number, line.rstrip(" \t").split("\t"))
             width = width or max(len(row.cells), _MISC + 1)
             check_width(file, row, width)
             if not (found := _ID.fullmatch(row.cells[0])):
@@ -114,7 +114,7 @@ def _sentences(file: InputFile, source: Source) -> list[_Sentence]:
     return [sentence for sentence in sentences if sentence.words]
 
 
-def _misc(row: Row) -> dict[str, str]:
+def _misc(row: TokenLine) -> dict[str, str]:
     """A tag with no key, as in B-PER|SpaceAfter=No, has the empty one."""
     items = row.cells[_MISC].split("|")
     pairs = {key: value for key, equals, value in (item.partition("=") for item in items) if equals}
@@ -122,7 +122,7 @@ def _misc(row: Row) -> dict[str, str]:
     return pairs | {"": "|".join(tags)} if tags else pairs
 
 
-def _tag_keys(rows: list[Row]) -> list[str]:
+def _tag_keys(rows: list[TokenLine]) -> list[str]:
     """The keys in MISC whose values are tags. Those that usually hold entities go first."""
     values: dict[str, Counter[str]] = {}
     for row in rows:
@@ -134,7 +134,7 @@ def _tag_keys(rows: list[Row]) -> list[str]:
     return [key for key in keys if key.lower() in _ENTITY_KEYS] or keys
 
 
-def _tags(file: InputFile, source: Source, rows: list[Row]) -> list[str]:
+def _tags(file: InputFile, source: Source, rows: list[TokenLine]) -> list[str]:
     declared = file.layout.fields.get("tags")
     keys = [declared] if declared else _tag_keys(rows)
     columns = column_values(rows, len(rows[0].cells))

@@ -4,13 +4,13 @@ import re
 
 from ..errors import SpanrefError
 from ..parsing.annotations import Source
-from ..parsing.columns import Row, check_tags, check_width, choose_tag_column, column_values
+from ..parsing.columns import TokenLine, check_tags, check_width, choose_tag_column, column_values
 from ..parsing.form import Form, register_form
 from ..parsing.input_file import InputFile
 from ..parsing.notation import PADDING
 from ..parsing.tagged import TaggedSentence, add_tags
 from ..parsing.tokens import TokenOffsets
-from ..tags import OUTSIDE
+from ..text.tags import OUTSIDE
 
 _HEADER = re.compile(r"\s*(?:# *global\.columns *= *)?(TOKEN[\t ]+NE-[^\r\n]*)", re.IGNORECASE)
 _DOCUMENT_ID = re.compile(r"# *(?:\w+:)?document_id *= *(\S.*)")
@@ -48,9 +48,9 @@ class Hipe(Form):
         return source
 
 
-def _documents(file: InputFile, source: Source, header: list[str]) -> dict[str, list[Row]]:
+def _documents(file: InputFile, source: Source, header: list[str]) -> dict[str, list[TokenLine]]:
     """Where no comment names them, a blank line ends one, and they are numbered."""
-    documents: dict[str, list[Row]] = {}
+    documents: dict[str, list[TokenLine]] = {}
     source.numbered, name = not any(map(_DOCUMENT_ID.match, file.lines)), "1"
     for number, line in enumerate(file.lines, 1):
         cells = [cell.strip(" ") for cell in line.rstrip(" \t").split("\t")]
@@ -64,12 +64,12 @@ def _documents(file: InputFile, source: Source, header: list[str]) -> dict[str, 
         elif line.startswith("#") and len(cells) == 1:
             source.skipped["comments"] += 1
         else:
-            check_width(file, row := Row(number, cells), len(header))
+            check_width(file, row := TokenLine(number, cells), len(header))
             documents.setdefault(name, []).append(row)
     return documents
 
 
-def _laid_out(rows: list[Row], tag_at: int, flags_at: int | None) -> tuple[str, TokenOffsets]:
+def _laid_out(rows: list[TokenLine], tag_at: int, flags_at: int | None) -> tuple[str, TokenOffsets]:
     """A sentence a line. The sentence ends are automatic, so one inside an entity is ignored."""
     text, offsets, gap = "", [], ""
     for _, cells in rows:

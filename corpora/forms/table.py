@@ -5,7 +5,7 @@ from ..model import Span
 from ..parsing.annotations import Annotation, Source
 from ..parsing.form import Form, register_form
 from ..parsing.input_file import InputFile
-from ..sheets import Sheet, sheet_in, unguarded, whole_number
+from ..parsing.sheets import Sheet, sheet_in, unguarded, whole_number
 
 _COLUMNS = {
     "id": ("filename", "document", "doc_id", "document_id", "file", "id"),

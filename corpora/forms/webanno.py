@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from ..errors import SpanrefError, listing
 from ..model import Span
 from ..parsing.annotations import Annotation, Source
-from ..parsing.columns import Row
+from ..parsing.columns import TokenLine
 from ..parsing.form import Form, register_form
 from ..parsing.input_file import InputFile
 
@@ -22,7 +22,7 @@ _LINGUISTIC = re.compile(r"de\.tudarmstadt\.ukp\.dkpro\.core\.api\.(?!ner\.)")
 @dataclass
 class _Sentence:
     lines: list[str] = field(default_factory=list)
-    rows: list[Row] = field(default_factory=list)
+    rows: list[TokenLine] = field(default_factory=list)
 
 
 @register_form
@@ -60,11 +60,11 @@ def _sentences(file: InputFile) -> list[_Sentence]:
                     "below its #Text= line"
                 )
             cells = [cell.strip(" ") for cell in line.rstrip("\t ").split("\t")]
-            sentences[-1].rows.append(Row(number, cells))
+            sentences[-1].rows.append(TokenLine(number, cells))
     return sentences
 
 
-def _label_column(file: InputFile, rows: list[Row]) -> tuple[int, str]:
+def _label_column(file: InputFile, rows: list[TokenLine]) -> tuple[int, str]:
     """The one feature that labels entities, and its name as Layer.feature."""
     features, likely, width = {}, [], 3
     for line in file.lines:
@@ -95,7 +95,7 @@ def _label_column(file: InputFile, rows: list[Row]) -> tuple[int, str]:
     )
 
 
-def _values(row: Row, at: int, feature: str) -> list[tuple[str | None, str]]:
+def _values(row: TokenLine, at: int, feature: str) -> list[tuple[str | None, str]]:
     """Each span's label, or None, and the number that its tokens share, if it has one."""
     # A layer with no feature has no label but its own name.
     default = feature.removesuffix(".") if feature.endswith(".") else None
@@ -103,7 +103,7 @@ def _values(row: Row, at: int, feature: str) -> list[tuple[str | None, str]]:
     return [(default if v == "*" else _unescaped(v), number) for v, number in found if v != "_"]
 
 
-def _labels(row: Row, at: int, feature: str) -> list[str]:
+def _labels(row: TokenLine, at: int, feature: str) -> list[str]:
     return [label for label, _ in _values(row, at, feature) if label]
 
 

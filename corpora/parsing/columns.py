@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from ..errors import QuotingError, SpanrefError, listing
-from ..tags import OUTSIDE
+from ..text.tags import OUTSIDE
 from .annotations import Source
 from .input_file import InputFile
 from .notation import PADDING, is_tag, notation_of
@@ -16,12 +16,12 @@ _PHRASES = {"NP", "VP", "PP", "ADVP", "ADJP", "SBAR", "PRT", "CONJP", "INTJ", "L
 _PHRASES |= {"NC", "VC", "PC"}
 
 
-class Row(NamedTuple):
+class TokenLine(NamedTuple):
     line: int
     cells: list[str]
 
 
-def column_values(rows: Sequence[Row], width: int) -> list[Counter[str]]:
+def column_values(rows: Sequence[TokenLine], width: int) -> list[Counter[str]]:
     full = [row.cells for row in rows if len(row.cells) == width]
     return [Counter(map(itemgetter(at), full)) for at in range(width)]
 
@@ -92,14 +92,14 @@ def choose_tag_column(
     return candidates[0]
 
 
-def check_width(file: InputFile, row: Row, width: int) -> None:
+def check_width(file: InputFile, row: TokenLine, width: int) -> None:
     if len(row.cells) != width:
         raise SpanrefError(
             f"{file.place(row.line)}: {len(row.cells)} columns, but most lines have {width}"
         )
 
 
-def check_tags(file: InputFile, rows: Sequence[Row], at: int) -> None:
+def check_tags(file: InputFile, rows: Sequence[TokenLine], at: int) -> None:
     values = {row.cells[at] for row in rows}
     tags = notation_of(values).tags
     if values <= tags.keys():

@@ -2,8 +2,8 @@
 
 import logging
 
-from ..layout import Discontinuous
 from .annotations import Annotation
+from .layout import Discontinuous
 
 log = logging.getLogger("spanref")
 

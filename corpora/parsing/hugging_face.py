@@ -9,7 +9,7 @@ from typing import Any
 
 from ..errors import SpanrefError, unknown
 from ..files import Record
-from ..layout import Layout
+from .layout import Layout
 
 HUB = "hf:"
 

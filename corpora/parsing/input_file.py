@@ -9,8 +9,8 @@ from typing import Any, Literal, TypeVar
 
 from ..errors import SpanrefError
 from ..files import Record, json_values, read_text
-from ..layout import Discontinuous, Layout
 from .hugging_face import is_dataset, read_rows
+from .layout import Discontinuous, Layout
 
 T = TypeVar("T")
 Purpose = Literal["corpus", "predictions", "against", "test"]

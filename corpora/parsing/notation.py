@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from ..tags import OUTSIDE
+from ..text.tags import OUTSIDE
 
 PADDING = frozenset({"_", "-"})
 # The label of spans in a file whose tags are only B, I and O.

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..errors import SpanrefError, listing
-from ..fields import Fields, plain_name
 from ..files import Record
+from .fields import Fields, plain_name
 from .input_file import InputFile
 
 Names = Mapping[str, Sequence[str]]

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..errors import QuotingError, SpanrefError, listing
-from ..fields import HALF_A_PAIR, plain_name
 from ..files import Record
 from ..model import Span
 from .annotations import Annotation, Source
+from .fields import HALF_A_PAIR, plain_name
 from .input_file import InputFile
 from .record_shapes import USUAL, Names, are_spans, are_words, fields_of, is_nested
 

@@ -7,7 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from ..errors import QuotingError, SpanrefError, listing
-from ..tags import OUTSIDE, Scheme, decode_tags, illegal_transitions, scheme_of
+from ..text.tags import OUTSIDE, Scheme, decode_tags, illegal_transitions, scheme_of
 from .annotations import Annotation, Source
 from .input_file import InputFile
 from .notation import layers_of, notation_of

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from .columns import Row, column_values, tag_columns
+from .columns import TokenLine, column_values, tag_columns
 from .input_file import InputFile
 from .notation import is_tag, notation_of
 
@@ -23,7 +23,7 @@ class TokenLines:
     `columns` counts the values of each column, and `tag_columns` are those that may hold tags.
     """
 
-    sentences: list[tuple[int, list[Row]]] = field(default_factory=list)
+    sentences: list[tuple[int, list[TokenLine]]] = field(default_factory=list)
     header: list[str] = field(default_factory=list)
     comments: int = 0
     columns: list[Counter[str]] = field(default_factory=list)
@@ -46,7 +46,7 @@ def token_lines(file: InputFile) -> TokenLines:
     found.header = header.cells if header else []
     tags = {at: notation_of(found.columns[at]).tags for at in found.tag_columns}
 
-    def is_token(row: Row, follows_a_token: bool) -> bool:
+    def is_token(row: TokenLine, follows_a_token: bool) -> bool:
         """A line that starts with # may be a hashtag, even if something is wrong with it."""
         cells, line = row.cells, file.lines[row.line - 1]
         if len(cells) == width and any(is_tag(cells[at]) or cells[at] in tags[at] for at in tags):
@@ -80,7 +80,7 @@ def token_lines(file: InputFile) -> TokenLines:
     return found
 
 
-def _blocks(lines: list[str]) -> list[tuple[int, list[Row]]]:
+def _blocks(lines: list[str]) -> list[tuple[int, list[TokenLine]]]:
     blocks, rows, document = [], [], 0
     for number, line in enumerate(lines, 1):
         line = line.rstrip(" \t")
@@ -95,7 +95,7 @@ def _blocks(lines: list[str]) -> list[tuple[int, list[Row]]]:
             cells = line.split("\t")
         is_marker = DOCSTART in line and any(cell.startswith(DOCSTART) for cell in cells[:2])
         if cells and not (is_marker and not line.startswith("#")):
-            rows.append(Row(number, cells))
+            rows.append(TokenLine(number, cells))
             continue
         if rows:
             blocks.append((document, rows))
@@ -103,7 +103,7 @@ def _blocks(lines: list[str]) -> list[tuple[int, list[Row]]]:
     return [*blocks, (document, rows)]
 
 
-def _width(file: InputFile, rows: list[Row]) -> int:
+def _width(file: InputFile, rows: list[TokenLine]) -> int:
     widths = Counter([len(row.cells) for row in rows])
     if len(widths) > 1:  # A line that opens with a space may have a blank token.
         flush = Counter(len(c) for line, c in rows if not file.lines[line - 1].startswith(" "))
@@ -111,7 +111,7 @@ def _width(file: InputFile, rows: list[Row]) -> int:
     return widths.most_common(1)[0][0]
 
 
-def _is_header(rows: list[Row]) -> bool:
+def _is_header(rows: list[TokenLine]) -> bool:
     first = rows[0].cells
     headings = [at for at, cell in enumerate(first) if _TAG_HEADING.fullmatch(cell)]
     if not headings or len(first) < 2 or any(map(is_tag, first)):

@@ -5,8 +5,8 @@ from itertools import accumulate, chain
 from typing import Any
 
 from ..errors import QuotingError, SpanrefError
-from ..layout import Offsets
 from .annotations import Annotation, Source
+from .layout import Offsets
 from .record_shapes import are_words, is_nested
 from .records import Entry, RecordReader
 from .tokens import Tokenised, TokenOffsets, add_texts, covered

@@ -10,7 +10,7 @@ import regex
 
 from ..errors import SpanrefError, listing
 from ..model import Span
-from ..sentences import UNSPACED
+from ..text.sentences import UNSPACED
 from .annotations import Annotation, Source
 
 log = logging.getLogger("spanref")

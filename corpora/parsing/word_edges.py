@@ -11,7 +11,7 @@ from itertools import accumulate
 import regex
 
 from ..errors import listing
-from ..sentences import UNSPACED
+from ..text.sentences import UNSPACED
 from .annotations import Annotation, utf16_cause
 
 log = logging.getLogger("spanref")

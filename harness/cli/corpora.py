@@ -13,9 +13,9 @@ from ... import harness
 from ...corpora import SpanrefError
 from ...corpora.errors import listing
 from ...corpora.jsonl import predictions_as_jsonl
-from ...corpora.tags import Scheme
+from ...corpora.text.tags import Scheme
 from ...corpora.writing import Target
-from ...experiments.files import parse_yaml
+from ...experiments.settings.files import parse_yaml
 from ..commands.convert import check_new_file
 from ..commands.export import Exported
 from ..store.files import write_atomically

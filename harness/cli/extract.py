@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from ... import harness
-from ...experiments.prompt_settings import Language
+from ...experiments.settings.prompts import Language
 from ..commands.convert import check_new_file
 from ..store.files import write_atomically
 from .options import Data, Grounder, Plugins, Window, example, pair

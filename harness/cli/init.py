@@ -11,7 +11,7 @@ from typer import Argument, Option
 from ... import harness
 from ...corpora import SpanrefError
 from ...corpora.reading import ReadCorpus
-from ...experiments.prompt_settings import Language
+from ...experiments.settings.prompts import Language
 from ..commands.init import SMALL_MODEL
 from .options import Corpus, Plugins, example
 from .reading_options import Reading, with_reading_options

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from ...corpora import SpanrefError
 from ...corpora.plugins import load_plugin
-from ...experiments.files import parse_yaml
+from ...experiments.settings.files import parse_yaml
 from ...scorers.counts import Protocol
 
 Command = Callable[..., None]

@@ -8,10 +8,10 @@ from typing import Annotated
 from typer import Option
 
 from ...corpora import Document, Layout
-from ...corpora.layout import FOR_PREDICTIONS, Discontinuous, Offsets
 from ...corpora.parsing.input_file import Purpose
+from ...corpora.parsing.layout import FOR_PREDICTIONS, Discontinuous, Offsets
 from ...corpora.reading import ReadCorpus, read_and_describe
-from ...corpora.tags import Decoding, Scheme
+from ...corpora.text.tags import Decoding, Scheme
 from .options import Plugins, Texts, pair, with_options
 
 

@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from ... import harness
-from ...corpora.layout import Offsets
+from ...corpora.parsing.layout import Offsets
 from ...formats import get_format
 from .options import Corpus, Grounder, Json, Labels, Scoring, Window, example
 from .reading_options import Reading, with_reading_options

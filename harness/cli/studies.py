@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from ... import harness
 from ...corpora import SpanrefError
-from ...experiments.files import located, parse_yaml
+from ...experiments.settings.files import located, parse_yaml
 from ..commands.data import ZENODO
 from ..commands.status import State
 from .options import (

@@ -12,11 +12,11 @@ from rich.filesize import decimal
 from rich.table import Table
 from rich.text import Text
 
-from ...analysis.factors import as_settings
 from ...analysis.wording import duration
+from ...experiments.design.factors import as_settings
 
 if TYPE_CHECKING:
-    from ...analysis.results import Results
+    from ...analysis.tables.frames import Results
     from ...experiments import Plan
     from ..commands.status import JobState
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ...corpora import Document, SpanrefError, read_corpus
 from ...corpora.errors import listing
-from ...corpora.limits import check_size
 from ...corpora.model import keep_labels, labels_of
+from ...corpora.parsing.limits import check_size
 
 log = logging.getLogger("spanref")
 

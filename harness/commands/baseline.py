@@ -5,14 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import ValidationError
-
-from ...corpora import Span, SpanrefError
+from ...corpora import Span
 from ...corpora.audit import leaked
+from ...corpora.errors import validating
 from ...corpora.labels import unmatched_spellings
 from ...corpora.model import keep_labels, labels_of
-from ...corpora.sentences import inexpressible
-from ...experiments.baselines import baseline_from
+from ...corpora.text.sentences import inexpressible
+from ...experiments.settings.baselines import baseline_from
 from ...scorers import DetailedScore
 from ...scorers.counts import Protocol, is_scored
 from ...scorers.stages import evaluate_spans
@@ -50,14 +49,8 @@ def baseline(
     protocol: Protocol = "strict",
 ) -> BaselineResult:
     """Train a tagger of any `kind`, with the `settings` that a study's baseline takes."""
-    try:
+    with validating(kind):
         tagger = baseline_from({**(settings or {}), "kind": kind}, TAGGERS)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        message = fault["msg"].removeprefix("Value error, ")
-        raise SpanrefError(": ".join([kind, *map(str, fault["loc"][:1]), message])) from None
-    except ValueError as error:
-        raise SpanrefError(str(error)) from None
     taught, scored = documents_in(train), documents_in(test)
     if alike := unmatched_spellings(labels_of(scored), labels_of(taught)):
         log.warning(f"labels of the test and training sets differ only in spelling: {alike}")

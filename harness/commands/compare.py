@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...analysis import Comparison
-from ...analysis.statistics import compare_counts
+from ...analysis.inference.statistics import compare_counts
 from ...corpora import Layout
 from ...scorers.counts import Protocol, count
 from .arguments import Corpus, Labels

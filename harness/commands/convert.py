@@ -8,7 +8,7 @@ from typing import get_args
 
 from ...corpora import Document, Layout, SpanrefError
 from ...corpora.errors import listing, unknown
-from ...corpora.tags import Scheme
+from ...corpora.text.tags import Scheme
 from ...corpora.writing import BY_SUFFIX, Target, written
 from ..store.files import write_atomically
 from .arguments import Corpus, Labels, documents_in, task_of

@@ -16,10 +16,16 @@ from zipfile import BadZipFile, ZipFile
 from rich.console import Console
 from rich.progress import wrap_file
 
-from ...corpora.builtin import CARMEN, SHARED_TASKS, CorpusNotFoundError, DataFolders, data_folders
+from ...corpora.builtin.named import (
+    CARMEN,
+    SHARED_TASKS,
+    CorpusNotFoundError,
+    DataFolders,
+    data_folders,
+)
+from ...corpora.builtin.releases import Count, mismatches, release_counts
 from ...corpora.errors import SpanrefError, unknown
 from ...corpora.files import read_text
-from ...corpora.releases import Count, mismatches, release_counts
 from ..store.keys import file_digest
 
 log = logging.getLogger("spanref")

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from ...corpora import SpanrefError
-from ...corpora.builtin import DataFolders, check_data_folders
-from ...experiments.loading import load_site
-from ...experiments.site_settings import Site
+from ...corpora.builtin.named import DataFolders, check_data_folders
+from ...experiments.planning.loading import load_site
+from ...experiments.settings.sites import Site
+from ..catalogue import load_study
 from ..doctor.checks import Check, Checkup
 from ..doctor.examining import examine, jobs_at_hand
-from ..jobs.catalogue import load_study
 from ..scheduling.sbatch import check_slurm
 from ..scheduling.slurm import submit_call
 from ..store.manifest import open_folders

@@ -10,7 +10,7 @@ from ...formats.pipeline import pipeline_for
 from ...scorers import Evaluation, Generation
 from ...scorers.counts import Protocol
 from ...scorers.generations import read_generations, warn_if_labels_are_unnamed
-from ...scorers.notices import losses_in, strictness_losses, warn_of_losses
+from ...scorers.notices import notices_of, strictness_notices, warn_of
 from ...scorers.stages import evaluate_generations, evaluate_gold, lenient_f1
 from .arguments import Corpus, Labels, task_of
 
@@ -39,7 +39,7 @@ def evaluate(
             documents, generations, fmt, labels, grounder=grounder, protocol=protocol, window=window
         )
     leniently = lenient_f1(documents, found, pipeline, protocol)
-    warn_of_losses(source, [*losses_in(found), *strictness_losses(found.score.f1, leniently)])
+    warn_of(source, [*notices_of(found), *strictness_notices(found.score.f1, leniently)])
     return found
 
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
-from ...analysis.axes import FINE_TUNED
 from ...corpora import Document, SpanrefError
 from ...corpora.model import target_order
-from ...corpora.tags import Scheme
+from ...corpora.text.tags import Scheme
 from ...corpora.writing import Target
+from ...experiments.design.axes import FINE_TUNED
 from ..results.adapter_export import adapter_files
 from ..results.choosing import matching, the_one
 from ..results.chosen import chosen_runs

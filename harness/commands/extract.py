@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from ...corpora import Document, Span, SpanrefError, read_corpus
-from ...corpora.builtin import DataFolders
+from ...corpora.builtin.named import DataFolders
 from ...corpora.errors import listing, unknown
 from ...corpora.files import read_text
 from ...corpora.model import target_order
-from ...experiments.prompt_settings import Language
-from ...experiments.schema import Study
-from ...experiments.tasks import TaskData
+from ...experiments.planning.task_data import TaskData
+from ...experiments.settings.prompts import Language
+from ...experiments.settings.schema import Study
 from ...formats import get_format
 from ...formats.grammar import CONSTRAINTS
 from ...formats.labels import check_labels

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from ...corpora import read_builtin
-from ...corpora.builtin import SYNTHETIC
+from ...corpora.builtin.named import SYNTHETIC
 from ...corpora.model import gold_within
-from ...experiments.models import Model
+from ...experiments.settings.models import Model
 from ...formats import get_format
 from ...formats.base import queries_for
 from ...formats.pipeline import pipeline_for
@@ -91,5 +91,5 @@ def check_format(
 
 
 def _token_counter(model: str) -> Callable[[str], int]:
-    chat = Chat(locate(Model.model_validate(model)))
+    chat = Chat(locate(Model.model_validate({"name": model})))
     return lambda text: len(chat.target_ids(text)) - 1

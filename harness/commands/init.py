@@ -9,20 +9,18 @@ from typing import Any, get_args
 
 import yaml
 from jinja2 import StrictUndefined, Template
-from pydantic import ValidationError
 
 from ...corpora import Document, SpanrefError, read_corpus
-from ...corpora.errors import unknown
+from ...corpora.errors import unknown, validating
 from ...corpora.files import read_text
 from ...corpora.model import labels_of
 from ...corpora.parsing.hugging_face import HUB
 from ...corpora.plugins import loaded_plugins
 from ...corpora.reading import renamed
-from ...experiments.json_schema import json_schema
-from ...experiments.prompt_settings import Language
-from ...experiments.sections import first_fault
-from ...experiments.task_settings import CorpusFile, corpus_file
-from ..jobs.catalogue import CATALOGUE
+from ...experiments.settings.json_schema import json_schema
+from ...experiments.settings.prompts import Language
+from ...experiments.settings.tasks import CorpusFile, corpus_file
+from ..catalogue import CATALOGUE
 from ..store.files import write_atomically
 from .convert import check_new_file
 
@@ -88,10 +86,8 @@ def init_study(
 
 
 def _checked(source: Source) -> CorpusFile:
-    try:
+    with validating():
         return CorpusFile.model_validate(corpus_file(source))
-    except ValidationError as error:
-        raise SpanrefError(first_fault(error)) from None
 
 
 def _read(file: CorpusFile) -> list[Document]:

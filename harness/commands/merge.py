@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...corpora import SpanrefError
-from ...corpora.builtin import DataFolders
+from ...corpora.builtin.named import DataFolders
 from ..packs.archive import is_pack
 from ..packs.opening import open_pack
 from ..store.merging import Merged, checked_contents, merge_into

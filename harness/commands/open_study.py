@@ -7,15 +7,15 @@ from typing import Any
 
 import pandas as pd
 
-from ...analysis.axes import SEEDS
-from ...analysis.conditions import axes_among
-from ...analysis.results import contrasts_frame, runs_frame
+from ...analysis.tables.frames import contrasts_frame, runs_frame
 from ...corpora import Document
-from ...corpora.builtin import DataFolders
+from ...corpora.builtin.named import DataFolders
+from ...experiments.design.axes import SEEDS
+from ...experiments.design.conditions import axes_among
 from ...scorers import Trace
 from ..packs.opening import open_stored
 from ..results.chosen import chosen_runs
-from ..results.findings import findings_of
+from ..results.evidence import evidence_of
 from ..results.scoring import StoredStudy
 from ..store.anonymity import anonymous
 from ..store.manifest import Manifest
@@ -34,9 +34,9 @@ class OpenStudy:
     def __init__(self, manifest: Manifest, store: Store) -> None:
         manifest = anonymous(manifest)
         self._study, self._entries = StoredStudy(manifest, store), chosen_runs(manifest, store)
-        findings = findings_of(self._study, self._entries, {})
-        self._results = findings.runs
-        self.runs, self.contrasts = runs_frame(findings.runs), contrasts_frame(findings.contrasts)
+        evidence = evidence_of(self._study, self._entries, {})
+        self._results = evidence.runs
+        self.runs, self.contrasts = runs_frame(evidence.runs), contrasts_frame(evidence.contrasts)
 
     @cached_property
     def documents(self) -> pd.DataFrame:

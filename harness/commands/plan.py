@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from ...corpora import SpanrefError
-from ...corpora.builtin import DataFolders, check_data_folders
+from ...corpora.builtin.named import DataFolders, check_data_folders
 from ...experiments import Plan
-from ...experiments.jobs import plan_of
-from ...experiments.loading import load_site
-from ...experiments.suite import Suite
+from ...experiments.planning.loading import load_site
+from ...experiments.planning.plan import plan_of
+from ...experiments.planning.suite import Suite
+from ..catalogue import load_study
 from ..jobs.base import Job
-from ..jobs.catalogue import load_study
-from ..jobs.estimates import time_left
 from ..jobs.gathering import StudyJobs, gather_jobs, jobs_to_do
 from ..models.hardware import gpu_count
 from ..models.nvidia import why_no_gpu
+from ..scheduling.estimates import time_left
 from ..store.manifest import open_folders
 from ..store.store import Store
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ...analysis.results import Results
+from ...analysis.tables.frames import Results
 from ...corpora import SpanrefError
-from ...corpora.builtin import DataFolders
+from ...corpora.builtin.named import DataFolders
 from ..packs.archive import is_pack
 from ..packs.opening import open_stored
 from ..results.amending import amended

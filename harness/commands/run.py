@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ...analysis.results import Results
+from ...analysis.tables.frames import Results
 from ...corpora import SpanrefError
-from ...corpora.builtin import DataFolders, check_data_folders
-from ..jobs.catalogue import load_study
+from ...corpora.builtin.named import DataFolders, check_data_folders
+from ..catalogue import load_study
 from ..jobs.rehearsal import engine_starts
 from ..results.report_files import write_report
 from ..scheduling.failures import summary

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from ...analysis.factors import of_training
+from ...experiments.design.factors import of_training
 from ..results.chosen import chosen_runs
 from ..scheduling.failures import divergence_cause
 from ..scheduling.slurm_queue import queued_jobs, read_ticket

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from ...corpora import SpanrefError
-from ...corpora.builtin import DataFolders, check_data_folders
-from ...experiments.loading import load_site
-from ..jobs.catalogue import load_study
+from ...corpora.builtin.named import DataFolders, check_data_folders
+from ...experiments.planning.loading import load_site
+from ..catalogue import load_study
 from ..jobs.gathering import jobs_to_do
 from ..scheduling.failures import summary
 from ..scheduling.queue import do_in_rounds

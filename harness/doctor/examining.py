@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ...analysis.axes import FINE_TUNED
 from ...analysis.wording import counted, duration, listed
 from ...corpora import SpanrefError
-from ...corpora.builtin import DataFolders
+from ...corpora.builtin.named import DataFolders
 from ...corpora.errors import discreetly
-from ...experiments.site_settings import Site
-from ...experiments.suite import Suite
+from ...experiments.design.axes import FINE_TUNED
+from ...experiments.planning.suite import Suite
+from ...experiments.settings.sites import Site
 from ..jobs.adapter import AdapterJob
 from ..jobs.base import Job
 from ..jobs.gathering import gather_jobs, jobs_to_do

@@ -11,7 +11,7 @@ from pathlib import Path
 from rich.filesize import decimal
 
 from ...corpora import SpanrefError
-from ...experiments.site_settings import Site
+from ...experiments.settings.sites import Site
 from ..libraries import require, with_torch
 from ..models import hardware, nvidia
 from ..store.locks import lock_fault

@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from rich.filesize import decimal
 
-from ...analysis.findings import grouped
 from ...corpora import SpanrefError
+from ...experiments.design.grouping import grouped
 from ..jobs.adapter import AdapterJob
 from ..jobs.base import Job
 from ..jobs.local_run import LocalRun

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from ...corpora.errors import QuotingError
-from ...experiments.generation_settings import Decoding
+from ...experiments.settings.generation import Decoding
 from ...formats.forward import Grammar
 from ...scorers.endings import LOOP
 from ..models.chat import Chat

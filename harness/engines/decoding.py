@@ -23,7 +23,7 @@ CACHE = "cache" if "cache" in CausalLMOutputWithPast.__dataclass_fields__ else "
 
 
 @dataclass
-class Row:
+class Writing:
     """One prompt and its output so far. `draft` is the start of `guess` that is being checked."""
 
     prompt: list[int]
@@ -107,12 +107,12 @@ class Decoder:
     """The writing of outputs. `choose` picks a token for each of some rows, from their logits."""
 
     reader: Reader
-    choose: Callable[[torch.Tensor, Sequence[Row]], torch.Tensor]
+    choose: Callable[[torch.Tensor, Sequence[Writing]], torch.Tensor]
     stop_ids: Collection[int]
     limit: int
     draft_tokens: int
 
-    def decode(self, prefix: Any, rows: list[Row], on_finished: Callable[[int], None]) -> None:
+    def decode(self, prefix: Any, rows: list[Writing], on_finished: Callable[[int], None]) -> None:
         """Each prompt opens with the tokens in `prefix`, a cache of one row."""
         reader, shared = self.reader, 0 if prefix is None else prefix.get_seq_length()
         rows = sorted(rows, key=lambda row: -len(row.prompt))
@@ -138,7 +138,7 @@ class Decoder:
             shown = torch.cat([shown, filled.bool()], 1)
             cache, _, logits = reader.step(ids, shown, cache, prefix, ids.shape[1])
 
-    def _write(self, logits: torch.Tensor, rows: Sequence[Row], pace: Pace) -> list[int]:
+    def _write(self, logits: torch.Tensor, rows: Sequence[Writing], pace: Pace) -> list[int]:
         """Adds a token to each row, and one more for each of its draft's that proves right."""
         confirmed, agreeing = [0] * len(rows), list(range(len(rows)))
         for place in range(logits.shape[1]):
@@ -154,7 +154,7 @@ class Decoder:
                 break
         return confirmed
 
-    def _next_inputs(self, rows: Sequence[Row], most: int) -> tuple[torch.Tensor, torch.Tensor]:
+    def _next_inputs(self, rows: Sequence[Writing], most: int) -> tuple[torch.Tensor, torch.Tensor]:
         for row in rows:
             room = min(self.draft_tokens, self.limit - len(row.written) - 1)
             row.guess = row.drafter.following(row.written, room) if room else []
@@ -166,6 +166,6 @@ class Decoder:
             self.reader.tensor([[1] * (1 + len(row.draft)) + gap for row, gap in gaps]),
         )
 
-    def _has_ended(self, row: Row) -> bool:
+    def _has_ended(self, row: Writing) -> bool:
         looped = row.loop_end(row.written) is not None
         return looped or row.written[-1] in self.stop_ids or len(row.written) >= self.limit

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from ...corpora import Query, Span
-from ...corpora.limits import MOST_NESTING
+from ...corpora.parsing.limits import MOST_NESTING
 from ...formats import Format
 from ..models.chat import Chat
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from ...corpora import SpanrefError
 from ...corpora.registry import Registry
-from ...experiments.generation_settings import Decoding
+from ...experiments.settings.generation import Decoding
 from .base import Engine
 
 E = TypeVar("E", bound=type[Engine])

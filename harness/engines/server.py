@@ -8,9 +8,9 @@ from typing import Any
 
 from ...corpora import SpanrefError
 from ...corpora.errors import QuotingError
-from ...experiments.models import Server
-from ...experiments.schema import Decoding
-from ...experiments.sections import as_list
+from ...experiments.settings.models import Server
+from ...experiments.settings.schema import Decoding
+from ...experiments.settings.sections import as_list
 from ...formats.json_family import object_schema, read_literal
 from ...scorers.endings import NO_CONTENT, ending, is_failure
 from ..libraries import optional_library

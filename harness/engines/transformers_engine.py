@@ -17,7 +17,7 @@ from ..prompting.encoding import shared_prefix
 from ..store.store import Adapter
 from .base import PROBED_TOKENS, Completion, Engine, EngineSetup, Requests, Sampling
 from .caching import PREFIXED_ATTENTION
-from .decoding import Decoder, Reader, Row
+from .decoding import Decoder, Reader, Writing
 from .masking import Masks
 from .registry import register_engine
 from .serving_weights import ServedBase, lay_out_for_decoding
@@ -121,16 +121,16 @@ class TransformersEngine(Engine):
             del waiting[:size]
         return [batch for batch in batches if batch]
 
-    def _row(self, requests: Requests, number: int) -> Row:
+    def _row(self, requests: Requests, number: int) -> Writing:
         matcher = self._masks.start(requests.grammars[number]) if requests.grammars else None
-        row = Row(requests.prompts[number], matcher, requests.loop_finder(number))
+        row = Writing(requests.prompts[number], matcher, requests.loop_finder(number))
         if requests.sampling:
             generator = torch.Generator(self._model.device)
             row.generator = generator.manual_seed(requests.sampling.seeds[number])
         return row
 
     def _choose(
-        self, sampling: Sampling | None, logits: torch.Tensor, rows: Sequence[Row]
+        self, sampling: Sampling | None, logits: torch.Tensor, rows: Sequence[Writing]
     ) -> torch.Tensor:
         if self.precision == "float16" and not logits.amax(-1).isfinite().all():
             raise SpanrefError(
@@ -146,7 +146,7 @@ class TransformersEngine(Engine):
         return chosen
 
 
-def _sampled(logits: torch.Tensor, rows: Sequence[Row], sampling: Sampling) -> torch.Tensor:
+def _sampled(logits: torch.Tensor, rows: Sequence[Writing], sampling: Sampling) -> torch.Tensor:
     """A row draws once for each token that it writes, so drafts do not change its sample."""
     scores: Any = logits.float() / sampling.temperature
     if sampling.top_p < 1:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from ...corpora import SpanrefError
 from ...corpora.errors import listing, prefixed
-from ...experiments.jobs import PlannedAdapter
-from ...experiments.sections import identity
-from ...experiments.training_settings import ALL_LINEAR
+from ...experiments.planning.runs import PlannedAdapter
+from ...experiments.settings.sections import identity
+from ...experiments.settings.training import ALL_LINEAR
 from ..libraries import require, with_torch
 from ..models.hardware import device, release_memory
 from ..models.layers import Layer, linear_layers, targeted

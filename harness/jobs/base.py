@@ -8,12 +8,12 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar
 
-from ...analysis.factors import as_settings
 from ...corpora import SpanrefError
 from ...corpora.errors import discreetly
-from ...experiments.jobs import PlannedAdapter, PlannedRun
-from ...experiments.schema import Study
-from ...experiments.tasks import TaskData
+from ...experiments.design.factors import as_settings
+from ...experiments.planning.runs import PlannedAdapter, PlannedRun
+from ...experiments.planning.task_data import TaskData
+from ...experiments.settings.schema import Study
 from ..libraries import versions
 from ..progress import Update
 from ..store.keys import key_of

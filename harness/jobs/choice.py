@@ -4,18 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...analysis.factors import DEVELOPMENT
-from ...analysis.findings import grouped
-from ...analysis.tuning import Trial, winner
-from ...experiments.jobs import PlannedRun
+from ...experiments.design.factors import DEVELOPMENT
+from ...experiments.design.tuning import Trial, searches, winner
+from ...experiments.planning.runs import PlannedRun
 from ..store.keys import key_of
+from ..store.reading import Reading
 from ..store.store import Store
 from .base import Job
-from .reading import Reading
 
 
 class Option(NamedTuple):
-    """`trials` are its runs on development data, one for each seed."""
+    """One value to choose from. `trials` are its runs on development data, one for each seed."""
 
     job: Job
     adapter: Job | None
@@ -28,6 +27,8 @@ class Option(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Choice:
+    """A planned run, and the options among which development data decides."""
+
     planned: PlannedRun
     options: list[Option]
 
@@ -71,14 +72,14 @@ class Choice:
 def choices_among(runs: Sequence[PlannedRun], jobs: Sequence[Job]) -> Iterator[Choice]:
     """Those whose jobs are all at hand."""
     by_run, by_key = {job.planned: job for job in jobs}, {job.key: job for job in jobs}
-    at_place = grouped((run.at, by_run.get(run)) for run in runs)
-    for run in (run for run in runs if run.options):
-        options = []
-        for planned in run.options:
-            trials = at_place[planned.at.replace(split=DEVELOPMENT)]
-            if (job := by_run.get(planned)) and all(trials):
-                options.append(Option(job, by_key.get(job.needs or ""), [*filter(None, trials)]))
-        if len(options) == len(run.options):
+    for run, search in searches(runs):
+        tried = [[by_run.get(trial) for trial in trials] for trials in search]
+        final = [by_run.get(option) for option in run.options]
+        if all(final) and all(map(all, tried)):
+            options = [
+                Option(job, by_key.get(job.needs or ""), [*filter(None, trials)])
+                for job, trials in zip(filter(None, final), tried, strict=True)
+            ]
             yield Choice(run, options)
 
 
@@ -86,9 +87,7 @@ def _trial(job: Job[PlannedRun], store: Store) -> Trial:
     if not (key := job.stored(store)):
         return Trial(None, diverged=bool(job.needs and store.divergence(job.needs)))
     at = job.planned.conditions[0]
-    task = job.study.tasks[at.task]
-    fmt = job.study.variant(at.format)
-    reading = Reading(fmt, at.grounder, job.data.labels, task.protocol, task.window)
+    reading = Reading.of(job.study, at, job.data.labels)
 
     def f1() -> float:
         return reading.evaluate(store.run_output(key), job.data.splits[DEVELOPMENT]).score.f1

@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 
-from ...analysis.factors import as_settings
-from ...analysis.findings import grouped
 from ...corpora import SpanrefError
-from ...corpora.builtin import DataFolders
-from ...experiments.grid import Cell, Grid
-from ...experiments.imports import ImportedGenerations, ImportedSpans
-from ...experiments.jobs import PlannedRun
-from ...experiments.models import Model
-from ...experiments.schema import Study
-from ...experiments.suite import Suite
-from ...experiments.tasks import TaskData, load_task
+from ...corpora.builtin.named import DataFolders
+from ...experiments.design.factors import as_settings
+from ...experiments.design.grouping import grouped
+from ...experiments.planning.grid import Cell, Grid
+from ...experiments.planning.runs import PlannedRun
+from ...experiments.planning.suite import Suite
+from ...experiments.planning.task_data import TaskData, load_task
+from ...experiments.settings.imports import ImportedGenerations, ImportedSpans
+from ...experiments.settings.models import Model
+from ...experiments.settings.schema import Study
 from ..libraries import with_torch
 from ..models import hardware
 from ..store.store import Store

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...corpora import Query, SpanrefError
-from ...experiments.jobs import PlannedRun
+from ...experiments.planning.runs import PlannedRun
 from ...formats.labels import asks_each_label
 from ...scorers import Generation
 from ...scorers.notices import failed_answers

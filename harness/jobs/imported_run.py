@@ -6,9 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ...analysis.axes import IMPORTED
 from ...corpora.errors import prefixed
-from ...experiments.imports import ImportedGenerations
+from ...experiments.design.axes import IMPORTED
+from ...experiments.settings.imports import ImportedGenerations
 from ...scorers import Generation
 from ...scorers.generations import (
     pair_with_queries,

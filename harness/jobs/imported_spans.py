@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from ...analysis.axes import IMPORTED
 from ...corpora import Span, SpanrefError
 from ...corpora.errors import listing
 from ...corpora.labels import count_other_labels
 from ...corpora.reading import read_predictions
-from ...experiments.imports import ImportedSpans
+from ...experiments.design.axes import IMPORTED
+from ...experiments.settings.imports import ImportedSpans
 from ..store.keys import digest
 from ..store.store import Store
 from ..store.workspace import Attempt

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ...experiments.models import Model
-from ...experiments.sections import identity
+from ...experiments.settings.models import Model
+from ...experiments.settings.sections import identity
 from ..models import hardware
 from ..models.chat import Chat
 from ..models.files import locate

@@ -8,11 +8,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...analysis.axes import FINE_TUNED, axes_except, axes_in
 from ...corpora import Query, SpanrefError
 from ...corpora.errors import listing
-from ...experiments.adapter_folder import Taught
-from ...experiments.jobs import PlannedRun
+from ...experiments.design.axes import FINE_TUNED, axes_except, axes_in
+from ...experiments.planning.runs import PlannedRun
+from ...experiments.settings.adapter_folder import Taught
 from ...formats.forward import ForwardList, Grammar
 from ...formats.grammar import FORWARD, UNCONSTRAINED
 from ...formats.registry import FORMATS

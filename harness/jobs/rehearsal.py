@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields
 from typing import Any, Generic, Self, TypeVar
 
-from ...analysis.findings import grouped
+from ...experiments.design.grouping import grouped
 from ...formats.grammar import UNCONSTRAINED
 from ..engines import Engine
 from ..models.random_adapter import random_adapter

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...corpora import SpanrefError
 from ...corpora.errors import discreetly
-from ...experiments.models import Model, Server
+from ...experiments.settings.models import Model, Server
 from ...scorers import Generation
 from ...scorers.endings import is_failure
 from ..engines import Completion

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...corpora import Span
 from ...corpora.jsonl import predictions_as_jsonl
-from ...experiments.jobs import PlannedRun
+from ...experiments.planning.runs import PlannedRun
 from ..store.files import write_atomically
 from ..store.keys import file_digest
 from ..store.records import PREDICTIONS, RECORD, RunRecord

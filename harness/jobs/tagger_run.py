@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from ...analysis.axes import INAPPLICABLE
 from ...corpora.errors import prefixed
-from ...corpora.sentences import sentences_of
+from ...corpora.text.sentences import sentences_of
+from ...experiments.design.axes import INAPPLICABLE
 from ..models.hardware import release_memory
 from ..progress import Update
 from ..store.keys import digest

@@ -9,8 +9,8 @@ from typing import Any
 
 from jinja2 import TemplateError
 
-from ...analysis.axes import PLAIN
 from ...corpora import SpanrefError
+from ...experiments.design.axes import PLAIN
 from ..libraries import with_torch
 from ..store.keys import digest
 from .families import check_family, short_rope_context

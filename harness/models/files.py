@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...corpora import SpanrefError
-from ...experiments.models import Model
+from ...experiments.settings.models import Model
 from ..libraries import with_torch
 from ..store.keys import digest, file_digest
 

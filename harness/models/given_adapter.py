@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...corpora import SpanrefError
-from ...experiments.adapter_folder import CONFIG, PeftConfig, read_config, read_taught
+from ...experiments.settings.adapter_folder import CONFIG, PeftConfig, read_config, read_taught
 from ..libraries import with_torch
 from ..store.keys import digest, file_digest
 from ..store.records import WEIGHTS

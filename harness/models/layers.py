@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...corpora import SpanrefError
 from ...corpora.errors import unknown
-from ...experiments.training_settings import ALL_LINEAR
+from ...experiments.settings.training import ALL_LINEAR
 from ..libraries import with_torch
 from .files import ModelFiles
 

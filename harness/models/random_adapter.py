@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...experiments.training_settings import Training
+from ...experiments.settings.training import Training
 from ..libraries import with_torch
 from ..store.keys import file_digest
 from ..store.records import WEIGHTS

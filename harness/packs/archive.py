@@ -13,7 +13,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from ...analysis.study import Key
+from ...analysis.data.description import Key
 from ...corpora import SpanrefError
 from ..store.files import stays_inside
 from ..store.manifest import MANIFEST

@@ -7,7 +7,7 @@ from tempfile import mkdtemp
 from typing import Literal
 
 from ...corpora import SpanrefError
-from ...corpora.builtin import DataFolders, data_folders
+from ...corpora.builtin.named import DataFolders, data_folders
 from ...corpora.errors import prefixed
 from ...corpora.parsing.hugging_face import HUB
 from ..store.manifest import MANIFEST, Manifest, read_manifest

@@ -141,7 +141,7 @@ class _Packer:
                 yield self._without_words(replace(scoring, source=source), source)
 
     def _without_words(self, scoring: Scoring, output: Output) -> Wordless:
-        corpus, (outcome, losses, _) = scoring.documents.parent.name, scoring.score()
+        corpus, (outcome, notices, _) = scoring.documents.parent.name, scoring.score()
         traces = output.evaluate(self._store.corpus(corpus)).traces
         rejections = defaultdict(int)
         for reason, count in outcome.figures["rejections"].items():
@@ -157,5 +157,5 @@ class _Packer:
             truncated=outcome.truncated.tolist(),
             outputs=[numbers.setdefault(own, len(numbers)) for own in outcome.outputs.tolist()],
             lenient_f1=outcome.lenient_f1,
-            losses=losses,
+            notices=notices,
         )

@@ -24,7 +24,7 @@ _NEEDED = ("format", "grounder", "form")
 
 def plugins_to_pack(manifest: Manifest) -> dict[Path, PluginFile]:
     """Each file, and its entry in the pack. One that is loaded stands for any of its name."""
-    listed = (p for part in manifest.parts.values() for p in getattr(part.settings, "plugins", ()))
+    listed = (str(path) for part in manifest.parts.values() for path in part.settings.plugins)
     recorded = {path: PluginFile(path=path) for path in listed}
     recorded |= {plugin.path: plugin for plugin in manifest.plugins}
     loaded = plugins_used_by(manifest)

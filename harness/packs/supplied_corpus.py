@@ -5,16 +5,13 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from ...analysis.study import Cell
+from ...analysis.data.description import Cell
 from ...corpora import Document, SpanrefError
-from ...corpora.builtin import DataFolders, data_folders
+from ...corpora.builtin.named import DataFolders, data_folders
 from ...corpora.errors import listing
 from ...corpora.jsonl import as_jsonl
-from ...experiments.sections import first_fault
-from ...experiments.task_settings import CorpusFile, External, Task
-from ...experiments.tasks import as_scored, source_of
+from ...experiments.planning.task_data import as_scored, source_of
+from ...experiments.settings.tasks import CorpusFile, External, Task
 from ..store.keys import key_of
 
 
@@ -22,10 +19,7 @@ def supplied_corpus(
     cell: Cell, name: str, split: str, ids: Sequence[str], data: DataFolders
 ) -> list[Document]:
     """The documents that were scored, or an error if the reader's differ in any way."""
-    try:
-        task = Task.model_validate(cell.settings.tasks[name].model_dump())
-    except ValidationError as error:
-        raise SpanrefError(f"task {name!r}: {first_fault(error)}") from None
+    task = cell.settings.tasks[name]
     faults = []
     for supplied in _with_readers_files(task, split, data):
         try:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...analysis.conditions import Condition
 from ...corpora import Document, Query, SpanrefError
-from ...experiments.jobs import PlannedRun
-from ...experiments.schema import Study
-from ...experiments.tasks import TaskData
+from ...experiments.design.conditions import Condition
+from ...experiments.planning.runs import PlannedRun
+from ...experiments.planning.task_data import TaskData
+from ...experiments.settings.schema import Study
 from ..models.chat import Chat
 from .questions import Questions
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ...corpora import Query
-from ...experiments.prompt_settings import Prompt
+from ...experiments.settings.prompts import Prompt
 from ...formats import Format
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 
-from ...analysis.conditions import Condition
 from ...corpora import Document, Query, SpanrefError
 from ...corpora.model import gold_within
 from ...corpora.windows import windows
-from ...experiments.jobs import PlannedRun
-from ...experiments.regimes import shots
-from ...experiments.schema import Study
-from ...experiments.tasks import TaskData
+from ...experiments.design.conditions import Condition
+from ...experiments.design.regimes import shots
+from ...experiments.planning.runs import PlannedRun
+from ...experiments.planning.task_data import TaskData
+from ...experiments.settings.schema import Study
 from ...formats import get_format
 from ...formats.base import grammar_for, queries_for
 from ...formats.forward import Grammar

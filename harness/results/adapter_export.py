@@ -8,8 +8,8 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ...corpora import Query, SpanrefError
-from ...experiments.adapter_folder import CONFIG, TAUGHT, Question, Taught
-from ...experiments.tasks import TaskData
+from ...experiments.planning.task_data import TaskData
+from ...experiments.settings.adapter_folder import CONFIG, TAUGHT, Question, Taught
 from ..jobs.base import Memo
 from ..jobs.local_model import chat_of
 from ..prompting.encoding import Encoder

@@ -4,19 +4,22 @@ import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...analysis.conditions import Condition, Contrast
-from ...analysis.descriptions import tagging_counts
-from ...analysis.factors import ABLATION_FAMILY, DEVELOPMENT
-from ...analysis.study import DeclaredContrast, Part, PlannedVote, StatisticsSettings
+from ...analysis.data.description import DeclaredContrast, Part
+from ...analysis.data.facts import tagging_counts
+from ...analysis.tables.building import REPORT_NAMES
 from ...corpora.errors import SpanrefError, listing, unknown
-from ...experiments.analyses import Analyses
-from ...experiments.changes import in_words, leaves, overlap, with_change
-from ...experiments.contrasts import without_repeats
-from ...experiments.files import Content
-from ...experiments.loading import validated
-from ...experiments.rules import Rules
-from ...experiments.schema import Grounders
-from ...experiments.sections import Section
+from ...experiments.design.conditions import Condition, Contrast
+from ...experiments.design.factors import ABLATION_FAMILY, DEVELOPMENT
+from ...experiments.design.votes import PlannedVote
+from ...experiments.planning.changes import in_words, leaves, overlap, with_change
+from ...experiments.planning.contrasts import without_repeats
+from ...experiments.planning.loading import validated
+from ...experiments.planning.rules import Rules
+from ...experiments.settings.analyses import Analyses
+from ...experiments.settings.files import Content
+from ...experiments.settings.schema import Grounders
+from ...experiments.settings.sections import Section
+from ...experiments.settings.tasks import Task
 from ...formats import get_format
 from ...scorers.counts import Protocol
 from ..store.manifest import Manifest, as_rule
@@ -31,11 +34,22 @@ _CHANGEABLE = (
 
 
 class _Scored(Section):
+    """The keys of a task, or of an external set, that say how it is scored."""
+
     protocol: Protocol = "strict"
     external: dict[str, "_Scored"] = {}
 
+    def applied_to(self, task: Task) -> Task:
+        external = {
+            name: own.model_copy(update={"protocol": self.external.get(name, _Scored()).protocol})
+            for name, own in task.external.items()
+        }
+        return task.model_copy(update={"protocol": self.protocol, "external": external})
+
 
 class _PartChanges(Analyses):
+    """The keys of one part that a report can change."""
+
     grounders: Grounders
     tasks: dict[str, _Scored]
 
@@ -50,11 +64,11 @@ def amended(manifest: Manifest, store: Store, changes: Mapping[str, Any]) -> Man
         _check_key(manifest, dotted, value)
         content = with_change(content, dotted, value, f"--set {dotted}")
     for own in content.pop("parts"):
-        changed = validated(_PartChanges, own, None)
+        changed = validated(_PartChanges, own, REPORT_NAMES)
         _set_grounders(manifest, changed)
         _set_protocols(manifest.parts[changed.name], changed.tasks, store)
     manifest.votes = [_following_vote(vote, before, manifest) for vote in manifest.votes]
-    _set_analyses(manifest, before, validated(Analyses, content, None))
+    _set_analyses(manifest, before, validated(Analyses, content, REPORT_NAMES))
     manifest.changes = [*manifest.changes, *in_words(changes)]
     return manifest
 
@@ -121,10 +135,9 @@ def _set_protocols(part: Part, tasks: Mapping[str, _Scored], store: Store) -> No
             tagging.append(fact | tagging_counts(store.corpus(corpus.key), protocol))
     part.tagging = tagging
     for cell in (part, *part.cells):
-        for name, task in cell.settings.tasks.items():
-            task.protocol = tasks[name].protocol
-            for split, external in task.external.items():
-                external.protocol = tasks[name].external.get(split, _Scored()).protocol
+        scored = {name: tasks[name].applied_to(task) for name, task in cell.settings.tasks.items()}
+        cell.settings = cell.settings.model_copy(update={"tasks": scored})
+        for name, task in scored.items():
             for split, corpus in cell.corpora[name].items():
                 corpus.protocol = task.protocol_of(split)
 
@@ -185,7 +198,7 @@ def _set_analyses(manifest: Manifest, before: Manifest, changed: Analyses) -> No
             )
     manifest.contrasts = [DeclaredContrast(**c._asdict()) for c in without_repeats(rules.contrasts)]
     manifest.tables = rules.tables
-    manifest.statistics = StatisticsSettings(**changed.statistics.model_dump())
+    manifest.statistics = changed.statistics
 
 
 def _rules_over(manifest: Manifest) -> Rules:

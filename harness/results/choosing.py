@@ -4,11 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ...analysis.axes import INAPPLICABLE, SEEDS
-from ...analysis.conditions import axes_among
-from ...analysis.factors import factor_name, factor_value, is_factor
 from ...corpora import SpanrefError
 from ...corpora.errors import listing, unknown
+from ...experiments.design.axes import INAPPLICABLE, SEEDS
+from ...experiments.design.conditions import axes_among
+from ...experiments.design.factors import factor_name, factor_value, is_factor
 from ..store.manifest import RunEntry
 
 

@@ -6,19 +6,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import ValidationError
 
-from ...analysis.axes import FINE_TUNED, SEEDS
 from ...corpora import Document, SpanrefError
-from ...corpora.builtin import DataFolders
+from ...corpora.builtin.named import DataFolders
+from ...corpora.errors import validating
 from ...corpora.model import keep_labels
-from ...experiments.adapter_folder import Taught, read_taught
-from ...experiments.jobs import PlannedRun, runs_of
-from ...experiments.schema import Study
-from ...experiments.sections import first_fault
-from ...experiments.tasks import load_task
+from ...experiments.design.axes import FINE_TUNED, SEEDS
+from ...experiments.planning.runs import PlannedRun, runs_of
+from ...experiments.planning.task_data import load_task
+from ...experiments.settings.adapter_folder import Taught, read_taught
+from ...experiments.settings.schema import Study
 from ...formats.parameters import split_name
-from ..jobs.catalogue import CATALOGUE
+from ..catalogue import CATALOGUE
 from ..models.given_adapter import digests_of
 from ..store.manifest import MANIFEST, RunEntry, read_manifest
 from ..store.store import Adapter, Store
@@ -58,15 +57,13 @@ def stored_extractor(folder: Path, only: Mapping[str, Any], data: DataFolders) -
     at, inputs = entry.settled_at, store.run_record(entry.run or "").inputs
     part = manifest.cell_of(at)
     # The study is cut down to this run's model, so that it needs no plug-in of a baseline's.
-    stored = part.settings.model_dump(exclude_unset=True)
+    stored = part.settings.model_dump(mode="json")
     settings = {key: value for key, value in stored.items() if value != []}
     settings |= {"baselines": [], "imported": [], "regimes": at.regime}
     settings["models"] = [model for model in stored["models"] if model["name"] == at.system]
     settings["training_sizes"] = at.training_size
-    try:
+    with validating(f"{folder / MANIFEST}: settings"):
         study = Study.model_validate(settings, context=CATALOGUE)
-    except ValidationError as error:
-        raise SpanrefError(f"{folder / MANIFEST}: settings: {first_fault(error)}") from None
     run = next(
         run
         for run in runs_of(study)
@@ -132,10 +129,8 @@ def _study_of(fmt: str, parameters: dict[str, Any], settings: dict[str, Any]) ->
         "format_parameters": {fmt: parameters},
         "generation": {"max_new_tokens": _LIMIT},
     }
-    try:
+    with validating():
         return Study.model_validate(usual | settings, context=CATALOGUE)
-    except ValidationError as error:
-        raise SpanrefError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
 
 
 def _chosen(

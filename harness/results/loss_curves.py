@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ...analysis.axes import axes_except, axes_in
-from ...analysis.factors import of_training
-from ...analysis.loss_curve import LossCurve
+from ...analysis.data.loss_curve import LossCurve
+from ...experiments.design.axes import axes_except, axes_in
+from ...experiments.design.factors import of_training
 from ..store.manifest import RunEntry
 from ..store.records import RECORD, AdapterRecord
 from ..store.store import Store

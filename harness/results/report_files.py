@@ -7,9 +7,9 @@ from pathlib import Path
 
 from jinja2.utils import htmlsafe_json_dumps
 
-from ...analysis.browser import BrowsedCorpus
-from ...analysis.report import Report
-from ...analysis.results import Results, as_csv, contrasts_frame, runs_frame
+from ...analysis.page.browser import BrowsedCorpus
+from ...analysis.page.report import Report
+from ...analysis.tables.frames import Results, as_csv, contrasts_frame, runs_frame
 from ...corpora import SpanrefError
 from ...corpora.files import read_text
 from ..store.anonymity import anonymous
@@ -17,7 +17,7 @@ from ..store.files import stays_inside, write_atomically
 from ..store.manifest import Manifest, RunEntry
 from ..store.store import Store
 from .chosen import chosen_runs
-from .findings import findings_of
+from .evidence import evidence_of
 from .scoring import StoredStudy
 from .sources import Output
 from .tracked_scores import track_scores
@@ -42,9 +42,9 @@ def write_report(
     study, entries = StoredStudy(manifest, store), chosen_runs(manifest, store)
     most = _documents_that_fit(study, entries) if browse is None else browse
     browsers = _browsers(study, source_free, most)
-    findings = findings_of(study, entries, browsers)
-    report = Report(manifest, findings)
-    frames = runs_frame(findings.runs), contrasts_frame(findings.contrasts)
+    evidence = evidence_of(study, entries, browsers)
+    report = Report(manifest, evidence)
+    frames = runs_frame(evidence.runs), contrasts_frame(evidence.contrasts)
     results = Results(*frames, folder, report.summary())
     files = report.files() | {
         "results.csv": as_csv(results.runs),
@@ -55,7 +55,7 @@ def write_report(
     page = report.page([*dict.fromkeys(browsers[at] for at in in_order)], files)
     _replace_files(folder, files | {"report.html": page})
     if tracked:
-        track_scores(manifest, findings.runs, store)
+        track_scores(manifest, evidence.runs, store)
     for warning in (warning for part in report.parts for warning in part.warnings):
         log.warning(warning)
     return results

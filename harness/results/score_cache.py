@@ -12,15 +12,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...analysis.browser import browsed_documents
-from ...analysis.runs import Outcome
+from ...analysis.data.runs import Outcome
+from ...analysis.page.browser import browsed_documents
 from ...corpora import Document, read_corpus
-from ...scorers.notices import losses_in, strictness_losses
+from ...scorers.notices import notices_of, strictness_notices
 from ...scorers.stages import lenient_f1, without_cycle_collection
-from ..jobs.reading import Reading
 from ..libraries import versions
 from ..store.files import write_atomically
 from ..store.keys import digest, file_digest, key_of
+from ..store.reading import Reading
 from ..store.store import OUR_LAYOUT
 from .sources import Ballot, Output, WithheldOutput
 
@@ -31,10 +31,10 @@ _MOST_PROCESSES = 8
 
 
 class Scored(NamedTuple):
-    """`losses` are warnings. `browsed` is what the report's browser shows, by document."""
+    """`notices` are warnings. `browsed` is what the report's browser shows, by document."""
 
     outcome: Outcome
-    losses: list[str]
+    notices: list[str]
     browsed: dict[str, Any]
 
 
@@ -60,7 +60,7 @@ class Scoring:
             browsed = {name: kept["browsed"][name] for name in self.browse}
             shows_the_same = not self.browse or kept["with_text"] == self.with_text
             if self.is_built_in and kept["made_from"] == self._all_behind_it and shows_the_same:
-                return Scored(Outcome.from_json(kept["outcome"]), kept["losses"], browsed)
+                return Scored(Outcome.from_json(kept["outcome"]), kept["notices"], browsed)
         return None
 
     @without_cycle_collection()
@@ -71,12 +71,12 @@ class Scoring:
         )
         found, protocol = self.source.evaluate(documents), self.source.outputs[0].reading.protocol
         outcome = Outcome.of(found, pipeline and lenient_f1(documents, found, pipeline, protocol))
-        losses = [*losses_in(found), *strictness_losses(found.score.f1, outcome.lenient_f1)]
+        notices = [*notices_of(found), *strictness_notices(found.score.f1, outcome.lenient_f1)]
         if isinstance(self.source, WithheldOutput):
-            outcome, losses = self.source.kept.completing(outcome), self.source.kept.losses
+            outcome, notices = self.source.kept.completing(outcome), self.source.kept.notices
         grounder = pipeline and pipeline.grounder
         browsed = browsed_documents(found, self.browse, grounder, self.with_text)
-        scored = Scored(outcome, losses, browsed)
+        scored = Scored(outcome, notices, browsed)
         if self.is_built_in:
             kept = scored._asdict() | {"outcome": vars(scored.outcome), "with_text": self.with_text}
             kept["made_from"] = self._all_behind_it

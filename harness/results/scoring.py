@@ -3,21 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, cached_property
+from itertools import product
 from typing import Any, NamedTuple
 
-from ...analysis.axes import VOTE
-from ...analysis.conditions import Condition
-from ...analysis.gold import Gold
-from ...analysis.runs import Outcome, RunResult
-from ...analysis.study import PlannedVote
+from ...analysis.data.gold import Gold
+from ...analysis.data.runs import Outcome, RunResult
 from ...corpora import Document, SpanrefError
+from ...experiments.design.axes import VOTE
+from ...experiments.design.conditions import Condition
+from ...experiments.design.votes import PlannedVote
 from ...formats import get_format
-from ...formats.parameters import spelled
 from ...formats.pipeline import pipeline_for
+from ...formats.registry import FORMATS
+from ...grounders.registry import GROUNDERS
 from ...scorers import Score
-from ..jobs.reading import Reading
 from ..store.anonymity import public_name
 from ..store.manifest import Manifest, RunEntry
+from ..store.reading import Reading
 from ..store.records import DOCUMENTS, WITHHELD
 from ..store.store import Store
 from ..store.versions import read_stored
@@ -31,6 +33,10 @@ Corpora = dict[tuple[str, str, str], list[Document]]
 def check_formats(manifest: Manifest) -> None:
     """A folder may come from anyone, so the plug-ins that it names are never run unasked."""
     try:
+        for plugin, registry in product(manifest.plugins, (FORMATS, GROUNDERS)):
+            for name in (plugin.defines or {}).get(registry.kind, ()):
+                if name in registry.names() and not registry.plugin_digest(name):
+                    raise SpanrefError(f"the study's {registry.kind} {name!r} is not the built-in")
         for part in manifest.parts.values():
             for fmt, grounders in part.grounders.items():
                 for grounder in grounders:
@@ -138,9 +144,7 @@ class StoredStudy:
 
     def _reading(self, entry: RunEntry, at: Condition) -> Reading:
         cell = self.manifest.cell_of(entry.settled_at)
-        labels, window = tuple(cell.labels[at.task]), cell.settings.tasks[at.task].window
-        fmt = spelled(at.format, cell.settings.format_parameters.get(at.format))
-        return Reading(fmt, at.grounder, labels, self.manifest.corpus_of(at).protocol, window)
+        return Reading.of(cell.settings, at, cell.labels[at.task])
 
     def _ceiling(self, entry: RunEntry, at: Condition) -> tuple[float | None, float | None]:
         """The recall of a perfect model and, where it is grounded, its precision."""

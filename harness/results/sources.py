@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from ...analysis.axes import INAPPLICABLE
 from ...corpora import Document
 from ...corpora.model import target_order
+from ...experiments.design.axes import INAPPLICABLE
 from ...formats import get_format
 from ...formats.pipeline import Pipeline, pipeline_for
 from ...formats.registry import FORMATS
 from ...grounders.registry import GROUNDERS
 from ...scorers import Evaluation
 from ...scorers.stages import evaluate_spans
-from ..jobs.reading import Reading
+from ..store.reading import Reading
 from .withheld import Wordless
 
 

@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Sequence
 
-from ...analysis.axes import SEEDS
-from ...analysis.runs import RunResult
+from ...analysis.data.runs import RunResult
 from ...corpora import SpanrefError
+from ...experiments.design.axes import SEEDS
 from ..store.keys import key_of
 from ..store.manifest import Manifest
 from ..store.store import Store

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from ...analysis.runs import Outcome
+from ...analysis.data.runs import Outcome
 from ...corpora import Span, SpanrefError
-from ..jobs.reading import Reading
+from ..store.reading import Reading
 
 
 class Wordless(BaseModel):
@@ -21,7 +21,7 @@ class Wordless(BaseModel):
     truncated: list[bool]
     outputs: list[int]  # Within a pack, documents with equal outputs have equal numbers.
     lenient_f1: float | None
-    losses: list[str]
+    notices: list[str]
 
     def completing(self, of_spans: Outcome) -> Outcome:
         """The outcome of its spans, with what only the outputs could show."""

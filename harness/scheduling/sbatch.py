@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...corpora import SpanrefError
-from ...experiments.site_settings import Resources
+from ...experiments.settings.sites import Resources
 from ..libraries import optional_library
 from ..store.store import Store
 from .slurm_queue import Ticket

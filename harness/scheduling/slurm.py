@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ...analysis.findings import grouped
 from ...corpora import SpanrefError
 from ...corpora.errors import prefixed
-from ...experiments.jobs import PlannedRun
-from ...experiments.site_settings import Site
+from ...experiments.design.grouping import grouped
+from ...experiments.planning.runs import PlannedRun
+from ...experiments.settings.sites import Site
 from ..jobs.base import Job
 from ..jobs.choice import Choice
 from ..jobs.gathering import jobs_to_do

@@ -8,14 +8,13 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from ...analysis.conditions import label
-from ...analysis.factors import is_factor
 from ...corpora import SpanrefError
-from ...corpora.builtin import DataFolders
+from ...corpora.builtin.named import DataFolders
 from ...corpora.errors import listing
-from ...experiments.suite import Suite
+from ...experiments.design.conditions import label
+from ...experiments.design.factors import is_factor
+from ...experiments.planning.suite import Suite
 from ..jobs.base import Job
-from ..jobs.describing import describe_runs, describe_study
 from ..jobs.gathering import StudyJobs, gather_jobs, jobs_to_do
 from ..models.nvidia import why_no_gpu
 from ..store.locks import lock_fault
@@ -24,6 +23,7 @@ from ..store.store import Store
 from ..store.study_notes import noting_study
 from ..store.versions import read_stored, write_stored
 from ..store.workspace import Workspace
+from .describing import describe_runs, describe_study
 from .failures import divergence_cause
 
 log = logging.getLogger("spanref")
@@ -129,12 +129,12 @@ def _check_pairing(suite: Suite, gathered: StudyJobs) -> None:
 def _warn(manifest: Manifest, store: Store) -> None:
     for reason in manifest.absent:
         log.warning(f"{reason} Its runs are left out, and marked as missing in the report.")
-    losses: dict[str, dict[str, None]] = {}
+    missed: dict[str, dict[str, None]] = {}
     for fact in manifest.facts()["conversions"]:
         if fact["split"] == "train" and (lost := fact["gold"] - fact["positions"]):
             task = label(fact, ["task", *filter(is_factor, fact)], ", ")
-            losses.setdefault(task, {})[f"{fact['format']} {lost} of {fact['gold']}"] = None
-    for task, counts in losses.items():
+            missed.setdefault(task, {})[f"{fact['format']} {lost} of {fact['gold']}"] = None
+    for task, counts in missed.items():
         log.warning(f"{task}: training spans that a perfect model would miss: {', '.join(counts)}.")
     corpora = [manifest.corpus_of(entry.at) for entry in manifest.runs]
     if any(corpus.restricted and corpus.key for corpus in corpora):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from ...analysis.study import KEY_PATTERN
+from ...analysis.data.description import KEY_PATTERN
 from ...corpora import SpanrefError
 from .files import SCRATCH
 from .records import DOCUMENTS, RECORD, AdapterRecord, Divergence, RunRecord

@@ -8,12 +8,14 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
-from ...analysis.axes import SEEDS, Seeds
-from ...analysis.conditions import Condition, TableSpec
-from ...analysis.factors import DEVELOPMENT
-from ...analysis.study import Cell, Key, ScoredCorpus, StudyDescription
+from ...analysis.data.description import Cell, Key, ScoredCorpus, StudyDescription
+from ...analysis.tables.building import REPORT_NAMES
 from ...corpora import SpanrefError
-from ...experiments.analyses import PublicationName, TableRule
+from ...experiments.design.axes import SEEDS, Seeds
+from ...experiments.design.conditions import Condition, TableSpec
+from ...experiments.design.factors import DEVELOPMENT
+from ...experiments.settings.analyses import TableRule
+from ...experiments.settings.sections import one_of
 from .records import Inputs, Trained
 from .store import Store
 from .versions import read_stored
@@ -85,18 +87,18 @@ def as_rule(table: TableSpec) -> dict[str, Any]:
 
 
 def _as_declared(table: TableSpec) -> TableSpec:
-    TableRule.model_validate(as_rule(table))
+    TableRule.model_validate(as_rule(table), context=REPORT_NAMES)
     if "study" not in table.where:
         raise ValueError("its `where` lacks `study`")
     return table
 
 
 class Manifest(StudyDescription):
-    """`store` is relative to the file."""
+    """The content of study.json."""
 
-    store: str
+    store: str  # Relative to the file.
     runs: list[RunEntry]
-    published: PublicationName | None
+    published: Annotated[str, one_of("publication", REPORT_NAMES.publications)] | None
     tables: dict[str, Annotated[TableSpec, AfterValidator(_as_declared)]]
     plugins: list[PluginFile] = []
 

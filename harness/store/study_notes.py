@@ -9,8 +9,8 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import BaseModel
 
-from ...analysis.axes import axes_except
 from ...corpora import SpanrefError
+from ...experiments.design.axes import axes_except
 from .keys import key_of
 from .manifest import MANIFEST, Manifest, RunEntry
 from .records import Inputs

@@ -5,11 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from ...corpora import SpanrefError
+from ...corpora.errors import validating
 from ...corpora.files import read_text
-from ...experiments.sections import first_fault
 from .files import write_atomically
 
 FORMAT_VERSION = 1
@@ -41,10 +41,8 @@ def read_stored(path: Path, kind: type[M]) -> M:
     # What is too damaged to migrate is left for the validation to name.
     with suppress(AttributeError, LookupError, TypeError):
         _migrate(content)
-    try:
+    with validating(f"{path}: damaged"):
         return kind.model_validate(content)
-    except ValidationError as error:
-        raise SpanrefError(f"{path}: damaged: {first_fault(error)}") from None
 
 
 def _migrate(content: dict[str, Any]) -> None:

@@ -6,10 +6,10 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from ...corpora import Document, Span, SpanrefError
 from ...corpora.registry import Registry
-from ...corpora.sentences import Sentence, sentences_of, with_gold
-from ...corpora.tags import OUTSIDE, decode_tags, illegal_transitions
-from ...experiments.baselines import Baseline
-from ...experiments.sections import identity
+from ...corpora.text.sentences import Sentence, sentences_of, with_gold
+from ...corpora.text.tags import OUTSIDE, decode_tags, illegal_transitions
+from ...experiments.settings.baselines import Baseline
+from ...experiments.settings.sections import identity
 from ..libraries import cpu_environment
 from ..progress import Update
 

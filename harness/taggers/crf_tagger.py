@@ -7,8 +7,8 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 from sklearn_crfsuite import CRF
 
-from ...corpora.tags import encode_tags
-from ...experiments.sections import as_list, one_of
+from ...corpora.text.tags import encode_tags
+from ...experiments.settings.sections import as_list, one_of
 from ..progress import Update
 from .base import Tag, Tagger, Text, register_tagger
 from .gazetteer_tagger import Phrases

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, PositiveInt
 
-from ...experiments.files import beside_its_file
+from ...experiments.settings.files import beside_its_file
 from ..libraries import with_torch
 from ..models import hardware
 from ..progress import Update

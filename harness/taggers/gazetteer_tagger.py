@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from ...corpora import Span
-from ...corpora.sentences import Sentence
-from ...corpora.tags import encode_tags
+from ...corpora.text.sentences import Sentence
+from ...corpora.text.tags import encode_tags
 from ..progress import Update
 from .base import Tag, Tagger, Text, register_tagger
 

@@ -22,8 +22,8 @@ from transformers import (
 )
 
 from ...corpora import SpanrefError
-from ...corpora.tags import OUTSIDE, encode_tags
-from ...experiments.models import Model
+from ...corpora.text.tags import OUTSIDE, encode_tags
+from ...experiments.settings.models import Model
 from ..models import hardware
 from ..models.files import locate
 from ..progress import Update

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ...corpora.tags import OUTSIDE, may_follow
+from ...corpora.text.tags import OUTSIDE, may_follow
 
 
 class Viterbi:

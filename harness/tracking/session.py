@@ -6,10 +6,10 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from ...analysis.axes import INAPPLICABLE
-from ...analysis.conditions import Condition, axes_among, label
 from ...corpora import SpanrefError
 from ...corpora.errors import unknown
+from ...experiments.design.axes import INAPPLICABLE
+from ...experiments.design.conditions import Condition, axes_among, label
 from ..libraries import require
 from .callbacks import LogMetrics
 from .mlflow_tracker import mlflow_run

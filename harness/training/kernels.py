@@ -9,7 +9,7 @@ from transformers.utils.import_utils import is_triton_available
 from ..prompting.encoding import Example
 from .attention import FLASH_ATTENTION, PACKED_ATTENTION
 from .loss import Loss, chunked_loss, plain_loss
-from .packing import Row, pack
+from .packing import PackedRow, pack
 
 log = logging.getLogger("spanref")
 
@@ -48,7 +48,9 @@ def _offered(model: Any, *, packed: bool) -> list[str]:
     return [name for name, is_offered in offered.items() if is_offered]
 
 
-def _agrees(name: str, model: Any, loss: Loss, row: Row, expected: list[torch.Tensor]) -> bool:
+def _agrees(
+    name: str, model: Any, loss: Loss, row: PackedRow, expected: list[torch.Tensor]
+) -> bool:
     try:
         found = _loss_and_gradient(model, loss, row)
     except Exception as error:  # Triton has errors of its own, as when there is no C compiler.
@@ -62,7 +64,7 @@ def _agrees(name: str, model: Any, loss: Loss, row: Row, expected: list[torch.Te
     return False
 
 
-def _loss_and_gradient(model: Any, loss: Loss, row: Row) -> list[torch.Tensor]:
+def _loss_and_gradient(model: Any, loss: Loss, row: PackedRow) -> list[torch.Tensor]:
     value = loss(model, row)
     trained = [weight for weight in model.parameters() if weight.requires_grad]
     gradients = torch.autograd.grad(value, trained, materialize_grads=True)

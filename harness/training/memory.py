@@ -10,7 +10,7 @@ import torch
 
 from ..prompting.encoding import Example
 from .loss import Loss, plain_loss
-from .packing import Row, pack
+from .packing import PackedRow, pack
 
 _CGROUPS, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 # The logits, their log-softmax and the gradient of each are all alive at once, in float32.
@@ -25,7 +25,7 @@ class Footprint(NamedTuple):
     recomputed: float  # If none does.
     logits: float  # In addition, for a token with a loss.
 
-    def of(self, row: Row, share_kept: float) -> float:
+    def of(self, row: PackedRow, share_kept: float) -> float:
         each = self.recomputed + share_kept * (self.kept - self.recomputed)
         return each * len(row.ids) + self.logits * row.supervised
 

@@ -12,7 +12,7 @@ from ..prompting.encoding import Example, shared_prefix
 NO_LOSS = -100
 
 
-class Row(NamedTuple):
+class PackedRow(NamedTuple):
     """The tokens of one pass: a prefix that its examples share, and then the rest of each."""
 
     ids: list[int]
@@ -38,9 +38,9 @@ def with_loss_on_prompt(example: Example) -> Example:
     return Example(example.prompt[:1], example.prompt[1:] + example.target)
 
 
-def pack(examples: Sequence[Example]) -> Row:
+def pack(examples: Sequence[Example]) -> PackedRow:
     shared = _shared(examples)
-    row = Row(examples[0].prompt[:shared], [NO_LOSS] * shared, list(range(shared)), [shared])
+    row = PackedRow(examples[0].prompt[:shared], [NO_LOSS] * shared, list(range(shared)), [shared])
     for example in examples:
         own_prompt = example.prompt[shared:]
         row.ids.extend(own_prompt + example.target)
@@ -50,7 +50,7 @@ def pack(examples: Sequence[Example]) -> Row:
     return row if len(examples) > 1 else row._replace(segments=[])
 
 
-def fill_rows(examples: Sequence[Example], tokens: int) -> list[Row]:
+def fill_rows(examples: Sequence[Example], tokens: int) -> list[PackedRow]:
     """Few rows of at most `tokens` beyond the common prefix. A longer example gets its own."""
     shared = _shared(examples)
     sizes = [example.length - shared for example in examples]

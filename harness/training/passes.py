@@ -13,7 +13,7 @@ from ..models.hardware import release_memory
 from ..prompting.encoding import Example, shared_prefix
 from .kernels import choose_kernels
 from .memory import free_bytes, measure_footprint
-from .packing import Row, fill_rows
+from .packing import PackedRow, fill_rows
 
 log = logging.getLogger("spanref")
 
@@ -103,7 +103,7 @@ class Passes:
                 budget.examples_a_pass = max(budget.examples_a_pass, *(r.examples for r in rows))
                 return total
 
-    def _layers_to_keep(self, row: Row) -> int:
+    def _layers_to_keep(self, row: PackedRow) -> int:
         """How many layers have room to keep their activations. The others compute them twice."""
         room, device = self._room, self._model.device
         if device.type == "cpu":  # Other workers may have started since. No result depends on it.
@@ -111,12 +111,12 @@ class Passes:
         counts = range(len(self._layers), 0, -1)
         return next((kept for kept in counts if self._needs(row, kept) <= room), 0)
 
-    def _needs(self, row: Row, kept: int) -> float:
+    def _needs(self, row: PackedRow, kept: int) -> float:
         share = kept / len(self._layers) if self._layers else 1
         return self._footprint.of(row, share if self._model.training else 0)
 
     def _try(
-        self, row: Row, count: int, backward: Callable[[Any], None], kept: int
+        self, row: PackedRow, count: int, backward: Callable[[Any], None], kept: int
     ) -> torch.Tensor | None:
         """None if memory ran out or, on a CPU, where that kills the process, if it would."""
         most = self._room if row.examples > 1 else self._free
@@ -134,7 +134,7 @@ class Passes:
             raise
         return loss.detach()
 
-    def _make_room(self, row: Row, budget: Budget, *, recomputed: bool) -> None:
+    def _make_room(self, row: PackedRow, budget: Budget, *, recomputed: bool) -> None:
         if recomputed and row.examples == 1:
             raise SpanrefError(
                 f"out of memory: one example of {len(row.ids)} tokens does not fit, even with its "

@@ -18,7 +18,7 @@ from trl.trainer.sft_config import SFTConfig
 from trl.trainer.sft_trainer import SFTTrainer
 
 from ...corpora import SpanrefError
-from ...experiments.training_settings import ALL_LINEAR, Training
+from ...experiments.settings.training import ALL_LINEAR, Training
 from ..models.chat import Chat
 from ..models.families import shares_prefixes
 from ..models.hardware import device, keep_to_one_device

@@ -5,9 +5,9 @@ import shutil
 
 import pandas as pd
 import pytest
-from spanref.analysis.axes import AXES, DEFAULTS, Axis
-from spanref.experiments.schema import Study
-from spanref.experiments.sections import Values
+from spanref.experiments.design.axes import AXES, DEFAULTS, Axis
+from spanref.experiments.settings.schema import Study
+from spanref.experiments.settings.sections import Values
 from spanref.harness import plan, report, run
 from support.paths import TESTS
 
@@ -18,7 +18,7 @@ def declare_moods(monkeypatch):
 
     monkeypatch.setitem(AXES, "mood", Axis("mood", "decoding", ("moods",), "calm"))
     monkeypatch.setitem(DEFAULTS, "mood", "calm")
-    monkeypatch.setattr("spanref.experiments.loading.Study", WithMoods)
+    monkeypatch.setattr("spanref.experiments.planning.loading.Study", WithMoods)
 
 
 def test_a_new_axis_reaches_everything_and_orphans_nothing(write, server, tmp_path, monkeypatch):

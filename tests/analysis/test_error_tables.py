@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pandas as pd
 import pytest
-from spanref.analysis.statistics import compare_counts
+from spanref.analysis.inference.statistics import compare_counts
 from spanref.corpora import read_builtin
 from spanref.corpora.jsonl import as_jsonl
 from spanref.corpora.model import labels_of

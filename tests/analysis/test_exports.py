@@ -8,12 +8,12 @@ import subprocess
 import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
-from spanref.analysis.export import to_csv, to_latex, to_markdown
-from spanref.analysis.published import Publication
-from spanref.analysis.study import Part
-from spanref.analysis.study_settings import Settings
-from spanref.analysis.table import Cell, Table, number, percent
-from spanref.harness.jobs.catalogue import load_study
+from spanref.analysis.data.description import Part
+from spanref.analysis.tables.export import to_csv, to_latex, to_markdown
+from spanref.analysis.tables.published import Publication
+from spanref.analysis.tables.table import Cell, Table, number, percent
+from spanref.experiments.settings.schema import Study
+from spanref.harness.catalogue import load_study
 from support.paths import SHARED
 
 NAMES = ["=1+1", r"\input{x} & 5% $a_b$ #~^", "[x](y) | *z* <b>", "*", "NA"]
@@ -71,7 +71,7 @@ def publication():
     settings["tasks"]["renamed"] = settings["tasks"]["symptemist"]
     return Publication.load(
         "span-reference-study",
-        {"paper-primary": Part.model_construct(settings=Settings.model_validate(settings))},
+        {"paper-primary": Part.model_construct(settings=Study.model_validate(settings))},
     )
 
 

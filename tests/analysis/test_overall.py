@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from scipy import stats
-from spanref.analysis.overall import Variance, t_test
-from spanref.analysis.statistics import compare_counts
+from spanref.analysis.inference.overall import Variance, t_test
+from spanref.analysis.inference.statistics import compare_counts
 from spanref.corpora import SpanrefError
 
 

@@ -6,12 +6,11 @@ import json
 import pandas as pd
 import pytest
 import yaml
-from spanref.analysis.conditions import Condition, Contrast
-from spanref.analysis.contrasts import holm
-from spanref.analysis.differences import panels
-from spanref.analysis.figures import contrast_plot
-from spanref.analysis.findings import ContrastResult
-from spanref.analysis.statistics import compare_counts
+from spanref.analysis.data.evidence import ContrastResult
+from spanref.analysis.figures.contrasts import contrast_plot
+from spanref.analysis.inference.statistics import compare_counts, holm
+from spanref.analysis.tables.standard.differences import panels
+from spanref.experiments.design.conditions import Condition, Contrast
 from spanref.harness import compare, run
 
 # For each run of a system, the documents out of 200 that it gets right.

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 from scipy import stats
-from spanref.analysis.contrasts import holm
-from spanref.analysis.statistics import compare_counts, verdict
+from spanref.analysis.inference.statistics import compare_counts, holm, verdict
 from statsmodels.stats.multitest import multipletests
 
 

@@ -5,7 +5,7 @@ import json
 import re
 
 import pytest
-from spanref.analysis.terms import terms_in
+from spanref.analysis.prose.terms import terms_in
 from spanref.harness import run
 
 TEXT, GOLD = "tos y asma", [(0, 3), (6, 10)]

@@ -5,20 +5,20 @@ import json
 from dataclasses import asdict
 
 import pytest
-from spanref.analysis.conditions import Condition, Contrast, TableSpec
-from spanref.analysis.contrasts import contrast_runs
-from spanref.analysis.descriptions import conversion_counts
-from spanref.analysis.differences import panels
-from spanref.analysis.export import to_csv
-from spanref.analysis.figures import contrast_plot, stage_plot
-from spanref.analysis.findings import Findings
-from spanref.analysis.funnels import funnels
-from spanref.analysis.runs import Outcome, RunResult
-from spanref.analysis.standard import build_table
+from spanref.analysis.data.contrasts import contrast_runs
+from spanref.analysis.data.evidence import Evidence
+from spanref.analysis.data.facts import conversion_counts
+from spanref.analysis.data.runs import Outcome, RunResult
+from spanref.analysis.figures.contrasts import contrast_plot
+from spanref.analysis.figures.stages import funnels, stage_plot
+from spanref.analysis.tables.building import build_table
+from spanref.analysis.tables.export import to_csv
+from spanref.analysis.tables.standard.differences import panels
 from spanref.corpora import Document, Span
+from spanref.experiments.design.conditions import Condition, Contrast, TableSpec
 from spanref.formats import get_format
 from spanref.harness import audit, evaluate, roundtrip
-from spanref.harness.jobs.catalogue import load_study
+from spanref.harness.catalogue import load_study
 from spanref.scorers import Generation
 
 # Only the first "tos" is gold.
@@ -55,8 +55,8 @@ def entities(**fields):
 def rows(name, runs, contrasts=(), corpus=CORPUS, **facts):
     """Of one of the paper's tables, or of a standard one."""
     corpora = {run.condition.corpus: corpus for run in runs}
-    findings = Findings(runs, contrast_runs(runs, contrasts), corpora, **facts)
-    table = build_table(name, PAPER.get(name, TableSpec(like=name)), findings)
+    evidence = Evidence(runs, contrast_runs(runs, contrasts), corpora, **facts)
+    table = build_table(name, PAPER.get(name, TableSpec(like=name)), evidence)
     return [dict(zip(table.header, (c.text for c in row), strict=True)) for row in table.rows]
 
 
@@ -278,8 +278,8 @@ def test_a_gap_leaves_the_other_verdicts_in_the_exported_table():
     runs = [planted((100, RIGHT), seed=seed) for seed in (1, 2)]
     runs += [planted((1, RIGHT), system="b"), planted(system="c")]
     contrasts = [Contrast(BASE, BASE.replace(system=name), None) for name in "bc"]
-    findings = Findings(runs, contrast_runs(runs, contrasts))
-    table = build_table("differences", TableSpec(like="differences"), findings)
+    evidence = Evidence(runs, contrast_runs(runs, contrasts))
+    table = build_table("differences", TableSpec(like="differences"), evidence)
     done, pending = csv.DictReader(to_csv(table).splitlines())
     assert (done["overall verdict"], done["verdict"]) == ("different", "different")
     assert (done["overall Holm p"], pending["verdict"]) == ("", "missing")
@@ -297,7 +297,7 @@ def test_the_plots_draw_what_was_planted():
     assert plot.lines[-1].get_xdata()[0] == pytest.approx(4 / 7 - 1)
     assert (plot.get_title(), plot.patches[0].get_width()) == ("a − $b", 0.04)
 
-    *stages, routes = stage_plot(funnels(Findings(runs[:1]))).axes
+    *stages, routes = stage_plot(funnels(Evidence(runs[:1]))).axes
     assert [plot.patches[1].get_width() for plot in stages] == [80, 80, 80, 80]
     drawn = {bars.get_label(): bars[0].get_width() for bars in routes.containers}
     assert {route: width for route, width in drawn.items() if width} == {

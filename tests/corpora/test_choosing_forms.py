@@ -9,9 +9,9 @@ from spanref.corpora import Document, InputFile, Layout, Span, SpanrefError, rea
 from spanref.corpora.errors import discreetly
 from spanref.corpora.parsing.form import FORMS, claims
 from spanref.corpora.reading import read_predictions
-from spanref.experiments.tasks import load_task
+from spanref.experiments.planning.task_data import load_task
 from spanref.harness import convert, score
-from spanref.harness.jobs.catalogue import load_study
+from spanref.harness.catalogue import load_study
 from support.corpora import BOTH, CASES, TEXT, mentions
 from support.paths import PROJECT
 

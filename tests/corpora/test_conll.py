@@ -7,8 +7,8 @@ import pytest
 from seqeval.metrics.sequence_labeling import get_entities
 from seqeval.scheme import IOB1, IOB2, IOBES, Entities
 from spanref.corpora import Document, Layout, Span, SpanrefError, read_corpus
-from spanref.corpora.sentences import inexpressible, sentences_of
-from spanref.corpora.tags import decode_tags, encode_tags, illegal_transitions
+from spanref.corpora.text.sentences import inexpressible, sentences_of
+from spanref.corpora.text.tags import decode_tags, encode_tags, illegal_transitions
 from spanref.harness import convert
 
 SCHEMES = {"iob1": (IOB1, "BI"), "iob2": (IOB2, "BI"), "bioes": (IOBES, "BIES")}

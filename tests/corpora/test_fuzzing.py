@@ -16,7 +16,7 @@ from spanref.corpora.reading import read_predictions
 from spanref.formats import get_format
 from spanref.formats.registry import FORMATS
 from spanref.harness import audit, evaluate, roundtrip, score
-from spanref.harness.jobs.catalogue import load_study
+from spanref.harness.catalogue import load_study
 from spanref.scorers import Generation
 from support.corpora import CASES
 

@@ -2,7 +2,7 @@
 
 import pytest
 from spanref.corpora import read_corpus
-from spanref.corpora.sentences import sentences_of
+from spanref.corpora.text.sentences import sentences_of
 from support.corpora import BOTH, CASES, mentions
 
 CLUB = ("Brindle Rowing Club", "ORG")

@@ -3,7 +3,7 @@
 import pytest
 from spanref.corpora import Document, Span, SpanrefError, read_corpus
 from spanref.corpora.jsonl import as_jsonl
-from spanref.corpora.limits import MOST_CHARACTERS, MOST_NESTING, MOST_OUTPUT, MOST_SPANS
+from spanref.corpora.parsing.limits import MOST_CHARACTERS, MOST_NESTING, MOST_OUTPUT, MOST_SPANS
 from spanref.formats import get_format
 from spanref.harness import evaluate, roundtrip
 from spanref.scorers import Generation

@@ -7,9 +7,9 @@ import sys
 import pytest
 import yaml
 from spanref.corpora import Document, Layout, Span, SpanrefError, read_corpus
-from spanref.experiments.tasks import load_task
+from spanref.experiments.planning.task_data import load_task
 from spanref.harness import evaluate, score
-from spanref.harness.jobs.catalogue import load_study
+from spanref.harness.catalogue import load_study
 
 TEXT, TOKENS, TAGS = "Ali Can Van .", ["Ali", "Can", "Van", "."], ["B-PER", "I-PER", "B-LOC", "O"]
 SPANS = (Span(0, 7, "PER"), Span(8, 11, "LOC"))

@@ -8,7 +8,7 @@ from itertools import product
 
 import pytest
 from spanref.corpora import Layout, read_builtin, read_corpus
-from spanref.corpora.builtin import SHARED_TASKS, read_development
+from spanref.corpora.builtin.named import SHARED_TASKS, read_development
 from spanref.corpora.model import labels_of
 from spanref.corpora.reading import read_predictions
 from spanref.corpora.splits import split_corpus

@@ -1,11 +1,11 @@
 """A new setting changes no id or key at its default, and changes them at any other value."""
 
 import pytest
-from spanref.experiments.jobs import runs_of
-from spanref.experiments.schema import Training
-from spanref.experiments.sections import Section, identity
+from spanref.experiments.planning.runs import runs_of
+from spanref.experiments.settings.schema import Training
+from spanref.experiments.settings.sections import Section, identity
 from spanref.harness import plan
-from spanref.harness.jobs.catalogue import load_study
+from spanref.harness.catalogue import load_study
 
 
 class Later(Training):

@@ -1,8 +1,8 @@
 import pytest
 from spanref.corpora import SpanrefError
-from spanref.experiments.tasks import load_task
+from spanref.experiments.planning.task_data import load_task
 from spanref.harness import plan
-from spanref.harness.jobs.catalogue import load_study
+from spanref.harness.catalogue import load_study
 
 BASE = "tasks:\n  t:\n    corpus: synthetic-es\nmodels: [m]\nformats: [tsv, ojson]\n"
 

@@ -4,9 +4,9 @@ from collections import Counter
 
 import pytest
 from spanref.corpora import SpanrefError
-from spanref.experiments.tasks import load_task
+from spanref.experiments.planning.task_data import load_task
 from spanref.harness import plan
-from spanref.harness.jobs.catalogue import load_study
+from spanref.harness.catalogue import load_study
 
 COUNTS = {
     "paper-primary": (72, 72),

@@ -3,7 +3,7 @@
 import pytest
 from spanref.corpora import SpanrefError
 from spanref.harness import plan
-from spanref.harness.jobs.catalogue import load_study
+from spanref.harness.catalogue import load_study
 
 STUDY = """
 tasks: {notes: {train: a, test: b}}

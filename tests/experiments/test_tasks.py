@@ -3,9 +3,9 @@
 import pytest
 import yaml
 from spanref.corpora import SpanrefError
-from spanref.experiments.tasks import load_task
+from spanref.experiments.planning.task_data import load_task
 from spanref.harness import baseline
-from spanref.harness.jobs.catalogue import load_study
+from spanref.harness.catalogue import load_study
 
 
 @pytest.fixture

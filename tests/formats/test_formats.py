@@ -1,7 +1,7 @@
 import pytest
 from spanref.corpora import Query, Span, SpanrefError
 from spanref.corpora.model import target_order
-from spanref.experiments.prompt_settings import Prompt
+from spanref.experiments.settings.prompts import Prompt
 from spanref.formats import get_format, register_format
 from spanref.formats.pipeline import pipeline_for
 from spanref.formats.registry import FORMATS

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 from spanref.corpora import Query
-from spanref.corpora.text_index import occurrences, occurs, text_index
+from spanref.corpora.text.text_index import occurrences, occurs, text_index
 from spanref.grounders import Candidate, get_grounder
 from spanref.grounders.folding import FOLDS, Folded, _fold
 from spanref.grounders.ordered import _heaviest_chain, _places

@@ -4,7 +4,7 @@ import io
 from unittest.mock import patch
 
 from matplotlib.figure import Figure
-from spanref.analysis import figures
+from spanref.analysis.figures import files as figures
 
 _REALLY_SAVED = figures._saved
 

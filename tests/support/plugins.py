@@ -4,7 +4,6 @@ from spanref.corpora.registry import REGISTRIES
 
 def forget_plugins():
     for registry in REGISTRIES:
-        for name in list(registry._entries):
-            if registry.plugin_digest(name):
-                registry.remove(name)
+        for name in registry.plugged_names():
+            registry.remove(name)
     plugins._LOADED.clear()

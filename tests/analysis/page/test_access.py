@@ -1,7 +1,7 @@
 """By keyboard alone, on a narrow screen, in the dark, and without telling colours apart."""
 
 import pytest
-from spanref.analysis.funnels import ROUTE_STYLES
+from spanref.analysis.figures.stages import ROUTE_STYLES
 from spanref.harness import run
 from support.figures import real_figures
 from support.pages import listed, open_tab, write_planted_study

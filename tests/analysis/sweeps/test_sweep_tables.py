@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from spanref.analysis.contrasts import holm
-from spanref.analysis.loss_curve import LossCurve
-from spanref.analysis.statistics import compare_counts, mean_difference
-from spanref.analysis.tuning import Trial, winner
+from spanref.analysis.data.loss_curve import LossCurve
+from spanref.analysis.inference.statistics import compare_counts, holm, mean_difference
+from spanref.experiments.design.tuning import Trial, winner
 from spanref.harness import run
 from support.sweeps import LIMIT, WINDOW, write_sweep
 

@@ -7,7 +7,7 @@ import yaml
 from jsonschema import Draft202012Validator
 from spanref.corpora import Document, Span, read_builtin
 from spanref.harness import convert, init_study, plan, run, study_schema
-from spanref.harness.jobs.catalogue import load_study
+from spanref.harness.catalogue import load_study
 
 NOTES = read_builtin("synthetic-es", "train")[:12]
 

@@ -9,10 +9,10 @@ from support.needs import needs_model
 
 needs_model()
 
-from spanref.analysis.standard import STANDARD_TABLES
+from spanref.analysis.tables.building import STANDARD_TABLES
 from spanref.corpora import SpanrefError
 from spanref.harness import plan, report, run
-from spanref.harness.jobs.catalogue import load_study
+from spanref.harness.catalogue import load_study
 from support.figures import real_figures
 from support.layouts import SECRET, carmen_files, distemist_files, write_files
 

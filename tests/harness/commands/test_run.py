@@ -18,13 +18,13 @@ needs_model()
 
 import torch
 from spanref.corpora import SpanrefError
-from spanref.experiments.jobs import runs_of
-from spanref.experiments.schema import Decoding, Training
-from spanref.experiments.tasks import load_task
+from spanref.experiments.planning.runs import runs_of
+from spanref.experiments.planning.task_data import load_task
+from spanref.experiments.settings.schema import Decoding, Training
 from spanref.harness import evaluate, plan, report, run, status
+from spanref.harness.catalogue import load_study
 from spanref.harness.engines.decoding import Decoder
 from spanref.harness.engines.transformers_engine import TransformersEngine
-from spanref.harness.jobs.catalogue import load_study
 from spanref.harness.jobs.gathering import gather_jobs
 from spanref.harness.models.hardware import using_threads
 from spanref.harness.prompting.encoding import Encoder

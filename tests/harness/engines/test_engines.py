@@ -16,8 +16,8 @@ import torch
 from peft import LoraConfig, get_peft_model
 from safetensors.torch import load_file, save_file
 from spanref.corpora import Query, SpanrefError
-from spanref.experiments.generation_settings import Decoding
-from spanref.experiments.models import Model
+from spanref.experiments.settings.generation import Decoding
+from spanref.experiments.settings.models import Model
 from spanref.formats import get_format
 from spanref.formats.base import grammar_for
 from spanref.harness.engines import serving_weights

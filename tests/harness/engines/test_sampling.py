@@ -10,8 +10,8 @@ from support.needs import needs_model
 needs_model()
 
 import torch
-from spanref.analysis.statistics import compare_counts
-from spanref.experiments.generation_settings import Decoding
+from spanref.analysis.inference.statistics import compare_counts
+from spanref.experiments.settings.generation import Decoding
 from spanref.harness import run
 from spanref.harness.engines.answers import Answers
 from spanref.harness.engines.base import EngineSetup, Requests, Sampling

@@ -15,8 +15,8 @@ from support.needs import needs_model
 needs_model()
 
 import torch
-from spanref.experiments.models import Model
-from spanref.experiments.training_settings import Training
+from spanref.experiments.settings.models import Model
+from spanref.experiments.settings.training import Training
 from spanref.harness import run
 from spanref.harness.models.chat import Chat
 from spanref.harness.models.files import locate

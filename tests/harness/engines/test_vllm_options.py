@@ -10,7 +10,7 @@ from typing import get_args
 import pytest
 from packaging.requirements import Requirement
 from spanref.corpora import SpanrefError
-from spanref.experiments.generation_settings import Decoding
+from spanref.experiments.settings.generation import Decoding
 from spanref.harness.engines import vllm_options
 from spanref.harness.engines.base import EngineSetup
 from spanref.harness.engines.vllm_options import check_options, engine_options

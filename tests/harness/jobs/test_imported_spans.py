@@ -9,9 +9,9 @@ import pytest
 import yaml
 from spanref.corpora import SpanrefError, read_builtin, read_corpus
 from spanref.corpora.jsonl import as_jsonl
-from spanref.experiments.tasks import load_task
+from spanref.experiments.planning.task_data import load_task
 from spanref.harness import export, plan, report, run
-from spanref.harness.jobs.catalogue import load_study
+from spanref.harness.catalogue import load_study
 from support.notes import marked
 
 TEXT = "tos y asma con fiebre"

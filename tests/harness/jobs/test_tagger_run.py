@@ -9,10 +9,10 @@ import pytest
 import yaml
 from spanref.corpora import SpanrefError
 from spanref.corpora.jsonl import as_jsonl
-from spanref.experiments.jobs import runs_of
-from spanref.experiments.tasks import load_task
+from spanref.experiments.planning.runs import runs_of
+from spanref.experiments.planning.task_data import load_task
 from spanref.harness import baseline, extract, plan, report, run, status
-from spanref.harness.jobs.catalogue import load_study
+from spanref.harness.catalogue import load_study
 from support.figures import real_figures
 from support.needs import needs_model
 from support.notes import marked, notes

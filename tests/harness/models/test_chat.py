@@ -6,9 +6,9 @@ import shutil
 import pytest
 from pydantic import ValidationError
 from spanref.corpora import SpanrefError
-from spanref.experiments.files import parse_yaml
-from spanref.experiments.models import Model
-from spanref.experiments.sections import identity
+from spanref.experiments.settings.files import parse_yaml
+from spanref.experiments.settings.models import Model
+from spanref.experiments.settings.sections import identity
 from spanref.harness import run
 from spanref.harness.jobs.base import Memo
 from spanref.harness.jobs.local_model import chat_of

@@ -10,13 +10,13 @@ needs_model()
 import torch
 from peft import PeftModel
 from spanref.corpora import SpanrefError
-from spanref.experiments.generation_settings import Decoding
-from spanref.experiments.models import Model
-from spanref.experiments.training_settings import Training
+from spanref.experiments.settings.generation import Decoding
+from spanref.experiments.settings.models import Model
+from spanref.experiments.settings.training import Training
 from spanref.harness.engines import serving_weights
 from spanref.harness.engines.base import EngineSetup
 from spanref.harness.engines.caching import PREFIXED_ATTENTION
-from spanref.harness.engines.decoding import Decoder, Reader, Row
+from spanref.harness.engines.decoding import Decoder, Reader, Writing
 from spanref.harness.engines.transformers_engine import TransformersEngine
 from spanref.harness.models.chat import Chat
 from spanref.harness.models.families import TESTED_TYPES, shares_prefixes
@@ -108,7 +108,7 @@ def test_packing_gives_the_plain_loss_and_gradients(model, shared):
 @torch.inference_mode()
 def test_every_token_is_chosen_from_the_plain_logits(model, shared, longest, drafts, tokens_a_pass):
     opening = torch.randint(1, 6, (shared,)).tolist()
-    rows = [Row(opening + torch.randint(1, 6, (n,)).tolist()) for n in (1, longest, 4)]
+    rows = [Writing(opening + torch.randint(1, 6, (n,)).tolist()) for n in (1, longest, 4)]
     # Few distinct tokens make some drafts right. The last answer outgrows the cache's first room.
     answers = {
         id(row): [*torch.randint(1, 4, (n,)).tolist(), STOP]

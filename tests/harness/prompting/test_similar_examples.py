@@ -4,7 +4,7 @@ import pytest
 import yaml
 from spanref.corpora import SpanrefError
 from spanref.corpora.jsonl import as_jsonl
-from spanref.harness.jobs.catalogue import load_study
+from spanref.harness.catalogue import load_study
 from spanref.harness.jobs.gathering import gather_jobs
 from support.notes import marked
 

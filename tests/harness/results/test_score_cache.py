@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 from spanref.harness import report, run
-from spanref.harness.jobs.reading import Reading
 from spanref.harness.results import score_cache
+from spanref.harness.store.reading import Reading
 from support.paths import TESTS
 
 STUDY = """

@@ -15,10 +15,10 @@ needs_model()
 pytest.importorskip("submitit")
 
 from spanref.corpora import SpanrefError
-from spanref.experiments.loading import load_site
+from spanref.experiments.planning.loading import load_site
 from spanref.harness import doctor, plan, report, run, status, submit
+from spanref.harness.catalogue import load_study
 from spanref.harness.engines.transformers_engine import TransformersEngine
-from spanref.harness.jobs.catalogue import load_study
 from spanref.harness.models.hardware import gpu_count, using_threads
 from spanref.harness.scheduling.slurm_queue import queued_jobs
 from support.manual import blocks, commands

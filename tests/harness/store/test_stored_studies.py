@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from spanref.corpora import SpanrefError
 from spanref.harness import plan, report, run, status
-from spanref.harness.jobs.catalogue import load_study
+from spanref.harness.catalogue import load_study
 from spanref.harness.jobs.gathering import gather_jobs, jobs_to_do
 from spanref.harness.store.keys import key_of
 from spanref.harness.store.store import Store

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from spanref.corpora import Document, Span, SpanrefError
 from spanref.corpora.jsonl import as_jsonl
-from spanref.corpora.tags import illegal_transitions
+from spanref.corpora.text.tags import illegal_transitions
 from spanref.harness import baseline, score
 from spanref.harness.taggers.crf_tagger import FEATURES, features, shape, short_shape
 from spanref.harness.taggers.gazetteer_tagger import Phrases

@@ -4,7 +4,7 @@ import gc
 from types import SimpleNamespace
 
 import pytest
-from spanref.experiments.training_settings import Training
+from spanref.experiments.settings.training import Training
 from spanref.harness.libraries import with_torch
 from spanref.harness.prompting.encoding import Example
 from spanref.harness.store.records import WEIGHTS

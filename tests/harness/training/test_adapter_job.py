@@ -5,8 +5,8 @@ from contextlib import nullcontext
 
 import pytest
 from spanref.corpora import SpanrefError
+from spanref.harness.catalogue import load_study
 from spanref.harness.jobs.adapter import AdapterJob
-from spanref.harness.jobs.catalogue import load_study
 from spanref.harness.jobs.gathering import gather_jobs
 from spanref.harness.scheduling.executor import Executor, JobError
 from spanref.harness.store.records import RECORD, WEIGHTS, AdapterRecord

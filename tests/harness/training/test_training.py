@@ -8,7 +8,7 @@ from support.needs import needs_model
 needs_model()
 import torch
 from spanref.corpora import SpanrefError
-from spanref.experiments.models import Model
+from spanref.experiments.settings.models import Model
 from spanref.harness.models.chat import Chat
 from spanref.harness.models.files import locate
 from spanref.harness.models.hardware import auto_precision

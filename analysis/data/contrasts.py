@@ -1,0 +1,86 @@
+"""A study's contrasts, computed and adjusted by family."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ...corpora import SpanrefError
+from ...experiments.design.axes import Seeds
+from ...experiments.design.conditions import Contrast
+from ..inference.comparison import Comparison
+from ..inference.statistics import compare_counts, holm
+from .evidence import ContrastResult
+from .runs import RunResult, by_condition, origins, samples_each
+
+
+def contrast_runs(
+    runs: Sequence[RunResult], contrasts: Sequence[Contrast], **statistics: Any
+) -> list[ContrastResult]:
+    groups = by_condition(runs)
+    results = [
+        ContrastResult(
+            contrast,
+            _compare(groups[contrast.a], groups[contrast.b], statistics),
+            only_samples=any(_only_samples(groups[side]) for side in contrast[:2]),
+        )
+        for contrast in contrasts
+    ]
+    for family in {contrast.family for contrast in contrasts} - {None}:
+        numbers = [n for n, contrast in enumerate(contrasts) if contrast.family == family]
+        for number, result in zip(numbers, _adjusted([results[n] for n in numbers]), strict=True):
+            results[number] = result
+    return results
+
+
+def _adjusted(family: Sequence[ContrastResult]) -> Iterator[ContrastResult]:
+    unfinished = any(result.comparison is None for result in family)
+    plain = _holm_with_gaps([result.p_value for result in family])
+    overall = _holm_with_gaps([result.overall_p_value for result in family])
+    for result, p_holm, overall_p_holm in zip(family, plain, overall, strict=True):
+        if result.comparison is None:
+            yield result
+        else:
+            comparison = replace(result.comparison, overall_p_holm=overall_p_holm)
+            yield replace(result, comparison=comparison, p_holm=p_holm, provisional=unfinished)
+
+
+def _holm_with_gaps(p_values: Sequence[float | None]) -> list[float | None]:
+    """A test that was not done counts as p = 1. A smaller family would flatter the others."""
+    adjusted = holm([1.0 if p is None else p for p in p_values])
+    return [None if p is None else p_holm for p, p_holm in zip(p_values, adjusted, strict=True)]
+
+
+def _compare(a: list[RunResult], b: list[RunResult], statistics: Any) -> Comparison | None:
+    if not all(run.finished for run in a + b):
+        return None
+    if len({run.outcome.ids for run in a + b}) != 1:
+        raise SpanrefError(f"{a[0].condition} and {b[0].condition} differ in their documents")
+    found = compare_runs(a, b, lambda run: run.outcome.counts, statistics)
+    # In a study, only a declared family gives an adjusted value.
+    return replace(found, overall_p_holm=None)
+
+
+def compare_runs(
+    a: list[RunResult],
+    b: list[RunResult],
+    counts_of: Callable[[RunResult], np.ndarray],
+    statistics: Any,
+) -> Comparison:
+    """`counts_of` gives a run's TP, FP and FN in each document."""
+    same_seeds, samples = _observations(a) == _observations(b), (samples_each(a), samples_each(b))
+    counts = ([*map(counts_of, side)] for side in (a, b))
+    return compare_counts(*counts, same_seeds=same_seeds, samples=samples, **statistics)
+
+
+def _observations(runs: list[RunResult]) -> list[Seeds]:
+    """The seeds of each, by which two sides are paired."""
+    seeds = origins(runs)
+    return seeds if len(seeds) > 1 else [run.seeds for run in runs]
+
+
+def _only_samples(runs: list[RunResult]) -> bool:
+    """Whether its runs are several samples under one seed of training or examples."""
+    seeds = origins(runs)
+    return len(runs) > 1 and len(seeds) == 1 and seeds != [(None, None)]

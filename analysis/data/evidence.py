@@ -1,0 +1,113 @@
+"""All that tables and figures are drawn from."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ...corpora import Document
+from ...experiments.design.axes import VOTE
+from ...experiments.design.conditions import Contrast, Where, first_grounders, within
+from ...experiments.design.factors import Factor
+from ...experiments.design.grouping import grouped
+from ...experiments.design.votes import PlannedVote
+from ...experiments.settings.analyses import Statistics
+from ..inference.comparison import Comparison
+from .loss_curve import LossCurve
+from .runs import RunResult
+
+Fact = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class ContrastResult:
+    """`comparison` is None until every run of both sides is finished.
+
+    `provisional` marks a Holm p whose family has such a gap: it can only fall. With
+    `only_samples`, a side's runs are samples of one adapter or one set of examples.
+    """
+
+    contrast: Contrast
+    comparison: Comparison | None
+    p_holm: float | None = None
+    provisional: bool = False
+    only_samples: bool = False
+
+    @property
+    def p_value(self) -> float | None:
+        """A contrast outside every family gets its interval only."""
+        return self.comparison.p_value if self.contrast.family and self.comparison else None
+
+    @property
+    def overall_p_value(self) -> float | None:
+        return self.comparison.overall_p_value if self.contrast.family and self.comparison else None
+
+    @property
+    def overall_p_holm(self) -> float | None:
+        return self.comparison.overall_p_holm if self.comparison else None
+
+    @property
+    def no_p_value_reason(self) -> str | None:
+        """Why a declared test on documents could not be done."""
+        found = self.comparison
+        return found.no_p_value_reason if self.contrast.family and found else None
+
+    @property
+    def several_runs(self) -> bool:
+        """Whether either side has them."""
+        found = self.comparison
+        return found is not None and max(found.runs_a, found.runs_b) > 1
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`corpora` are by study, task and split.
+
+    The next four describe the data: each of their items has some axes and some counts.
+    `as_published` is for a paper's own tables, which keep to that paper's statistics. Only the
+    `quotable` corpora may have their text in a table.
+    """
+
+    runs: Sequence[RunResult]
+    contrasts: Sequence[ContrastResult] = ()
+    corpora: dict[tuple[str, str, str], list[Document]] = field(default_factory=dict)
+    splits: Sequence[Fact] = ()
+    conversions: Sequence[Fact] = ()
+    targets: Sequence[Fact] = ()
+    tagging: Sequence[Fact] = ()
+    as_published: bool = False
+    factors: Sequence[Factor] = ()
+    curves: Sequence[LossCurve] = ()
+    statistics: Statistics = field(default_factory=Statistics)
+    votes: Sequence[PlannedVote] = ()
+    quotable: Collection[tuple[str, str, str]] = ()
+
+    def within(self, where: Where) -> "Evidence":
+        """A contrast goes with its first side."""
+        return replace(
+            self,
+            runs=[run for run in self.runs if within(run.condition, where)],
+            contrasts=[c for c in self.contrasts if within(c.contrast.a, where)],
+            splits=[fact for fact in self.splits if within(fact, where)],
+            conversions=[fact for fact in self.conversions if within(fact, where)],
+            targets=[fact for fact in self.targets if within(fact, where)],
+            tagging=[fact for fact in self.tagging if within(fact, where)],
+            factors=[factor for factor in self.factors if within({"study": factor.study}, where)],
+            curves=[curve for curve in self.curves if within(curve.at, where)],
+            votes=[vote for vote in self.votes if within(vote.at, where)],
+        )
+
+    def with_stage(self, stage: str) -> "Evidence":
+        return replace(self, runs=[run for run in self.runs if stage in run.stages])
+
+    def stored(self) -> list[RunResult]:
+        """Each run once, and no vote."""
+        return [run for run in self.once_each() if run.provenance.get("engine") != VOTE]
+
+    def once_each(self) -> list[RunResult]:
+        """Each run under its format's first grounder."""
+        first = first_grounders(run.condition for run in self.runs)
+        return [r for r in self.runs if (c := r.condition).grounder == first[c.study, c.format]]
+
+
+def by_axes(runs: Iterable[RunResult], axes: Sequence[str]) -> dict[Any, list[RunResult]]:
+    return grouped((run.condition.on(axes), run) for run in runs)

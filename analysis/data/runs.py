@@ -1,0 +1,234 @@
+"""One run read with one grounder, reduced to what tables and tests need."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...experiments.design.axes import IMPORTED, SEEDS, VOTE, Seeds
+from ...experiments.design.conditions import Condition
+from ...experiments.design.factors import SELECTED
+from ...formats import get_format
+from ...formats.pipeline import Pipeline, pipeline_for
+from ...scorers import Evaluation, Score
+from ...scorers.mistakes import Mistakes, mistakes_in
+from .gold import Gold, Mask, checksum, span_hash
+
+# A run's line of results.csv, by column.
+Row = Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """An evaluation without its traces, which would not fit in memory for a whole sweep.
+
+    The arrays have a row a document. `outputs` and `spans` are hashes, to compare runs by.
+    `found` instead has a hash for each gold span that the run found.
+    """
+
+    figures: dict[str, Any]
+    ids: tuple[str, ...]
+    counts: NDArray[np.int64]
+    relaxed: NDArray[np.int64]
+    truncated: NDArray[np.bool_]
+    outputs: NDArray[np.int64]
+    spans: NDArray[np.int64]
+    found: NDArray[np.int64]
+    mistakes: Mistakes
+    lenient_f1: float | None
+
+    @classmethod
+    def of(cls, evaluation: Evaluation, lenient_f1: float | None = None) -> "Outcome":
+        traces = evaluation.traces
+        found = [
+            span_hash(number, item.span)
+            for number, trace in enumerate(traces)
+            for item in trace.candidates
+            if item.span and item.route == "correct"
+        ]
+        outputs = (tuple(checksum(a.generation.output) for a in t.answers) for t in traces)
+        spans = (frozenset(span_hash(0, c.span) for c in t.candidates if c.span) for t in traces)
+        return cls(
+            evaluation.as_dict(),
+            tuple(trace.id for trace in traces),
+            np.array([trace.counts for trace in traces]),
+            np.array([trace.relaxed for trace in traces]),
+            np.array([trace.truncated for trace in traces]),
+            np.array([*map(hash, outputs)]),
+            np.array([*map(hash, spans)]),
+            np.array(found, dtype=np.int64),
+            mistakes_in(evaluation),
+            lenient_f1,
+        )
+
+    @classmethod
+    def from_json(cls, content: dict[str, Any]) -> "Outcome":
+        arrays = {
+            name: np.array(values, dtype=bool if name == "truncated" else np.int64)
+            for name, values in content.items()
+            if isinstance(values, list) and name != "ids"
+        }
+        fields: dict[str, Any] = content | arrays | {"ids": tuple(content["ids"])}
+        return cls(**fields)
+
+
+_NOTHING = Outcome.of(Evaluation(()))
+_BEFORE_GROUNDING = (
+    *("syntax_valid", "shape_valid", "fully_parsed", "partly_parsed", "truncated", "rejected"),
+    *("queries", "queries_fully_parsed", "queries_truncated", "lists", "lists_in_order"),
+    *("queries_with_finish_reason", "queries_looped", "queries_failed", "other_labels"),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class RunResult:
+    """`ceiling` is the recall of a perfect model, and `ceiling_precision` its precision.
+
+    Runs with the same `question` differ only in how they were served. `leaked` names the
+    documents whose text its training set has. `chosen` has the values that won for it on
+    development data, where its condition says only that they were selected. `seen` marks the
+    spans of its corpus's `gold` whose mention its training set has.
+    """
+
+    condition: Condition
+    seed: int | None
+    example_seed: int | None
+    protocol: str
+    question: str = ""
+    outcome: Outcome = _NOTHING
+    ceiling: float | None = None
+    provenance: dict[str, Any] = field(default_factory=dict)
+    leaked: Collection[str] | None = None
+    chosen: dict[str, str] = field(default_factory=dict)
+    diverged: bool = False
+    sample_seed: int | None = None
+    gold: Gold | None = None
+    seen: Mask | None = None
+    ceiling_precision: float | None = None
+
+    @cached_property
+    def id(self) -> str:
+        """For links. It stays the same when the study grows, unless that adds an axis."""
+        place = sorted(self.condition.items()), self.seeds
+        return hashlib.sha256(ascii(place).encode()).hexdigest()[:10]
+
+    @property
+    def is_missing(self) -> bool:
+        return not (self.finished or self.diverged)
+
+    @property
+    def finished(self) -> bool:
+        return self.outcome is not _NOTHING
+
+    @property
+    def seeds(self) -> Seeds:
+        return tuple(getattr(self, kind) for kind in SEEDS)
+
+    @property
+    def stages(self) -> tuple[str, ...]:
+        return self.condition.stages
+
+    @property
+    def pipeline(self) -> Pipeline | None:
+        """How its output was parsed and grounded, if it had to be."""
+        at = self.condition
+        return pipeline_for(get_format(at.format), at.grounder) if "ground" in self.stages else None
+
+    @property
+    def output_tokens(self) -> int | None:
+        """None if they were not counted."""
+        if "generation" in self.stages or self.provenance.get("engine") in (IMPORTED, VOTE):
+            return self.provenance.get("output_tokens")
+        return 0
+
+    @cached_property
+    def hits(self) -> Mask:
+        """Whether it found each span of `gold`."""
+        return self.gold.among(self.outcome.found) if self.gold else np.array([], dtype=bool)
+
+    @cached_property
+    def row(self) -> dict[str, Any]:
+        figures = dict(self.outcome.figures)
+        routes = figures.pop("routes")
+        figures["rejected"] = sum(figures.pop("rejections").values())
+        figures |= {key: sum(figures[key].values()) for key in ("recovered", "recovered_correct")}
+        scores = {
+            name: figures.pop(name) for name in ("f1", "precision", "recall", "tp", "fp", "fn")
+        }
+        del figures["labels"]
+        schemes = figures.pop("breakdown")
+        figures |= {f"{name}_f1": schemes[name]["f1"] for name in ("exact", "partial", "type")}
+        figures = {**scores, "ceiling": self.ceiling, **figures, **routes, **self._leakage()}
+        if not figures["queries_with_finish_reason"]:  # Nothing says whether any was cut off.
+            figures |= dict.fromkeys(("truncated", "queries_truncated", "queries_looped"))
+        if "parse" not in self.stages:
+            figures |= dict.fromkeys(_BEFORE_GROUNDING)
+        return {
+            **self.condition,
+            **self.chosen,
+            "seed": self.seed,
+            "example_seed": self.example_seed,
+            "protocol": self.protocol,
+            "finished": self.finished,
+            **(figures if self.finished else dict.fromkeys(figures)),
+            **self.provenance,
+            "diverged": self.diverged,
+            "selected": SELECTED in self.condition.factors.values(),
+            "sample_seed": self.sample_seed,
+            "lenient_f1": self.outcome.lenient_f1,
+            **self._memory(),
+            "ceiling_precision": self.ceiling_precision,
+        }
+
+    def _memory(self) -> dict[str, Any]:
+        if (seen := self.seen) is None:
+            return dict.fromkeys(("gold_seen", "recall_seen", "recall_unseen"))
+
+        def recall(chosen: Mask) -> float | None:
+            return float(self.hits[chosen].mean()) if chosen.any() else None
+
+        recalls = {"recall_seen": recall(seen), "recall_unseen": recall(~seen)}
+        return {"gold_seen": int(seen.sum()), **recalls}
+
+    def _leakage(self) -> dict[str, Any]:
+        if self.leaked is None:
+            return dict.fromkeys(("leaked_documents", "f1_clean", "f1_leaked"))
+        names = set(self.leaked)
+        seen = np.array([name in names for name in self.outcome.ids], dtype=bool)
+
+        def f1(chosen: NDArray[np.bool_]) -> float | None:
+            counts = self.outcome.counts[chosen]
+            return Score(*counts.sum(0).tolist()).f1 if counts.any() else None
+
+        return {"leaked_documents": len(names), "f1_clean": f1(~seen), "f1_leaked": f1(seen)}
+
+
+def by_condition(runs: Iterable[RunResult]) -> dict[Condition, list[RunResult]]:
+    """Runs are in seed order, so that a test pairs the same ones however seeds were listed."""
+    groups: dict[Condition, list[RunResult]] = defaultdict(list)
+    for run in runs:
+        groups[run.condition].append(run)
+    return {
+        condition: sorted(own, key=lambda run: [seed or 0 for seed in run.seeds])
+        for condition, own in groups.items()
+    }
+
+
+def origins(runs: Sequence[RunResult]) -> list[Seeds]:
+    """The distinct seeds of training and of examples behind some runs."""
+    return [*dict.fromkeys((run.seed, run.example_seed) for run in runs)]
+
+
+def samples_each(runs: Sequence[RunResult]) -> int:
+    """How many of a condition's runs, in seed order, make one independent observation.
+
+    Samples of one adapter share its luck. They stand alone only where there is just one adapter
+    or set of examples.
+    """
+    count = len(origins(runs))
+    return len(runs) // count if count > 1 else 1

@@ -1,0 +1,215 @@
+"""A study's report: one offline page, and its tables and figures as files."""
+
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from matplotlib.ticker import MaxNLocator
+
+from ...experiments.design.conditions import Contrast, TableSpec
+from ...experiments.design.grouping import grouped
+from ..data.description import Part, StudyDescription
+from ..data.evidence import Evidence
+from ..data.runs import by_condition
+from ..figures.contrasts import extent
+from ..figures.files import figure_files
+from ..figures.losses import Drawings, drawings, loss_warnings
+from ..figures.stages import ROUTE_STYLES, Funnel, basis, funnels
+from ..prose.findings.doubts import doubts
+from ..prose.findings.leaders import best_systems, differences_that_hold
+from ..prose.findings.sentences import Sentence
+from ..prose.findings.stages import costliest_stages
+from ..prose.methods import methods_paragraph
+from ..prose.terms import terms_in
+from ..tables.building import build_table, standard_tables
+from ..tables.caveats import caveats
+from ..tables.export import table_files
+from ..tables.links import to_differences
+from ..tables.provenance import provenance_table, stored_runs_table
+from ..tables.published import Publication
+from ..tables.standard.differences import (
+    Panels,
+    difference_cell,
+    holm_cell,
+    panels,
+    runs_cell,
+    verdict_cell,
+)
+from ..tables.sweeps.ranking import ranking_sentences, rankings
+from ..tables.sweeps.selection import searches, selection_warnings
+from ..tables.table import Link, Table
+from .browser import BrowsedCorpus
+
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).parent),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+
+
+_SWEEP_TABLES = ("selection", "effects", "ablation", "ranking")
+# A sweep has rows and contrasts for each cell, which soon outgrow a terminal and a plot.
+_MOST_PRINTED, _MOST_PLOTTED = 60, 100
+
+
+@dataclass(frozen=True)
+class PartReport:
+    """`summary` has its findings in words, under the questions that they answer."""
+
+    name: str
+    description: str
+    is_swept: bool
+    tables: dict[str, Table]
+    panels: Panels
+    funnels: list[Funnel]
+    methods: str
+    figures: dict[str, bytes]
+    losses: Drawings
+    summary: dict[str, list[Sentence]]
+    warnings: list[str]
+
+    @classmethod
+    def of(cls, name: str, part: Part, evidence: Evidence) -> "PartReport":
+        too_many = evidence.factors and len(evidence.contrasts) > _MOST_PLOTTED
+        compared, staged = panels([] if too_many else evidence.contrasts), funnels(evidence)
+        warnings = [
+            *(Sentence(text, "selection") for text in selection_warnings(searches(evidence))),
+            *(Sentence(text, "losses") for text in loss_warnings(evidence.curves)),
+        ]
+        ranking = [Sentence(text, "ranking") for text in ranking_sentences(rankings(evidence))]
+        summary = {
+            "Which system is best?": [*best_systems(evidence), *ranking],
+            "Which differences hold?": differences_that_hold(evidence),
+            "Where does each lose most?": costliest_stages(staged),
+            "What calls for caution?": [*warnings, *doubts(evidence)],
+        }
+        return cls(
+            name,
+            part.settings.description,
+            bool(evidence.factors),
+            standard_tables(evidence),
+            compared,
+            staged,
+            methods_paragraph(part, evidence),
+            figure_files(evidence, compared, staged),
+            drawings(evidence.curves),
+            {question: sentences for question, sentences in summary.items() if sentences},
+            [warning.text for warning in warnings],
+        )
+
+    def image(self, name: str) -> str | None:
+        content = self.figures.get(f"{name}.png")
+        return f"data:image/png;base64,{b64encode(content).decode()}" if content else None
+
+
+class Report:
+    def __init__(self, study: StudyDescription, evidence: Evidence) -> None:
+        self._study, self._evidence, statistics = study, evidence, study.statistics
+        self.parts = [
+            PartReport.of(name, part, evidence.within({"study": [name]}))
+            for name, part in study.parts.items()
+        ]
+        self._publication = (
+            Publication.load(study.published, study.parts) if study.published else None
+        )
+        self._departures = {
+            name: list(self._publication.departures(name)) if self._publication else []
+            for name in study.parts
+        }
+        built = {name: self._declared(name, spec) for name, spec in study.tables.items()}
+        as_published = self._publication.content["tables"] if self._publication else ()
+        order = [name for name in dict.fromkeys([*as_published, *built]) if name in built]
+        self.declared = {name: built[name] for name in order if built[name].rows}
+        self._general = {
+            "provenance": provenance_table(evidence, statistics),
+            "stored-runs": stored_runs_table(evidence),
+        }
+        agreement = build_table("agreement", TableSpec(like="agreement"), evidence)
+        if agreement.rows and not any(spec.like == "agreement" for spec in study.tables.values()):
+            self.declared.setdefault("agreement", agreement)
+
+    def _declared(self, name: str, spec: TableSpec) -> Table:
+        if not self._publication:
+            return build_table(name, spec, self._evidence)
+        table = build_table(name, spec, replace(self._evidence, as_published=True))
+        parts = [self._departures.get(part, []) for part in spec.where["study"]]
+        kinds = [kind for departures in parts for kind, _ in departures]
+        if spec.like in ("corpora", "conversion"):
+            kinds = [kind for kind in kinds if kind in ("data", "windows")]
+        return self._publication.beside(name, table, [*dict.fromkeys(kinds)])
+
+    def summary(self) -> tuple[Table, ...]:
+        """For the terminal."""
+        return tuple(
+            replace(table, title=f"{part.name}: {table.title}") if len(self.parts) > 1 else table
+            for part in self.parts
+            for name, table in part.tables.items()
+            if name in ("overview", "differences", *_SWEEP_TABLES)
+            and not (part.is_swept and len(table.rows) > _MOST_PRINTED)
+        )
+
+    def files(self) -> dict[str, str | bytes]:
+        """By path within the report's folder."""
+        files: dict[str, str | bytes] = {}
+        for part in self.parts:
+            folder = self._folder_of(part)
+            for name, table in part.tables.items():
+                files |= table_files(f"tables/{folder}{name}", table)
+            files |= {f"figures/{folder}{name}": content for name, content in part.figures.items()}
+        for name, table in (self._general | self.declared).items():
+            files |= table_files(f"tables/{name}", table)
+        files["methods.txt"] = "\n".join(f"{part.name}\n\n{part.methods}\n" for part in self.parts)
+        return files
+
+    def _folder_of(self, part: PartReport) -> str:
+        return f"{part.name}/" if len(self.parts) > 1 else ""
+
+    def page(self, browsed: Sequence[BrowsedCorpus], files: Mapping[str, str | bytes]) -> str:
+        """It holds the `files` too, because it is often sent without its folder."""
+        runs, groups = self._evidence.once_each(), by_condition(self._evidence.runs)
+        corpora = [found for c in browsed if (found := c.as_json())["runs"] and found["documents"]]
+
+        def differences_of(contrast: Contrast, text: str) -> Link:
+            return to_differences(text, groups[contrast.a][0], groups[contrast.b][0])
+
+        departures = (pair for own in self._departures.values() for pair in own)
+        return _TEMPLATES.get_template("report.html.jinja").render(
+            study=self._study,
+            parts=self.parts,
+            declared=self.declared,
+            general=self._general,
+            runs=len(runs),
+            missing=sum(run.is_missing for run in runs),
+            sweep_tables=_SWEEP_TABLES,
+            credit=self._publication and self._publication.credit,
+            departures=grouped(dict.fromkeys(departures)),
+            corpora=corpora,
+            browsed_runs={run["id"] for corpus in corpora for run in corpus["runs"]},
+            is_sampled=any(len(corpus["documents"]) < corpus["total"] for corpus in corpora),
+            files={
+                name: content if isinstance(content, str) else [b64encode(content).decode()]
+                for name, content in files.items()
+            },
+            folder_of=self._folder_of,
+            differences_of=differences_of,
+            terms_in=terms_in,
+            routes=ROUTE_STYLES,
+            basis=basis,
+            extent=extent,
+            ticks=_ticks,
+            difference_cell=difference_cell,
+            holm_cell=holm_cell,
+            verdict_cell=verdict_cell,
+            runs_cell=runs_cell,
+            caveats=caveats,
+        )
+
+
+def _ticks(low: float, high: float) -> list[float]:
+    ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high)
+    return [round(float(tick), 6) + 0.0 for tick in ticks if low <= tick <= high]

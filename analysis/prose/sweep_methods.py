@@ -1,0 +1,48 @@
+"""The sentences of a methods paragraph that describe a sweep and the budget of its search."""
+
+from collections.abc import Iterator, Sequence
+
+from ...experiments.design.conditions import label, varying
+from ...experiments.design.factors import Factor
+from ..data.evidence import Evidence
+from ..tables.sweeps.selection import Search, searches
+from ..wording import counted, listed
+
+
+def sweep_sentences(evidence: Evidence) -> Iterator[str]:
+    if swept := [factor for factor in evidence.factors if factor.kind == "sweep"]:
+        values = listed(f"{factor.name} ({', '.join(factor.values)})" for factor in swept)
+        yield f"We ran {'the full grid of' if len(swept) > 1 else 'each value of'} {values}."
+    if ablated := [factor for factor in evidence.factors if factor.kind == "ablate"]:
+        yield f"From those settings we changed one at a time: {listed(map(_change, ablated))}."
+    if found := searches(evidence):
+        yield from _budget(found)
+    if diverged := sum(curve.broke_down for curve in evidence.curves):
+        yield f"Training diverged for {counted(diverged, 'adapter')}, which gave no result."
+
+
+def _change(factor: Factor) -> str:
+    others = (value for value in factor.values if value != factor.own)
+    return f"{factor.name} from {factor.own} to {listed(others, 'or')}"
+
+
+def _budget(found: Sequence[Search]) -> Iterator[str]:
+    names = listed(factor.name for search in found for factor in search.factors)
+    shown = varying([search.place for search in found])
+    apart = [axis for axis in shown if axis != "grounder"]
+    runs = [run for search in found for runs in search.tried.values() for run in runs]
+    seeds = listed((len(runs) for search in found for runs in search.tried.values()), "or")
+    tried = listed((len(search.tried) for search in found), "or")
+    yield (
+        f"We chose {names} by mean F1 on the development set"
+        f"{f', separately for each {listed(apart)}' if apart else ''}, and scored only the winner "
+        f"on any other set. The budget of each search was {tried} settings with {seeds} "
+        f"{'run' if seeds == '1' else 'runs'} each: {counted(len(runs), 'development run')} in all."
+    )
+    winners = []
+    for search in found:
+        if best := search.winner:
+            values = ", ".join(best[factor.name] for factor in search.factors)
+            winners.append(f"{values} for {label(search.place, shown)}" if shown else values)
+    if winners:
+        yield f"The choice was {listed(winners)}."

@@ -1,0 +1,1 @@
+"""Tables: how they are built, linked and exported."""

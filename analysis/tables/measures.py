@@ -1,0 +1,160 @@
+"""What a table can show of a group of runs. Scores are means over runs, and rates are pooled."""
+
+import statistics
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from ...scorers.routes import ROUTES, UNGROUNDED
+from ..data.runs import RunResult
+from .links import behind, to_documents
+from .table import DIVERGED, FEW_SPANS, NOTHING, Cell, number, percent, shared_axes, with_gaps
+
+Runs = Sequence[RunResult]
+Basis = Literal["runs", "labels", "documents", "queries", "candidates", "gold", "lists"]
+
+
+class Measure(NamedTuple):
+    """`basis` is what it is a mean or a percentage of."""
+
+    heading: str
+    basis: Basis | None
+    cell: Callable[[Runs, int], Cell]
+
+
+def measured(name: str, runs: Runs, digits: int = 3) -> Cell:
+    done = [run for run in runs if run.finished]
+    cell = MEASURES[name].cell(done, digits) if done else number(None)
+    axes = shared_axes([run.condition for run in runs])
+    cell = with_gaps(cell, len(done), len(runs)).about(name, axes)
+    if all(run.diverged for run in runs):
+        return replace(cell, text=DIVERGED)
+    return replace(cell, links=cell.links or behind(name, done, cell.text))
+
+
+def pooled(runs: Runs, *columns: str) -> int:
+    return sum(run.row[column] or 0 for run in runs if run.finished for column in columns)
+
+
+def mean_and_spread(values: Sequence[float], digits: int) -> Cell:
+    mean = statistics.fmean(values)
+    if len(values) == 1:
+        return number(mean, f".{digits}f")
+    spread = statistics.stdev(values)
+    return Cell(f"{mean:.{digits}f} ± {spread:.{digits}f}", {"": mean, "sd": spread})
+
+
+def _score(heading: str, column: str, *, spread: bool = False, over: Sequence[str] = ()) -> Measure:
+    """`over` sums to the denominator of a precision."""
+
+    def cell(runs: Runs, digits: int) -> Cell:
+        if None in (values := [run.row[column] for run in runs]):
+            return number(None)
+        found = mean_and_spread(values if spread else [statistics.fmean(values)], digits)
+        if over and min(pooled([run], *over) for run in runs) < FEW_SPANS:
+            return Cell(f"† {found.text}", {**found.values, "few spans": True})
+        return found
+
+    return Measure(heading, "runs", cell)
+
+
+def _rate(heading: str, basis: Basis, *parts: str, among: str | None = None) -> Measure:
+    """`among` is the column of its denominator, where that is not all of the `basis`."""
+
+    def cell(runs: Runs, _: int) -> Cell:
+        runs = [run for run in runs if run.row[parts[0]] is not None]
+        return percent(pooled(runs, *parts), pooled(runs, among or basis))
+
+    return Measure(heading, basis, cell)
+
+
+def _total(heading: str, column: str) -> Measure:
+    def cell(runs: Runs, _: int) -> Cell:
+        values = [run.row[column] for run in runs if run.row.get(column) is not None]
+        return number(sum(values) if values else None, ".0f")
+
+    return Measure(heading, None, cell)
+
+
+def _commonest_rejection(runs: Runs, _: int) -> Cell:
+    reasons = sum((Counter(run.outcome.figures["rejections"]) for run in runs), Counter())
+    for why, times in reasons.most_common(1):
+        run = next(run for run in runs if why in run.outcome.figures["rejections"])
+        link = to_documents(f"{why} ({times})", run, "rejected", search=why, within="reason")
+        return Cell(link.text, links=(link,))
+    return Cell(NOTHING)
+
+
+_PREDICTED = ("tp", "fp")
+
+MEASURES = {
+    "f1": _score("F1", "f1", spread=True),
+    "precision": _score("precision", "precision", spread=True, over=_PREDICTED),
+    "recall": _score("recall", "recall", spread=True),
+    "ceiling": _score("ceiling", "ceiling"),
+    "ceiling_precision": _score("ceiling's precision", "ceiling_precision"),
+    "precision_with_ungrounded": _score(
+        "precision*", "precision_with_ungrounded", over=_PREDICTED + UNGROUNDED
+    ),
+    "f1_with_ungrounded": _score("F1*", "f1_with_ungrounded"),
+    "relaxed_precision": _score("relaxed precision", "relaxed_precision", over=_PREDICTED),
+    "relaxed_recall": _score("relaxed recall", "relaxed_recall"),
+    "relaxed_f1": _score("relaxed F1", "relaxed_f1", spread=True),
+    "macro_f1": _score("macro F1", "macro_f1", spread=True)._replace(basis="labels"),
+    **{f"{name}_f1": _score(f"{name} F1", f"{name}_f1") for name in ("exact", "partial", "type")},
+    "f1_clean": _score("F1, clean", "f1_clean", spread=True),
+    "f1_leaked": _score("F1, leaked", "f1_leaked", spread=True),
+    "lenient_f1": _score("lenient F1", "lenient_f1"),
+    "recall_seen": _score("seen recall", "recall_seen", spread=True),
+    "recall_unseen": _score("unseen recall", "recall_unseen", spread=True),
+    "seen": _rate("gold seen", "gold", "gold_seen"),
+    "leaked": _rate("leaked", "documents", "leaked_documents"),
+    "illegal_transitions": _total("illegal transitions", "illegal_transitions"),
+    "syntax_valid": _rate("valid syntax", "documents", "syntax_valid"),
+    "shape_valid": _rate("right shape", "documents", "shape_valid"),
+    "fully_parsed": _rate("fully parsed", "documents", "fully_parsed"),
+    "partly_parsed": _rate("partly parsed", "documents", "partly_parsed"),
+    "no_candidate": _rate("no candidate", "documents", "no_candidate"),
+    "queries_fully_parsed": _rate("queries parsed", "queries", "queries_fully_parsed"),
+    "truncated": _rate(
+        "reached limit", "queries", "queries_truncated", among="queries_with_finish_reason"
+    ),
+    "looped": _rate(
+        "stopped in a loop", "queries", "queries_looped", among="queries_with_finish_reason"
+    ),
+    "failed": _rate("failed", "queries", "queries_failed"),
+    "grounded": _rate("grounded", "candidates", *(r for r in ROUTES if r not in UNGROUNDED)),
+    **{route: _rate(route.replace("_", " "), "candidates", route) for route in ROUTES},
+    "omitted": _rate("gold omitted", "gold", "omitted"),
+    "in_order": _rate("in order", "lists", "lists_in_order"),
+    "runs": Measure("runs", None, lambda runs, _: number(len(runs))),
+    "candidates": _total("candidates", "candidates"),
+    "rejected": _total("items rejected", "rejected"),
+    "other_labels": _total("other labels", "other_labels"),
+    "commonest_rejection": Measure("commonest reason", None, _commonest_rejection),
+    "prompt_tokens": _total("prompt tokens", "prompt_tokens"),
+    "output_tokens": _total("output tokens", "output_tokens"),
+    "reasoning_tokens": _total("reasoning tokens", "reasoning_tokens"),
+    "training_seconds": _total("training s", "training_seconds"),
+    "generation_seconds": _total("generation s", "generation_seconds"),
+}
+
+_BASES = {
+    "runs": "micro-averaged in a run, then the mean over runs (± one standard deviation)",
+    "labels": "the mean over labels with a gold or a predicted span, then over runs",
+    "documents": "% of documents",
+    "queries": "% of generations",
+    "candidates": "% of accepted candidates",
+    "gold": "% of gold spans",
+    "lists": "% of lists with at least two mentions that the source has",
+}
+
+
+def explanation(measures: Sequence[str]) -> str:
+    sentences = []
+    for basis, meaning in _BASES.items():
+        if own := [MEASURES[name].heading for name in measures if MEASURES[name].basis == basis]:
+            listed = ", ".join(own)
+            sentences.append(f"{listed[0].upper()}{listed[1:]}: {meaning}.")
+    return " ".join(sentences)

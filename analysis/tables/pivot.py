@@ -1,0 +1,129 @@
+"""Measures by condition: the general table, of which most others are cases."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ...experiments.design.conditions import (
+    TableSpec,
+    axes_among,
+    distinguishing,
+    label,
+    varying,
+    within,
+)
+from ...experiments.design.factors import SELECTED
+from ..data.evidence import ContrastResult, Evidence, by_axes
+from ..data.runs import RunResult
+from .caveats import unmeasured_seeds
+from .measures import MEASURES, explanation, measured
+from .standard.differences import difference_cell
+from .table import NOTHING, Cell, Table, names, shared_axes
+
+
+class _RowContrast(NamedTuple):
+    """`reverse` if the study declared it as b minus a."""
+
+    result: ContrastResult
+    reverse: bool
+
+
+def row_axes(runs: Sequence[RunResult], taken: Sequence[str] = ()) -> tuple[list[str], Any]:
+    """The axes that name rows, and the values of those that all rows share."""
+    conditions = [run.condition for run in runs]
+    free = axes_among(conditions, taken)
+    always = {at.naming_axis for at in conditions}
+    always |= {name for run in runs for name in run.chosen}
+    shown = [axis for axis in free if axis in always or varying(conditions, [axis])]
+    # A grounder needs no column where it only follows from the format.
+    by_format = by_axes(runs, ["format"]).values()
+    if all(len({run.condition.grounder for run in own}) == 1 for own in by_format) and all(
+        label(axes, ["format"]) in (axes["format"], "") for axes in conditions
+    ):
+        shown = [axis for axis in shown if axis != "grounder"]
+    elif "grounder" in free and "format" in free and "grounder" not in shown:
+        shown.append("grounder")
+    fixed = {axis: value for axis, value in shared_axes(conditions).items() if axis not in shown}
+    fixed.pop("grounder", None)
+    if len(protocols := {run.protocol for run in runs}) == 1:
+        fixed["scoring"] = protocols.pop()
+    return shown, fixed
+
+
+def row_names(axes: Sequence[str], runs: Sequence[RunResult]) -> list[Cell]:
+    """A selected value is named where all the row's runs have the same."""
+    values = dict(zip(axes, runs[0].condition.on(axes), strict=True))
+    for name in values.keys() & runs[0].chosen.keys():
+        if len({run.chosen.get(name) for run in runs}) == 1:
+            values[name] = f"{runs[0].chosen[name]} ({SELECTED})"
+    return names(values.values())
+
+
+def pivot(evidence: Evidence, spec: TableSpec, *, every_grounder: bool = False) -> Table:
+    named = every_grounder or "grounder" in (*spec.where, *spec.across)
+    runs = evidence.runs if named else evidence.once_each()
+    # Formats across the columns take their grounders with them, unless there are several each.
+    taken = [
+        *spec.across,
+        *spec.pool,
+        *(["grounder"] if "format" in spec.across and not named else []),
+    ]
+    shown, fixed = row_axes(runs, taken)
+    groups = {key: own[0].condition for key, own in by_axes(runs, spec.across).items()}
+    labelled = distinguishing(groups.values(), spec.across)
+    header = list(shown)
+    for axes in groups.values():
+        group = label(axes, labelled)
+        headings = [MEASURES[measure].heading for measure in spec.measures]
+        header += (
+            [group] if group and len(headings) == 1 else [f"{group} {h}".strip() for h in headings]
+        )
+    by_row = by_axes(runs, shown)
+    rows = []
+    for row_runs in by_row.values():
+        row, cells = row_names(shown, row_runs), by_axes(row_runs, spec.across)
+        for group in groups:
+            row += [
+                measured(measure, cells[group], spec.digits) if group in cells else Cell(NOTHING)
+                for measure in spec.measures
+            ]
+        rows.append(row)
+    notes = [explanation(spec.measures)]
+    if spec.pool:
+        notes.append(f"Pooled over {' and '.join(f'{axis}s' for axis in spec.pool)}.")
+    if spec.difference:
+        contrasts = [_contrast(evidence, row_runs, spec) for row_runs in by_row.values()]
+        results = [contrast.result for contrast in contrasts if contrast]
+        compared = " − ".join("/".join(spec.difference[side].values()) for side in "ab")
+        if any(result.several_runs for result in results):
+            if not evidence.as_published:
+                header.append(f"{compared} [overall interval]")
+                for row, contrast in zip(rows, contrasts, strict=True):
+                    row.append(_difference(contrast, spec.digits, overall=True))
+                notes.append("The overall 95% interval covers documents and runs together.")
+            notes.append("“95% interval” covers documents only.")
+        header.append(f"{compared} [95% interval]")
+        for row, contrast in zip(rows, contrasts, strict=True):
+            row.append(_difference(contrast, spec.digits, overall=False))
+        notes += unmeasured_seeds(results)
+    note = " ".join(filter(None, [*notes, spec.note]))
+    return Table(spec.title, header, rows, len(shown), note, fixed)
+
+
+def _contrast(evidence: Evidence, row: list[RunResult], spec: TableSpec) -> _RowContrast | None:
+    def side(name: str) -> object:
+        where = {axis: [value] for axis, value in (spec.difference or {})[name].items()}
+        # Runs come in the study's order, so the first has the grounder meant by default.
+        return next((r.condition for r in row if within(r.condition, where)), None)
+
+    wanted = side("a"), side("b")
+    for result in evidence.contrasts:
+        if result.contrast[:2] in (wanted, wanted[::-1]):
+            return _RowContrast(result, reverse=result.contrast[:2] != wanted)
+    return None
+
+
+def _difference(contrast: _RowContrast | None, digits: int, *, overall: bool) -> Cell:
+    if contrast is None:
+        return Cell(NOTHING)
+    cell = difference_cell(contrast.result, digits, overall=overall, reverse=contrast.reverse)
+    return cell.about("difference", contrast.result.contrast.a)

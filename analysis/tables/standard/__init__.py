@@ -1,0 +1,1 @@
+"""The tables that every study gets. Each registers itself."""

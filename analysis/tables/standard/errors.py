@@ -1,0 +1,167 @@
+"""What is wrong with the wrong spans, and which gold is missed. Counts are pooled over runs."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from heapq import nsmallest
+from itertools import compress
+
+import numpy as np
+
+from ....experiments.design.conditions import TableSpec
+from ....scorers.mistakes import SIZES
+from ...data.evidence import Evidence, by_axes
+from ...data.gold import Gold
+from ...data.runs import RunResult
+from ..links import to_documents
+from ..pivot import row_axes, row_names
+from ..registry import standard_table
+from ..table import NOTHING, Cell, Table, linked, number, percent, with_gaps
+from .labels import tasks_with_several_labels
+
+Runs = Sequence[RunResult]
+
+_SIDES, _DIRECTIONS = ("left", "right", "both"), ("too long", "too short", "shifted")
+_FIFTHS = ("first fifth", "second", "third", "fourth", "last fifth")
+# The most characters of a mention in each band.
+_LENGTHS = {"1–5": 5, "6–10": 10, "11–20": 20, "21–40": 40, "over 40": np.inf}
+_COMMONEST, _MOST_CHARACTERS = 5, 60
+
+
+@standard_table("confusion", "Confusion of labels")
+def confusion_table(evidence: Evidence, spec: TableSpec) -> Table:
+    tasks = tasks_with_several_labels(evidence)
+    runs = [run for run in evidence.once_each() if run.condition.task in tasks]
+    labels = sorted({label for run in runs for label in run.outcome.figures["labels"]})
+
+    def rows(done: Runs) -> Iterable[list[Cell]]:
+        scores = [run.outcome.figures["labels"] for run in done]
+        for gold in (label for label in labels if any(label in found for found in scores)):
+            given = _summed(run.outcome.mistakes["confusion"].get(gold, {}) for run in done)
+            given[gold] = sum(found[gold]["tp"] for found in scores if gold in found)
+            spans = given[gold] + sum(found[gold]["fn"] for found in scores if gold in found)
+            yield [Cell(gold), number(spans), *(cell(done, gold, to, given[to]) for to in labels)]
+
+    def cell(done: Runs, gold: str, given: str, count: int) -> Cell:
+        show = "correct" if given == gold else "wrong_label"
+        view = partial(to_documents, run=done[0], show=show, search=f'"{given}"', within="label")
+        return linked(number(count), view)
+
+    note = "Predictions with the offsets of a gold span, by their label, summed over runs."
+    header = ["gold label", "gold spans", *(f"as {label}" for label in labels)]
+    return _table(runs, spec, header, rows, note, naming=1)
+
+
+@standard_table("boundaries", "Boundary errors")
+def boundaries_table(evidence: Evidence, spec: TableSpec) -> Table:
+    def rows(done: Runs) -> Iterable[list[Cell]]:
+        counts = _summed(run.outcome.mistakes["boundaries"] for run in done)
+        if errors := sum(counts[side] for side in _SIDES):
+            kinds = (*_SIDES, *_DIRECTIONS, *SIZES)
+            total = linked(number(errors), partial(to_documents, run=done[0], show="boundary"))
+            yield [total, *(percent(counts[kind], errors) for kind in kinds)]
+
+    header = ["errors", "left end", "right end", "both ends", *_DIRECTIONS]
+    note = (
+        "% of boundary errors, summed over runs and divided in three ways: by the end that is "
+        "wrong, by how it lies against the nearest gold, and by the characters that it is off."
+    )
+    sizes = [f"off by {size}" for size in SIZES]
+    return _table(evidence.once_each(), spec, [*header, *sizes], rows, note)
+
+
+@standard_table("mentions", "The commonest missed and spurious mentions")
+def mentions_table(evidence: Evidence, spec: TableSpec) -> Table:
+    def missed(run: RunResult) -> Counter[str]:
+        return Counter(compress(run.gold.mentions if run.gold else (), (~run.hits).tolist()))
+
+    def rows(done: Runs) -> Iterable[list[Cell]]:
+        yield [
+            _commonest({run: missed(run) for run in done}, "missed"),
+            _commonest({run: run.outcome.mistakes["spurious"] for run in done}, "spurious"),
+            number(len(done)),
+        ]
+
+    runs = [run for run in evidence.once_each() if run.condition.corpus in evidence.quotable]
+    note = (
+        "With their counts, summed over runs. Missed: gold that was not found exactly. Spurious: "
+        "a span that is near no gold span."
+    )
+    return _table(runs, spec, ["missed", "spurious", "runs"], rows, note, naming=2)
+
+
+@standard_table("recall-position", "Recall by position")
+def position_table(evidence: Evidence, spec: TableSpec) -> Table:
+    note = "By where in its document a gold span starts."
+    return _recall_table(evidence, spec, _FIFTHS, lambda gold: gold.positions * 5 // 1, note)
+
+
+@standard_table("recall-length", "Recall by a mention's length")
+def length_table(evidence: Evidence, spec: TableSpec) -> Table:
+    def band(gold: Gold) -> np.ndarray:
+        return np.searchsorted([*_LENGTHS.values()], gold.lengths)
+
+    return _recall_table(evidence, spec, [*_LENGTHS], band, "By the characters of its mention.")
+
+
+def _recall_table(
+    evidence: Evidence,
+    spec: TableSpec,
+    bands: Sequence[str],
+    band_of: Callable[[Gold], np.ndarray],
+    meaning: str,
+) -> Table:
+    def cell(hits: np.ndarray) -> Cell:
+        if not len(hits):
+            return Cell(NOTHING, {"recall": None, "size": 0})
+        recall = float(hits.mean())
+        return Cell(
+            f"{recall:.{spec.digits}f} ({len(hits)})", {"recall": recall, "size": len(hits)}
+        )
+
+    def rows(done: Runs) -> Iterable[list[Cell]]:
+        hits = np.concatenate([run.hits for run in done])
+        places = np.concatenate([band_of(run.gold) for run in done if run.gold])
+        yield [cell(hits[places == place]) for place in range(len(bands))]
+
+    note = f"Recall (distinct gold spans × runs). {meaning}"
+    return _table(evidence.once_each(), spec, bands, rows, note)
+
+
+def _table(
+    runs: Runs,
+    spec: TableSpec,
+    header: Sequence[str],
+    rows_of: Callable[[Runs], Iterable[list[Cell]]],
+    note: str,
+    naming: int = 0,
+) -> Table:
+    """`rows_of` takes a condition's finished runs. Its first `naming` cells are names."""
+    shown, fixed = row_axes(runs)
+    rows = []
+    for planned in by_axes(runs, shown).values():
+        done = [run for run in planned if run.finished]
+        for row in rows_of(done) if done else ():
+            marked = (with_gaps(cell, len(done), len(planned)) for cell in row[naming:])
+            rows.append([*row_names(shown, planned), *row[:naming], *marked])
+    return Table(spec.title, [*shown, *header], rows, len(shown) + naming, note, fixed)
+
+
+def _summed(counts: Iterable[Mapping[str, int]]) -> Counter[str]:
+    total = Counter[str]()
+    for count in counts:
+        total.update(count)
+    return total
+
+
+def _commonest(by_run: Mapping[RunResult, Mapping[str, int]], show: str) -> Cell:
+    counts, links = _summed(by_run.values()), []
+    for mention in nsmallest(_COMMONEST, counts, key=lambda mention: (-counts[mention], mention)):
+        run = next(run for run, found in by_run.items() if mention in found)
+        text = f"“{_shortened(mention)}” ({counts[mention]})"
+        links.append(to_documents(text, run, show, search=f'"{mention}"', within="mention"))
+    return Cell(", ".join(link.text for link in links) or NOTHING, links=tuple(links))
+
+
+def _shortened(mention: str) -> str:
+    return mention if len(mention) <= _MOST_CHARACTERS else f"{mention[:_MOST_CHARACTERS]}…"

@@ -1,0 +1,54 @@
+"""Whether a study's contrasts also hold on the mentions that training never showed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ....experiments.design.conditions import TableSpec
+from ...data.contrasts import compare_runs
+from ...data.evidence import Evidence
+from ...data.gold import Mask
+from ...data.runs import RunResult, by_condition
+from ..registry import standard_table
+from ..table import Table, names, number, shared_axes
+from .differences import interval_cell, panels, runs_cell
+
+_NOTE = (
+    "The difference in recall on the gold spans whose mention neither side's training documents "
+    "have, with its overall interval. A system that marks more can gain here and lose precision. "
+    "These are not tests, and no interval is adjusted."
+)
+
+
+@standard_table("unseen", "Differences on mentions unseen in training")
+def unseen_table(evidence: Evidence, spec: TableSpec) -> Table:
+    groups, rows, sides = by_condition(evidence.runs), [], []
+    # Only the interval is shown, so the test is cut short.
+    statistics = evidence.statistics.model_dump() | {"randomisations": 1}
+    for compared, panel in panels(evidence.contrasts).items():
+        for place, result in panel:
+            a, b = (groups.get(side, []) for side in result.contrast[:2])
+            if not (result.comparison and a and b and (unseen := _unseen_by_all(a + b)).any()):
+                continue
+            found = compare_runs(a, b, lambda run, unseen=unseen: _counts(run, unseen), statistics)
+            figures = [
+                number(int(unseen.sum()), "d"),
+                number(found.difference, f"+.{spec.digits}f"),
+                interval_cell(found.overall_ci_low, found.overall_ci_high, spec.digits),
+            ]
+            rows.append([*names([compared, place]), *figures, runs_cell(result)])
+            sides += result.contrast[:2]
+    header = ["a − b", "within", "unseen gold", "Δ recall", "95% interval", "runs"]
+    return Table(spec.title, header, rows, 2, _NOTE, shared_axes(sides))
+
+
+def _unseen_by_all(runs: Sequence[RunResult]) -> Mask:
+    seen = [run.seen for run in runs if run.seen is not None]
+    return ~np.any(seen, axis=0) if len(seen) == len(runs) else np.array([], dtype=bool)
+
+
+def _counts(run: RunResult, chosen: Mask) -> np.ndarray:
+    """With each miss as both a false positive and a false negative, F1 equals recall."""
+    assert run.gold
+    found, missed = (run.gold.by_document(chosen & hit) for hit in (run.hits, ~run.hits))
+    return np.stack([found, missed, missed], axis=1)

@@ -1,0 +1,1 @@
+"""The standard tables of a study with factors."""

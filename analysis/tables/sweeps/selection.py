@@ -1,0 +1,94 @@
+"""The search on development data behind each selected value."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import prod
+
+from ....corpora.errors import listing
+from ....experiments.design.conditions import Condition, TableSpec, label, varying
+from ....experiments.design.factors import DEVELOPMENT, Factor, as_number
+from ....experiments.design.grouping import grouped
+from ....experiments.design.tuning import Trial, winner
+from ...data.evidence import Evidence
+from ..measures import measured
+from ..registry import standard_table
+from ..table import Cell, Table, names
+from .cells import Runs, mean_f1, placed_table, swept_cells, without
+
+
+@dataclass(frozen=True)
+class Search:
+    """`tried` are the cells that differ only in the tuned `factors`."""
+
+    factors: list[Factor]
+    tried: dict[Condition, Runs]
+
+    @property
+    def place(self) -> dict[str, str]:
+        return dict(without(next(iter(self.tried)), *(factor.name for factor in self.factors)))
+
+    @property
+    def winner(self) -> Condition | None:
+        trials = [[Trial(r.row["f1"], r.diverged) for r in runs] for runs in self.tried.values()]
+        return None if (number := winner(trials)) is None else list(self.tried)[number]
+
+    def doubts(self) -> Iterator[str]:
+        if (best := self.winner) is None:
+            return
+        for factor in self.factors:
+            numbers = [n for value in factor.values if (n := as_number(value)) is not None]
+            value = as_number(best[factor.name])
+            # Nothing lies below zero.
+            if len(numbers) > 1 and value and value in (min(numbers), max(numbers)):
+                end = "lowest" if value == min(numbers) else "highest"
+                yield f"{factor.name} {best[factor.name]} is the {end} value tried"
+        if [*map(mean_f1, self.tried.values())].count(mean_f1(self.tried[best])) > 1:
+            yield "it tied with another value, and was listed first"
+
+
+def searches(evidence: Evidence) -> list[Search]:
+    found = []
+    for at, runs in swept_cells(evidence).items():
+        tuned = tuple(
+            f for f in evidence.factors if f.tuned and f.study == at.study and f.name in at
+        )
+        if tuned and at.split == DEVELOPMENT:
+            found.append(((tuned, without(at, *(factor.name for factor in tuned))), (at, runs)))
+    return [Search(list(tuned), dict(tried)) for (tuned, _), tried in grouped(found).items()]
+
+
+@standard_table("selection", "The search on development data")
+def selection_table(evidence: Evidence, spec: TableSpec) -> Table:
+    """It needs every trial to know the winner, so it leaves out a search that `where` has cut."""
+    rows = []
+    for search in filter(_is_whole, searches(evidence)):
+        best = search.winner
+        for at, runs in search.tried.items():
+            values = ", ".join(f"{factor.name} {at[factor.name]}" for factor in search.factors)
+            outcome = "; ".join(["selected", *search.doubts()]) if at == best else ""
+            if best is None and any(run.is_missing for run in runs):
+                outcome = "the choice waits for it"
+            score = measured("f1", runs, spec.digits)
+            rows.append((search.place, [*names([values]), score, Cell(outcome)]))
+    note = (
+        "The value with the best mean F1 over seeds, under the format's first grounder, goes on to "
+        "the other splits. One that diverged under any seed is out. A winner's F1 here is "
+        "flattered by the choice, so quote its test score."
+    )
+    return placed_table(spec.title, rows, ["tried", "development F1", "outcome"], 1, note)
+
+
+def _is_whole(search: Search) -> bool:
+    return len(search.tried) == prod(len(factor.values) for factor in search.factors)
+
+
+def selection_warnings(found: Sequence[Search]) -> list[str]:
+    """One for each kind of doubt, with the searches that it concerns."""
+    shown = varying([search.place for search in found])
+    doubts = grouped((doubt, search) for search in found for doubt in search.doubts())
+    warnings = []
+    for doubt, concerned in doubts.items():
+        places = listing((label(s.place, shown or ["format", "system"]) for s in concerned), 4)
+        advice = "" if doubt.startswith("it tied") else " A value beyond it may be better."
+        warnings.append(f"The winner is in doubt for {places}: {doubt}.{advice}")
+    return warnings

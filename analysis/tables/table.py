@@ -1,0 +1,116 @@
+"""A table as the terminal, the report and the exported files all take it."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from ...experiments.design.axes import DEFAULTS, INAPPLICABLE
+from ...experiments.design.conditions import Axes, axes_among, varying
+
+NOTHING = "—"
+MISSING = "missing"
+DIVERGED = "diverged"
+FEW_SPANS = 10
+
+
+class Link(NamedTuple):
+    """A view of the report's document browser, which needs the run with that id to be there."""
+
+    text: str
+    address: str
+    run: str
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`values` are the unrounded numbers behind `text`, keyed by the ending of their CSV column.
+
+    `measure` and `axes` say what the figure is, so that a published one can be set beside it.
+    In the page its `links`, with commas between them, stand for its text.
+    """
+
+    text: str
+    values: Mapping[str, Any] = field(default_factory=dict)
+    measure: str | None = None
+    axes: Axes = field(default_factory=dict)
+    links: tuple[Link, ...] = field(default=(), compare=False)
+
+    def about(self, measure: str, axes: Axes) -> "Cell":
+        return replace(self, measure=measure, axes=axes)
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first `names` columns name a row. `fixed` has the axes that all rows share."""
+
+    title: str
+    header: list[str]
+    rows: list[list[Cell]]
+    names: int
+    note: str = ""
+    fixed: Axes = field(default_factory=dict)
+    published_columns: frozenset[int] = frozenset()
+    published_note: str = ""
+
+    @property
+    def subject(self) -> str:
+        return " · ".join(f"{axis} {value}" for axis, value in self.fixed.items())
+
+    @property
+    def has_links(self) -> bool:
+        return any(cell.links for row in self.rows for cell in row)
+
+    def holds_figures(self, column: int) -> bool:
+        return column >= self.names and any(row[column].values for row in self.rows)
+
+    @property
+    def notes(self) -> list[str]:
+        """Marks are explained only where they appear."""
+        cells = [cell for row in self.rows for cell in row]
+        notes = [self.note]
+        if any(cell.values.get("few spans") for cell in cells):
+            notes.append(f"† rests on fewer than {FEW_SPANS} spans in a run: do not interpret it.")
+        if any(cell.values.get("missing runs") for cell in cells):
+            notes.append("Not all runs are finished; [a/b] marks a figure from a of its b runs.")
+        return [note for note in (" ".join(filter(None, notes)), self.published_note) if note]
+
+
+def linked(cell: Cell, link: Callable[[str], Link]) -> Cell:
+    """A count of nothing leads nowhere."""
+    return replace(cell, links=(link(cell.text),)) if cell.values.get("") else cell
+
+
+def names(values: Iterable[object]) -> list[Cell]:
+    return [Cell(NOTHING if value is None else str(value)) for value in values]
+
+
+def number(value: float | None, spec: str = "") -> Cell:
+    return Cell(NOTHING if value is None else format(value, spec), {"": value})
+
+
+def percent(part: int, whole: int) -> Cell:
+    if not whole:
+        return number(None)
+    text = f"{100 * part / whole:.1f}"
+    # Rounding must not turn a few into none, or most into all.
+    if 0 < part < whole:
+        text = {"0.0": "<0.1", "100.0": ">99.9"}.get(text, text)
+    return Cell(f"{text}%", {"%": 100 * part / whole, "count": part, "of": whole})
+
+
+def with_gaps(cell: Cell, finished: int, planned: int) -> Cell:
+    if finished == planned:
+        return cell
+    values = {**cell.values, "missing runs": planned - finished}
+    return Cell(f"{cell.text} [{finished}/{planned}]" if finished else MISSING, values)
+
+
+def shared_axes(rows: Sequence[Axes]) -> dict[str, str]:
+    shared = {
+        axis: row[axis]
+        for axis in axes_among(rows)
+        if not varying(rows, [axis])
+        for row in rows
+        if row.get(axis, INAPPLICABLE) != INAPPLICABLE
+    }
+    return {axis: value for axis, value in shared.items() if value != DEFAULTS.get(axis)}

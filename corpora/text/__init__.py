@@ -1,0 +1,1 @@
+"""Sentences, tags and quick look-ups within a text."""

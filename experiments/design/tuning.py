@@ -1,0 +1,52 @@
+"""Which of the values tried on development data wins. Jobs and the report both ask here."""
+
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+from typing import NamedTuple, Protocol, TypeVar
+
+from .conditions import Condition
+from .factors import DEVELOPMENT
+from .grouping import grouped
+
+
+class Trial(NamedTuple):
+    """One seed's run on development data. It has no `f1` until it is finished."""
+
+    f1: float | None
+    diverged: bool = False
+
+
+class Choosing(Protocol):
+    """A run, planned or stored, that may stand for the best of its `options`."""
+
+    @property
+    def at(self) -> Condition: ...
+
+    @property
+    def options(self) -> Sequence["Choosing"]: ...
+
+
+R = TypeVar("R", bound=Choosing)
+
+
+def searches(runs: Sequence[R]) -> Iterator[tuple[R, list[list[R]]]]:
+    """Each run that has options, and for each option its runs on development data."""
+    at_place = grouped((run.at, run) for run in runs)
+    for run in runs:
+        if run.options:
+            yield run, [at_place[option.at.replace(split=DEVELOPMENT)] for option in run.options]
+
+
+def winner(options: Sequence[Sequence[Trial]]) -> int | None:
+    """The option with the best mean F1, and the first of any that tie.
+
+    One that diverged under any seed is out. There is none while another trial is missing.
+    """
+    means = {}
+    for number, trials in enumerate(options):
+        if not any(trial.diverged for trial in trials):
+            scores = [trial.f1 for trial in trials if trial.f1 is not None]
+            if len(scores) < len(trials):
+                return None
+            means[number] = fmean(scores)
+    return max(means, key=means.__getitem__, default=None)

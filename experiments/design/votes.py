@@ -1,0 +1,27 @@
+"""A vote: the runs that take part in it, and how many of them must agree."""
+
+from typing import NamedTuple
+
+from pydantic import (
+    BaseModel,
+    Field,
+    PositiveInt,
+)
+
+from .axes import Seeds
+from .conditions import Condition
+
+
+class Voter(NamedTuple):
+    """One run, read with one grounder."""
+
+    at: Condition
+    seeds: Seeds
+
+
+class PlannedVote(BaseModel, frozen=True):
+    """The system at `at` has the spans that `at_least` so many of the `voters` have."""
+
+    at: Condition
+    voters: tuple[Voter, ...] = Field(min_length=1)
+    at_least: PositiveInt

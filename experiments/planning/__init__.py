@@ -1,0 +1,1 @@
+"""From a study file to its planned runs, contrasts and tables."""

@@ -1,0 +1,178 @@
+"""A task's documents, split and cut down as the study asks."""
+
+import logging
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+
+from ...corpora import Document, read_builtin, read_corpus
+from ...corpora.audit import leaked
+from ...corpora.builtin.named import CorpusNotFoundError, DataFolders, read_development
+from ...corpora.errors import SpanrefError, discreetly, listing, prefixed, unknown
+from ...corpora.labels import unmatched_spellings
+from ...corpora.model import keep_labels, labels_of
+from ...corpora.reading import renamed
+from ...corpora.splits import shuffled, split_corpus
+from ...formats import get_format
+from ...formats.labels import check_labels
+from ..design.axes import ALL_DOCUMENTS
+from ..settings.imports import ImportedSpans
+from ..settings.schema import Study
+from ..settings.tasks import CorpusFile, Task
+
+log = logging.getLogger("spanref")
+
+
+@dataclass(frozen=True)
+class TaskData:
+    """`absent` says why an external set that the study scores is not among the `splits`.
+
+    `order` has the training ids as shuffled, so that each training size extends the one below.
+    Predictions are read against the `unsampled` splits, which keep the order of their files.
+    """
+
+    labels: tuple[str, ...]
+    definitions: dict[str, str | None]
+    splits: dict[str, list[Document]]
+    absent: dict[str, str]
+    order: tuple[str, ...] = ()
+    unsampled: dict[str, list[Document]] = field(default_factory=dict)
+
+    def training(self, size: str) -> list[Document]:
+        if size == ALL_DOCUMENTS:
+            return self.splits["train"]
+        chosen = set(self.order[: int(size)])
+        return [document for document in self.splits["train"] if document.id in chosen]
+
+
+def load_task(study: Study, name: str, data: DataFolders) -> TaskData:
+    with prefixed(f"task {name!r}"):
+        return _load(study, name, data)
+
+
+def source_of(task: Task, name: str, split: str, data: DataFolders) -> list[Document]:
+    """The whole corpus that a split is drawn from, with the task's names for its labels."""
+    if split == "test" or split in task.external:
+        source = task.external.get(split, task)
+        return _read(task, name, split, source.corpus or source.test, data)
+    if split == "development" and (own := _own_development(task, name, data)):
+        return own
+    return _read(task, name, "train", task.corpus or task.train, data)
+
+
+def _own_development(task: Task, name: str, data: DataFolders) -> list[Document] | None:
+    """None if the development set is held out of the training set."""
+    if isinstance(task.development, CorpusFile):
+        return _read(task, name, "development", task.development, data)
+    if task.development is None and (published := read_development(task.corpus, data)):
+        return renamed(published, task.rename, f"task {name!r}, development")
+    return None
+
+
+def _read(
+    task: Task, name: str, split: str, source: str | CorpusFile | None, data: DataFolders
+) -> list[Document]:
+    documents = []
+    with discreetly(restricted=task.is_restricted(split)):
+        if isinstance(source, str):
+            documents = read_builtin(source, "train" if split == "train" else "test", data)
+        elif source:
+            documents = read_corpus(
+                source.path, source.texts, discontinuous=source.discontinuous, layout=source.layout
+            )
+    return renamed(documents, task.external.get(split, task).rename, f"task {name!r}, {split}")
+
+
+def _load(study: Study, name: str, data: DataFolders) -> TaskData:
+    task = study.tasks[name]
+    train = source_of(task, name, "train", data)
+    test = source_of(task, name, "test", data) if "test" in study.splits else []
+    present = labels_of(train + test)
+    if not present:
+        raise SpanrefError("its corpus has no span")
+    definitions = task.labels or dict.fromkeys(present)
+    _check_listed_labels(name, list(definitions), present)
+    for fmt in study.formats:
+        check_labels(get_format(study.variant(fmt)), list(definitions))
+    as_read = {"test": test}
+    if (development := _own_development(task, name, data)) is not None:
+        as_read["development"] = development
+        splits = split_corpus(train, 0, task.confirmation, task.split_seed)
+        splits["development"] = shuffled(development, task.split_seed)
+    else:
+        held_out = task.development
+        held_out = held_out if isinstance(held_out, int | Path) else max(1, len(train) // 10)
+        splits = split_corpus(train, held_out, task.confirmation, task.split_seed)
+    splits["test"] = shuffled(test, task.split_seed)
+    absent = {}
+    for split in (split for split in study.splits if split in task.external):
+        try:
+            documents = source_of(task, name, split, data)
+        except CorpusNotFoundError as error:
+            absent[split] = str(error)
+            continue
+        if not definitions.keys() & (found := labels_of(documents)):
+            raise SpanrefError(f"{split} has none of its labels, but {listing(found) or 'no span'}")
+        as_read[split], splits[split] = documents, shuffled(documents, task.split_seed)
+    _warn_of_like_labels(name, splits)
+    predicted = {run.split for run in study.imported if isinstance(run, ImportedSpans)}
+    unsampled = {
+        split: as_read.get(split) or _in_order_of(train, splits[split])
+        for split in predicted & splits.keys()
+    }
+    splits = {split: documents[: task.most(split)] for split, documents in splits.items()}
+    derives_limits = study.models and not study.generation.max_new_tokens
+    for split in [*study.splits, *(["development"] if derives_limits else [])]:
+        if split not in absent and not splits[split]:
+            raise SpanrefError(f"the {split} split is needed, but it has no documents")
+    for size in study.training_sizes:
+        if size != ALL_DOCUMENTS and int(size) > (most := len(splits["train"])):
+            raise SpanrefError(f"`training_sizes` has {size}, but the training set has {most}")
+    for split in (split for split in study.splits if split not in absent):
+        if not definitions.keys() & labels_of(splits[split]):
+            log.warning(
+                f"task {name!r}: the {split} split has no gold span, so every F1 on it is 0."
+            )
+    for split in (split for split in study.splits if split != "train"):
+        if shared := leaked(splits.get(split, []), splits["train"]):
+            log.warning(
+                f"task {name!r}: {len(shared)} of {len(splits[split])} {split} texts are also "
+                f"training texts: {listing(shared)}. The report scores them apart too."
+            )
+    return TaskData(
+        tuple(definitions),
+        definitions,
+        {split: as_scored(documents, definitions) for split, documents in splits.items()},
+        absent,
+        tuple(document.id for document in splits["train"]),
+        unsampled,
+    )
+
+
+def as_scored(documents: Sequence[Document], labels: Collection[str]) -> list[Document]:
+    return keep_labels(sorted(documents, key=lambda document: document.id), labels)
+
+
+def _in_order_of(corpus: Sequence[Document], part: Sequence[Document]) -> list[Document]:
+    ids = {document.id for document in part}
+    return [document for document in corpus if document.id in ids]
+
+
+def _check_listed_labels(task: str, listed: Sequence[str], present: Sequence[str]) -> None:
+    """One that the corpus lacks is allowed, to count its predictions, unless it looks mistyped."""
+    unlisted = [label.casefold() for label in present if label not in listed]
+    for label in (label for label in listed if label not in present):
+        if len(unlisted) == len(present) or get_close_matches(label.casefold(), unlisted):
+            raise SpanrefError(unknown("label in this corpus", label, present))
+        log.warning(f"task {task!r}: no gold span is labelled {label}, so none can be right.")
+
+
+def _warn_of_like_labels(task: str, splits: Mapping[str, list[Document]]) -> None:
+    taught = labels_of(splits["train"])
+    for split, documents in splits.items():
+        if alike := unmatched_spellings(labels_of(documents), taught):
+            log.warning(
+                f"task {task!r}: labels of the {split} and training sets differ only in spelling: "
+                f"{alike}. They count as different labels, unless you `rename` them."
+            )

@@ -1,0 +1,76 @@
+"""Which runs take part in each vote. A vote is no job: it is counted whenever it is reported."""
+
+from collections.abc import Iterator, Sequence
+
+from ...corpora.errors import SpanrefError, listing, unknown
+from ..design.axes import INAPPLICABLE, SEEDS, axes_in
+from ..design.conditions import Condition, axes_among, label, varying
+from ..design.grouping import grouped
+from ..design.votes import PlannedVote, Voter
+from ..settings.votes import Vote
+from .runs import PlannedRun
+
+
+def planned_votes(vote: Vote, runs: Sequence[PlannedRun]) -> list[PlannedVote]:
+    """One for each task and split on which all the chosen runs were made."""
+    chosen = [*_chosen(vote, runs)]
+    by_corpus = grouped((voter.at.corpus, voter) for voter in chosen)
+    everyone = {_whoever(voter): voter for voter in chosen}
+    if (count := len(everyone)) < 2:
+        raise SpanrefError(f"`of` matches {'one run' if count else 'no run'}, and a vote needs two")
+    if (at_least := vote.at_least or count // 2 + 1) > count:
+        raise SpanrefError(f"`at_least` is {at_least}, but `of` matches {count} runs")
+    if not (whole := [voters for voters in by_corpus.values() if len(voters) == count]):
+        shown = varying([voter.at for voter in chosen], axes_among([], ["task", "split"]))
+        places = (
+            f"{task} {split} has {listing({label(v.at, ['system', *shown]): 0 for v in voters}, 3)}"
+            for (_, task, split), voters in by_corpus.items()
+        )
+        raise SpanrefError(
+            f"its {count} runs are not all on one task and split, so they have different "
+            f"documents: {'; '.join(places)}"
+        )
+    return [
+        PlannedVote(at=_place(vote, voters), voters=tuple(voters), at_least=at_least)
+        for voters in whole
+    ]
+
+
+def _chosen(vote: Vote, runs: Sequence[PlannedRun]) -> Iterator[Voter]:
+    """A run that lacks an axis of `of`, as a tagger lacks a format, must be named by its system."""
+    voters = [
+        Voter(at=at, seeds=run.seeds)
+        for run in runs
+        for at in (run.conditions if "grounder" in vote.of else run.conditions[:1])
+    ]
+    axes = [*axes_among(voter.at for voter in voters), *SEEDS]
+    for axis, values in vote.of.items():
+        if axis not in axes:
+            raise SpanrefError(unknown("axis", axis, axes))
+        known = {_value(voter, axis) for voter in voters} - {INAPPLICABLE}
+        if strangers := [value for value in values if value not in known]:
+            raise SpanrefError(unknown(f"{axis} among this study's runs", strangers[0], known))
+    for voter in voters:
+        lacking = [INAPPLICABLE] if "system" in vote.of else []
+        if all(_value(voter, axis) in (*values, *lacking) for axis, values in vote.of.items()):
+            yield voter
+
+
+def _value(voter: Voter, axis: str) -> str:
+    if axis in SEEDS:
+        seed = dict(zip(SEEDS, voter.seeds, strict=True))[axis]
+        return INAPPLICABLE if seed is None else str(seed)
+    if voter.at.format == INAPPLICABLE and axis in axes_in("prompting", "decoding"):
+        return INAPPLICABLE
+    return voter.at.get(axis, INAPPLICABLE)
+
+
+def _whoever(voter: Voter) -> object:
+    """The same for one system's runs on every task and split."""
+    return frozenset(i for i in voter.at.items() if i[0] not in ("task", "split")), voter.seeds
+
+
+def _place(vote: Vote, voters: Sequence[Voter]) -> Condition:
+    at = voters[0].at.without_factors().without("prompting", "decoding").replace(system=vote.system)
+    sizes = {voter.at.training_size for voter in voters}
+    return at if len(sizes) == 1 else at.without("training")

@@ -1,0 +1,48 @@
+"""Scoring a stored run's output."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from ...corpora import Document
+from ...corpora.reading import read_predictions
+from ...experiments.design.conditions import Condition
+from ...experiments.settings.schema import Study
+from ...formats import get_format
+from ...scorers import Evaluation, Score
+from ...scorers.counts import Protocol
+from ...scorers.generations import read_generations
+from ...scorers.stages import evaluate_generations, evaluate_gold, evaluate_spans
+from .records import PREDICTIONS
+from .store import OUR_LAYOUT
+
+
+@dataclass(frozen=True)
+class Reading:
+    """All that decides a score, besides the output and its documents."""
+
+    format: str
+    grounder: str
+    labels: tuple[str, ...]
+    protocol: Protocol
+    window: int | None
+
+    @classmethod
+    def of(cls, study: Study, at: Condition, labels: Sequence[str]) -> Self:
+        task = study.tasks[at.task]
+        protocol = task.protocol_of(at.split)
+        return cls(study.variant(at.format), at.grounder, tuple(labels), protocol, task.window)
+
+    def evaluate(self, output: Path, documents: Sequence[Document]) -> Evaluation:
+        if output.name == PREDICTIONS:
+            spans = read_predictions(output, [*documents], layout=OUR_LAYOUT).spans
+            return evaluate_spans(documents, spans, self.protocol)
+        return evaluate_generations(documents, read_generations(output), **self._arguments())
+
+    def ceiling(self, documents: Sequence[Document]) -> Score:
+        return evaluate_gold(documents, **self._arguments()).score
+
+    def _arguments(self) -> dict[str, Any]:
+        named = {key: getattr(self, key) for key in ("labels", "grounder", "protocol", "window")}
+        return {"fmt": get_format(self.format), **named}
