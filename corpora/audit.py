@@ -62,9 +62,9 @@ def audit_corpus(corpus: Sequence[Document], against: Sequence[Document] | None 
 def repeated_spans(document: Document) -> set[Span]:
     """Those whose string is in the document more than once, as a mention or not."""
     text = document.text
-    mentions = {text[span.start : span.end] for span in document.spans}
+    mentions = {span.mention(text) for span in document.spans}
     repeated = {mention for mention in mentions if any(islice(occurrences(text, mention), 1, 2))}
-    return {span for span in document.spans if text[span.start : span.end] in repeated}
+    return {span for span in document.spans if span.mention(text) in repeated}
 
 
 def _gold(document: Document) -> frozenset[Span]:

@@ -13,7 +13,7 @@ def as_jsonl(corpus: Iterable[Document], *, readable: bool = False) -> str:
     def record(document: Document) -> dict[str, Any]:
         text = document.text
         spans = [
-            span._asdict() | ({"text": text[span.start : span.end]} if readable else {})
+            span._asdict() | ({"text": span.mention(text)} if readable else {})
             for span in document.spans
         ]
         tokens = {} if document.tokens is None else {"token_offsets": document.tokens}

@@ -12,6 +12,9 @@ class Span(NamedTuple):
     end: int
     label: str
 
+    def mention(self, text: str) -> str:
+        return text[self.start : self.end]
+
     def overlaps(self, other: "Span") -> bool:
         return self.start < other.end and other.start < self.end
 

@@ -27,14 +27,17 @@ log = logging.getLogger("spanref")
 
 
 class Predictions(NamedTuple):
-    """`tagging` says how tags were read, if the file had any."""
+    """One run's predicted spans. `tagging` says how tags were read, if the file had any."""
 
     spans: dict[str, list[Span]]
     tagging: dict[str, str | int]
 
 
 class ReadCorpus(NamedTuple):
-    """`how` has the form, columns, scheme and what was left out. `options` had an effect."""
+    """A corpus, and how it was read.
+
+    `how` has the form, columns, scheme and what was left out. `options` had an effect.
+    """
 
     documents: list[Document]
     how: dict[str, Any]

@@ -41,7 +41,10 @@ _BREAKS = re.compile("[\t\r\n]")
 
 
 class Written(NamedTuple):
-    """`content` is a file's, or a folder's by file name. `lost` counts spans by cause."""
+    """A corpus in the form that it is saved in.
+
+    `content` is a file's, or a folder's by file name. `lost` counts spans by cause.
+    """
 
     content: str | dict[str, str]
     lost: dict[str, int]
@@ -76,8 +79,8 @@ def _table(corpus: Sequence[Document], target: Target) -> Written:
         spans = [span for span in document.spans if not task or span.label == task.label]
         lost += {"with_another_label": len(document.spans) - len(spans)}
         rows += [
-            (document.id, f"T{number}", label, start, end, document.text[start:end])
-            for number, (start, end, label) in enumerate(spans, 1)
+            (document.id, f"T{number}", s.label, s.start, s.end, s.mention(document.text))
+            for number, s in enumerate(spans, 1)
         ]
     note = "a table holds no documents, so keep their texts"
     # Two of the official scorers compare the text column, so it is quoted as the gold's is.

@@ -23,7 +23,7 @@ class Markers(NamedTuple):
 
 
 class _Open(NamedTuple):
-    """`age` counts the spans opened since, itself included."""
+    """A span that is still open. `age` counts the spans opened since, itself included."""
 
     label: int
     age: int

@@ -29,7 +29,7 @@ class DistinctMentions(MentionTsv):
     def serialise(self, query: Query, spans: Sequence[Span]) -> str:
         firsts: dict[tuple[str, str], Span] = {}
         for span in spans:
-            firsts.setdefault((query.text[span.start : span.end], span.label), span)
+            firsts.setdefault((span.mention(query.text), span.label), span)
         return super().serialise(query, list(firsts.values()))
 
     def forward_grammar(self, query: Query) -> ForwardList:

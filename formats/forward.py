@@ -20,19 +20,19 @@ class Listed:
     def __init__(self, text: str, spans: tuple[Span, ...] = ()) -> None:
         self.text, self.spans = text, spans
         self._places = set(spans)
-        self._items = {(text[start:end], label) for start, end, label in spans}
-        self._times = Counter(text[start:end] for start, end, _ in spans)
+        self._items = {(span.mention(text), span.label) for span in spans}
+        self._times = Counter(span.mention(text) for span in spans)
 
     def is_free(self, span: Span) -> bool:
         return span not in self._places
 
     def is_free_and_counted(self, span: Span) -> bool:
         """`count-matched` gives an occurrence to one item, whatever its label."""
-        times = self._times[mention := self.text[span.start : span.end]]
+        times = self._times[mention := span.mention(self.text)]
         return self.is_free(span) and (not times or times < self.text.count(mention))
 
     def is_new(self, span: Span) -> bool:
-        return (self.text[span.start : span.end], span.label) not in self._items
+        return (span.mention(self.text), span.label) not in self._items
 
 
 class Part(NamedTuple):

@@ -43,8 +43,8 @@ class GroupedJson(Format):
 
     def serialise(self, query: Query, spans: Sequence[Span]) -> str:
         groups: dict[str, list[str]] = {label: [] for label in query.labels}
-        for start, end, label in spans:
-            groups[label].append(query.text[start:end])
+        for span in spans:
+            groups[span.label].append(span.mention(query.text))
         return compact(groups)
 
     def parse(self, query: Query, output: str) -> Parsed:

@@ -72,10 +72,11 @@ class _Marker(NamedTuple):
 
 
 class NestedFormat(InlineFormat):
-    """Its markers pair as brackets do, so spans can nest but not cross.
+    """A copy of the text with markers.
 
-    A backslash escapes the `special` characters, in the input as shown too, so that a faithful
-    copy needs no change. `marker` has the group `opening` for a marker that opens a span.
+    Its markers pair as brackets do, so spans can nest but not cross. A backslash escapes the
+    `special` characters, in the input as shown too, so that a faithful copy needs no change.
+    `marker` has the group `opening` for a marker that opens a span.
     """
 
     special: ClassVar[str]

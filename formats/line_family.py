@@ -39,9 +39,7 @@ class LineFormat(Format):
 
     def serialise(self, query: Query, spans: Sequence[Span]) -> str:
         return "\n".join(
-            escape(query.text[span.start : span.end])
-            + self.ending(span.label)
-            + self.reference(query, span)
+            escape(span.mention(query.text)) + self.ending(span.label) + self.reference(query, span)
             for span in spans
         )
 

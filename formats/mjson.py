@@ -22,7 +22,7 @@ class MentionJson(JsonFormat):
         return english_json_instruction('{"text":"mention","label":"LABEL"}')
 
     def item(self, query: Query, span: Span) -> dict[str, Any]:
-        return {"text": query.text[span.start : span.end], "label": span.label}
+        return {"text": span.mention(query.text), "label": span.label}
 
     def candidate(self, query: Query, item: dict[str, Any]) -> Candidate:
         return Candidate(item["label"], item["text"])

@@ -43,7 +43,7 @@ class OccurrenceJson(JsonFormat):
     def item(self, query: Query, span: Span) -> dict[str, Any] | None:
         if (number := _number(query.text, span)) is None:
             return None
-        mention = query.text[span.start : span.end]
+        mention = span.mention(query.text)
         return {"text": mention, "label": span.label, "occurrence": number}
 
     def candidate(self, query: Query, item: dict[str, Any]) -> Candidate:
@@ -71,7 +71,7 @@ class OccurrenceJson(JsonFormat):
 
 def _number(text: str, span: Span) -> int | None:
     """None if the span overlaps an earlier occurrence of its own text."""
-    found = enumerate(occurrences(text, text[span.start : span.end]))
+    found = enumerate(occurrences(text, span.mention(text)))
     return next((number for number, (start, _) in found if start == span.start), None)
 
 

@@ -25,7 +25,7 @@ class OffsetJson(JsonFormat):
         return f"{english_json_instruction(item)} start and end are its positions in the text."
 
     def item(self, query: Query, span: Span) -> dict[str, Any]:
-        mention = query.text[span.start : span.end]
+        mention = span.mention(query.text)
         return {"start": span.start, "end": span.end, "text": mention, "label": span.label}
 
     def candidate(self, query: Query, item: dict[str, Any]) -> Candidate:

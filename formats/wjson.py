@@ -45,7 +45,7 @@ class WordJson(JsonFormat):
         first, last = bisect_left(starts, span.start), bisect_left(ends, span.end)
         if starts[first : first + 1] + ends[last : last + 1] != [span.start, span.end]:
             return None
-        mention = query.text[span.start : span.end]
+        mention = span.mention(query.text)
         return {"first": first, "last": last, "text": mention, "label": span.label}
 
     def candidate(self, query: Query, item: dict[str, Any]) -> Candidate:

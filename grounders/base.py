@@ -36,9 +36,10 @@ Rule = Callable[[Query, Sequence[Candidate], str | None], list[list[Location]]]
 
 @dataclass(frozen=True)
 class Grounder:
-    """`ground(query, candidates, copy)` gives each candidate's locations in the query's text.
+    """A rule that locates candidates.
 
-    No location means that the candidate is not grounded.
+    `ground(query, candidates, copy)` gives each candidate's locations in the query's text. No
+    location means that the candidate is not grounded.
     """
 
     name: str

@@ -18,9 +18,10 @@ _SUFFIX = re.compile(r"(?<=\w)['’][^\W\d_]+")
 
 
 class Located(NamedTuple):
-    """`tolerance` names the one without which the candidate would not be at `locations`.
+    """Where one candidate was grounded.
 
-    A rule's own fall back on reading order counts as one.
+    `tolerance` names the one without which the candidate would not be at `locations`. A rule's own
+    fall back on reading order counts as one.
     """
 
     locations: list[Location]

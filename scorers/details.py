@@ -11,7 +11,7 @@ from .overlaps import Matches, breakdown, matches
 
 
 class Tally(NamedTuple):
-    """One document's."""
+    """One document's counts by label, and its near misses."""
 
     labels: dict[str, Counts]
     matches: Matches
@@ -23,10 +23,11 @@ class Tally(NamedTuple):
 
 @dataclass(frozen=True)
 class DetailedScore(Score):
-    """`labels` has those with a gold or a predicted span, and `macro_f1` is their mean.
+    """A score with its figures by label and by kind of match.
 
-    `tagging` says how the predictions' tags were read, if they were tags. `other_labels` counts
-    the predictions that were left out because the task lacks their label.
+    `labels` has those with a gold or a predicted span, and `macro_f1` is their mean. `tagging` says
+    how the predictions' tags were read, if they were tags. `other_labels` counts the predictions
+    that were left out because the task lacks their label.
     """
 
     labels: dict[str, Score]
@@ -77,6 +78,6 @@ def detailed(tallies: Sequence[Tally]) -> DetailedScore:
 def _by_label(spans: Iterable[Span]) -> dict[str, int]:
     """Not a Counter, which takes longer to make than a document's spans take to count."""
     times: dict[str, int] = {}
-    for _, _, label in spans:
-        times[label] = times.get(label, 0) + 1
+    for span in spans:
+        times[span.label] = times.get(span.label, 0) + 1
     return times

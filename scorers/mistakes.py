@@ -13,8 +13,9 @@ _WRONG_SPANS = ("wrong_label", "boundary", "spurious")
 
 
 class Mistakes(TypedDict):
-    """`confusion` is by gold label and then predicted label. `spurious` holds text of the corpus.
+    """Counts of a run's wrong spans.
 
+    `confusion` is by gold label and then predicted label. `spurious` holds text of the corpus.
     `boundaries` counts each error three times: by its side, by its direction and by its size.
     """
 
@@ -40,8 +41,7 @@ def mistakes_in(evaluation: Evaluation) -> Mistakes:
             for kind in (item.detail, direction, size):
                 boundaries[kind] += 1
         elif span and item.route == "spurious":
-            start, end, _ = span.shifted(-item.query.start)
-            spurious[item.query.text[start:end]] += 1
+            spurious[span.shifted(-item.query.start).mention(item.query.text)] += 1
     return Mistakes(
         confusion={label: dict(counts) for label, counts in confusion.items()},
         boundaries=dict(boundaries),

@@ -31,9 +31,10 @@ Grounded = tuple[Query, Candidate, Span | None, str | None]
 
 
 class Routed(NamedTuple):
-    """`detail` says which end of a `boundary` error is wrong: left, right or both.
+    """A candidate and the route that it took.
 
-    `tolerance` names the one that grounded the candidate, if it needed any.
+    `detail` says which end of a `boundary` error is wrong: left, right or both. `tolerance` names
+    the one that grounded the candidate, if it needed any.
     """
 
     query: Query
@@ -45,9 +46,10 @@ class Routed(NamedTuple):
 
 
 class Routes(NamedTuple):
-    """`omitted` is the gold that no candidate explains.
+    """The routes of one document's candidates.
 
-    `nearest_gold` has the gold span nearest to each span with a wrong label or boundary.
+    `omitted` is the gold that no candidate explains. `nearest_gold` has the gold span nearest to
+    each span with a wrong label or boundary.
     """
 
     routed: list[Routed]
@@ -109,7 +111,7 @@ class _Gold:
         return by_text
 
     def _text_and_label(self, span: Span) -> tuple[str, str]:
-        return self._text[span.start : span.end], span.label
+        return span.mention(self._text), span.label
 
 
 def _against_gold(span: Span, gold: list[Span]) -> tuple[Route, list[Span]]:

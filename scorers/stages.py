@@ -69,7 +69,7 @@ def evaluate_spans(
     def trace(document: Document) -> Trace:
         query = Query(document.id, 0, document.text, ())
         grounded = [
-            (query, Candidate(span.label, document.text[span.start : span.end]), span, None)
+            (query, Candidate(span.label, span.mention(document.text)), span, None)
             for span in predicted[document.id]
         ]
         return _scored(document, [], grounded, protocol)

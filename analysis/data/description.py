@@ -73,9 +73,10 @@ class Described(BaseModel):
 
 
 class ScoredCorpus(Described):
-    """`key` is None if the corpus was absent. `leaked` has document ids by training size.
+    """One split of a task, as it was scored.
 
-    `seen`, also by size, packs which of its gold spans have a mention that training has.
+    `key` is None if the corpus was absent. `leaked` has document ids by training size. `seen`, also
+    by size, packs which of its gold spans have a mention that training has.
     """
 
     key: Key | None
@@ -95,7 +96,10 @@ class Cell(Described):
 
 
 class Part(Cell):
-    """It has the study's own settings. `engine` is that of its local models."""
+    """One study of a suite, with what is known of its data.
+
+    It has the study's own settings. `engine` is that of its local models.
+    """
 
     engine: str | None
     grounders: dict[str, list[str]]
@@ -121,7 +125,10 @@ class DeclaredContrast(Described):
 
 
 class StudyDescription(Described):
-    """`changes` were made from outside its file, and `absent` says which data were missing."""
+    """A study's settings, contrasts and tables.
+
+    `changes` were made from outside its file, and `absent` says which data were missing.
+    """
 
     name: str
     description: str

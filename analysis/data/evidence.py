@@ -20,10 +20,11 @@ Fact = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class ContrastResult:
-    """`comparison` is None until every run of both sides is finished.
+    """A contrast, with its comparison and its adjusted p-value.
 
-    `provisional` marks a Holm p whose family has such a gap: it can only fall. With
-    `only_samples`, a side's runs are samples of one adapter or one set of examples.
+    `comparison` is None until every run of both sides is finished. `provisional` marks a Holm p
+    whose family has such a gap: it can only fall. With `only_samples`, a side's runs are samples of
+    one adapter or one set of examples.
     """
 
     contrast: Contrast
@@ -60,11 +61,11 @@ class ContrastResult:
 
 @dataclass(frozen=True)
 class Evidence:
-    """`corpora` are by study, task and split.
+    """A study's scored runs and contrasts, with the facts of its data.
 
-    The next four describe the data: each of their items has some axes and some counts.
-    `as_published` is for a paper's own tables, which keep to that paper's statistics. Only the
-    `quotable` corpora may have their text in a table.
+    `corpora` are by study, task and split. The next four describe the data: each of their items has
+    some axes and some counts. `as_published` is for a paper's own tables, which keep to that
+    paper's statistics. Only the `quotable` corpora may have their text in a table.
     """
 
     runs: Sequence[RunResult]

@@ -17,7 +17,7 @@ def conversion_counts(corpus: Sequence[Document], roundtrip: Evaluation) -> dict
     """How much gold survives being written as targets and read back."""
     mentions = 0
     for document, trace in zip(corpus, roundtrip.traces, strict=True):
-        gold = Counter((document.text[start:end], label) for start, end, label in {*document.spans})
+        gold = Counter((span.mention(document.text), span.label) for span in {*document.spans})
         read = Counter((item.candidate.mention, item.candidate.label) for item in trace.candidates)
         mentions += (gold & read).total()  # pyright: ignore[reportOperatorIssue]
     score = roundtrip.score

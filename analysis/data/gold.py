@@ -29,7 +29,7 @@ class Gold:
 
     @cached_property
     def mentions(self) -> list[str]:
-        return [self._corpus[number].text[start:end] for number, (start, end, _) in self._spans]
+        return [span.mention(self._corpus[number].text) for number, span in self._spans]
 
     @cached_property
     def lengths(self) -> NDArray[np.int64]:
@@ -49,7 +49,7 @@ class Gold:
 
     def seen_in(self, training: Sequence[Document]) -> str:
         """Whether each mention is one of `training` too, packed so that it holds no text."""
-        taught = {d.text[start:end] for d in training for start, end, _ in d.spans}
+        taught = {span.mention(d.text) for d in training for span in d.spans}
         seen = np.array([mention in taught for mention in self.mentions], dtype=bool)
         return np.packbits(seen).tobytes().hex()
 

@@ -10,7 +10,10 @@ _FIRST_STEPS = 3
 
 @dataclass(frozen=True)
 class LossCurve:
-    """`development` is by step. It `broke_down` if a loss ceased to be a number."""
+    """One adapter's losses.
+
+    `development` is by step. It `broke_down` if a loss ceased to be a number.
+    """
 
     at: dict[str, str]
     seed: int | None

@@ -87,12 +87,13 @@ _BEFORE_GROUNDING = (
 
 @dataclass(frozen=True, eq=False)
 class RunResult:
-    """`ceiling` is the recall of a perfect model, and `ceiling_precision` its precision.
+    """One run, read with one grounder and scored.
 
-    Runs with the same `question` differ only in how they were served. `leaked` names the
-    documents whose text its training set has. `chosen` has the values that won for it on
-    development data, where its condition says only that they were selected. `seen` marks the
-    spans of its corpus's `gold` whose mention its training set has.
+    `ceiling` is the recall of a perfect model, and `ceiling_precision` its precision. Runs with the
+    same `question` differ only in how they were served. `leaked` names the documents whose text its
+    training set has. `chosen` has the values that won for it on development data, where its
+    condition says only that they were selected. `seen` marks the spans of its corpus's `gold` whose
+    mention its training set has.
     """
 
     condition: Condition

@@ -28,7 +28,10 @@ class Drawing(NamedTuple):
 
 
 class Drawings(NamedTuple):
-    """They share one logarithmic scale, whose `ticks` are heights by their labels."""
+    """All the loss curves.
+
+    They share one logarithmic scale, whose `ticks` are heights by their labels.
+    """
 
     each: list[Drawing]
     ticks: dict[str, float]

@@ -93,7 +93,7 @@ def _trace(trace: Trace, grounder: Grounder | None, with_text: bool) -> dict[str
     candidates = []
     for item in trace.candidates:
         reason, particulars = _reason(item, grounder, copies.get(item.query))
-        where = item.span[:2] if item.span else (None, None)
+        where = (item.span.start, item.span.end) if item.span else (None, None)
         mention = _text(item.candidate.mention, with_text)
         reason += _text(particulars, with_text) or ""
         fields = item.candidate.fields.items() if with_text else ()

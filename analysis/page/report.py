@@ -59,7 +59,10 @@ _MOST_PRINTED, _MOST_PLOTTED = 60, 100
 
 @dataclass(frozen=True)
 class PartReport:
-    """`summary` has its findings in words, under the questions that they answer."""
+    """The tables, figures and prose of one part.
+
+    `summary` has its findings in words, under the questions that they answer.
+    """
 
     name: str
     description: str

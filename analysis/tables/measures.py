@@ -16,7 +16,7 @@ Basis = Literal["runs", "labels", "documents", "queries", "candidates", "gold", 
 
 
 class Measure(NamedTuple):
-    """`basis` is what it is a mean or a percentage of."""
+    """A column that a table can show. `basis` is what it is a mean or a percentage of."""
 
     heading: str
     basis: Basis | None

@@ -21,7 +21,7 @@ from .table import NOTHING, Cell, Table, names, shared_axes
 
 
 class _RowContrast(NamedTuple):
-    """`reverse` if the study declared it as b minus a."""
+    """The contrast behind a row's difference. `reverse` if the study declared it as b minus a."""
 
     result: ContrastResult
     reverse: bool

@@ -19,7 +19,7 @@ PUBLICATIONS = {p.stem: p for p in (Path(__file__).parent / "publications").glob
 
 @dataclass(frozen=True)
 class Publication:
-    """`parts` are the descriptions of the study's parts, by name."""
+    """A paper's figures. `parts` are the descriptions of the study's parts, by name."""
 
     content: dict[str, Any]
     parts: dict[str, Part]

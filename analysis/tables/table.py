@@ -23,10 +23,11 @@ class Link(NamedTuple):
 
 @dataclass(frozen=True)
 class Cell:
-    """`values` are the unrounded numbers behind `text`, keyed by the ending of their CSV column.
+    """One entry of a table.
 
-    `measure` and `axes` say what the figure is, so that a published one can be set beside it.
-    In the page its `links`, with commas between them, stand for its text.
+    `values` are the unrounded numbers behind `text`, keyed by the ending of their CSV column.
+    `measure` and `axes` say what the figure is, so that a published one can be set beside it. In
+    the page its `links`, with commas between them, stand for its text.
     """
 
     text: str
@@ -41,7 +42,10 @@ class Cell:
 
 @dataclass(frozen=True)
 class Table:
-    """The first `names` columns name a row. `fixed` has the axes that all rows share."""
+    """A table with its title and notes.
+
+    The first `names` columns name a row. `fixed` has the axes that all rows share.
+    """
 
     title: str
     header: list[str]

@@ -120,8 +120,8 @@ def as_brat(corpus: Sequence[Document]) -> dict[str, str]:
 
 def _entity(span: Span, text: str) -> str:
     pieces = [line.span() for line in _LINE.finditer(text, span.start, span.end)]
-    if not pieces or (pieces[0][0], pieces[-1][1]) != span[:2]:
-        pieces = [span[:2]]  # Fragments could not keep a line break at its edge.
+    if not pieces or (pieces[0][0], pieces[-1][1]) != (span.start, span.end):
+        pieces = [(span.start, span.end)]  # Fragments could not keep a line break at its edge.
     offsets = ";".join(f"{start} {end}" for start, end in pieces)
     mention = " ".join(re.sub("[\r\n\t]", " ", text[start:end]) for start, end in pieces)
     return f"{span.label} {offsets}\t{mention}"

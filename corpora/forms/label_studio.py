@@ -101,8 +101,8 @@ def _refuse_addresses(source: Source, file: InputFile) -> None:
     addresses = stored | {name for name, text in texts.items() if _ADDRESS.fullmatch(text)}
     # A short message may be nothing but a link, and its mentions then show that.
     suspects = addresses if len(addresses) == len(texts) else stored
-    for _, name, (start, end, _), mention in source.annotations:
-        if name in addresses and mention == texts[name][start:end]:
+    for _, name, span, mention in source.annotations:
+        if name in addresses and mention == span.mention(texts[name]):
             suspects = suspects - {name}
         elif name in addresses:
             suspects = suspects | {name}
@@ -134,13 +134,13 @@ def as_label_studio(corpus: Sequence[Document], *, predicted: bool) -> str:
                 "to_name": "text",
                 "type": "labels",
                 "value": {
-                    "start": start,
-                    "end": end,
-                    "text": document.text[start:end],
-                    "labels": [label],
+                    "start": span.start,
+                    "end": span.end,
+                    "text": span.mention(document.text),
+                    "labels": [span.label],
                 },
             }
-            for number, (start, end, label) in enumerate(document.spans)
+            for number, span in enumerate(document.spans)
         ]
         data = {"id": document.id, "text": document.text}
         return {"data": data, "predictions" if predicted else "annotations": [{"result": results}]}

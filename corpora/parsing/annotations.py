@@ -88,8 +88,8 @@ def utf16_cause(flag: str) -> str:
 
 def checked(annotation: Annotation, text: str, flag: str = "--offsets") -> Span:
     """The span, once its offsets are seen to select the recorded mention."""
-    _, _, (start, end, label), mention = annotation
-    if not label:
+    start, end, mention = annotation.span.start, annotation.span.end, annotation.mention
+    if not annotation.span.label:
         raise SpanrefError(f"{annotation.where}: the span at {start}-{end} has no label")
     if not 0 <= start < end <= len(text):
         raise SpanrefError(
@@ -119,7 +119,7 @@ def _spellings(found: str) -> set[str]:
 
 
 def _cause(annotation: Annotation, text: str, flag: str) -> str:
-    _, _, (start, end, _), mention = annotation
+    start, end, mention = annotation.span.start, annotation.span.end, annotation.mention
     if mention:
         for cause, found in _other_readings(text, start, end, flag):
             if found == mention:

@@ -17,7 +17,10 @@ def plain_name(name: str) -> str:
 
 
 class Fields:
-    """`declared` names replace the `usual` ones, and their dots reach into objects and lists."""
+    """Finds a record's fields by their roles.
+
+    `declared` names replace the `usual` ones, and their dots reach into objects and lists.
+    """
 
     def __init__(
         self, usual: Mapping[str, Sequence[str]], declared: Mapping[str, str] | None = None

@@ -27,9 +27,9 @@ def check_size(document: Document, place: object) -> None:
 def _deepest(document: Document) -> int:
     ends: list[int] = []
     deepest = 0
-    for start, end, _ in sorted(set(document.spans)):
-        while ends and ends[0] <= start:
+    for span in sorted(set(document.spans)):
+        while ends and ends[0] <= span.start:
             heappop(ends)
-        heappush(ends, end)
+        heappush(ends, span.end)
         deepest = max(deepest, len(ends))
     return deepest

@@ -22,7 +22,10 @@ _BARE_LABEL = re.compile(r"(?![BI][-_]$)[^\W\d_][^|]*")
 
 
 class Notation(NamedTuple):
-    """`tags` has the standard tags for each value that is one: several, where they are stacked."""
+    """How a file writes its tags.
+
+    `tags` has the standard tags for each value that is one: several, where they are stacked.
+    """
 
     tags: dict[str, tuple[str, ...]]
     has_prefixes: bool = True

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ..errors import SpanrefError
-from ..model import Span
 from .annotations import Annotation, Source
 from .input_file import InputFile
 
@@ -40,9 +39,11 @@ def _from_utf16(annotations: Sequence[Annotation], texts: Mapping[str, str]) -> 
         return unit - before
 
     return [
-        item._replace(span=Span(position(item, start), position(item, end), label))
+        item._replace(
+            span=span._replace(start=position(item, span.start), end=position(item, span.end))
+        )
         for item in annotations
-        for start, end, label in [item.span]
+        for span in [item.span]
     ]
 
 

@@ -27,7 +27,10 @@ class Entry(NamedTuple):
 
 
 class RecordReader:
-    """`records` replace the file's own, and `names` the usual names of some fields."""
+    """Reads documents and spans from JSON records.
+
+    `records` replace the file's own, and `names` the usual names of some fields.
+    """
 
     def __init__(
         self, file: InputFile, records: Sequence[Record] | None = None, names: Names | None = None

@@ -25,7 +25,7 @@ _TITLE_LINES, _HEADER_WIDTH = 10, 10_000
 
 @dataclass(frozen=True)
 class Sheet:
-    """`body` starts with the header, which comes after `skipped` lines."""
+    """A CSV or TSV file. `body` starts with the header, which comes after `skipped` lines."""
 
     path: Path
     body: str

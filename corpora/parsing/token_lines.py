@@ -18,9 +18,10 @@ _HASHTAG = re.compile(r"#(?!(begin|end)$)[^\s#]+")
 
 @dataclass
 class TokenLines:
-    """`sentences` pairs each sentence with the number of document markers before it.
+    """A file with a token on each line.
 
-    `columns` counts the values of each column, and `tag_columns` are those that may hold tags.
+    `sentences` pairs each sentence with the number of document markers before it. `columns` counts
+    the values of each column, and `tag_columns` are those that may hold tags.
     """
 
     sentences: list[tuple[int, list[TokenLine]]] = field(default_factory=list)

@@ -61,7 +61,7 @@ class TokenSpans:
             return None
 
         def fits_text(item: Annotation) -> bool:
-            (start, end, _), text = item.span, texts[item.document_id] or ""
+            start, end, text = item.span.start, item.span.end, texts[item.document_id] or ""
             return 0 <= start < end <= len(text) and _agrees(text[start:end], item.mention)
 
         misfits: dict[Offsets, int] = {

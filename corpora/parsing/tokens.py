@@ -148,11 +148,11 @@ def move_to_texts(source: Source, texts: Mapping[str, str]) -> None:
         if found is not None and located((text[start:end] for start, end in visible), text):
             pairs = [*zip(visible, found, strict=True)]
             moves[name] = {old[0]: new[0] for old, new in pairs}, {o[1]: n[1] for o, n in pairs}
-    for _, name, (start, end, _), _ in source.annotations:
-        if name in moves and not (start in moves[name][0] and end in moves[name][1]):
+    for _, name, span, _ in source.annotations:
+        if name in moves and not (span.start in moves[name][0] and span.end in moves[name][1]):
             del moves[name]
-    for number, (place, name, (start, end, label), _) in enumerate(source.annotations):
+    for number, (place, name, span, _) in enumerate(source.annotations):
         if name in moves:
-            span = Span(moves[name][0][start], moves[name][1][end], label)
-            source.annotations[number] = Annotation(place, name, span, None)
+            moved = span._replace(start=moves[name][0][span.start], end=moves[name][1][span.end])
+            source.annotations[number] = Annotation(place, name, moved, None)
     source.texts |= {name: texts[name] for name in moves}

@@ -41,12 +41,15 @@ def diagnosis(annotations: Sequence[Annotation], texts: Mapping[str, str], flag:
         share = _share_mended(affected[:: len(affected) // _SAMPLE + 1], remedy)
         if share >= _MENDED_SHARE and share > best_share:
             best_share, best = share, cause
-    if not best:
+    if not best and (len(spans) < _ENOUGH_SPANS or len(misfits) < _MENDED_SHARE * len(spans)):
         return ""
-    places = listing((f"{place} ({start}-{end})" for place, _, (start, end, _), _ in misfits), 2)
-    return (
-        f"{len(misfits)} of {len(spans)} spans cut words, as at {places}. They would fit if {best}."
-    )
+    cause = f"They would fit if {best}" if best else "They may be for a text with another opening"
+    places = listing(map(_placed, misfits), 2)
+    return f"{len(misfits)} of {len(spans)} spans cut words, as at {places}. {cause}."
+
+
+def _placed(item: Annotation) -> str:
+    return f"{item.place} ({item.span.start}-{item.span.end})"
 
 
 def _bad_edges(text: str, start: int, end: int) -> int:
@@ -83,10 +86,8 @@ def _renumberings(spans: int) -> Iterator[tuple[str, Remedy]]:
     yield "the end were inclusive; spanref's is exclusive", moved(0, 1)
     yield "they counted from 1 with an inclusive end; spanref counts from 0", moved(-1, 0)
     yield "each end were shifted by -1", moved(0, -1)
-    # Among many shifts, one would fit a few spans by chance.
-    for size in range(1, 4 if spans < _ENOUGH_SPANS else 65):
-        for by in (-size, size):
-            yield f"they were shifted by {by:+}", moved(by, by)
+    for by in (-1, 1, -2, 2, -3, 3):
+        yield f"they were shifted by {by:+}", moved(by, by)
     if spans >= _ENOUGH_SPANS:
         yield "they counted words, not characters", _from_words
 
@@ -130,9 +131,9 @@ def _recount(concerned: re.Pattern[str], width: Callable[[str], int]) -> Remedy:
 
 def warn_of_odd_edges(annotations: Sequence[Annotation], texts: Mapping[str, str]) -> None:
     if suspects := [
-        f"{place} ({start}-{end})"
-        for place, name, (start, end, _), _ in annotations
-        if _looks_shifted(texts[name], start, end)
+        _placed(item)
+        for item in annotations
+        if _looks_shifted(texts[item.document_id], item.span.start, item.span.end)
     ]:
         log.warning(
             "spans with an edge in white space, or out of step with decomposed accents, so their "

@@ -35,8 +35,8 @@ class MentionAudit:
 def mentions_of(corpus: Iterable[Document]) -> Iterator[tuple[str, str]]:
     """The string and the label of each distinct span."""
     for document in corpus:
-        for start, end, label in target_order(document.spans):
-            yield document.text[start:end], label
+        for span in target_order(document.spans):
+            yield span.mention(document.text), span.label
 
 
 def audit_mentions(corpus: Sequence[Document]) -> MentionAudit:

@@ -20,14 +20,17 @@ _TOKEN = regex.compile(rf"[\w--[{UNSPACED}]]+|(?![\s\ufeff])\X", regex.VERSION1)
 
 @dataclass(frozen=True)
 class Sentence:
-    """`offsets` place each word in its document. `spans` count words, and never overlap."""
+    """A sentence's words and its spans.
+
+    `offsets` place each word in its document. `spans` count words, and never overlap.
+    """
 
     words: list[str]
     offsets: list[tuple[int, int]]
     spans: list[Span] = field(default_factory=list)
 
     def in_document(self, spans: Iterable[Span]) -> list[Span]:
-        return [Span(self.offsets[a][0], self.offsets[b - 1][1], label) for a, b, label in spans]
+        return [Span(self.offsets[s.start][0], self.offsets[s.end - 1][1], s.label) for s in spans]
 
 
 def sentences_of(document: Document) -> list[Sentence]:
@@ -55,12 +58,12 @@ def with_gold(
     for number, sentence in enumerate(sentences):
         for at, (start, end) in enumerate(sentence.offsets):
             starts[start], ends[end] = (number, at), (number, at + 1)
-    for start, end, label in sorted(set(document.spans), key=lambda s: (s.start - s.end, s)):
-        if start not in starts or end not in ends:
+    for gold in sorted(set(document.spans), key=lambda s: (s.start - s.end, s)):
+        if gold.start not in starts or gold.end not in ends:
             lost["off_token_edges"] += 1
             continue
-        (number, first), (last_number, after) = starts[start], ends[end]
-        span, kept = Span(first, after, label), sentences[number].spans
+        (number, first), (last_number, after) = starts[gold.start], ends[gold.end]
+        span, kept = Span(first, after, gold.label), sentences[number].spans
         if number != last_number:
             lost["across_sentences"] += 1
         elif any(map(span.overlaps, kept)):

@@ -42,7 +42,8 @@ def illegal_transitions(tags: Sequence[str], scheme: Scheme) -> int:
 def encode_tags(spans: Iterable[Span], length: int, scheme: Scheme = "iob2") -> list[str]:
     """`spans` count tokens, and do not overlap."""
     tags = [OUTSIDE] * length
-    for start, end, label in sorted(spans):
+    for span in sorted(spans):
+        start, end, label = span.start, span.end, span.label
         prefixes = ["B", *"I" * (end - start - 1)]
         if scheme == "bioes":
             prefixes[-1] = "E" if end - start > 1 else "S"

@@ -24,10 +24,11 @@ Scope = Literal["study", "prompting", "decoding", "training"]
 
 @dataclass(frozen=True)
 class Axis:
-    """`keys` are those of a study file that list its values.
+    """One way in which the runs of a study can differ.
 
-    `default` is its value in studies that were stored without it, so a new axis needs one. The
-    last three word a value in a table, the default in a table, and a value in a job's id.
+    `keys` are those of a study file that list its values. `default` is its value in studies that
+    were stored without it, so a new axis needs one. The last three word a value in a table, the
+    default in a table, and a value in a job's id.
     """
 
     name: str

@@ -95,7 +95,10 @@ class Condition(Mapping[str, str]):
 
 
 class Contrast(NamedTuple):
-    """`a` minus `b`. Contrasts of one family are tested together; one without gets no test."""
+    """Two conditions: `a` minus `b`.
+
+    Contrasts of one family are tested together; one without gets no test.
+    """
 
     a: Condition
     b: Condition
@@ -134,7 +137,10 @@ def axes_among(rows: Iterable[Axes], without: Collection[str] = ()) -> list[str]
 def agreeing(
     left: Sequence[Condition], right: Sequence[Condition], ignoring: Collection[str] = ()
 ) -> Iterator[tuple[Condition, Condition]]:
-    """The pairs that agree on the factors that both sides have. Each side is of one place."""
+    """The pairs that agree on the factors that both sides have.
+
+    The conditions on one side differ only in their factors.
+    """
     if left and right:
         shared = [f for f in left[0].factors if f in right[0].factors and f not in ignoring]
         partners: dict[tuple[str, ...], list[Condition]] = {}

@@ -19,7 +19,10 @@ _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?")
 
 
 class Factor(BaseModel, frozen=True):
-    """`own` is the value that equals the study's own settings. An ablated factor always has it."""
+    """A setting that a study sweeps or ablates.
+
+    `own` is the value that equals the study's own settings. An ablated factor always has it.
+    """
 
     study: str
     name: str

@@ -19,9 +19,10 @@ Cell = tuple[tuple[str, str], ...]
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """`study` may have been narrowed. `changed` gives a cell of the study as it was before that.
+    """One part's cells and runs.
 
-    The `declared_votes` also date from before, so that none goes on with fewer runs.
+    `study` may have been narrowed. `changed` gives a cell of the study as it was before that. The
+    `declared_votes` also date from before, so that none goes on with fewer runs.
     """
 
     study: Study
@@ -36,7 +37,7 @@ class Grid:
 
     @cached_property
     def factors(self) -> list[Factor]:
-        """Those that some run has."""
+        """The factors that at least one run uses."""
         present = {name for run in self.runs for name in run.at.factors}
         return [levels.factor for levels in self.levels if levels.factor.name in present]
 
@@ -68,7 +69,7 @@ class Grid:
 
     @cached_property
     def possible_runs(self) -> list[PlannedRun]:
-        """With its options in place of each run that awaits a choice."""
+        """The runs, with its options in place of each that awaits a choice."""
         return [option for run in self.runs for option in run.options or [run]]
 
     @cached_property
@@ -78,7 +79,7 @@ class Grid:
 
     @cached_property
     def votes(self) -> list[PlannedVote]:
-        """Those that have all their runs."""
+        """The votes whose runs are all planned."""
         if not self.declared_votes:
             return []
         made = {(at, run.seeds) for run in self.runs for at in run.conditions}
@@ -86,7 +87,7 @@ class Grid:
 
     @cached_property
     def cells(self) -> dict[Cell, Study]:
-        """Those of its runs, after the study's own."""
+        """The study's own settings, and then those of each cell that has a run."""
         used = dict.fromkeys([(), *(tuple(run.at.factors.items()) for run in self.possible_runs)])
         return {cell: self.cell(dict(cell)) for cell in used}
 

@@ -172,7 +172,7 @@ def _check_together(factors: Sequence[Levels], tuned: Sequence[str]) -> None:
 
 
 def _reaches(path: Path, run: PlannedRun) -> bool:
-    """Whether a setting can change a run. Where in doubt it can, which costs only a row."""
+    """Whether a setting can change a run. True when unsure; at worst a table gains a row."""
     if isinstance(run.source, Imported):
         return False
     return any(overlap(path, used) for used in _used_by(run)) and not any(

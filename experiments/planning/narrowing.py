@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
-from ...corpora.errors import SpanrefError, listing, unknown
+from ...corpora.errors import SpanrefError, listing, prefixed
 from ..design.axes import AXES, INAPPLICABLE, SEEDS, axes_in
-from ..design.factors import DEVELOPMENT, factor_name, is_factor
-from ..settings.analyses import axis_value
+from ..design.factors import DEVELOPMENT, is_factor
+from ..design.only import check_wanted, wanted_values
 from ..settings.files import Content
 from ..settings.imports import Imported
 from ..settings.schema import Study
@@ -22,7 +22,10 @@ from .suite import Suite, with_grids
 
 @dataclass(frozen=True)
 class Narrowing:
-    """`models` replace the study's, `changes` set dotted keys, and `only` keeps values of axes."""
+    """The changes that a command line makes to a study.
+
+    `models` replace the study's, `changes` set dotted keys, and `only` keeps values of axes.
+    """
 
     models: Sequence[str] = ()
     only: Mapping[str, Any] = field(default_factory=dict)
@@ -31,7 +34,10 @@ class Narrowing:
     def described(self) -> tuple[str, ...]:
         return (
             *(f"model {model}" for model in as_list(self.models)),
-            *(f"only {axis} {', '.join(values)}" for axis, values in self._wanted().items()),
+            *(
+                f"only {axis} {', '.join(values)}"
+                for axis, values in wanted_values(self.only).items()
+            ),
             *in_words(self.changes),
         )
 
@@ -46,15 +52,15 @@ class Narrowing:
         return content
 
     def narrowed(self, suite: Suite) -> Suite:
-        wanted = self._wanted()
+        wanted = wanted_values(self.only)
         factors = (factor.name for grid in suite.grids for factor in grid.factors)
         axes = (*AXES, *SEEDS, *dict.fromkeys(factors))
-        for axis, values in wanted.items():
-            if axis not in axes:
-                raise SpanrefError(f"--only: {unknown('axis', axis, axes)}")
-            known = {value for grid in suite.grids for value in _values(grid, axis)}
-            if strangers := [value for value in values if value not in known]:
-                raise SpanrefError(unknown(f"{axis} in this study", strangers[0], known))
+
+        def known(axis: str) -> set[str]:
+            return {value for grid in suite.grids for value in _values(grid, axis)}
+
+        with prefixed("--only"):
+            check_wanted(wanted, axes, known, "in this study")
         grids = [
             replace(
                 grid,
@@ -85,12 +91,6 @@ class Narrowing:
                     f"{dotted} cannot be set, because the study sweeps {levels.factor.name}. Keep "
                     "some of its values with --only, or give others with --sweep."
                 )
-
-    def _wanted(self) -> dict[str, list[str]]:
-        return {
-            factor_name(axis): [axis_value(factor_name(axis), value) for value in as_list(values)]
-            for axis, values in self.only.items()
-        }
 
 
 def _check_votes_are_whole(grids: Sequence[Grid], named: Sequence[str]) -> None:

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from ...corpora.errors import unknown
+from ...corpora.errors import SpanrefError
 from ..design.axes import INAPPLICABLE
 from ..design.conditions import Condition, Contrast, TableSpec, axes_among, within
+from ..design.only import check_wanted
 from ..settings.analyses import ContrastRule, TableRule
 from .contrasts import pairs
 
@@ -47,10 +48,12 @@ class Rules:
             self.add_contrasts(ContrastRule(**table.difference.model_dump(), where=rest), place)
 
     def _stranger(self, named: Iterable[Mapping[str, list[str]]]) -> str | None:
-        for axis, values in (item for mapping in named for item in mapping.items()):
-            if axis not in (axes := axes_among(self.conditions)):
-                return unknown("axis", axis, axes)
-            known = {condition.get(axis, INAPPLICABLE) for condition in self.conditions}
-            if strangers := [value for value in values if value not in known]:
-                return unknown(f"{axis} in this study", strangers[0], known)
+        def known(axis: str) -> set[str]:
+            return {condition.get(axis, INAPPLICABLE) for condition in self.conditions}
+
+        try:
+            for wanted in filter(None, named):
+                check_wanted(wanted, axes_among(self.conditions), known, "in this study")
+        except SpanrefError as error:
+            return str(error)
         return None

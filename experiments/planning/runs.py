@@ -22,7 +22,10 @@ from ..settings.sections import identity
 
 @dataclass(frozen=True)
 class PlannedAdapter:
-    """`variant` digests the settings behind it, and `factors` name those that a sweep gave it."""
+    """An adapter that a study needs.
+
+    `variant` digests the settings behind it, and `factors` name those that a sweep gave it.
+    """
 
     setting: Condition
     seed: int
@@ -40,10 +43,11 @@ class PlannedAdapter:
 
 @dataclass(frozen=True)
 class PlannedRun:
-    """`at` is its place on every axis but the grounder, and `source` what gives its answers.
+    """A run that a study needs.
 
-    `asked` digests the settings behind the model and its prompts, `served` also the engine's.
-    With `options`, it stands for whichever of those wins on development data.
+    `at` is its place on every axis but the grounder, and `source` what gives its answers. `asked`
+    digests the settings behind the model and its prompts, `served` also the engine's. With
+    `options`, it stands for whichever of those wins on development data.
     """
 
     at: Condition

@@ -26,10 +26,11 @@ log = logging.getLogger("spanref")
 
 @dataclass(frozen=True)
 class TaskData:
-    """`absent` says why an external set that the study scores is not among the `splits`.
+    """A task's labels and documents.
 
-    `order` has the training ids as shuffled, so that each training size extends the one below.
-    Predictions are read against the `unsampled` splits, which keep the order of their files.
+    `absent` says why an external set that the study scores is not among the `splits`. `order` has
+    the training ids as shuffled, so that each training size extends the one below. Predictions are
+    read against the `unsampled` splits, which keep the order of their files.
     """
 
     labels: tuple[str, ...]

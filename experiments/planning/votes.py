@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...corpora.errors import SpanrefError, listing, unknown
+from ...corpora.errors import SpanrefError, listing
 from ..design.axes import INAPPLICABLE, SEEDS, axes_in
 from ..design.conditions import Condition, axes_among, label, varying
 from ..design.grouping import grouped
+from ..design.only import check_wanted
 from ..design.votes import PlannedVote, Voter
 from ..settings.votes import Vote
 from .runs import PlannedRun
@@ -44,12 +45,11 @@ def _chosen(vote: Vote, runs: Sequence[PlannedRun]) -> Iterator[Voter]:
         for at in (run.conditions if "grounder" in vote.of else run.conditions[:1])
     ]
     axes = [*axes_among(voter.at for voter in voters), *SEEDS]
-    for axis, values in vote.of.items():
-        if axis not in axes:
-            raise SpanrefError(unknown("axis", axis, axes))
-        known = {_value(voter, axis) for voter in voters} - {INAPPLICABLE}
-        if strangers := [value for value in values if value not in known]:
-            raise SpanrefError(unknown(f"{axis} among this study's runs", strangers[0], known))
+
+    def known(axis: str) -> set[str]:
+        return {_value(voter, axis) for voter in voters} - {INAPPLICABLE}
+
+    check_wanted(vote.of, axes, known, "among this study's runs")
     for voter in voters:
         lacking = [INAPPLICABLE] if "system" in vote.of else []
         if all(_value(voter, axis) in (*values, *lacking) for axis, values in vote.of.items()):

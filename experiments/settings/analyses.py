@@ -7,8 +7,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_
 
 from ...corpora.errors import unknown
 from ..design.axes import AXES
-from ..design.factors import factor_name, factor_value, is_factor
-from ..design.regimes import canonical_regime
+from ..design.factors import factor_name, is_factor
+from ..design.only import axis_value
 from .catalogue import in_catalogue
 from .sections import Section, Seed, StudyPath, Values, as_list, distinct, one_of, short_form
 from .sites import Site
@@ -21,13 +21,6 @@ class Statistics(Section):
     randomisations: PositiveInt = 10_000
     margin: float = Field(default=0.02, gt=0, lt=1)
     seed: Seed = 13
-
-
-def axis_value(axis: str, written: Any) -> str:
-    """As conditions have it, where a value can be written in several ways."""
-    if is_factor(axis):
-        return factor_value(written)
-    return canonical_regime(str(written)) if axis == "regime" else str(written)
 
 
 def _axis_name(name: str) -> str:

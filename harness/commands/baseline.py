@@ -24,7 +24,10 @@ log = logging.getLogger("spanref")
 
 @dataclass(frozen=True)
 class BaselineResult:
-    """`inexpressible` counts the test spans that no tagger can find, by cause."""
+    """A trained tagger's predictions and score.
+
+    `inexpressible` counts the test spans that no tagger can find, by cause.
+    """
 
     score: DetailedScore
     predictions: dict[str, list[Span]]

@@ -36,7 +36,10 @@ _CHECKSUMS = "spanref-checksums.json"
 
 @dataclass(frozen=True)
 class DataStatus:
-    """`counts` is empty for a corpus that is absent, and `sha256` is that of its archive."""
+    """Whether a corpus is at hand.
+
+    `counts` is empty for a corpus that is absent, and `sha256` is that of its archive.
+    """
 
     corpus: str
     state: str

@@ -33,7 +33,10 @@ log = logging.getLogger("spanref")
 
 @dataclass(frozen=True)
 class Extraction:
-    """`ungrounded` counts the candidates that were dropped, and the last three count queries."""
+    """The spans found in one text.
+
+    `ungrounded` counts the candidates that were dropped, and the last three count queries.
+    """
 
     id: str
     text: str
@@ -44,7 +47,7 @@ class Extraction:
     looped: int = 0
 
     def as_dict(self) -> dict[str, Any]:
-        spans = [span._asdict() | {"text": self.text[span.start : span.end]} for span in self.spans]
+        spans = [span._asdict() | {"text": span.mention(self.text)} for span in self.spans]
         return vars(self) | {"spans": spans}
 
 

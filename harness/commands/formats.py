@@ -22,10 +22,11 @@ from .arguments import Corpus, Labels, task_of
 
 @dataclass(frozen=True)
 class FormatCheck:
-    """`faults` has the first fault of each check that failed; the figures then stay None.
+    """The result of checking a format.
 
-    `ceiling` is the recall of a perfect model, and `ceiling_precision` its precision. The sizes
-    are means for a document, in `unit`.
+    `faults` has the first fault of each check that failed; the figures then stay None. `ceiling` is
+    the recall of a perfect model, and `ceiling_precision` its precision. The sizes are means for a
+    document, in `unit`.
     """
 
     passed: tuple[str, ...]

@@ -25,10 +25,11 @@ _OF_A_CANDIDATE = ("start", "end", "label", "mention", "route", "detail", "toler
 
 
 class OpenStudy:
-    """`runs` and `contrasts` are results.csv and contrasts.csv. The rest is read when first used.
+    """A study's results as data frames.
 
-    The other frames open with `run`, which is a row's index in `runs`, and that run's axes and
-    seeds. They cover the finished runs.
+    `runs` and `contrasts` are results.csv and contrasts.csv. The rest is read when first used. The
+    other frames open with `run`, which is a row's index in `runs`, and that run's axes and seeds.
+    They cover the finished runs.
     """
 
     def __init__(self, manifest: Manifest, store: Store) -> None:
@@ -76,9 +77,9 @@ def open_study(
 
 def _rows(document: Document, trace: Trace) -> Iterator[tuple[Any, ...]]:
     for item in trace.candidates:
-        place = item.span[:2] if item.span else (None, None)
+        place = (item.span.start, item.span.end) if item.span else (None, None)
         given = item.candidate
         fate = item.route, item.detail, item.tolerance
         yield *place, given.label, given.mention, *fate, dict(given.fields) or None
-    for start, end, label in trace.omitted:
-        yield start, end, label, document.text[start:end], "omitted", None, None, None
+    for span in trace.omitted:
+        yield span.start, span.end, span.label, span.mention(document.text), "omitted", *[None] * 3

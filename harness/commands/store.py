@@ -25,10 +25,11 @@ Removal = Literal["unused", "weights"]
 
 @dataclass(frozen=True)
 class StoreEntry:
-    """`used_by` has the folders of studies. `weights` says what has become of an adapter's.
+    """One thing in a store.
 
-    `removal` is the one that applies to it. It `frees` that many bytes, unless `skipped` says why
-    the entry stays.
+    `used_by` has the folders of studies. `weights` says what has become of an adapter's. `removal`
+    is the one that applies to it. It `frees` that many bytes, unless `skipped` says why the entry
+    stays.
     """
 
     kind: ItemKind
@@ -46,8 +47,9 @@ class StoreEntry:
 
 @dataclass(frozen=True)
 class StoreListing:
-    """`entries` are as they were before any removal, and `removed` says whether one took place.
+    """A store's entries, and the studies that use it.
 
+    `entries` are as they were before any removal, and `removed` says whether one took place.
     `studies` has the name of each folder's study. `gone` are folders that no longer count, and
     `faults` name the manifests that cannot be read.
     """

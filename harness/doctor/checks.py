@@ -9,7 +9,7 @@ from ..scheduling.failures import cause_of
 
 
 class Check(NamedTuple):
-    """`detail` is what was seen or, where it failed, the cause and the remedy."""
+    """One check. `detail` is what was seen or, where it failed, the cause and the remedy."""
 
     name: str
     passed: bool
@@ -18,7 +18,10 @@ class Check(NamedTuple):
 
 @dataclass(frozen=True)
 class Checkup:
-    """`seconds` is the estimate for the adapters and runs that the store lacks, on one device."""
+    """All the checks that `doctor` made.
+
+    `seconds` is the estimate for the adapters and runs that the store lacks, on one device.
+    """
 
     checks: tuple[Check, ...]
     seconds: float | None = None

@@ -19,7 +19,10 @@ from .trials import ServingTrial, TrainingTrial, measured
 
 
 class Rehearsals:
-    """`scratch` is a store that is thrown away. Trials run as jobs do, in any `workers`."""
+    """Tries out training and serving.
+
+    `scratch` is a store that is thrown away. Trials run as jobs do, in any `workers`.
+    """
 
     def __init__(self, scratch: Store, workers: int | None) -> None:
         self._scratch, self._workers = scratch, workers

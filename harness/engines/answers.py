@@ -11,7 +11,7 @@ from .base import Completion
 
 
 class Answers:
-    """`check` raises for a completion that must not be kept."""
+    """A run's completions so far. `check` raises for a completion that must not be kept."""
 
     def __init__(
         self,

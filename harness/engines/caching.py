@@ -17,7 +17,10 @@ _FEW_QUERIES = 32
 
 
 class _RoomyLayer(DynamicLayer):
-    """Its keys and values are the start of longer tensors, so a step only writes its own."""
+    """One layer's cache, with room to grow.
+
+    Its keys and values are the start of longer tensors, so a step only writes its own.
+    """
 
     _room: tuple[torch.Tensor, ...] = ()
 

@@ -11,7 +11,10 @@ from ..models.chat import Chat
 
 
 class Vocabulary:
-    """Each ordinary token as bytes, since one may hold only part of a character."""
+    """A tokenizer's vocabulary.
+
+    Each ordinary token as bytes, since one may hold only part of a character.
+    """
 
     def __init__(self, chat: Chat) -> None:
         self.stop_ids = chat.stop_ids

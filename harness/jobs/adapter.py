@@ -48,7 +48,10 @@ class _Development(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class AdapterJob(LocalModelJob[PlannedAdapter]):
-    """It `runs_here` unless it is planned for a cluster, whose devices may differ."""
+    """Trains one adapter.
+
+    It `runs_here` unless it is planned for a cluster, whose devices may differ.
+    """
 
     runs_here: bool = True
 

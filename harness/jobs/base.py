@@ -51,8 +51,9 @@ class Memo:
 
 @dataclass(frozen=True, eq=False)
 class Job(ABC, Generic[Planned]):
-    """It holds its documents, so it can be sent to another process whatever happens to the files.
+    """One piece of work whose result is stored.
 
+    It holds its documents, so it can be sent to another process whatever happens to the files.
     `precision` is what it computes in, or None if it needs no device.
     """
 

@@ -39,9 +39,10 @@ Checking = Callable[[str], AbstractContextManager[object]]
 
 @dataclass(frozen=True)
 class StudyJobs:
-    """`tasks` are by part, cell and name. A job that several parts need is in `jobs` for each.
+    """All the jobs of a study, and their data.
 
-    `jobs` also has those of every option of the `choices`.
+    `tasks` are by part, cell and name. A job that several parts need is in `jobs` for each. `jobs`
+    also has those of every option of the `choices`.
     """
 
     tasks: dict[str, dict[Cell, dict[str, TaskData]]]

@@ -20,7 +20,7 @@ _MATRIX = re.compile(r"base_model\.model\.(?P<layer>.+)\.lora_(?P<side>[AB])\.we
 
 
 class GivenAdapter(NamedTuple):
-    """`digests` are those of its weights and its config."""
+    """An adapter trained elsewhere. `digests` are those of its weights and its config."""
 
     served: Adapter
     config: PeftConfig

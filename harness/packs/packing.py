@@ -60,7 +60,7 @@ def _check_finished(manifest: Manifest, store: Store) -> None:
 
 
 class _Packer:
-    """`manifest` is already anonymous."""
+    """Makes the members of one pack. `manifest` is already anonymous."""
 
     def __init__(self, manifest: Manifest, store: Store, without_corpus: bool) -> None:
         self._manifest, self._store = manifest, store

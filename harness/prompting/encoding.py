@@ -27,7 +27,10 @@ class Example(NamedTuple):
 
 
 class Development(NamedTuple):
-    """`left_out` has the document of each example that is too long or cannot be encoded."""
+    """The examples for the development loss.
+
+    `left_out` has the document of each example that is too long or cannot be encoded.
+    """
 
     examples: list[Example]
     left_out: list[str]

@@ -1,14 +1,15 @@
 """Choosing one of a folder's runs with `--only`."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ...corpora import SpanrefError
-from ...corpora.errors import listing, unknown
+from ...corpora.errors import listing, prefixed
 from ...experiments.design.axes import INAPPLICABLE, SEEDS
 from ...experiments.design.conditions import axes_among
-from ...experiments.design.factors import factor_name, factor_value, is_factor
+from ...experiments.design.only import check_wanted, wanted_values
 from ..store.manifest import RunEntry
 
 
@@ -21,16 +22,12 @@ def matching(
     runs: list[RunEntry], only: Mapping[str, Any], among: str, without: Collection[str] = ()
 ) -> list[RunEntry]:
     """`among` names the runs in an error. The axes in `without` cannot be chosen by."""
-    axes = _axes(runs, without)
-    for key, written in only.items():
-        if (axis := factor_name(key)) not in axes:
-            raise SpanrefError(f"--only: {unknown('axis', key, axes)}")
-        value = factor_value(written) if is_factor(axis) else str(written)
-        if not (
-            kept := [run for run in runs if value in (axes_of(run).get(axis), run.at.get(axis))]
-        ):
-            raise SpanrefError(unknown(f"{axis} among {among}", value, _values(runs, axis)))
-        runs = kept
+    for axis, values in wanted_values(only).items():
+        with prefixed("--only"):
+            check_wanted(
+                {axis: values}, _axes(runs, without), partial(_values, runs), f"among {among}"
+            )
+        runs = [run for run in runs if {axes_of(run).get(axis), run.at.get(axis)} & {*values}]
     return runs if "split" in only else _without_trials(runs)
 
 
@@ -59,4 +56,5 @@ def _axes(runs: Sequence[RunEntry], without: Collection[str]) -> list[str]:
 
 
 def _values(runs: Sequence[RunEntry], axis: str) -> list[str]:
-    return sorted({axes_of(run).get(axis, INAPPLICABLE) for run in runs} - {INAPPLICABLE, "None"})
+    places = (at for run in runs for at in (axes_of(run), run.at))
+    return sorted({at.get(axis, INAPPLICABLE) for at in places} - {INAPPLICABLE, "None"})

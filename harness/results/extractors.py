@@ -31,9 +31,10 @@ _SCORING = ("split", "grounder")
 
 @dataclass(frozen=True)
 class Extractor:
-    """`examples` are what an N-shot run draws from. The model must have `revision`.
+    """All that is needed to ask a model about new text.
 
-    `precision` is the one that a stored run had.
+    `examples` are what an N-shot run draws from. The model must have `revision`. `precision` is the
+    one that a stored run had.
     """
 
     study: Study

@@ -31,7 +31,10 @@ _MOST_PROCESSES = 8
 
 
 class Scored(NamedTuple):
-    """`notices` are warnings. `browsed` is what the report's browser shows, by document."""
+    """One run's scores.
+
+    `notices` are warnings. `browsed` is what the report's browser shows, by document.
+    """
 
     outcome: Outcome
     notices: list[str]
@@ -40,7 +43,7 @@ class Scored(NamedTuple):
 
 @dataclass(frozen=True)
 class Scoring:
-    """`folder` is where its scores are kept."""
+    """The scoring of one output on one corpus. `folder` is where its scores are kept."""
 
     source: Output | Ballot
     documents: Path

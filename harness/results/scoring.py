@@ -56,7 +56,7 @@ class Readout(NamedTuple):
 
 
 class StoredStudy:
-    """`corpora` are by part, task and split."""
+    """A study's stored runs and corpora. `corpora` are by part, task and split."""
 
     def __init__(self, manifest: Manifest, store: Store) -> None:
         check_formats(manifest)

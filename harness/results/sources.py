@@ -66,7 +66,10 @@ class WithheldOutput(Output):
 
 @dataclass(frozen=True)
 class Ballot:
-    """Each of the `outputs` has one vote for a span, however often it names it."""
+    """A vote among runs.
+
+    Each of the `outputs` has one vote for a span, however often it names it.
+    """
 
     outputs: tuple[Output, ...]
     at_least: int

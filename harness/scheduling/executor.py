@@ -28,7 +28,10 @@ class JobError(Exception):
 
 
 class Executor:
-    """It keeps an engine or a trained tagger for as long as the next job can use it."""
+    """Does jobs, one at a time.
+
+    It keeps an engine or a trained tagger for as long as the next job can use it.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store, self._unloading = store, ExitStack()

@@ -19,7 +19,7 @@ _SETTLING_SECONDS = 600
 
 
 class Remover:
-    """Its methods give the reason for which an item stays, or None."""
+    """Deletes items of a store. Its methods give the reason for which an item stays, or None."""
 
     def __init__(self, store: Store, items: Sequence[Item], usage: Usage) -> None:
         self._store, self._usage = store, usage

@@ -51,7 +51,10 @@ def devices_for(workers: int | None, gpus: int, each: int = 1) -> list[dict[str,
 
 
 class Worker:
-    """Speaks to `worker_process`, which holds the claims, so that they end only when it does."""
+    """A process that does jobs.
+
+    Speaks to `worker_process`, which holds the claims, so that they end only when it does.
+    """
 
     def __init__(self, variables: Mapping[str, str], jobs: Sequence[Job], store: Store) -> None:
         self._variables, self._jobs, self._store = variables, jobs, store

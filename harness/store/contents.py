@@ -22,7 +22,10 @@ KEY = re.compile(KEY_PATTERN)
 
 @dataclass
 class Item:
-    """`damage` says why its record cannot be read. A run's `bytes` include its cached scores."""
+    """One entry of a store.
+
+    `damage` says why its record cannot be read. A run's `bytes` include its cached scores.
+    """
 
     kind: ItemKind
     key: str

@@ -16,7 +16,10 @@ from .versions import read_stored
 
 @dataclass
 class KnownStudies:
-    """`gone` are noted folders that no longer have a study.json. `faults` name unread files."""
+    """The studies that use a store.
+
+    `gone` are noted folders that no longer have a study.json. `faults` name unread files.
+    """
 
     notes: dict[Path, list[StudyNote]] = field(default_factory=lambda: defaultdict(list))
     gone: set[Path] = field(default_factory=set)

@@ -47,7 +47,10 @@ class JobRecord(BaseModel):
 
 
 class Losses(BaseModel):
-    """`losses` has one for each step. The development loss is by the step that ended an epoch."""
+    """A training's losses.
+
+    `losses` has one for each step. The development loss is by the step that ended an epoch.
+    """
 
     losses: list[float]
     development_losses: dict[int, float] = {}
@@ -61,9 +64,10 @@ class Divergence(Losses):
 
 
 class AdapterRecord(JobRecord, Losses):
-    """`kept_step` is given where the weights are those of the best epoch.
+    """The record of a trained adapter.
 
-    `skipped_steps` changed no weight, because their gradient overflowed float16.
+    `kept_step` is given where the weights are those of the best epoch. `skipped_steps` changed no
+    weight, because their gradient overflowed float16.
     """
 
     examples: int

@@ -37,7 +37,10 @@ class Adapter:
 
 
 class Store:
-    """`recalled` has adapters that were deleted before the store kept notes of them."""
+    """A folder of finished jobs.
+
+    `recalled` has adapters that were deleted before the store kept notes of them.
+    """
 
     def __init__(self, root: Path) -> None:
         self.root = root

@@ -32,9 +32,10 @@ class Wanted(BaseModel):
 
 
 class StudyNote(BaseModel):
-    """`folder` is relative to the store, so that the two can be moved together.
+    """What one study asked of a store.
 
-    `planned` has a list for each run: the run itself, or its options. `corpora` are names by key.
+    `folder` is relative to the store, so that the two can be moved together. `planned` has a list
+    for each run: the run itself, or its options. `corpora` are names by key.
     """
 
     folder: str

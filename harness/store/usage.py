@@ -15,10 +15,11 @@ from .versions import read_stored
 
 
 class Usage:
-    """Where it cannot tell whether a run is a study's, the run is in use and yet not stored.
+    """Which studies use each item of a store.
 
-    `users` and `names` are by key. `needs` has the adapters of every job that can be named, and
-    `jobs` the keys that a stored run is claimed by. `awaited` adapters have a run to make.
+    Where it cannot tell whether a run is a study's, the run is in use and yet not stored. `users`
+    and `names` are by key. `needs` has the adapters of every job that can be named, and `jobs` the
+    keys that a stored run is claimed by. `awaited` adapters have a run to make.
     """
 
     def __init__(

@@ -11,13 +11,16 @@ from .base import Tag, Tagger, Text, register_tagger
 
 
 class Phrases:
-    """Each phrase has its commonest label, or on a tie the one seen first. Case matters."""
+    """A gazetteer of the training mentions.
+
+    Each phrase has its commonest label, or on a tie the one seen first. Case matters.
+    """
 
     def __init__(self, sentences: Iterable[Sentence]) -> None:
         seen: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
         for sentence in sentences:
-            for start, end, label in sentence.spans:
-                seen[tuple(sentence.words[start:end])][label] += 1
+            for span in sentence.spans:
+                seen[tuple(sentence.words[span.start : span.end])][span.label] += 1
         self._labels = {phrase: labels.most_common(1)[0][0] for phrase, labels in seen.items()}
         self._longest: Counter[str] = Counter()
         for phrase in seen:

@@ -7,7 +7,10 @@ from typing import Any, NamedTuple
 
 
 class Window(NamedTuple):
-    """`heads` has the position in `ids` of the first subword of each word, from word `first`."""
+    """As much of a text as an encoder reads at once.
+
+    `heads` has the position in `ids` of the first subword of each word, from word `first`.
+    """
 
     ids: list[int]
     first: int

@@ -36,7 +36,7 @@ _TOKENS_AT_ONCE = 2048
 
 
 class TokenClassifier:
-    """`settings` are those of the `encoder` baseline."""
+    """An encoder that tags words. `settings` are those of the `encoder` baseline."""
 
     def __init__(self, settings: Any) -> None:
         self._settings, path = settings, settings.model

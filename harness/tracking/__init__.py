@@ -1,4 +1,4 @@
-"""Opt-in tracking with TensorBoard, MLflow and Weights & Biases, by transformers' callbacks."""
+"""Opt-in tracking with TensorBoard, MLflow and Weights & Biases."""
 
 from .session import check_trackers, described, tracking
 

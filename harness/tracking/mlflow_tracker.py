@@ -6,20 +6,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
 
-from .callbacks import LogMetrics, begin, environment, integrations
+from .base import LogMetrics, environment
 
-_SETTINGS = {
-    "MLFLOW_DISABLE_TELEMETRY": "true",
-    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
-    "HF_MLFLOW_LOG_ARTIFACTS": None,
-    # These would send the metrics to another run.
-    "MLFLOW_RUN_ID": None,
-    "MLFLOW_NESTED_RUN": None,
-}
+_SETTINGS = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true"}
 # By MLflow's own defaults, a server that is down holds training up for minutes.
 _DEFAULTS = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2", "MLFLOW_HTTP_REQUEST_TIMEOUT": "20"}
 
@@ -36,24 +28,21 @@ def mlflow_run(
         # MLflow makes this once a process, and fails if a notebook has since deleted the folder.
         (folder / ".trash").mkdir(exist_ok=True)
     with environment("mlflow", settings):
-        callback = integrations().MLflowCallback()
-        mlflow = import_module("mlflow")
+        # A client, unlike MLflow's functions, leaves alone a run that a notebook has open.
+        client = import_module("mlflow").MlflowClient()
         with FileLock(folder / ".lock"):
-            experiment = _experiment_id(mlflow.MlflowClient(), study)
-        # The callback cannot fail a run, and would write into one that a notebook has open.
-        with mlflow.start_run(experiment_id=experiment, run_name=run, nested=True):
-            # It also logs from a thread, which hides errors and takes a second to stop.
-            named = {_parameter_name(name): value for name, value in parameters.items()}
-            mlflow.log_params(named, synchronous=True)
-            log_metrics = begin(callback, str(folder), run, {})
-            callback._async_log = False
+            found = client.get_experiment_by_name(study)
+            experiment = found.experiment_id if found else client.create_experiment(study)
+        key, status = client.create_run(experiment, run_name=run).info.run_id, "FAILED"
+
+        def log_metrics(step: int, metrics: Mapping[str, float]) -> None:
+            for name, value in metrics.items():
+                client.log_metric(key, name, value, step=step, synchronous=True)
+
+        try:
+            for name, value in parameters.items():
+                client.log_param(key, re.sub(r"[^\w. -]", "_", name), value, synchronous=True)
             yield log_metrics
-
-
-def _experiment_id(client: Any, study: str) -> str:
-    found = client.get_experiment_by_name(study)
-    return found.experiment_id if found else client.create_experiment(study)
-
-
-def _parameter_name(name: str) -> str:
-    return re.sub(r"[^\w. -]", "_", name)
+            status = "FINISHED"
+        finally:
+            client.set_terminated(key, status)

@@ -11,7 +11,7 @@ from ...corpora.errors import unknown
 from ...experiments.design.axes import INAPPLICABLE
 from ...experiments.design.conditions import Condition, axes_among, label
 from ..libraries import require
-from .callbacks import LogMetrics
+from .base import LogMetrics
 from .mlflow_tracker import mlflow_run
 from .tensorboard_tracker import tensorboard_run
 from .wandb_tracker import wandb_run
@@ -26,8 +26,7 @@ def check_trackers(names: Sequence[str]) -> None:
     for name in names:
         if name not in _TRACKERS:
             raise SpanrefError(unknown("tracker", name, _TRACKERS))
-    if names:
-        require("tracking", [*names, "torch", "transformers", "peft"], "tracking")
+    require("tracking", names, "tracking")
 
 
 def described(at: Condition, seeds: Mapping[str, int | None]) -> tuple[str, str, dict[str, str]]:
@@ -74,7 +73,7 @@ class _Guard:
             return
         # An error passes through the tracker, which closes its run as failed.
         with self._warning_of_errors(), self._open as closing:
-            # The callbacks would store a string as text.
+            # A tracker would store a string as text.
             self._log_metrics(step, {name: float(value) for name, value in metrics.items()})
             self._open = closing.pop_all()
 

@@ -1,14 +1,14 @@
 """A run in TensorBoard: a folder of events."""
 
 import re
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from ..libraries import with_torch
-from .callbacks import LogMetrics, begin, in_sections, integrations
+from .base import LogMetrics, in_sections
 
 _NAME_BYTES = 240
 
@@ -18,33 +18,35 @@ def tensorboard_run(
     folder: Path, study: str, run: str, parameters: Mapping[str, str]
 ) -> Iterator[LogMetrics]:
     own_folder = _new_folder(folder / _file_name(study), _file_name(run))
-    with closing(with_torch("torch.utils.tensorboard").SummaryWriter(str(own_folder))) as writer:
-        callback = integrations().TensorBoardCallback(writer)
-        # The callback stores parameters only as text. The writer's `add_hparams` would fix the
-        # table's columns to those of one run; this way TensorBoard gathers them from all runs.
-        _add_hparams(writer, "session_start_info", hparams=_as_values(parameters))
+    files = import_module("tensorboard.summary.writer.event_file_writer")
+    with closing(files.EventFileWriter(str(own_folder))) as writer:
+
+        def log_metrics(step: int, metrics: Mapping[str, float]) -> None:
+            for name, value in in_sections(metrics).items():
+                _add(writer, step, tag=name, simple_value=value)
+            writer.flush()
+
+        values = {name: {"string_value": value} for name, value in parameters.items()}
         status = "STATUS_FAILURE"
         try:
-            yield in_sections(begin(callback, str(own_folder), run, parameters))
+            _add_hparams(writer, "session_start_info", hparams=values)
+            yield log_metrics
             status = "STATUS_SUCCESS"
         finally:
             _add_hparams(writer, "session_end_info", status=status)
 
 
-def _as_values(parameters: Mapping[str, str]) -> dict[str, dict[str, str]]:
-    return {name: {"string_value": value} for name, value in parameters.items()}
+def _add(writer: Any, step: int, **value: Any) -> None:
+    event = import_module("tensorboard.compat.proto.event_pb2").Event
+    writer.add_event(event(wall_time=time.time(), step=step, summary={"value": [value]}))
 
 
 def _add_hparams(writer: Any, kind: str, **fields: Any) -> None:
+    """With no summary of the experiment, TensorBoard gathers its table's columns from all runs."""
     plugin = import_module("tensorboard.plugins.hparams.metadata")
     content = import_module("tensorboard.plugins.hparams.plugin_data_pb2").HParamsPluginData
-    summary = import_module("tensorboard.compat.proto.summary_pb2").Summary()
-    summary.value.add(
-        tag=f"_hparams_/{kind}",
-        metadata=plugin.create_summary_metadata(content(**{kind: fields})),
-        tensor=plugin.NULL_TENSOR,
-    )
-    writer.file_writer.add_summary(summary)
+    metadata = plugin.create_summary_metadata(content(**{kind: fields}))
+    _add(writer, 0, tag=f"_hparams_/{kind}", metadata=metadata, tensor=plugin.NULL_TENSOR)
 
 
 def _file_name(name: str) -> str:

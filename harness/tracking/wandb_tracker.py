@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from ...corpora import SpanrefError
-from .callbacks import LogMetrics, begin, environment, in_sections, integrations, variables_of
+from .base import LogMetrics, environment, in_sections, variables_of
 
 _PROJECT_LENGTH = 128
+_STEP = "train/global_step"
 # The console and the command line may hold text from a corpus.
 _SETTINGS = {
     "mode": "offline",
@@ -45,16 +46,16 @@ def wandb_run(
         "WANDB_DATA_DIR": str(folder),
     }
     with environment("wandb", settings):
-        callback = integrations().WandbCallback()
         wandb = import_module("wandb")
         if wandb.run is not None:
             raise SpanrefError("another run is open in this process; end it with wandb.finish()")
         project = re.sub(r"[/\\#?%:]", "_", study)[:_PROJECT_LENGTH]
         exit_code = 1
         try:
-            # The callback can neither start a run with these settings nor end one.
-            wandb.init(project=project, name=run, settings=_SETTINGS)
-            yield in_sections(begin(callback, str(folder), run, parameters))
+            opened = wandb.init(project=project, name=run, settings=_SETTINGS)
+            opened.config.update(dict(parameters))
+            opened.define_metric("*", step_metric=_STEP)
+            yield lambda step, metrics: opened.log(in_sections(metrics) | {_STEP: step})
             exit_code = 0
         finally:
             _end_session(wandb, exit_code)

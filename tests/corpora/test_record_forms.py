@@ -157,7 +157,7 @@ def notes():
     [
         ("", 0, -1, "the end were inclusive"),
         ("", 1, 0, "counted from 1"),
-        ("Nota clínica 12: ", -17, -17, "shifted by +17"),
+        ("Nota clínica 12: ", -17, -17, "a text with another opening"),
         ("a\r\nb\r\n", -2, -2, "LF, not CRLF"),
         ("🎉 ", 1, 1, "utf-16"),
     ],

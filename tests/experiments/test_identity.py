@@ -9,7 +9,7 @@ from spanref.harness.catalogue import load_study
 
 
 class Later(Training):
-    weight_decay: float = 0.0
+    not_yet_a_setting: float = 0.0
 
 
 def test_ids_are_those_of_store_version_1():
@@ -18,10 +18,10 @@ def test_ids_are_those_of_store_version_1():
     ]
 
 
-@pytest.mark.parametrize(("decay", "same"), [(0.0, True), (0.1, False)])
-def test_a_new_setting_counts_only_away_from_its_default(decay, same):
+@pytest.mark.parametrize(("value", "same"), [(0.0, True), (0.1, False)])
+def test_a_new_setting_counts_only_away_from_its_default(value, same):
     [study] = load_study("paper-primary").parts
-    later = study.model_copy(update={"training": Later(weight_decay=decay)})
+    later = study.model_copy(update={"training": Later(not_yet_a_setting=value)})
     assert (runs_of(later)[0].adapter.id == runs_of(study)[0].adapter.id) == same
     assert (identity(later.training) == identity(study.training)) == same
 

@@ -98,9 +98,10 @@ def test_the_explicit_instruction_extends_the_plain_one():
     assert "desde cero" in explicit.removeprefix(plain)
 
 
-def test_the_registry_suggests_a_near_name_and_refuses_a_duplicate():
+def test_the_registry_suggests_a_near_name_and_refuses_a_duplicate(own_registries):
     with pytest.raises(SpanrefError, match="Did you mean 'mjson'"):
         get_format("mjsonn")
+    register_format(type(get_format("tsv")))
     with pytest.raises(SpanrefError, match="already registered"):
         register_format(type(get_format("tsv")))
 

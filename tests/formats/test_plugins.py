@@ -34,7 +34,7 @@ def test_every_built_in_format_passes_its_checks(fmt):
     assert (found.ceiling_precision == 1) == is_exact
 
 
-def test_a_plug_in_keeps_a_name_that_was_built_in_after_the_first_release(write):
+def test_a_plug_in_may_take_a_built_in_s_name(write):
     built_in = get_format("anchored")
     load_plugin(path := write("mine.py", TUTORIAL.replace('"quoted"', '"anchored"')))
     assert type(get_format("anchored")).__name__ == "Quoted"
@@ -123,7 +123,7 @@ def test_a_grounder_is_checked_and_an_edit_to_its_file_takes_effect(cli, write):
     [
         ("x = 1\ny = x / 0", "mine.py, line 2: ZeroDivisionError"),
         ("x = 1", "no @register_format"),
-        (TUTORIAL.replace('"quoted"', '"tsv"'), "already registered"),
+        (TUTORIAL + TUTORIAL, "already registered"),
     ],
 )
 def test_a_bad_plug_in_gets_one_message(cli, write, source, message):

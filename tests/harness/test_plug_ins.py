@@ -96,7 +96,7 @@ def test_a_tagger_works_without_a_study(tagged, cli, tmp_path):
         (TAGGER, {"baselines": "ending"}, "Did you mean 'endings'"),
         (TAGGER, {"generation": {"engine": "vlm"}}, "generation.engine: unknown engine 'vlm'"),
         (TAGGER, {"prompts": {"p": {"examples": "best"}}}, "unknown way of choosing examples"),
-        (TAGGER.replace('"endings"', '"crf"'), {}, "the tagger 'crf' is already registered"),
+        (TAGGER + TAGGER, {}, "the tagger 'endings' is already registered"),
         (TAGGER.replace("B-{label}", "{label}"), {}, "did not get one IOB2 tag"),
         (TAGGER.replace("in sentence.words]", "in sentence.words[1:]]"), {}, "one IOB2 tag"),
     ],

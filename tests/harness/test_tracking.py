@@ -5,21 +5,26 @@ import shutil
 import struct
 import subprocess
 import sys
+from itertools import repeat
+from pkgutil import resolve_name
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from spanref.corpora import SpanrefError
-from spanref.harness.libraries import with_torch
 from spanref.harness.tracking import check_trackers, tracking
-from support.needs import needs_model
+from support.needs import skip_if_fast
 
 PARAMETERS = {"training.learning_rate": "0.0002", "tasks.*.window": "512", "format": "xml"}
 RUN = "síntomas/tiny@seed=1, rank=8"
-CALLBACKS = {
-    "tensorboard": "TensorBoardCallback",
-    "mlflow": "MLflowCallback",
-    "wandb": "WandbCallback",
+# What each is called through, as a run begins and as it is sent metrics.
+CALLS = {
+    "tensorboard": {
+        "begin": "spanref.harness.tracking.tensorboard_tracker._add_hparams",
+        "log": "spanref.harness.tracking.tensorboard_tracker.in_sections",
+    },
+    "mlflow": {"begin": "mlflow.MlflowClient.log_param", "log": "mlflow.MlflowClient.log_metric"},
+    "wandb": {"begin": "wandb.Run.define_metric", "log": "wandb.Run.log"},
 }
 
 
@@ -95,7 +100,7 @@ READERS = {"tensorboard": read_tensorboard, "mlflow": read_mlflow, "wandb": read
 
 @pytest.fixture(params=list(READERS))
 def tracker(request, tmp_path, monkeypatch):
-    needs_model()
+    skip_if_fast("it needs a tracker")
     name, folder = request.param, tmp_path / "tracking"
     for place in ("home", "work"):
         (tmp_path / place).mkdir()
@@ -104,11 +109,9 @@ def tracker(request, tmp_path, monkeypatch):
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
     monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
     pytest.importorskip(name)
-    integrations = with_torch("transformers.integrations.integration_utils")
     return SimpleNamespace(
         name=name,
         folder=folder,
-        callback=getattr(integrations, CALLBACKS[name]),
         start=lambda run=RUN, study="study": tracking([name], folder, study, run, PARAMETERS),
         runs=lambda: READERS[name](folder / name),
     )
@@ -181,7 +184,6 @@ def test_runs_stay_apart_and_inside_the_folder_whatever_their_names(tracker, tmp
 
 def test_the_users_variables_are_overruled_and_put_back(tracker, monkeypatch, tmp_path):
     for name, value in {
-        "HF_MLFLOW_LOG_ARTIFACTS": "1",
         "MLFLOW_RUN_ID": "another",
         "MLFLOW_EXPERIMENT_NAME": "another",
         "TENSORBOARD_LOGGING_DIR": str(tmp_path / "home"),
@@ -212,14 +214,20 @@ def test_an_exception_passes_through_and_fails_the_run(tracker, error, caplog):
     assert not warnings(caplog)
 
 
-@pytest.mark.parametrize("event", ["on_train_begin", "on_log"])
+@pytest.mark.parametrize("event", ["begin", "log"])
 def test_a_failing_tracker_warns_once_and_the_next_run_works(tracker, event, caplog):
-    def fail(*args, **kwargs):
-        raise OSError("disk full")
+    def fail_at_first(*args, **kwargs):
+        real(*args, **kwargs)
+        if next(failures, None):
+            raise OSError("disk full")
+
+    # TensorBoard's run is ended by the call that begins it.
+    real = resolve_name(target := CALLS[tracker.name][event])
+    failures = iter([True]) if event == "begin" else repeat(True)
 
     before = dict(os.environ)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tracker.callback, event, fail)
+        patch.setattr(target, fail_at_first)
         with tracker.start("first") as log:
             log(1, {"loss": 1.0})
             log(2, {"loss": 1.0})

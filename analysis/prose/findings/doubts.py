@@ -17,7 +17,10 @@ _NOTABLE_SHARE = 0.05
 
 
 class _Doubt(NamedTuple):
-    """`size` is above 0 in a run that it applies to. `worst` words the run where it is largest."""
+    """One reason for caution.
+
+    `size` is above 0 in a run that it applies to. `worst` words the run where it is largest.
+    """
 
     what: str
     table: str

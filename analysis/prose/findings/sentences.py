@@ -10,7 +10,7 @@ _MOST_SENTENCES = 8
 
 
 class Sentence(NamedTuple):
-    """Its evidence is the standard `table` of that name, and any `documents`."""
+    """One finding. Its evidence is the standard `table` of that name, and any `documents`."""
 
     text: str
     table: str

@@ -19,7 +19,10 @@ _QUARTILES = ("Q1", "Q2", "Q3", "Q4")
 
 
 class Stratification(NamedTuple):
-    """`assign` gives each document's stratum by number. Without it, the run's output decides."""
+    """A way to divide documents into strata.
+
+    `assign` gives each document's stratum by number. Without it, the run's output decides.
+    """
 
     strata: tuple[str, ...]
     meaning: str

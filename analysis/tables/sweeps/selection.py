@@ -18,7 +18,7 @@ from .cells import Runs, mean_f1, placed_table, swept_cells, without
 
 @dataclass(frozen=True)
 class Search:
-    """`tried` are the cells that differ only in the tuned `factors`."""
+    """One choice of values. `tried` are the cells that differ only in the tuned `factors`."""
 
     factors: list[Factor]
     tried: dict[Condition, Runs]

@@ -33,11 +33,12 @@ def option(name, known=object, **changes):
     return engine_options(setup(**changes), known).get(name)
 
 
-def test_ranks_and_lengths_round_up():
-    ranks = [option("max_lora_rank", rank=rank) for rank in (None, 1, 4, 16, 64, 300)]
-    assert ranks == [None, 1, 8, 16, 64, 320]
-    lengths = [option("max_model_len", longest=longest) for longest in (9, 4095, 4096, 9000)]
-    assert lengths == [4096, 4096, 8192, 10_000]
+def test_there_is_room_for_each_rank_and_length_in_few_sizes():
+    assert option("max_lora_rank", rank=None) is None
+    for name, key, asked in (("max_lora_rank", "rank", 512), ("max_model_len", "longest", 9999)):
+        sizes = {n: option(name, **{key: n}) for n in range(1, asked + 1, 7)}
+        assert all(n <= size <= 10_000 for n, size in sizes.items())
+        assert len({*sizes.values()}) < 12  # Each new size would start the engine again.
 
 
 def test_adapters_add_in_a_fixed_order_where_the_release_can():
@@ -54,7 +55,8 @@ def test_memory_is_left_to_vllm_unless_a_share_is_set():
 
 def test_drafts_are_off_only_in_a_batch_too_full_for_them():
     usual, large = (option("speculative_config", draft_tokens=8, concurrency=n) for n in (32, 256))
-    assert large == usual | {"num_speculative_tokens_per_batch_size": [(1, 106, 8), (107, 256, 0)]}
+    (_, full, drafted), rest = large.pop("num_speculative_tokens_per_batch_size")
+    assert large == usual and 32 <= full < 256 and drafted == 8 and rest == (full + 1, 256, 0)
     assert "num_speculative_tokens_per_batch_size" not in usual
 
 

@@ -116,6 +116,22 @@ def test_plugins_run_only_when_the_reader_asks(tmp_path, monkeypatch):
     assert (tmp_path / "ran").exists()
 
 
+def test_a_built_in_never_stands_in_for_the_plugin_that_took_its_name(tmp_path):
+    study = write_imported_study(tmp_path)
+    study.write_text(
+        study.read_text().replace(": piped\n", ": tsv\n").replace("- piped\n", "- tsv\n")
+    )
+    (tmp_path / "piped.py").write_text(PLUGIN.replace('"piped"', '"tsv"'))
+    made = run(study, out=tmp_path / "out").folder
+    forget_plugins()
+    with pytest.raises(SpanrefError, match=r"format 'tsv' is not the built-in.*--plugin"):
+        report(made)
+    packed = pack(made, tmp_path / "pack")
+    with pytest.raises(SpanrefError, match="add --run-plugins"):
+        report(packed, out=tmp_path / "again")
+    assert figures(report(packed, out=tmp_path / "again", run_plugins=True).folder) == figures(made)
+
+
 def test_a_plugin_that_is_gone_or_names_a_path_is_not_packed(tmp_path):
     made = run(write_imported_study(tmp_path), out=tmp_path / "out").folder
     forget_plugins()

@@ -2,7 +2,8 @@
 
 Each folder of stores/ is a real run, less the weights: version-1 of SmolLM2-135M on synthetic
 notes, and version-1-every-kind of its `inputs`, made at 3ffa0c1. So is version-1-bfloat16, on the
-same data and model, in a GPU's precision. Never rewrite one: add a folder for a new format version.
+same data and model, in a GPU's precision. version-1-swept, made at 59f01b8, has a sweep, a choice,
+a vote and imports. Never rewrite one: add a folder for a new format version.
 """
 
 import json
@@ -89,6 +90,12 @@ def test_every_stored_job_is_reused(study, copied):
     assert_same_values(EVERY_KIND, run(study, out=copied).folder)
 
 
+def test_a_sweep_with_a_choice_a_vote_and_imports_is_reused_whole(tmp_path):
+    folder = shutil.copytree(stored := TESTS / "stores/version-1-swept", tmp_path / "moved")
+    assert set(plan(folder / "inputs/study.yaml", out=folder).states.values()) == {"stored"}
+    assert_same_values(stored, run(folder / "inputs/study.yaml", out=folder).folder)
+
+
 def test_only_the_adapters_that_trl_rounded_to_bfloat16_are_trained_again(study, monkeypatch):
     monkeypatch.setattr("spanref.harness.models.hardware.auto_precision", lambda: "bfloat16")
     shutil.copy(IN_BFLOAT16 / "inputs/study.yaml", study)
@@ -124,13 +131,13 @@ def edit(path, change):
     [
         (lambda m: m.pop("format_version"), "it has no format_version"),
         (lambda m: m.update(format_version=99), "stored in format 99"),
-        (lambda m: m.pop("parts"), "parts: Field required"),
+        (lambda m: m.pop("parts"), "parts: this key is required"),
         (lambda m: m.update(published="x"), "published: unknown publication"),
         (lambda m: m.update(tables={"t": {"measures": ["x"]}}), r"tables.t.measures\[0\]: unknown"),
-        (lambda m: m["parts"]["local"]["settings"]["baselines"][1].pop("c1"), r"baselines\[1\].c1"),
+        (lambda m: m["parts"]["local"]["settings"]["baselines"][1].pop("kind"), r"\[1\].kind"),
         (lambda m: m.update(runs=7), "runs: Input should be a valid list"),
         (lambda m: m["runs"][1].update(seed="x"), r"runs\[1\].seed: .* valid integer"),
-        (lambda m: m["runs"][2].pop("conditions"), r"runs\[2\].conditions: Field required"),
+        (lambda m: m["runs"][2].pop("conditions"), r"runs\[2\].conditions: this key is required"),
         (lambda m: m["runs"][0]["conditions"][0].pop("task"), r"conditions\[0\]: the axis 'task'"),
         (lambda m: m["runs"][0]["conditions"][0].update(study="x"), r"runs\[0\].conditions: "),
         (lambda m: m["contrasts"][0]["a"].update(system="x"), r"contrasts\[0\]: "),
@@ -138,7 +145,7 @@ def edit(path, change):
         (lambda m: m["parts"]["local"]["splits"][0].pop("rows"), r"local.splits\[0\].rows"),
         (
             lambda m: m["parts"]["local"]["settings"]["training"].pop("rank"),
-            "parts.local.settings.training.rank: Field required",
+            "parts.local.settings.training.rank: this key is required",
         ),
     ],
 )
@@ -152,7 +159,7 @@ def test_a_damaged_manifest_is_named_with_its_field(copied, change, message):
 @pytest.mark.parametrize(
     ("kind", "change", "message"),
     [
-        ("runs", lambda record: record.pop("hardware"), "hardware: Field required"),
+        ("runs", lambda record: record.pop("hardware"), "hardware: this key is required"),
         ("runs", lambda record: record["inputs"].update(limit=[]), "inputs.limit: "),
         ("runs", lambda record: record.pop("generations_sha256", 0), "it has neither generat"),
         ("adapters", lambda record: record.update(seconds="long"), "seconds: "),
