@@ -12,7 +12,7 @@ from spanref.harness import convert, plan, roundtrip, run
 from spanref.harness.catalogue import load_study
 from spanref.harness.cli import app
 from support.chat_server import completion
-from support.manual import DOCS, PAGES, blocks, commands
+from support.manual import DOCS, PAGES, block, blocks, commands
 from typer.main import get_command
 
 
@@ -42,8 +42,8 @@ def test_the_commands_of_the_corpus_pages(own_corpus, cli):
 
 
 def test_the_document_of_the_concepts_page(capsys):
-    [example], (_, target, printed) = blocks("concepts.md", "python"), blocks("concepts.md", "text")
-    exec(example, names := {})
+    target, printed = block("concepts.md", "asthma\tDisease\n"), block("concepts.md", "(3, 9)")
+    exec(block("concepts.md", "import Document"), names := {})
     assert capsys.readouterr().out == printed
     perfect = roundtrip([Document("d", names["text"], names["gold"])], "tsv")
     assert perfect.traces[0].answers[0].generation.output == target.strip()
@@ -90,15 +90,14 @@ def test_the_corpus_examples(own_corpus, write, cli):
 
 
 def test_the_python_example():
-    example, _ = blocks("python.md", "python")
-    names = {}
-    exec(example, names)
+    exec(block("python.md", "import evaluate"), names := {})
     assert names["found"].score.fp == 1
 
 
 def test_the_examples_of_other_models(write, server, tmp_path):
     pytest.importorskip("openai")
-    served, reasoning, imported = blocks("systems.md", "yaml")[2:5]
+    marks = "localhost:8000", "reasoning_effort", "custom_id"
+    served, reasoning, imported = (block("systems.md", mark) for mark in marks)
     write(
         "test.jsonl", [{"id": "d", "text": "tos", "spans": [{"start": 0, "end": 3, "label": "S"}]}]
     )
@@ -113,8 +112,8 @@ def test_the_examples_of_other_models(write, server, tmp_path):
 
 
 def test_predictions_votes_and_their_analyses(own_corpus, write, cli, capsys):
-    study, votes, *_ = blocks("systems.md", "yaml")
-    memory = blocks("report.md", "yaml")[0].splitlines()[-1]
+    study, votes = block("systems.md", "theirs.tsv"), block("systems.md", "votes:")
+    memory = block("report.md", "tables:").splitlines()[-1]
     test = read_builtin("synthetic-es", "test")[:3]
     convert(read_builtin("synthetic-es", "train")[:12], "train.jsonl")
     for name in ("test", "ours-1", "ours-2"):
@@ -127,13 +126,13 @@ def test_predictions_votes_and_their_analyses(own_corpus, write, cli, capsys):
         ["ours", "theirs", "most", "both-seeds"], 1
     )
     assert "unseen recall" in (found.folder / "tables/memory.md").read_text("utf-8")
-    exec(blocks("python.md", "python")[1], {})
+    exec(block("python.md", "open_study"), {})
     assert "crf" in capsys.readouterr().out
 
 
 def test_similar_examples_and_a_vote_of_samples(own_corpus, write, server):
     pytest.importorskip("openai")
-    similar, sampling, _ = map(yaml.safe_load, blocks("prompting.md", "yaml"))
+    similar, sampling = (yaml.safe_load(block("prompting.md", m)) for m in ("bm25", "top_p"))
     study = {"tasks": {"t": {"train": "train", "test": "test"}}, "formats": "tsv"}
     study |= {"models": {"name": "m", "server": server.url}, "example_seeds": 13}
     study |= {"regimes": "three-shot", "generation": {"max_new_tokens": 9}}
@@ -149,8 +148,9 @@ def test_similar_examples_and_a_vote_of_samples(own_corpus, write, server):
 
 def test_the_sweep_examples(write, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    study = blocks("studies.md", "yaml")[0].partition("contrasts:")[0]
-    sweep, ablation, analyses, tracking = blocks("sweeps.md", "yaml")
+    study = block("studies.md", "contrasts:").partition("contrasts:")[0]
+    marks = "sweep:", "ablate:", "contrasts:", "tracking:"
+    sweep, ablation, analyses, tracking = (block("sweeps.md", mark) for mark in marks)
     assert len(sweep.splitlines()) == 5
     assert len(plan(write("a.yaml", study + ablation), quick=True).adapters) == 4 * 3 * 4
     jobs = plan(write("study.yaml", study + sweep + analyses + tracking), quick=True)
@@ -185,10 +185,11 @@ def test_every_link_has_its_target():
 
 
 def test_the_study_examples(write, cli, tmp_path, monkeypatch):
-    study, prompts, extension = blocks("studies.md", "yaml")
+    marks = "contrasts:", "prompts:", "extends:"
+    study, prompts, extension = (block("studies.md", mark) for mark in marks)
     [tables] = blocks("report.md", "yaml")
     jobs = plan(write("study.yaml", study + prompts + tables), quick=True)
     assert (len(jobs.adapters), len(jobs.runs)) == (12, 24)
     assert len(plan(write("extension.yaml", extension), quick=True).runs) == 48
     monkeypatch.chdir(tmp_path)
-    assert cli(*commands("studies.md")[1]).code == 0
+    assert cli(*next(words for words in commands("studies.md") if "plan" in words)).code == 0

@@ -22,6 +22,10 @@ from .supplied_corpus import supplied_corpus
 
 def open_stored(source: Path, data: DataFolders, run_plugins: bool) -> tuple[Manifest, Store]:
     """`source` is a study's folder or a pack."""
+    if not source.exists():
+        raise SpanrefError(
+            f"{source}: no such file or folder. Give a run's --out folder, or a pack."
+        )
     if is_pack(source):
         return open_pack(source, data, "run" if run_plugins else "forbidden")
     if data or run_plugins:
@@ -42,6 +46,7 @@ def open_pack(
     try:
         with prefixed(str(source)):
             index = extract_pack(source, folder, allowance)
+            store.discard(store.root / "scores")  # A reader takes no cached score on trust.
             manifest = read_stored(folder / MANIFEST, Manifest)
             if plugins != "unneeded":
                 load_plugins(manifest, folder, asked=plugins == "run")

@@ -37,8 +37,8 @@ def pack_study(manifest: Manifest, store: Store, out: Path, without_corpus: bool
     packer = _Packer(public, store, without_corpus)
     if packer.restricted:
         log.info(
-            "A restricted corpus is left out, and so are the outputs on it. Their spans and counts "
-            "are packed under each of the study's grounders."
+            "A corpus that is restricted, or was run --source-free, is left out with the outputs on "
+            "it. Their spans and counts are packed under each of the study's grounders."
         )
     ids = {key: list(packer.texts(key)) for key in sorted(packer.left_out)}
     write_pack(packer.members(list(plugins)), Index(left_out=ids), out)
@@ -65,7 +65,9 @@ class _Packer:
     def __init__(self, manifest: Manifest, store: Store, without_corpus: bool) -> None:
         self._manifest, self._store = manifest, store
         places = [(task, split, own) for _, task, split, own in manifest.scored_corpora()]
-        marked = {(task, split) for task, split, own in places if own.restricted}
+        marked = {
+            (task, split) for task, split, own in places if own.restricted or manifest.source_free
+        }
         self._corpora = {str(own.key) for *_, own in places}
         self.restricted = {str(own.key) for task, split, own in places if (task, split) in marked}
         self.left_out = self._corpora if without_corpus else self.restricted

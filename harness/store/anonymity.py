@@ -36,13 +36,13 @@ class PublicNames:
         swept = [{name.rpartition(".")[2]: v for name, v in c.values.items()} for c in cells]
         texts = dict.fromkeys(_texts([settings, swept]))
         private = [text for text in texts if public_name(text) != text]
-        # The models of one study must stay apart, also from one that is named without a path.
-        taken = {model.name for cell in cells for model in cell.settings.models}
+        systems = {model.name for cell in cells for model in cell.settings.models}
         self._names: dict[str, str] = {}
         for text in private:
+            # A model that is named by its path must stay apart from one that has a name.
+            taken = {*self._names.values(), *(systems if text in systems else ())}
             names = (_numbered(text, number) for number in count(1))
             self._names[text] = next(name for name in names if name not in taken)
-            taken.add(self._names[text])
         longest_first = "|".join(map(re.escape, sorted(private, key=len, reverse=True)))
         self._pattern = re.compile(rf"(?<![\w.~-])(?:{longest_first or '(?!)'})(?![\w-])")
 

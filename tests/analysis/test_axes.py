@@ -5,6 +5,7 @@ import shutil
 
 import pandas as pd
 import pytest
+from pydantic import Field
 from spanref.experiments.design.axes import AXES, DEFAULTS, Axis
 from spanref.experiments.settings.schema import Study
 from spanref.experiments.settings.sections import Values
@@ -14,7 +15,7 @@ from support.paths import TESTS
 
 def declare_moods(monkeypatch):
     class WithMoods(Study):
-        moods: Values[str] = ("calm",)
+        moods: Values[str] = Field(("calm",), exclude=True)  # A stored study is a plain `Study`.
 
     monkeypatch.setitem(AXES, "mood", Axis("mood", "decoding", ("moods",), "calm"))
     monkeypatch.setitem(DEFAULTS, "mood", "calm")

@@ -13,6 +13,7 @@ from spanref.analysis.tables.export import to_csv, to_latex, to_markdown
 from spanref.analysis.tables.published import Publication
 from spanref.analysis.tables.table import Cell, Table, number, percent
 from spanref.experiments.settings.schema import Study
+from spanref.experiments.settings.stored import as_stored
 from spanref.harness.catalogue import load_study
 from support.paths import SHARED
 
@@ -69,10 +70,9 @@ def publication():
     settings = part.model_dump(mode="json")
     settings["models"].append({"name": "qwen", "path": "not/qwen"})
     settings["tasks"]["renamed"] = settings["tasks"]["symptemist"]
-    return Publication.load(
-        "span-reference-study",
-        {"paper-primary": Part.model_construct(settings=Study.model_validate(settings))},
-    )
+    with as_stored():
+        part = Part.model_construct(settings=Study.model_validate(settings))
+    return Publication.load("span-reference-study", {"paper-primary": part})
 
 
 @pytest.mark.parametrize(

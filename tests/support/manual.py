@@ -13,6 +13,12 @@ def blocks(page, language):
     return re.findall(f"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
 
 
+def block(page, having):
+    """The page's one snippet that has this text."""
+    [found] = [own for own in blocks(page, r"\w+") if having in own]
+    return found
+
+
 def commands(page):
     lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
     return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("spanref ")]

@@ -12,7 +12,7 @@ needs_model()
 
 from spanref.corpora import SpanrefError
 from spanref.harness import export, extract, plan, run
-from support.manual import blocks, commands
+from support.manual import block, commands
 from support.random_models import TINY, save_random_base_model, save_random_model
 from support.studies import SHORT_STUDY, write_study
 
@@ -39,7 +39,7 @@ def exported(finished, tmp_path):
 @pytest.fixture
 def joining(exported, finished, write, tmp_path):
     shutil.copy(finished.folder.parent / "test.jsonl", tmp_path)
-    study = yaml.safe_load(blocks("systems.md", "yaml")[5])
+    study = yaml.safe_load(block("systems.md", "adapter:"))
     study["generation"]["engine"] = "transformers"
 
     def joining(model=(), **changes):
@@ -121,7 +121,7 @@ def test_an_adapter_that_does_not_suit_the_study_is_refused(
 def test_a_base_model_trains_generates_and_is_exported(tmp_path, monkeypatch):
     model = save_random_base_model(tmp_path / "gpt2")
     keys = SHORT_STUDY | {"formats": "tsv", "training": SHORT_STUDY["training"] | {"epochs": 25}}
-    manual = blocks("systems.md", "yaml")[6].replace("openai-community/gpt2", str(model))
+    manual = block("systems.md", "gpt2").replace("openai-community/gpt2", str(model))
     found = run(write_study(tmp_path, None, **keys | yaml.safe_load(manual)), out=tmp_path / "out")
     assert found.runs.finished.all() and found.runs.f1[0] == 1
     assert "no chat template" in (found.folder / "methods.txt").read_text("utf-8")

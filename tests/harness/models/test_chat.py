@@ -12,7 +12,7 @@ from spanref.experiments.settings.sections import identity
 from spanref.harness import run
 from spanref.harness.jobs.base import Memo
 from spanref.harness.jobs.local_model import chat_of
-from support.manual import blocks
+from support.manual import block
 from support.studies import stored, write_study
 
 # As Qwen3's has it.
@@ -104,7 +104,7 @@ def test_a_model_that_thinks_has_its_reasoning_stored_apart(folder, tmp_path, mo
     engine = "spanref.harness.engines.transformers_engine.TransformersEngine"
     monkeypatch.setattr(f"{engine}.generate", thinking)
     study = write_study(tmp_path, folder, regimes="zero-shot", formats="tsv", contrasts=[])
-    manual = blocks("prompting.md", "yaml")[2].replace("Qwen/Qwen3-4B", str(folder))
+    manual = block("prompting.md", "Qwen3").replace("Qwen/Qwen3-4B", str(folder))
     changes = parse_yaml(manual, "manual") if told else {"generation.max_new_tokens": 99}
     [row] = run(study, out=tmp_path, changes=changes).runs.itertuples()
     assert (row.tp, row.candidates, row.queries_failed, row.reasoning_tokens) == (

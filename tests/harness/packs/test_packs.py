@@ -77,7 +77,7 @@ def test_adapters_go_without_their_weights_or_paths(finished, tiny_model, tmp_pa
     assert not [*packed.rglob("*.safetensors")]
     again = report(packed, out=tmp_path / "again", data=finished.folder.parent).folder
     assert figures(again) == figures(finished.folder)
-    assert not holding(files_of(packed) | files_of(again), str(tiny_model.parent))
+    assert not holding(files_of(packed) | files_of(again), str(tiny_model.parent), "folder-2")
 
 
 def test_a_study_of_the_first_release_is_packed(tmp_path):
@@ -168,6 +168,11 @@ def test_a_restricted_corpus_leaves_no_word_and_every_figure(
     assert under(packed, official, data=made.parent).equals(under(made, official))
     with pytest.raises(SpanrefError, match=r"no outputs on a restricted corpus.* of ordered\."):
         under(packed, {"grounders.piped": "first"}, data=made.parent)
+
+
+def test_a_study_that_was_run_source_free_is_packed_so(tmp_path):
+    made = run(write_imported_study(tmp_path), out=tmp_path / "out", source_free=True).folder
+    assert not holding(files_of(pack(made, tmp_path / "pack.zip")), *WORDS)
 
 
 def test_an_unfinished_study_and_a_taken_name_are_refused(made, tmp_path):
