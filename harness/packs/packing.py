@@ -37,8 +37,8 @@ def pack_study(manifest: Manifest, store: Store, out: Path, without_corpus: bool
     packer = _Packer(public, store, without_corpus)
     if packer.restricted:
         log.info(
-            "A corpus that is restricted, or was run --source-free, is left out with the outputs on "
-            "it. Their spans and counts are packed under each of the study's grounders."
+            "A restricted or source-free corpus is left out, and so are the outputs on it. Their "
+            "spans and counts are packed under each of the study's grounders."
         )
     ids = {key: list(packer.texts(key)) for key in sorted(packer.left_out)}
     write_pack(packer.members(list(plugins)), Index(left_out=ids), out)
