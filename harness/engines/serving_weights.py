@@ -7,13 +7,13 @@ from safetensors import safe_open
 
 from ..models.chat import Chat
 from ..models.families import shares_prefixes
-from ..models.hardware import device
+from ..models.hardware import device, trim_heap
 from ..models.layers import linear_layers
 from ..models.weights import load_base
 
 # Sizes decide, and not the memory that is free, so that a resumed run repeats an unbroken one.
 _LARGE = 10**9
-_CACHE_BYTES_ON_A_CPU = 6 * 10**9
+_CACHE_BYTES_ON_A_CPU = 5 * 10**9
 # A pass of this many weights times tokens takes two cores some ten seconds.
 _WORK_A_PASS_ON_A_CPU = 8 * 10**11
 _FEWEST_TOKENS_A_PASS, _TOKENS_A_PASS_ON_A_GPU = 128, 16384
@@ -34,11 +34,13 @@ class ServedBase:
         saves = (
             is_large and self._on_cpu and precision == "float32" and shares_prefixes(chat.config)
         )
+        trim_heap()  # A training may have just ended in this process.
         if stored := saves and _narrow_precision(chat):
             self.model: Any = _widening(load_base(chat.files, stored, nf4=False))
         else:
             self.model = load_base(chat.files, precision, nf4=False)
         lay_out_for_decoding(self.model)
+        trim_heap()
         # That may untie the output layer, which peft would warn of at each merge.
         self.model.config.tie_word_embeddings = False
 

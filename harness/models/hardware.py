@@ -1,6 +1,8 @@
 """The device, and the record of the machine and libraries behind a job."""
 
+import ctypes
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -65,6 +67,13 @@ def environment() -> dict[str, Any]:
 def release_memory() -> None:
     gc.collect()
     _torch().cuda.empty_cache()
+    trim_heap()
+
+
+def trim_heap() -> None:
+    """glibc keeps the pages of freed tensors, which after a 3B training are several gigabytes."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def keep_to_one_device(arguments: Any) -> None:

@@ -9,7 +9,7 @@ import torch
 from transformers import GradientCheckpointingLayer
 
 from ...corpora import SpanrefError
-from ..models.hardware import release_memory
+from ..models.hardware import release_memory, trim_heap
 from ..prompting.encoding import Example, shared_prefix
 from .kernels import choose_kernels
 from .memory import free_bytes, measure_footprint
@@ -22,6 +22,10 @@ _TOKENS_A_PASS = {"cpu": 1024, "cuda": 8192}
 _TOKENS_A_NOTCH = 512
 # What is left over is for the allocator's waste and, on a CPU, for other processes.
 _SHARE_OF_MEMORY = {"cpu": 0.5, "cuda": 0.8}
+# However much a machine has free, a 3B model then trains within 16 GB.
+_MOST_KEPT_ON_A_CPU = 5e9
+# After a smaller pass, taking the pages back would cost more than it saves.
+_WORTH_TRIMMING = 3e9
 # A weight's gradient and Adam's two moments, in float32.
 _BYTES_A_TRAINED_WEIGHT = 12
 
@@ -97,6 +101,8 @@ class Passes:
                     self._make_room(row, budget, recomputed=not kept)
                     break
                 total += loss
+                if self._needs(row, kept) > _WORTH_TRIMMING:
+                    trim_heap()
                 if self._model.training:
                     self._on_pass(row.unpacked_length)
             else:
@@ -107,7 +113,7 @@ class Passes:
         """How many layers have room to keep their activations. The others compute them twice."""
         room, device = self._room, self._model.device
         if device.type == "cpu":  # Other workers may have started since. No result depends on it.
-            room = min(room, _SHARE_OF_MEMORY["cpu"] * free_bytes(device))
+            room = min(room, _SHARE_OF_MEMORY["cpu"] * free_bytes(device), _MOST_KEPT_ON_A_CPU)
         counts = range(len(self._layers), 0, -1)
         return next((kept for kept in counts if self._needs(row, kept) <= room), 0)
 

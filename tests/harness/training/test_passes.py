@@ -135,6 +135,10 @@ def test_a_cpu_decides_from_an_estimate(train, passes_made, monkeypatch):
     assert train_in(1e8).file == expected.file
     assert [made.recomputed for made in passes_made] == [True, True]
     assert train_in(1e7).examples_a_pass == 1
+    train_in(1e12)
+    assert not any(made.recomputed for made in passes_made)
+    monkeypatch.setattr(passes, "_MOST_KEPT_ON_A_CPU", 5e7)
+    assert train_in(1e12).file == expected.file and all(made.recomputed for made in passes_made)
     with pytest.raises(SpanrefError, match="out of memory: one example"):
         train_in(1e6)
     assert not passes_made
