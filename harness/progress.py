@@ -60,7 +60,8 @@ class Meter:
         ]
         timed = [kind for kind in left if self._done[kind]]
         if seconds := sum(max(left[k], 0) * self._seconds[k] / self._done[k] for k in timed):
-            bound = "about" if len(timed) == len(left) else "over"
+            # Outputs that run longer than their targets have no known end.
+            bound = "about" if len(timed) == len(left) and min(left.values()) >= 0 else "over"
             parts.append(f"{bound} {duration(seconds)} left")
         return ", ".join(parts)
 
