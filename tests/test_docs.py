@@ -8,11 +8,12 @@ import pytest
 import yaml
 from spanref.corpora import Document, read_builtin
 from spanref.experiments.planning.loading import load_site
-from spanref.harness import convert, plan, roundtrip, run
+from spanref.harness import convert, plan, report, roundtrip, run
 from spanref.harness.catalogue import load_study
 from spanref.harness.cli import app
 from support.chat_server import completion
 from support.manual import DOCS, PAGES, block, blocks, commands
+from support.paths import PROJECT
 from typer.main import get_command
 
 
@@ -68,6 +69,30 @@ def test_the_headline_figures_are_those_of_the_committed_spans(shared_data, tmp_
     ]
     assert differences[0] in readme
     assert [text for text in differences if text.replace("-", "−") not in results] == []
+
+
+def test_the_3b_figures_are_those_of_the_committed_pack(shared_data, tmp_path):
+    def scored(**changes):
+        return report(PROJECT / "packs/paper-3b", data=shared_data, out=tmp_path, changes=changes)
+
+    found, page = scored(), (DOCS / "results.md").read_text("utf-8").replace("−", "-")
+    sides = [{"grounder": "offset"}, {"grounder": "count-matched"}]
+    taggers = [{"system": name} for name in ("gazetteer", "crf")]
+    rules = [{"a": side, "b": sides[0]} for side in (sides[1], *taggers)]
+    intervals = [(0, 0), *scored(contrasts=rules).contrasts[["ci_low", "ci_high"]].to_numpy()]
+    for run_, (low, high) in zip(found.runs.itertuples(), intervals, strict=True):
+        name = run_.system if run_.format == "—" else run_.grounder
+        precision = f"{run_.precision:.3f}" if run_.tp + run_.fp else "no span"
+        cells = f"| {run_.f1:.3f} | [{low:.3f}, {high:.3f}] | {precision} | {run_.recall:.3f} |"
+        assert re.search(rf"^\| `{name}`[^|]*{re.escape(cells)}", page, re.MULTILINE), cells
+    for row in found.contrasts.itertuples():
+        assert (
+            f"{row.difference:+.3f} [{row.ci_low:+.3f}, {row.ci_high:+.3f}] | {row.p_holm:.4f}"
+            in page
+        )
+    by_offsets, by_mentions = found.runs.f1[:2]
+    headline = f"F1 {by_offsets:.3f} by their offsets and {by_mentions:.3f} by their mentions"
+    assert headline in (PROJECT / "README.md").read_text("utf-8")
 
 
 def test_the_corpus_examples(own_corpus, write, cli):
