@@ -77,10 +77,7 @@ def extract_pack(pack: Path, into: Path, allowance: Allowance) -> Index:
     """Copies the members that the index lists, each checked against it."""
     with _opened(pack) as root:
         _write(into / INDEX, _read(root, INDEX, allowance))
-        try:
-            index = read_stored(into / INDEX, Index)
-        except SpanrefError as error:
-            raise SpanrefError(str(error).replace(str(into / INDEX), INDEX)) from None
+        index = read_stored(into / INDEX, Index)
         for name, recorded in index.files.items():
             content = _read(root, name, allowance)
             if hashlib.sha256(content).hexdigest() != recorded:

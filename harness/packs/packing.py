@@ -64,14 +64,13 @@ class _Packer:
 
     def __init__(self, manifest: Manifest, store: Store, without_corpus: bool) -> None:
         self._manifest, self._store = manifest, store
-        places = [(task, split, own) for _, task, split, own in manifest.scored_corpora()]
-        marked = {
-            (task, split) for task, split, own in places if own.restricted or manifest.source_free
-        }
-        self._corpora = {str(own.key) for *_, own in places}
-        self.restricted = {str(own.key) for task, split, own in places if (task, split) in marked}
+        keys = [((task, split), str(own.key)) for _, task, split, own in manifest.scored_corpora()]
+        marked = manifest.restricted_splits()
+        self._corpora = {key for _, key in keys}
+        self.restricted = {key for at, key in keys if at in marked or manifest.source_free}
         self.left_out = self._corpora if without_corpus else self.restricted
-        self.texts = cache(lambda key: {own.id: own.text for own in store.corpus(key)})
+        self._documents = cache(store.corpus)
+        self.texts = cache(lambda key: {own.id: own.text for own in self._documents(key)})
         self._study = cache(lambda: StoredStudy(manifest, store))
         self._output_numbers: dict[int, int] = {}
 
@@ -144,7 +143,7 @@ class _Packer:
 
     def _without_words(self, scoring: Scoring, output: Output) -> Wordless:
         corpus, (outcome, notices, _) = scoring.documents.parent.name, scoring.score()
-        traces = output.evaluate(self._store.corpus(corpus)).traces
+        traces = output.evaluate(self._documents(corpus)).traces
         rejections = defaultdict(int)
         for reason, count in outcome.figures["rejections"].items():
             # A plug-in's reason may quote the output.

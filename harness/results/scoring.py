@@ -74,12 +74,7 @@ class StoredStudy:
 
     @cached_property
     def restricted(self) -> set[tuple[str, str, str]]:
-        """If any part marks a task's split as restricted, it is so in all."""
-        marked = {
-            (task, split)
-            for part, task, split in self.corpora
-            if self.manifest.parts[part].corpora[task][split].restricted
-        }
+        marked = self.manifest.restricted_splits()
         return {at for at in self.corpora if at[1:] in marked}
 
     def readouts(self, entries: Sequence[RunEntry]) -> list[Readout]:

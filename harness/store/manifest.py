@@ -112,6 +112,10 @@ class Manifest(StudyDescription):
             for task, splits in cell.corpora.items():
                 yield from ((cell, task, split, own) for split, own in splits.items() if own.key)
 
+    def restricted_splits(self) -> set[tuple[str, str]]:
+        """By task and split. One that any part marks as restricted is so in all."""
+        return {(task, split) for _, task, split, own in self.scored_corpora() if own.restricted}
+
     @model_validator(mode="after")
     def _refers_to_what_it_has(self) -> Self:
         for number, entry in enumerate(self.runs):
