@@ -23,7 +23,7 @@ test: $(INSTALLED) $(PINNED_VLLM)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-fast: $(INSTALLED)
-	SPANREF_TEST_FAST=1 OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 -rfE
+	SPANREF_TEST_FAST=1 OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -rfE
 
 # It installs nothing, so that it works on a node with no network.
 test-gpu:

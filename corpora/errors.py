@@ -1,10 +1,13 @@
-"""The error for a user's mistake, and helpers that word its message."""
+"""The error for a user's mistake, the log for notices, and helpers that word both."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
 from pydantic_core import ValidationError
+
+log = logging.getLogger("spanref")
 
 
 class SpanrefError(ValueError):

@@ -1,14 +1,11 @@
 """Labels that are meant to be the same, and are not."""
 
-import logging
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable
 
-from .errors import listing
+from .errors import listing, log
 from .model import Span
-
-log = logging.getLogger("spanref")
 
 
 def plain_label(label: str) -> str:

@@ -1,13 +1,12 @@
 """Corpora and predictions from a file or folder of any form."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .errors import SpanrefError, listing
+from .errors import SpanrefError, listing, log
 from .files import read_texts
 from .labels import plain_label
 from .model import Document, Span, labels_of
@@ -22,8 +21,6 @@ from .parsing.names import restored
 from .parsing.offsets import in_characters
 from .parsing.tokens import move_to_texts
 from .parsing.word_edges import diagnosis, warn_of_odd_edges
-
-log = logging.getLogger("spanref")
 
 
 class Predictions(NamedTuple):

@@ -7,7 +7,6 @@ point, as a plug-in file, or by a script's own import.
 import hashlib
 import importlib
 import inspect
-import logging
 import pkgutil
 import re
 from collections import ChainMap
@@ -18,11 +17,10 @@ from pathlib import Path
 from types import CodeType
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from .errors import SpanrefError, unknown
+from .errors import SpanrefError, log, unknown
 
 T = TypeVar("T")
 
-log = logging.getLogger("spanref")
 
 REGISTRIES: list["Registry[Any]"] = []
 

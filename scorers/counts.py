@@ -1,10 +1,10 @@
 """True and false positives under the two scoring protocols."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, get_args
 
-from ..corpora import Document, Span
+from ..corpora import Document
 from ..corpora.errors import SpanrefError, unknown
 
 Protocol = Literal["strict", "official"]
@@ -53,12 +53,3 @@ def is_scored(document: Document, protocol: Protocol) -> bool:
     if protocol not in get_args(Protocol):
         raise SpanrefError(unknown("protocol", protocol, get_args(Protocol)))
     return protocol == "strict" or bool(document.spans)
-
-
-def count(document: Document, predicted: Collection[Span], protocol: Protocol) -> Counts:
-    if not is_scored(document, protocol):
-        return Counts()
-    gold, distinct = set(document.spans), set(predicted)
-    tp = len(gold & distinct)
-    expected = len(document.spans) if protocol == "official" else len(gold)
-    return Counts(tp, len(distinct) - tp, expected - tp)

@@ -1,6 +1,5 @@
 """Raw generations, and their pairing with the queries that they answer."""
 
-import logging
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..corpora import Query
-from ..corpora.errors import QuotingError, listing
+from ..corpora.errors import QuotingError, listing, log
 from ..corpora.files import Record, read_records
 from ..corpora.parsing.fields import Fields
 from ..corpora.parsing.limits import MOST_OUTPUT
@@ -17,8 +16,6 @@ from ..corpora.parsing.sheets import open_sheet, whole_number
 from ..formats import Format
 from ..formats.labels import asks_each_label
 from .endings import ending, is_error, is_failure
-
-log = logging.getLogger("spanref")
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,13 @@
 """Warnings of what makes a score say less about the model than it seems to."""
 
-import logging
 from collections import Counter
 from collections.abc import Iterable
 
-from ..corpora.errors import listing
+from ..corpora.errors import listing, log
 from ..formats.base import LABEL_IN_OTHER_CASE
 from .endings import LOOP
 from .evaluation import Evaluation
 from .generations import Generation
-
-log = logging.getLogger("spanref")
 
 # A strict F1 that is this far below the lenient one says more of the wrapping than of the spans.
 MISLEADING_GAP = 0.05

@@ -11,10 +11,10 @@ from hypothesis import settings
 from spanref.harness import run
 from spanref.harness.cli import main
 from support.chat_server import ChatServer
-from support.figures import blank_figures
 from support.needs import needs_model, skip_if_fast
 from support.paths import SHARED
 from support.plugins import forget_plugins
+from support.reports import no_figures, no_tables_or_page
 from support.studies import write_study
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -38,8 +38,10 @@ def shared_data():
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_runtest_setup():
-    """Each job collects garbage, and searching the libraries' objects would be most of its time."""
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow"):
+        skip_if_fast("it is slow")
+    # Each job collects garbage, and searching the libraries' objects would be most of its time.
     if len(sys.modules) > _imported.count:
         _imported.count = len(sys.modules)
         gc.collect()
@@ -48,7 +50,13 @@ def pytest_runtest_setup():
 
 @pytest.fixture(scope="session", autouse=True)
 def quick_reports():
-    with blank_figures():
+    with no_figures():
+        yield
+
+
+@pytest.fixture
+def bare_reports():
+    with no_tables_or_page():
         yield
 
 

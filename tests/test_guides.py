@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from spanref.corpora import read_builtin
 from spanref.harness import convert
-from support.manual import blocks, commands
+from support.manual import block, blocks, commands
 from support.needs import needs_model
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -43,8 +43,8 @@ def test_getting_started(follow, write, roomy_model):
         follow(words)
     assert Path("spanref-out/study/results.csv").read_text().count(",True,") == 7
 
-    follow(commands("converting.md")[0])
-    follow(commands("converting.md")[1])
+    for words in commands("converting.md"):
+        follow(words)
     assert "\tSINTOMA\t" in Path("submission.tsv").read_text("utf-8")
     write("notes/a.txt", "Con tos.")
     with_a_run, prompted = commands("extracting.md")
@@ -70,7 +70,7 @@ def test_add_a_format(follow, write):
     write("quoted.py", *blocks(page, "python"))
     write("quoted.yaml", *blocks(page, "yaml"))
     checked, ran, reported = map(follow, commands(page))
-    assert words_of(checked) == words_of(blocks(page, "text")[0])
+    assert words_of(checked) == words_of(block(page, "awkward text"))
     assert "quoted − tsv" in ran and "quoted − tsv" in reported
 
 
@@ -86,10 +86,10 @@ def test_reproduce_a_table(follow, shared_data, roomy_model, cli):
     Path("DATA").symlink_to(shared_data)
     page = "guides/reproduce-a-table.md"
     headline, data, planned, small, *in_full = commands(page)
-    assert " ".join(words_of(blocks(page, "text")[0])) in " ".join(words_of(cli(*headline).out))
+    assert " ".join(words_of(block(page, "valid syntax"))) in " ".join(words_of(cli(*headline).out))
     assert "present" in follow(data) and "72 adapters" in follow(planned)
     follow(small)
-    table, shown = Path("small/tables/table-5.md").read_text("utf-8"), blocks(page, "text")[1]
+    table, shown = Path("small/tables/table-5.md").read_text("utf-8"), block(page, "| published |")
     assert re.findall(r"\*0\.\S+\*", table) == re.findall(r"\*0\.\S+\*", shown) != []
     # The last two need a GPU, so they are cut down as the small run is.
     for words in in_full:

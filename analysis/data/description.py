@@ -3,12 +3,7 @@
 from functools import cached_property
 from typing import Annotated, Any
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    with_config,
-)
+from pydantic import BaseModel, ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
 from ...experiments.design.conditions import Condition, Contrast, TableSpec

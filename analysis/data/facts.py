@@ -9,7 +9,8 @@ from ...corpora.text.sentences import CAUSES, with_gold
 from ...experiments.design.conditions import axes_among
 from ...experiments.design.factors import is_factor
 from ...scorers import Evaluation
-from ...scorers.counts import Protocol, count, total
+from ...scorers.counts import Protocol, total
+from ...scorers.details import tally
 from .evidence import Fact
 
 
@@ -31,7 +32,7 @@ def tagging_counts(corpus: Sequence[Document], protocol: Protocol) -> dict[str, 
         sentences, own = with_gold(document)
         lost += own
         kept = [span for sentence in sentences for span in sentence.in_document(sentence.spans)]
-        counts.append(count(document, kept, protocol))
+        counts.append(tally(document, kept, protocol).counts)
     spans, ceiling = sum(len({*document.spans}) for document in corpus), total(counts).recall
     return {"spans": spans, **{cause: lost[cause] for cause in CAUSES}, "ceiling": ceiling}
 

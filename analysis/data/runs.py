@@ -1,7 +1,6 @@
 """One run read with one grounder, reduced to what tables and tests need."""
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from ...experiments.design.axes import IMPORTED, SEEDS, VOTE, Seeds
 from ...experiments.design.conditions import Condition
 from ...experiments.design.factors import SELECTED
+from ...experiments.design.grouping import grouped
 from ...formats import get_format
 from ...formats.pipeline import Pipeline, pipeline_for
 from ...scorers import Evaluation, Score
@@ -211,12 +211,9 @@ class RunResult:
 
 def by_condition(runs: Iterable[RunResult]) -> dict[Condition, list[RunResult]]:
     """Runs are in seed order, so that a test pairs the same ones however seeds were listed."""
-    groups: dict[Condition, list[RunResult]] = defaultdict(list)
-    for run in runs:
-        groups[run.condition].append(run)
     return {
         condition: sorted(own, key=lambda run: [seed or 0 for seed in run.seeds])
-        for condition, own in groups.items()
+        for condition, own in grouped((run.condition, run) for run in runs).items()
     }
 
 

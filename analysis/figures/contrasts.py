@@ -5,56 +5,65 @@ from collections.abc import Sequence
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..data.evidence import ContrastResult
-from ..tables.standard.differences import Panels, holm_cell, verdict_cell
+from ..data.evidence import ContrastResult, Evidence
+from ..data.runs import by_condition
+from ..tables.links import to_differences
+from ..tables.standard.differences import difference_cell, holm_cell, panels, verdict_cell
 from ..wording import lines_of, wrapped
+from .links import mark_link
 
 _INK, _BAND, _DOCUMENTS = "#1d2430", "#d5dbe3", "#8fa3bf"
+# A sweep has contrasts for each cell, which soon outgrow a plot.
+_MOST_IN_A_SWEEP = 100
 
 
-def extent(results: Sequence[ContrastResult], margin: float) -> tuple[float, float]:
-    """A range that holds every interval and the whole margin."""
-    found = [result.comparison for result in results if result.comparison]
-    ends = [x for c in found for x in (c.overall_ci_low, c.difference, c.overall_ci_high)]
-    ends += [-margin, margin]
-    room = 0.08 * (max(ends) - min(ends))
-    return min(ends) - room, max(ends) + room
-
-
-def contrast_plot(panels: Panels, margin: float) -> Figure:
-    titles = [wrapped(compared, 60) for compared in panels]
-    places = [[wrapped(place) for place, _ in panel] for panel in panels.values()]
+def contrast_plot(evidence: Evidence) -> Figure | None:
+    results, margin = evidence.contrasts, evidence.statistics.margin
+    if not results or (evidence.factors and len(results) > _MOST_IN_A_SWEEP):
+        return None
+    compared, groups = panels(results), by_condition(evidence.runs)
+    titles = [wrapped(title, 60) for title in compared]
+    places = [[wrapped(place) for place, _ in panel] for panel in compared.values()]
     heights = [len(names) * max(lines_of(names)) + 0.4 for names in places]
-    height = 0.2 * sum(heights) + 0.4 * len(panels) + 0.15 * sum(lines_of(titles)) + 0.45
-    figure = Figure(figsize=(8, height), layout="constrained")
-    plots = figure.subplots(len(panels), squeeze=False, height_ratios=heights)[:, 0]
-    for plot, title, names, panel in zip(plots, titles, places, panels.values(), strict=True):
+    height = 0.2 * sum(heights) + 0.4 * len(titles) + 0.15 * sum(lines_of(titles)) + 0.45
+    figure = Figure(figsize=(9.5, height), layout="constrained")
+    plots = figure.subplots(len(titles), squeeze=False, height_ratios=heights)[:, 0]
+    for plot, title, names, panel in zip(plots, titles, places, compared.values(), strict=True):
         plot.axvspan(-margin, margin, color=_BAND, linewidth=0)
         plot.axvline(0, color="grey", linewidth=0.6)
         for row, (_, result) in enumerate(panel):
-            _draw_contrast(plot, row, result)
+            words = _in_words(result)
+            text = plot.text(1.01, row, words, va="center", transform=plot.get_yaxis_transform())
+            if result.comparison:
+                _draw_contrast(plot, row, result)
+                a, b = (groups[side][0] for side in result.contrast[:2])
+                mark_link(text, [to_differences(words, a, b)])
         plot.set_yticks(range(len(panel)), names)
-        plot.set(title=title, ylim=(len(panel) - 0.3, -0.7))
-        plot.set_xlim(extent([result for _, result in panel], margin))
+        plot.set(title=title, ylim=(len(panel) - 0.3, -0.7), xmargin=0.08)
         plot.locator_params("x", nbins=6)
-    results = [result for panel in panels.values() for _, result in panel]
-    plots[-1].set_xlabel(_contrast_caption(results, margin))
+    plots[-1].set_xlabel(_caption(results, margin))
     return figure
 
 
 def _draw_contrast(plot: Axes, row: int, result: ContrastResult) -> None:
-    words = [verdict_cell(result, overall=True).text]
-    if found := result.comparison:
-        plot.hlines(row, found.overall_ci_low, found.overall_ci_high, color=_INK, linewidth=1.2)
-        if result.several_runs:
-            plot.hlines(row, found.ci_low, found.ci_high, color=_DOCUMENTS, linewidth=6, zorder=1.5)
-        plot.plot(found.difference, row, "o", color=_INK, markersize=3.5)
+    found = result.comparison
+    assert found
+    plot.hlines(row, found.overall_ci_low, found.overall_ci_high, color=_INK, linewidth=1.2)
+    if result.several_runs:
+        plot.hlines(row, found.ci_low, found.ci_high, color=_DOCUMENTS, linewidth=6, zorder=1.5)
+    plot.plot(found.difference, row, "o", color=_INK, markersize=3.5)
+
+
+def _in_words(result: ContrastResult) -> str:
+    words = [difference_cell(result, 3, overall=True).text]
+    if result.comparison:
+        words.append(verdict_cell(result, overall=True).text)
     if result.overall_p_holm is not None:
         words.append(f"Holm p {holm_cell(result, overall=True).text}")
-    plot.text(1.01, row, ", ".join(words), va="center", transform=plot.get_yaxis_transform())
+    return ", ".join(words)
 
 
-def _contrast_caption(results: Sequence[ContrastResult], margin: float) -> str:
+def _caption(results: Sequence[ContrastResult], margin: float) -> str:
     several = any(result.several_runs for result in results)
     interval = "overall 95% interval" if several else "95% interval"
     lines = [f"Difference in F1, with its {interval}; the band is ±{margin}"]

@@ -1,4 +1,4 @@
-"""Every figure of a report, as PDF and PNG."""
+"""Every figure of a report. The page and the saved files show the same drawing."""
 
 import io
 from collections.abc import Sequence
@@ -8,7 +8,6 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from ..data.evidence import Evidence
-from ..tables.standard.differences import Panels
 from .contrasts import contrast_plot
 from .curves import curve_plots, points
 from .stages import Funnel, stage_plot
@@ -18,32 +17,36 @@ _STYLE: Any = {
     "font.size": 8,
     "text.parse_math": False,  # a name with $ stays text
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+    "svg.fonttype": "none",
+    "svg.hashsalt": "spanref",
     "axes.spines.top": False,
     "axes.spines.right": False,
     "hatch.linewidth": 0.5,
     "axes.titlesize": 9,
     "axes.titlelocation": "left",
 }
+# Without a date, the same results give the same file. The first kind sets the layout.
+_METADATA = {
+    "pdf": {"CreationDate": None},
+    "png": None,
+    "svg": dict.fromkeys(("Creator", "Date", "Format", "Type")),
+}
 
 
-def figure_files(evidence: Evidence, panels: Panels, funnels: Sequence[Funnel]) -> dict[str, bytes]:
+def saved_figures(evidence: Evidence, funnels: Sequence[Funnel]) -> dict[str, dict[str, bytes]]:
+    """Those with something to show, by name and then by kind of file."""
     with matplotlib.rc_context(_STYLE):
-        figures = {"stages": stage_plot(funnels), **curve_plots(points(evidence))}
-        figures |= sweep_plots(evidence)
-        if panels:
-            figures["contrasts"] = contrast_plot(panels, evidence.statistics.margin)
+        figures = {"stages": stage_plot(funnels), "contrasts": contrast_plot(evidence)}
+        figures |= curve_plots(points(evidence)) | sweep_plots(evidence)
         return {
-            f"{name}.{kind}": _saved(figure, kind)
+            name: {kind: _saved(figure, kind) for kind in _METADATA}
             for name, figure in figures.items()
-            for kind in ("pdf", "png")  # The first sets the layout, and text is wider in a PDF.
+            if figure
         }
 
 
 def _saved(figure: Figure, kind: str) -> bytes:
     file = io.BytesIO()
-    # Without a date, the same results give the same file.
-    figure.savefig(
-        file, format=kind, dpi=200, metadata={"CreationDate": None} if kind == "pdf" else None
-    )
+    figure.savefig(file, format=kind, dpi=200, metadata=_METADATA[kind])
     figure.set_layout_engine(None)  # Laying it out is half the work, and once serves every kind.
     return file.getvalue()

@@ -1,18 +1,21 @@
 """How much of each format's output passes each stage, and the routes of its candidates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...experiments.design.axes import axes_except
 from ...experiments.design.conditions import label, varying
 from ...experiments.design.grouping import grouped
 from ..data.evidence import Evidence
+from ..data.runs import RunResult
 from ..tables.measures import MEASURES, measured
 from ..tables.table import MISSING, Cell
 from ..wording import lines_of, wrapped
+from .links import mark_link
 
 
 class RouteStyle(NamedTuple):
@@ -39,24 +42,26 @@ ROUTE_STYLES: dict[str, RouteStyle] = {
     ),
     "absent": RouteStyle("#c43c1c", "×", "xxx", "not grounded, and its text is not in the source"),
 }
-STAGES = {
+_STAGES = {
     "syntax": "syntax_valid",
     "parse": "fully_parsed",
     "ground": "grounded",
     "score": "correct",
+    "omitted": "omitted",
 }
+# A narrower part of a bar has no room for its figure.
+_LEAST_LABELLED = 14
+_PLATE = {"facecolor": "white", "linewidth": 0, "pad": 0.8}
 
 
-@dataclass(frozen=True)
-class Funnel:
-    group: str
+class Funnel(NamedTuple):
+    """The runs of one format or tagger, pooled."""
+
     name: str
-    stages: dict[str, Cell]
-    routes: dict[str, Cell]
-    omitted: Cell
-    outputs_parsed: Cell
-    runs: int
-    finished: int
+    runs: list[RunResult]
+
+    def cell(self, measure: str) -> Cell:
+        return measured(measure, self.runs)
 
 
 def funnels(evidence: Evidence) -> list[Funnel]:
@@ -65,55 +70,49 @@ def funnels(evidence: Evidence) -> list[Funnel]:
     conditions = [run.condition for run in runs]
     pooled_or_named = ("study", "task", "system", "prompt", "format", "grounder")
     apart = varying(conditions, axes_except(*pooled_or_named))
-    titles = [(label(at, apart, " · "), label(at, [at.naming_axis])) for at in conditions]
-    return [
-        Funnel(
-            group,
-            name,
-            {stage: measured(measure, own) for stage, measure in STAGES.items()},
-            {route: measured(route, own) for route in ROUTE_STYLES},
-            measured("omitted", own),
-            measured("queries_fully_parsed", own),
-            len(own),
-            sum(run.finished for run in own),
-        )
-        for (group, name), own in grouped(zip(titles, runs, strict=True)).items()
-    ]
-
-
-def basis(stage: str) -> str:
-    return str(MEASURES[STAGES[stage]].basis)
+    names = (
+        " · ".join(filter(None, [label(at, [at.naming_axis]), label(at, apart, " · ")]))
+        for at in conditions
+    )
+    return [Funnel(*pooled) for pooled in grouped(zip(names, runs, strict=True)).items()]
 
 
 def stage_plot(funnels: Sequence[Funnel]) -> Figure:
-    names = [wrapped(" · ".join(filter(None, (f.group, f.name)))) for f in funnels]
+    names, rows = [wrapped(funnel.name) for funnel in funnels], range(len(funnels))
     height = (0.13 + 0.13 * max(lines_of(names), default=1)) * len(funnels) + 1.3
-    figure = Figure(figsize=(9, height), layout="constrained")
-    *stages, routes = figure.subplots(1, 5, sharey=True, width_ratios=[1, 1, 1, 1, 3.2])
-    rows = range(len(funnels))
-    for plot, stage in zip(stages, STAGES, strict=True):
-        cells = [funnel.stages[stage] for funnel in funnels]
+    figure = Figure(figsize=(10, height), layout="constrained")
+    *stages, routes = figure.subplots(1, 6, sharey=True, width_ratios=[1, 1, 1, 1, 1, 3.6])
+    for plot, (stage, measure) in zip(stages, _STAGES.items(), strict=True):
+        cells = [funnel.cell(measure) for funnel in funnels]
         plot.barh(rows, 100, color="#eef1f5")
         plot.barh(rows, [cell.values.get("%") or 0 for cell in cells], color="#aebfd6")
         for row, cell in enumerate(cells):
-            plot.text(4, row, cell.text, va="center")
-        plot.set(title=stage, xlim=(0, 100), xticks=[], xlabel=f"% of {basis(stage)}")
+            mark_link(plot.text(4, row, cell.text, va="center"), cell.links)
+        plot.set(title=stage, xlim=(0, 100), xticks=[], xlabel=f"% of {MEASURES[measure].basis}")
         plot.spines[["left", "bottom"]].set_visible(False)
-    left = [0.0] * len(funnels)
-    for route, style in ROUTE_STYLES.items():
-        shares = [funnel.routes[route].values.get("%") or 0 for funnel in funnels]
-        look = {"color": style.colour, "hatch": style.hatch, "edgecolor": "white", "linewidth": 0}
-        routes.barh(rows, shares, left=left, label=route.replace("_", " "), **look)
-        left = [before + share for before, share in zip(left, shares, strict=True)]
-    for row, funnel in enumerate(funnels):
-        if not left[row]:
-            routes.text(2, row, "no candidate" if funnel.finished else MISSING, va="center")
-    routes.set(title="routes", xlim=(0, 100), xlabel="% of candidates")
-    routes.set_ylim(len(funnels) - 0.5, -0.5)
-    stages[0].set_yticks(rows, names)
-    for plot in (*stages, routes):
         plot.tick_params(left=False)
+    stages[0].set_yticks(rows, names)
+    _draw_routes(routes, funnels)
     figure.legend(
         loc="outside lower center", ncols=len(ROUTE_STYLES), frameon=False, handlelength=1.6
     )
     return figure
+
+
+def _draw_routes(plot: Axes, funnels: Sequence[Funnel]) -> None:
+    left = np.zeros(len(funnels))
+    for route, style in ROUTE_STYLES.items():
+        cells = [funnel.cell(route) for funnel in funnels]
+        shares = [cell.values.get("%") or 0 for cell in cells]
+        look = {"color": style.colour, "hatch": style.hatch, "edgecolor": "white", "linewidth": 0}
+        plot.barh(range(len(cells)), shares, left=left, label=route.replace("_", " "), **look)
+        for row in np.flatnonzero(np.array(shares) >= _LEAST_LABELLED):
+            place = left[row] + shares[row] / 2, row, f"{shares[row]:.0f}%"
+            mark_link(plot.text(*place, ha="center", va="center", bbox=_PLATE), cells[row].links)
+        left += shares
+    for row in np.flatnonzero(left == 0):
+        is_finished = any(run.finished for run in funnels[row].runs)
+        plot.text(2, row, "no candidate" if is_finished else MISSING, va="center")
+    plot.set(title="routes", xlim=(0, 100), ylim=(len(funnels) - 0.5, -0.5))
+    plot.set_xlabel("% of candidates")
+    plot.tick_params(left=False)

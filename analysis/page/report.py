@@ -6,17 +6,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from matplotlib.ticker import MaxNLocator
 
-from ...experiments.design.conditions import Contrast, TableSpec
+from ...experiments.design.conditions import TableSpec
 from ...experiments.design.grouping import grouped
 from ..data.description import Part, StudyDescription
 from ..data.evidence import Evidence
-from ..data.runs import by_condition
-from ..figures.contrasts import extent
-from ..figures.files import figure_files
+from ..figures.files import saved_figures
+from ..figures.links import inline_svg
 from ..figures.losses import Drawings, drawings, loss_warnings
-from ..figures.stages import ROUTE_STYLES, Funnel, basis, funnels
+from ..figures.stages import ROUTE_STYLES, funnels
 from ..prose.findings.doubts import doubts
 from ..prose.findings.leaders import best_systems, differences_that_hold
 from ..prose.findings.sentences import Sentence
@@ -26,20 +24,11 @@ from ..prose.terms import terms_in
 from ..tables.building import build_table, standard_tables
 from ..tables.caveats import caveats
 from ..tables.export import table_files
-from ..tables.links import to_differences
 from ..tables.provenance import provenance_table, stored_runs_table
 from ..tables.published import Publication
-from ..tables.standard.differences import (
-    Panels,
-    difference_cell,
-    holm_cell,
-    panels,
-    runs_cell,
-    verdict_cell,
-)
 from ..tables.sweeps.ranking import ranking_sentences, rankings
 from ..tables.sweeps.selection import searches, selection_warnings
-from ..tables.table import Link, Table
+from ..tables.table import Table
 from .browser import BrowsedCorpus
 
 _TEMPLATES = Environment(
@@ -53,8 +42,8 @@ _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 
 
 _SWEEP_TABLES = ("selection", "effects", "ablation", "ranking")
-# A sweep has rows and contrasts for each cell, which soon outgrow a terminal and a plot.
-_MOST_PRINTED, _MOST_PLOTTED = 60, 100
+# A sweep has rows for each cell, which soon outgrow a terminal.
+_MOST_PRINTED = 60
 
 
 @dataclass(frozen=True)
@@ -68,18 +57,16 @@ class PartReport:
     description: str
     is_swept: bool
     tables: dict[str, Table]
-    panels: Panels
-    funnels: list[Funnel]
+    caveats: list[str]
     methods: str
-    figures: dict[str, bytes]
+    figures: dict[str, dict[str, bytes]]
     losses: Drawings
     summary: dict[str, list[Sentence]]
     warnings: list[str]
 
     @classmethod
     def of(cls, name: str, part: Part, evidence: Evidence) -> "PartReport":
-        too_many = evidence.factors and len(evidence.contrasts) > _MOST_PLOTTED
-        compared, staged = panels([] if too_many else evidence.contrasts), funnels(evidence)
+        staged = funnels(evidence)
         warnings = [
             *(Sentence(text, "selection") for text in selection_warnings(searches(evidence))),
             *(Sentence(text, "losses") for text in loss_warnings(evidence.curves)),
@@ -96,18 +83,13 @@ class PartReport:
             part.settings.description,
             bool(evidence.factors),
             standard_tables(evidence),
-            compared,
-            staged,
+            [*caveats(evidence.contrasts)],
             methods_paragraph(part, evidence),
-            figure_files(evidence, compared, staged),
+            saved_figures(evidence, staged),
             drawings(evidence.curves),
             {question: sentences for question, sentences in summary.items() if sentences},
             [warning.text for warning in warnings],
         )
-
-    def image(self, name: str) -> str | None:
-        content = self.figures.get(f"{name}.png")
-        return f"data:image/png;base64,{b64encode(content).decode()}" if content else None
 
 
 class Report:
@@ -163,7 +145,8 @@ class Report:
             folder = self._folder_of(part)
             for name, table in part.tables.items():
                 files |= table_files(f"tables/{folder}{name}", table)
-            files |= {f"figures/{folder}{name}": content for name, content in part.figures.items()}
+            for name, saved in part.figures.items():
+                files |= {f"figures/{folder}{name}.{kind}": saved[kind] for kind in ("pdf", "png")}
         for name, table in (self._general | self.declared).items():
             files |= table_files(f"tables/{name}", table)
         files["methods.txt"] = "\n".join(f"{part.name}\n\n{part.methods}\n" for part in self.parts)
@@ -174,11 +157,8 @@ class Report:
 
     def page(self, browsed: Sequence[BrowsedCorpus], files: Mapping[str, str | bytes]) -> str:
         """It holds the `files` too, because it is often sent without its folder."""
-        runs, groups = self._evidence.once_each(), by_condition(self._evidence.runs)
+        runs = self._evidence.once_each()
         corpora = [found for c in browsed if (found := c.as_json())["runs"] and found["documents"]]
-
-        def differences_of(contrast: Contrast, text: str) -> Link:
-            return to_differences(text, groups[contrast.a][0], groups[contrast.b][0])
 
         departures = (pair for own in self._departures.values() for pair in own)
         return _TEMPLATES.get_template("report.html.jinja").render(
@@ -199,20 +179,7 @@ class Report:
                 for name, content in files.items()
             },
             folder_of=self._folder_of,
-            differences_of=differences_of,
             terms_in=terms_in,
             routes=ROUTE_STYLES,
-            basis=basis,
-            extent=extent,
-            ticks=_ticks,
-            difference_cell=difference_cell,
-            holm_cell=holm_cell,
-            verdict_cell=verdict_cell,
-            runs_cell=runs_cell,
-            caveats=caveats,
+            inline_svg=inline_svg,
         )
-
-
-def _ticks(low: float, high: float) -> list[float]:
-    ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high)
-    return [round(float(tick), 6) + 0.0 for tick in ticks if low <= tick <= high]

@@ -1,8 +1,9 @@
 """Tables as CSV, Markdown and LaTeX. Names from a study or a corpus stay text in each."""
 
 import re
+from collections.abc import Iterable
 
-from .frames import as_csv, frame_of
+from ...corpora.parsing.sheets import as_sheet
 from .table import Table
 
 _LATEX = str.maketrans(
@@ -56,7 +57,11 @@ def to_csv(table: Table) -> str:
                 column += "_"
             for record, cell in zip(records, cells, strict=True):
                 record[column] = cell.values.get(ending) if endings else cell.text
-    return as_csv(frame_of(records))
+    return as_csv([*records[:1], *(record.values() for record in records)])
+
+
+def as_csv(rows: Iterable[Iterable[object]]) -> str:
+    return as_sheet(rows, ",", guarded=True)
 
 
 def to_markdown(table: Table) -> str:

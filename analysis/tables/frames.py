@@ -7,23 +7,21 @@ from typing import Any
 
 import pandas as pd
 
-from ...corpora.parsing.sheets import FORMULA
 from ...experiments.design.axes import INAPPLICABLE, SEEDS
 from ...experiments.design.conditions import axes_among
 from ..data.evidence import ContrastResult
 from ..data.runs import RunResult
+from .export import as_csv
 from .table import Table
 
-_PLAIN_FIGURES = (
-    *("f1_a", "f1_b", "difference", "ci_low", "ci_high", "verdict"),
-    *("seeds_ci_low", "seeds_ci_high"),
-)
-_OVERALL_FIGURES = (
-    *("runs_a", "runs_b", "overall_ci_low", "overall_ci_high", "overall_verdict"),
-    "no_verdict_reason",
-)
-_OVERALL_TESTS = ("overall_p_value", "overall_p_holm", "no_p_value_reason")
-_POWER = ("detectable", "detectable_with_more_documents", "detectable_with_more_runs")
+_COLUMNS = """
+    finished f1_a f1_b difference ci_low ci_high verdict seeds_ci_low seeds_ci_high family p_value
+    p_holm p_holm_provisional runs_a runs_b overall_ci_low overall_ci_high overall_verdict
+    no_verdict_reason overall_p_value overall_p_holm no_p_value_reason detectable
+    detectable_with_more_documents detectable_with_more_runs
+"""
+# Only a contrast in a family has these.
+_TESTS = ("p_value", "p_holm", "overall_p_value", "overall_p_holm", "no_p_value_reason")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,44 +36,32 @@ class Results:
 
 def runs_frame(runs: Sequence[RunResult]) -> pd.DataFrame:
     lacking = dict.fromkeys(axes_among(run.condition for run in runs), INAPPLICABLE)
-    return frame_of([lacking | run.row for run in runs]).astype(dict.fromkeys(SEEDS, "Int64"))
+    rows = [lacking | run.row for run in runs]
+    frame = pd.DataFrame(rows)
+    # Counts stay whole numbers in a column that has gaps.
+    counts = [n for n in frame.columns if {type(row.get(n)) for row in rows} == {int, type(None)}]
+    return frame.astype(dict.fromkeys([*counts, *SEEDS], "Int64"))
 
 
 def contrasts_frame(results: Sequence[ContrastResult]) -> pd.DataFrame:
     axes = axes_among(side for result in results for side in result.contrast[:2])
     sides = [f"{axis}_{side}" for side in "ab" for axis in axes]
-    rows = [
-        [
-            *result.contrast.a.on(axes),
-            *result.contrast.b.on(axes),
-            result.comparison is not None,
-            *(getattr(result.comparison, figure, None) for figure in _PLAIN_FIGURES),
-            result.contrast.family,
-            result.p_value,
-            result.p_holm,
-            result.provisional,
-            *(getattr(result.comparison, figure, None) for figure in _OVERALL_FIGURES),
-            *(getattr(result, test) for test in _OVERALL_TESTS),
-            *(getattr(result.comparison, figure, None) for figure in _POWER),
-        ]
-        for result in results
-    ]
-    columns = [*sides, "finished", *_PLAIN_FIGURES, "family", "p_value", "p_holm"]
-    columns += ["p_holm_provisional", *_OVERALL_FIGURES, *_OVERALL_TESTS, *_POWER]
-    frame = pd.DataFrame(rows, columns=pd.Index(columns))
+
+    def row(result: ContrastResult) -> dict[str, Any]:
+        a, b, family = result.contrast
+        return {
+            **dict(zip(sides, (*a.on(axes), *b.on(axes)), strict=True)),
+            **(vars(result.comparison) if result.comparison else {}),
+            **{test: getattr(result, test) for test in _TESTS},
+            "finished": result.comparison is not None,
+            "family": family,
+            "p_holm_provisional": result.provisional,
+        }
+
+    frame = pd.DataFrame([*map(row, results)], columns=pd.Index([*sides, *_COLUMNS.split()]))
     return frame.astype({"runs_a": "Int64", "runs_b": "Int64"})
 
 
-def frame_of(rows: Sequence[dict[str, Any]]) -> pd.DataFrame:
-    """Counts stay whole numbers in a column that has gaps."""
-    frame = pd.DataFrame(rows)
-    kinds = {name: {type(row.get(name)) for row in rows} for name in frame.columns}
-    return frame.astype({name: "Int64" for name in kinds if kinds[name] == {int, type(None)}})
-
-
-def as_csv(frame: pd.DataFrame) -> str:
-    """A name that a spreadsheet would run as a formula gets a leading apostrophe."""
-    formula = f"^({FORMULA})"
-    text = frame.replace(formula, r"'\1", regex=True)
-    text.columns = text.columns.astype(str).str.replace(formula, r"'\1", regex=True)
-    return text.to_csv(index=False, lineterminator="\n")
+def frame_csv(frame: pd.DataFrame) -> str:
+    cells = frame.astype(object).where(frame.notna(), None)
+    return as_csv([frame.columns, *cells.itertuples(index=False)])

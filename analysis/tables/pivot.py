@@ -1,6 +1,6 @@
 """Measures by condition: the general table, of which most others are cases."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ...experiments.design.conditions import (
@@ -17,7 +17,7 @@ from ..data.runs import RunResult
 from .caveats import unmeasured_seeds
 from .measures import MEASURES, explanation, measured
 from .standard.differences import difference_cell
-from .table import NOTHING, Cell, Table, names, shared_axes
+from .table import NOTHING, Cell, Table, names, shared_axes, with_gaps
 
 
 class _RowContrast(NamedTuple):
@@ -56,6 +56,29 @@ def row_names(axes: Sequence[str], runs: Sequence[RunResult]) -> list[Cell]:
         if len({run.chosen.get(name) for run in runs}) == 1:
             values[name] = f"{runs[0].chosen[name]} ({SELECTED})"
     return names(values.values())
+
+
+def table_by_condition(
+    runs: Sequence[RunResult],
+    spec: TableSpec,
+    header: Sequence[str],
+    rows_of: Callable[[list[RunResult]], Iterable[list[Cell]]],
+    note: str,
+    naming: int = 0,
+    always: Sequence[str] = (),
+) -> Table:
+    """`rows_of` takes a condition's finished runs, and its first `naming` cells are names.
+
+    The axes in `always` are shown even where all rows share them.
+    """
+    shown, fixed = row_axes(runs)
+    shown, rows = [*dict.fromkeys([*shown, *always])], []
+    for planned in by_axes(runs, shown).values():
+        done = [run for run in planned if run.finished]
+        for row in rows_of(done) if done else ():
+            marked = (with_gaps(cell, len(done), len(planned)) for cell in row[naming:])
+            rows.append([*row_names(shown, planned), *row[:naming], *marked])
+    return Table(spec.title, [*shown, *header], rows, len(shown) + naming, note, fixed)
 
 
 def pivot(evidence: Evidence, spec: TableSpec, *, every_grounder: bool = False) -> Table:

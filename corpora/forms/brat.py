@@ -1,13 +1,12 @@
 """brat standoff folders: NAME.txt beside NAME.ann."""
 
-import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from ..errors import SpanrefError, listing
+from ..errors import SpanrefError, listing, log
 from ..files import files_in, read_lines, read_texts
 from ..model import Document, Span, labels_of
 from ..parsing.annotations import Annotation, Source, checked
@@ -15,8 +14,6 @@ from ..parsing.discontinuous import cover, under_policy, warn_of_gaps
 from ..parsing.form import Form, register_form
 from ..parsing.input_file import InputFile
 from ..parsing.layout import Discontinuous
-
-log = logging.getLogger("spanref")
 
 _ENTITY = re.compile(r"T\S*\t(\S+) (\d{1,12} \d{1,12}(?:;\d{1,12} \d{1,12})*)\t(.*)", re.DOTALL)
 _OTHER_ANNOTATION = re.compile(r"(?:[REAMN#]\S*|\*)\t")

@@ -1,12 +1,11 @@
 """Label Studio's tasks, in its JSON and JSON-MIN exports."""
 
 import json
-import logging
 import re
 from collections.abc import Sequence
 from typing import Any
 
-from ..errors import SpanrefError
+from ..errors import SpanrefError, log
 from ..files import Record
 from ..model import Document
 from ..parsing.annotations import Source
@@ -14,8 +13,6 @@ from ..parsing.form import Form, register_form
 from ..parsing.input_file import InputFile
 from ..parsing.record_shapes import has_words
 from ..parsing.records import RecordReader
-
-log = logging.getLogger("spanref")
 
 _LAYERS = ("annotations", "completions", "predictions")
 _ABOUT_A_SPAN = ("textarea", "choices", "rating", "number", "datetime")

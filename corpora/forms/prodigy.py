@@ -1,16 +1,13 @@
 """Prodigy's tasks. Only those that the annotator accepted are documents."""
 
-import logging
 from typing import Any
 
-from ..errors import SpanrefError
+from ..errors import SpanrefError, log
 from ..parsing.annotations import Source
 from ..parsing.form import Form, register_form
 from ..parsing.input_file import InputFile
 from ..parsing.record_shapes import has_words
 from ..parsing.records import RecordReader
-
-log = logging.getLogger("spanref")
 
 _MARKS = {"_input_hash", "_task_hash", "_view_id"}
 _ANSWERS = ("accept", "reject", "ignore")

@@ -1,16 +1,13 @@
 """PubTator: a title and an abstract, and then a mention a line."""
 
-import logging
 import re
 from dataclasses import dataclass, field
 
-from ..errors import SpanrefError, listing
+from ..errors import SpanrefError, listing, log
 from ..model import Span
 from ..parsing.annotations import Annotation, Source
 from ..parsing.form import Form, register_form
 from ..parsing.input_file import InputFile
-
-log = logging.getLogger("spanref")
 
 _OPENING = re.compile(r"\s*([^\s|]+)\|t\|(?:[^\t\r\n]*(?:[\r\n]|$)|[^\r\n]*\s+\1\|a\|)")
 _PASSAGE = re.compile(r"([^\s|]+)\|([ta])\|(.*)", re.DOTALL)

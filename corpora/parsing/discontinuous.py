@@ -1,11 +1,8 @@
 """What becomes of a span with a gap."""
 
-import logging
-
+from ..errors import log
 from .annotations import Annotation
 from .layout import Discontinuous
-
-log = logging.getLogger("spanref")
 
 _EFFECT = {
     "cover": "each became one span from its first to its last character",

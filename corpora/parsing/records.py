@@ -1,18 +1,15 @@
 """The parts of JSON records and datasets' rows: ids, texts, tokens and lists of spans."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ..errors import QuotingError, SpanrefError, listing
+from ..errors import QuotingError, SpanrefError, listing, log
 from ..files import Record
 from ..model import Span
 from .annotations import Annotation, Source
 from .fields import HALF_A_PAIR, plain_name
 from .input_file import InputFile
 from .record_shapes import USUAL, Names, are_spans, are_words, fields_of, is_nested
-
-log = logging.getLogger("spanref")
 
 _SPAN_ROLES = {"start", "end", "label", "mention"}
 

@@ -16,7 +16,7 @@ from .limits import MOST_OUTPUT
 Columns = Mapping[str, Sequence[str]]
 SheetRow = tuple[str, dict[str, str]]
 
-FORMULA = r"[=+@\t\r-]"
+_FORMULA = r"[=+@\t\r-]"
 # A data frame writes 4 as 4.0. Three zeros could follow a thousands separator.
 _WHOLE = re.compile(r"(-?[0-9]{1,12})([.,]00?)?")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
@@ -114,14 +114,16 @@ def whole_number(cell: str, what: str, place: str) -> int:
 
 
 def unguarded(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and re.match(f"'+{FORMULA}", cell) else cell
+    return cell[1:] if cell.startswith("'") and re.match(f"'+{_FORMULA}", cell) else cell
 
 
-def as_sheet(rows: Iterable[Sequence[object]], delimiter: str, *, guarded: bool = False) -> str:
+def as_sheet(rows: Iterable[Iterable[object]], delimiter: str, *, guarded: bool = False) -> str:
     """`guarded` puts an apostrophe before a cell that a spreadsheet would run as a formula."""
 
     def cell(value: object) -> str:
-        text = "'" * bool(guarded and re.match(f"'*{FORMULA}", str(value))) + str(value)
+        if not isinstance(value, str):
+            return "" if value is None else str(value)
+        text = "'" * bool(guarded and re.match(f"'*{_FORMULA}", value)) + value
         # The csv module would leave a lone carriage return unquoted.
         return (
             '"' + text.replace('"', '""') + '"' if re.search(f'["\r\n{delimiter}]', text) else text

@@ -1,19 +1,16 @@
 """The tags of sentences as spans."""
 
-import logging
 from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from ..errors import QuotingError, SpanrefError, listing
+from ..errors import QuotingError, SpanrefError, listing, log
 from ..text.tags import OUTSIDE, Scheme, decode_tags, illegal_transitions, scheme_of
 from .annotations import Annotation, Source
 from .input_file import InputFile
 from .notation import layers_of, notation_of
 from .tokens import Tokenised, add_texts, covered
-
-log = logging.getLogger("spanref")
 
 
 class TaggedSentence(NamedTuple):

@@ -1,6 +1,5 @@
 """Tokens as a text: found in the document's own, or joined as their script is written."""
 
-import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
@@ -8,12 +7,10 @@ from typing import NamedTuple
 
 import regex
 
-from ..errors import SpanrefError, listing
+from ..errors import SpanrefError, listing, log
 from ..model import Span
 from ..text.sentences import UNSPACED
 from .annotations import Annotation, Source
-
-log = logging.getLogger("spanref")
 
 TokenOffsets = list[tuple[int, int]]
 

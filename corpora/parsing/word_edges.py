@@ -1,6 +1,5 @@
 """The check of offsets that have no recorded mention: do they fall on the edges of words?"""
 
-import logging
 import re
 import unicodedata
 from bisect import bisect_left
@@ -10,11 +9,9 @@ from itertools import accumulate
 
 import regex
 
-from ..errors import listing
+from ..errors import listing, log
 from ..text.sentences import UNSPACED
 from .annotations import Annotation, utf16_cause
-
-log = logging.getLogger("spanref")
 
 # From a text and two offsets, the offsets that were meant.
 Remedy = Callable[[str, int, int], tuple[int, int]]

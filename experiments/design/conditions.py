@@ -10,6 +10,7 @@ from pydantic_core import core_schema
 from ...formats import get_format
 from .axes import AXES, DEFAULTS, INAPPLICABLE, Scope, axes_in
 from .factors import Factor, is_factor, short_name
+from .grouping import grouped
 
 Axes = Mapping[str, Any]
 Where = Mapping[str, Collection[str]]
@@ -143,9 +144,7 @@ def agreeing(
     """
     if left and right:
         shared = [f for f in left[0].factors if f in right[0].factors and f not in ignoring]
-        partners: dict[tuple[str, ...], list[Condition]] = {}
-        for b in right:
-            partners.setdefault(b.on(shared), []).append(b)
+        partners = grouped((b.on(shared), b) for b in right)
         yield from ((a, b) for a in left for b in partners.get(a.on(shared), ()))
 
 

@@ -2,11 +2,7 @@
 
 from typing import NamedTuple
 
-from pydantic import (
-    BaseModel,
-    Field,
-    PositiveInt,
-)
+from pydantic import BaseModel, Field, PositiveInt
 
 from .axes import Seeds
 from .conditions import Condition

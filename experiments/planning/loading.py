@@ -1,6 +1,5 @@
 """From a built-in name or a YAML file to a checked suite, or a checked site."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -9,7 +8,7 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from ...corpora.errors import SpanrefError, at_keys, first_fault, prefixed, unknown
+from ...corpora.errors import SpanrefError, at_keys, first_fault, log, prefixed, unknown
 from ...corpora.files import read_text
 from ...corpora.plugins import load_plugin
 from ..settings.analyses import Analyses
@@ -25,8 +24,6 @@ from .narrowing import Narrowing
 from .suite import Suite, assemble
 from .votes import planned_votes
 
-log = logging.getLogger("spanref")
-
 S = TypeVar("S", bound=Analyses)
 
 _SITES = Path(__file__).parents[1] / "sites"
@@ -34,9 +31,7 @@ _NOT_OF_A_CELL = ("sweep", "ablate", "select", "contrasts", "tables")
 
 
 def load_suite(
-    name_or_path: str | Path,
-    catalogue: Catalogue,
-    narrowing: Narrowing | None = None,
+    name_or_path: str | Path, catalogue: Catalogue, narrowing: Narrowing | None = None
 ) -> Suite:
     narrowing = narrowing or Narrowing()
     content = read_study(name_or_path)

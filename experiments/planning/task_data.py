@@ -1,6 +1,5 @@
 """A task's documents, split and cut down as the study asks."""
 
-import logging
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -9,7 +8,7 @@ from pathlib import Path
 from ...corpora import Document, read_builtin, read_corpus
 from ...corpora.audit import leaked
 from ...corpora.builtin.named import CorpusNotFoundError, DataFolders, read_development
-from ...corpora.errors import SpanrefError, discreetly, listing, prefixed, unknown
+from ...corpora.errors import SpanrefError, discreetly, listing, log, prefixed, unknown
 from ...corpora.labels import unmatched_spellings
 from ...corpora.model import keep_labels, labels_of
 from ...corpora.reading import renamed
@@ -20,8 +19,6 @@ from ..design.axes import ALL_DOCUMENTS
 from ..settings.imports import ImportedSpans
 from ..settings.schema import Study
 from ..settings.tasks import CorpusFile, Task
-
-log = logging.getLogger("spanref")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from ..design.axes import AXES
 from ..design.factors import factor_name, is_factor
 from ..design.only import axis_value
 from .catalogue import in_catalogue
-from .sections import Section, Seed, StudyPath, Values, as_list, distinct, one_of, short_form
+from .sections import Section, Seed, StudyPath, Values, as_list, distinct, one_of, short_form, under
 from .sites import Site
 
 
@@ -28,10 +28,6 @@ def _axis_name(name: str) -> str:
     if name not in AXES and not is_factor(factor_name(name)):
         raise ValueError(unknown("axis", name, AXES))
     return factor_name(name)
-
-
-def _format_side(value: Any) -> Any:
-    return {"format": value} if isinstance(value, str) else value
 
 
 def _side(side: dict[str, Any]) -> dict[str, str]:
@@ -55,11 +51,7 @@ AxisName = Annotated[str, AfterValidator(_axis_name)]
 Where = Annotated[
     dict[AxisName, Annotated[list[Any], BeforeValidator(as_list)]], AfterValidator(checked_where)
 ]
-Side = Annotated[
-    dict[AxisName, Any],
-    short_form(_format_side, str),
-    AfterValidator(_side),
-]
+Side = Annotated[dict[AxisName, Any], short_form(under("format"), str), AfterValidator(_side)]
 
 
 class Sides(Section):

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from ...formats.grammar import CONSTRAINTS
 from .adapter_folder import Taught, read_config, read_taught
 from .files import beside_its_file
-from .sections import JsonObject, Section, StudyPath, as_list, one_of, short_form
+from .sections import JsonObject, Section, StudyPath, as_list, one_of, short_form, under
 from .stored import is_stored, unless_stored
 
 ConstraintName = Annotated[str, one_of("constraint", CONSTRAINTS)]
@@ -71,10 +71,6 @@ class Server(Section):
     keys_of_version_1 = "url key_variable timeout retries allow_restricted"
 
 
-def _server(value: Any) -> Any:
-    return {"url": value} if isinstance(value, str) else value
-
-
 def _with_its_base(keys: dict[str, Any], folder: Path) -> dict[str, Any]:
     config, taught = read_config(folder), read_taught(folder)
     base = config.base_model_name_or_path
@@ -96,7 +92,7 @@ class Model(Section):
     name: str
     path: str
     revision: str | None = None
-    server: Annotated[Server | None, short_form(_server, str)] = None
+    server: Annotated[Server | None, short_form(under("url"), str)] = None
     template_arguments: JsonObject = Field(default_factory=dict)
     adapter: StudyPath | None = None
     reasoning_end: str | None = Field(default=None, min_length=1)
@@ -141,8 +137,4 @@ class Model(Section):
         return {"name": path, **value, "path": str(folder) if here else path}
 
 
-def _named(value: Any) -> Any:
-    return {"name": value} if isinstance(value, str) else value
-
-
-WrittenModel = Annotated[Model, short_form(_named, str)]
+WrittenModel = Annotated[Model, short_form(under("name"), str)]

@@ -111,6 +111,11 @@ def short_form(spell_out: Callable[[Any], Any], *kinds: type) -> BeforeValidator
     return BeforeValidator(ShortForm(spell_out, kinds))
 
 
+def under(key: str) -> Callable[[Any], Any]:
+    """Spells out a name or a path alone as a mapping with that one key."""
+    return lambda value: {key: value} if isinstance(value, str | Path) else value
+
+
 def one_of(kind: str, known: Any) -> AfterValidator:
     return AfterValidator(OneOf(kind, known))
 

@@ -4,12 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    PositiveInt,
-    model_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, PositiveInt, model_validator
 
 from ...corpora.builtin.named import BUILTIN_CORPORA, CARMEN
 from ...corpora.errors import unknown
@@ -19,7 +14,7 @@ from ...corpora.parsing.layout import ROLES, Discontinuous, Layout, Offsets
 from ...corpora.text.tags import Decoding, Scheme
 from ...scorers.counts import Protocol
 from .files import beside_its_file
-from .sections import Section, Seed, StudyPath, as_list, one_of, short_form
+from .sections import Section, Seed, StudyPath, as_list, one_of, short_form, under
 from .stored import unless_stored
 
 SPLITS = ("train", "development", "confirmation", "test")
@@ -82,8 +77,8 @@ def _holdout_or_corpus(value: Any) -> Any:
 Development = Annotated[int | Path | CorpusFile, BeforeValidator(_holdout_or_corpus)]
 
 
-def corpus_file(value: Any) -> Any:
-    return {"path": value} if isinstance(value, str | Path) else value
+corpus_file = under("path")
+WrittenFile = Annotated[CorpusFile | None, short_form(corpus_file, str)]
 
 
 def _label_definitions(value: Any) -> Any:
@@ -98,7 +93,7 @@ class External(Section):
     """A further test set, for models trained on the task's own training set."""
 
     corpus: Annotated[str, one_of("corpus", BUILTIN_CORPORA)] | None = None
-    test: Annotated[CorpusFile | None, short_form(corpus_file, str)] = None
+    test: WrittenFile = None
     rename: dict[str, str] = {}
     protocol: Protocol = "strict"
     restricted: bool = False
@@ -129,8 +124,8 @@ class Task(Section):
     """A corpus, its labels and its splits."""
 
     corpus: str | None = None
-    train: Annotated[CorpusFile | None, short_form(corpus_file, str)] = None
-    test: Annotated[CorpusFile | None, short_form(corpus_file, str)] = None
+    train: WrittenFile = None
+    test: WrittenFile = None
     rename: dict[str, str] = {}
     labels: Annotated[dict[str, str | None] | None, short_form(_label_definitions, str, list)] = (
         None

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from ...corpora import SpanrefError
+from ...corpora.errors import SpanrefError, log
 from . import corpora, extract, formats, init, results, scoring, store, studies
 from .options import example
 
@@ -58,7 +58,6 @@ class _Notices(logging.Handler):
 
 
 def main() -> None:
-    log = logging.getLogger("spanref")
     log.handlers, log.propagate = [_Notices()], False
     log.setLevel(logging.INFO)
     try:

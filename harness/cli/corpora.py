@@ -1,6 +1,5 @@
 """The command line's `audit`, `convert`, `export` and `baseline`."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -11,7 +10,7 @@ from typer import Argument, Option
 
 from ... import harness
 from ...corpora import SpanrefError
-from ...corpora.errors import listing
+from ...corpora.errors import listing, log
 from ...corpora.jsonl import predictions_as_jsonl
 from ...corpora.text.tags import Scheme
 from ...corpora.writing import Target
@@ -24,7 +23,6 @@ from .reading_options import Reading, with_reading_options
 from .terminal import print_figures
 
 app = typer.Typer()
-log = logging.getLogger("spanref")
 
 Out = Annotated[Path, Argument(help="A new file, or with no suffix a brat folder.")]
 To = Annotated[Target | None, Option(help="Default: by the suffix of OUT.")]

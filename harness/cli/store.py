@@ -15,7 +15,7 @@ from ... import harness
 from ..commands.store import DEFAULT_STORE, Removal, StoreEntry, StoreListing
 from ..store.contents import ItemKind
 from .options import Json, example
-from .terminal import print_list
+from .terminal import print_table
 
 app = typer.Typer()
 
@@ -112,7 +112,7 @@ def _print_entries(entries: Sequence[StoreEntry], found: StoreListing) -> None:
         ]
         if rows:
             print()
-            print_list([kind, "id", "size", "used by", "settings"], rows)
+            print_table([kind, "id", "size", "used by", "settings"], rows)
 
 
 def _telling_settings(entries: Sequence[StoreEntry]) -> set[str]:

@@ -114,10 +114,7 @@ def _factors(option: str, texts: list[str], already_set: Any) -> dict[str, Any]:
 @app.command(epilog=example("run study.yaml --only format=tsv --set training.epochs=1"))
 @with_options(_study_options)
 def run(
-    options: dict[str, Any],
-    study: Study,
-    source_free: SourceFree = None,
-    workers: Workers = None,
+    options: dict[str, Any], study: Study, source_free: SourceFree = None, workers: Workers = None
 ) -> None:
     """Train and generate what is missing, then write the report."""
     print_results(harness.run(study, source_free=source_free, workers=workers, **options))

@@ -5,12 +5,9 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from rich import box
-from rich.cells import cell_len, set_cell_size
-from rich.console import Console
+from rich.cells import cell_len
+from rich.control import strip_control_codes
 from rich.filesize import decimal
-from rich.table import Table
-from rich.text import Text
 
 from ...analysis.wording import duration
 from ...experiments.design.factors import as_settings
@@ -21,23 +18,25 @@ if TYPE_CHECKING:
     from ..commands.status import JobState
 
 
-def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], names: int) -> None:
-    """The first `names` columns align left."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    table.show_header = any(header)
-    for number, title in enumerate(header):
-        table.add_column(Text(title), justify="left" if number < names else "right")
-    for row in rows:
-        table.add_row(*map(Text, row))
-    Console(width=10_000).print(table)
+def print_table(
+    header: Sequence[str], rows: Sequence[Sequence[str]], names: int | None = None
+) -> None:
+    """The first `names` columns align left, by default all. rich is too slow for a sweep's jobs."""
+    lines = [
+        [" ".join(strip_control_codes(cell).split("\n")) for cell in r] for r in (header, *rows)
+    ]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
 
+    def line(row: Sequence[str]) -> str:
+        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
+        cells = (
+            cell + gap if names is None or number < names else gap + cell
+            for number, (cell, gap) in enumerate(zip(row, gaps, strict=True))
+        )
+        return "  ".join(cells).rstrip()
 
-def print_list(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """As a table of names alone. rich would take seconds to lay out a sweep's jobs."""
-    widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
-    rule = ["─" * width for width in widths]
-    for row in (header, rule, *rows):
-        print("  ".join(map(set_cell_size, row, widths)).rstrip())
+    heading = [line(lines[0]), "──".join("─" * width for width in widths)] if any(header) else []
+    print(*heading, *map(line, lines[1:]), sep="\n")
 
 
 def print_figures(figures: Mapping[str, Any], as_json: bool, **signature: object) -> None:
@@ -92,7 +91,7 @@ def print_states(jobs: Sequence["JobState"], counts: Mapping[str, int]) -> None:
     """What needs attention comes last, where a long list leaves it on the screen."""
     order = ("done", "waiting", "running", "interrupted", "failed")
     rows = [[j.state, j.kind, f"{j.id} {as_settings(j.factors)}".rstrip(), j.detail] for j in jobs]
-    print_list(["state", "job", "id", ""], sorted(rows, key=lambda row: order.index(row[0])))
+    print_table(["state", "job", "id", ""], sorted(rows, key=lambda row: order.index(row[0])))
     print("\n" + ", ".join(f"{count} {state}" for state, count in counts.items() if count))
 
 
@@ -109,7 +108,7 @@ def print_plan(plan: "Plan") -> None:
         ]
         for verb, job in jobs
     ]
-    print_list(header, [row[: len(header)] for row in rows])
+    print_table(header, [row[: len(header)] for row in rows])
     if plan.tokens:
         print("\nTokens, for the jobs whose data and tokenizer are at hand")
         header = [key.replace("_", " ") for key in plan.tokens[0]]

@@ -1,16 +1,13 @@
 """The corpus and the labels that several commands take."""
 
-import logging
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from ...corpora import Document, SpanrefError, read_corpus
-from ...corpora.errors import listing
+from ...corpora.errors import listing, log
 from ...corpora.model import keep_labels, labels_of
 from ...corpora.parsing.limits import check_size
-
-log = logging.getLogger("spanref")
 
 Corpus = str | Path | Sequence[Document]
 Labels = Sequence[str] | None

@@ -1,13 +1,12 @@
 """The `baseline` command: one tagger, trained and scored without a study."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from ...corpora import Span
 from ...corpora.audit import leaked
-from ...corpora.errors import validating
+from ...corpora.errors import log, validating
 from ...corpora.labels import unmatched_spellings
 from ...corpora.model import keep_labels, labels_of
 from ...corpora.text.sentences import inexpressible
@@ -18,8 +17,6 @@ from ...scorers.stages import evaluate_spans
 from ..progress import showing_progress
 from ..taggers.base import TAGGERS, tag_corpus, training_texts
 from .arguments import Corpus, Labels, documents_in, with_labels
-
-log = logging.getLogger("spanref")
 
 
 @dataclass(frozen=True)

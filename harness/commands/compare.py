@@ -1,6 +1,5 @@
 """The `compare` command: the paired difference between two systems' predictions."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,11 +7,11 @@ from pathlib import Path
 from ...analysis import Comparison
 from ...analysis.inference.statistics import compare_counts
 from ...corpora import Layout
-from ...scorers.counts import Protocol, count
+from ...corpora.errors import log
+from ...scorers.counts import Protocol
+from ...scorers.details import tally
 from .arguments import Corpus, Labels
 from .score import predicted_runs
-
-log = logging.getLogger("spanref")
 
 
 def compare(
@@ -32,7 +31,7 @@ def compare(
     """
     left, right = ([side] if isinstance(side, str | Path) else list(side) for side in (a, b))
     runs = list(predicted_runs(corpus, left + right, labels, protocol, layout))
-    counts = [[count(*pair, protocol) for pair in run.pairs] for run in runs]
+    counts = [[tally(*pair, protocol).counts for pair in run.pairs] for run in runs]
     counts_a, counts_b = counts[: len(left)], counts[len(left) :]
     found = compare_counts(counts_a, counts_b, seed=seed, same_seeds=same_seeds)
     if found.no_verdict_reason:

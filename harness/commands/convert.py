@@ -1,19 +1,16 @@
 """The `convert` command: a corpus written in another form."""
 
-import logging
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import get_args
 
 from ...corpora import Document, Layout, SpanrefError
-from ...corpora.errors import listing, unknown
+from ...corpora.errors import listing, log, unknown
 from ...corpora.text.tags import Scheme
 from ...corpora.writing import BY_SUFFIX, Target, written
 from ..store.files import write_atomically
 from .arguments import Corpus, Labels, documents_in, task_of
-
-log = logging.getLogger("spanref")
 
 
 def convert(

@@ -1,7 +1,6 @@
 """The `data` command: the shared tasks' archives, downloaded, unpacked and checked."""
 
 import json
-import logging
 import shutil
 import tempfile
 import zlib
@@ -24,11 +23,9 @@ from ...corpora.builtin.named import (
     data_folders,
 )
 from ...corpora.builtin.releases import Count, mismatches, release_counts
-from ...corpora.errors import SpanrefError, unknown
+from ...corpora.errors import SpanrefError, log, unknown
 from ...corpora.files import read_text
 from ..store.keys import file_digest
-
-log = logging.getLogger("spanref")
 
 ZENODO = "https://zenodo.org"
 _CHECKSUMS = "spanref-checksums.json"

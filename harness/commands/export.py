@@ -1,12 +1,12 @@
 """The `export` command: one stored run's predictions as a corpus, or its adapter."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 from ...corpora import Document, SpanrefError
+from ...corpora.errors import log
 from ...corpora.model import target_order
 from ...corpora.text.tags import Scheme
 from ...corpora.writing import Target
@@ -18,8 +18,6 @@ from ..results.extractors import stored_extractor
 from ..results.scoring import StoredStudy
 from ..store.manifest import read_manifest
 from .convert import check_new_file, target_for, write_corpus, write_folder
-
-log = logging.getLogger("spanref")
 
 Exported = Literal[Target, "adapter"]
 

@@ -1,6 +1,5 @@
 """The `extract` command: spans from new text, each one located in that text."""
 
-import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +8,7 @@ from typing import Any
 
 from ...corpora import Document, Span, SpanrefError, read_corpus
 from ...corpora.builtin.named import DataFolders
-from ...corpora.errors import listing, unknown
+from ...corpora.errors import listing, log, unknown
 from ...corpora.files import read_text
 from ...corpora.model import target_order
 from ...experiments.planning.task_data import TaskData
@@ -27,8 +26,6 @@ from ..jobs.gathering import generated_run
 from ..progress import showing_progress
 from ..results.extractors import Extractor, prompted_extractor, stored_extractor
 from .arguments import Corpus
-
-log = logging.getLogger("spanref")
 
 
 @dataclass(frozen=True)

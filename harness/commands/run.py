@@ -1,6 +1,5 @@
 """The `run` command."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from ...analysis.tables.frames import Results
 from ...corpora import SpanrefError
 from ...corpora.builtin.named import DataFolders, check_data_folders
+from ...corpora.errors import log
 from ..catalogue import load_study
 from ..jobs.rehearsal import engine_starts
 from ..results.report_files import write_report
@@ -15,8 +15,6 @@ from ..scheduling.failures import summary
 from ..scheduling.queue import do_in_rounds
 from ..scheduling.starting import start_study
 from ..store.manifest import open_folders
-
-log = logging.getLogger("spanref")
 
 
 def run(

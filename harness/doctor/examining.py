@@ -9,7 +9,7 @@ from pathlib import Path
 from ...analysis.wording import counted, duration, listed
 from ...corpora import SpanrefError
 from ...corpora.builtin.named import DataFolders
-from ...corpora.errors import discreetly
+from ...corpora.errors import discreetly, log
 from ...experiments.design.axes import FINE_TUNED
 from ...experiments.planning.suite import Suite
 from ...experiments.settings.sites import Site
@@ -20,8 +20,6 @@ from ..store.store import Store
 from . import machine
 from .checks import Check, Checkup, checked
 from .rehearsing import Rehearsals
-
-log = logging.getLogger("spanref")
 
 # Two checkpoints, each with the weights and Adam's two moments, stand side by side for a moment.
 _COPIES_IN_TRAINING = 6

@@ -1,13 +1,12 @@
 """Chat completions from an OpenAI-compatible server."""
 
-import logging
 import os
 from collections.abc import Callable, Iterator, Mapping
 from multiprocessing.pool import ThreadPool
 from typing import Any
 
 from ...corpora import SpanrefError
-from ...corpora.errors import QuotingError
+from ...corpora.errors import QuotingError, log
 from ...experiments.settings.models import Server
 from ...experiments.settings.schema import Decoding
 from ...experiments.settings.sections import as_list
@@ -16,8 +15,6 @@ from ...scorers.endings import NO_CONTENT, ending, is_failure
 from ..libraries import optional_library
 from ..prompting.grammars import PROOF, PROOF_TOKENS, ended_by_text, is_in_force
 from .base import Completion
-
-log = logging.getLogger("spanref")
 
 Request = dict[str, Any]
 

@@ -1,12 +1,11 @@
 """Training one adapter."""
 
-import logging
 import shutil
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ...corpora import SpanrefError
-from ...corpora.errors import listing, prefixed
+from ...corpora.errors import listing, log, prefixed
 from ...experiments.planning.runs import PlannedAdapter
 from ...experiments.settings.sections import identity
 from ...experiments.settings.training import ALL_LINEAR
@@ -22,8 +21,6 @@ from ..store.workspace import Attempt
 from ..tracking import described, tracking
 from ..training.divergence import DivergedError
 from .local_model import LocalModelJob
-
-log = logging.getLogger("spanref")
 
 # Raise it when a change to the code alters what training produces from the same inputs.
 _VERSION = 1

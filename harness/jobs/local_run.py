@@ -1,6 +1,5 @@
 """One run's answers from a language model on this machine."""
 
-import logging
 from collections.abc import Hashable, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, replace
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...corpora import Query, SpanrefError
-from ...corpora.errors import listing
+from ...corpora.errors import listing, log
 from ...experiments.design.axes import FINE_TUNED, axes_except, axes_in
 from ...experiments.planning.runs import PlannedRun
 from ...experiments.settings.adapter_folder import Taught
@@ -32,8 +31,6 @@ from ..store.store import Adapter, Store
 from ..store.workspace import Attempt
 from .generated_run import GeneratedRun
 from .local_model import LocalModelJob
-
-log = logging.getLogger("spanref")
 
 # Raise it when a change to the code alters what generation produces from the same inputs.
 _VERSION = 1

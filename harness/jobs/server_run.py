@@ -1,6 +1,5 @@
 """One run's answers from a server, kept as they come so that a failure loses none."""
 
-import logging
 from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...corpora import SpanrefError
-from ...corpora.errors import discreetly
+from ...corpora.errors import discreetly, log
 from ...experiments.settings.models import Model, Server
 from ...scorers import Generation
 from ...scorers.endings import is_failure
@@ -24,8 +23,6 @@ from ..store.keys import digest
 from ..store.store import Adapter, Store
 from ..store.workspace import Attempt
 from .generated_run import GeneratedRun
-
-log = logging.getLogger("spanref")
 
 
 @dataclass(frozen=True, eq=False)

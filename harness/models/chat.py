@@ -1,7 +1,6 @@
 """The one path from messages to token ids, for training and for generation alike."""
 
 import inspect
-import logging
 import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -10,13 +9,12 @@ from typing import Any
 from jinja2 import TemplateError
 
 from ...corpora import SpanrefError
+from ...corpora.errors import log
 from ...experiments.design.axes import PLAIN
 from ..libraries import with_torch
 from ..store.keys import digest
 from .families import check_family, short_rope_context
 from .files import ModelFiles
-
-log = logging.getLogger("spanref")
 
 Message = dict[str, str]
 

@@ -1,15 +1,13 @@
 """Finding a model's files, on disk or on the Hugging Face hub, at one fixed revision."""
 
-import logging
 from dataclasses import dataclass
 from pathlib import Path
 
 from ...corpora import SpanrefError
+from ...corpora.errors import log
 from ...experiments.settings.models import Model
 from ..libraries import with_torch
 from ..store.keys import digest, file_digest
-
-log = logging.getLogger("spanref")
 
 _CONFIG = "config.json"
 _SMALL_FILES = ["*.json", "*.txt", "*.jinja", "*.model"]

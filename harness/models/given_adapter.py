@@ -1,11 +1,11 @@
 """An adapter that was trained elsewhere, checked against the model that is to serve it."""
 
-import logging
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...corpora import SpanrefError
+from ...corpora.errors import log
 from ...experiments.settings.adapter_folder import CONFIG, PeftConfig, read_config, read_taught
 from ..libraries import with_torch
 from ..store.keys import digest, file_digest
@@ -13,8 +13,6 @@ from ..store.records import WEIGHTS
 from ..store.store import Adapter
 from .files import ModelFiles
 from .layers import linear_layers
-
-log = logging.getLogger("spanref")
 
 _MATRIX = re.compile(r"base_model\.model\.(?P<layer>.+)\.lora_(?P<side>[AB])\.weight")
 

@@ -1,6 +1,5 @@
 """The members of a pack, from a finished study and its store."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,7 +10,7 @@ from typing import get_args
 from pydantic import BaseModel
 
 from ...corpora import SpanrefError
-from ...corpora.errors import listing
+from ...corpora.errors import listing, log
 from ...formats.base import LABEL_IN_OTHER_CASE, LABEL_OUTSIDE_THE_TASK
 from ...scorers.counts import Protocol
 from ..results.score_cache import Scoring
@@ -26,8 +25,6 @@ from ..store.versions import read_stored, stored_form
 from .archive import Allowance, Index, Member, write_pack
 from .edits import EDITS, as_edits, from_edits
 from .plugins import FOLDER, plugins_to_pack
-
-log = logging.getLogger("spanref")
 
 
 def pack_study(manifest: Manifest, store: Store, out: Path, without_corpus: bool) -> None:

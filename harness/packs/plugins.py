@@ -1,12 +1,11 @@
 """A pack's plug-ins, which are copied without being run, and run only when the reader asks."""
 
-import logging
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from ...corpora import SpanrefError
-from ...corpora.errors import listing
+from ...corpora.errors import listing, log
 from ...corpora.files import read_text
 from ...corpora.plugins import load_plugin, loaded_plugins
 from ...corpora.registry import REGISTRIES
@@ -14,8 +13,6 @@ from ..store.files import stays_inside
 from ..store.keys import file_digest
 from ..store.manifest import Manifest, PluginFile
 from ..store.plugin_files import grounders_of, plugins_used_by
-
-log = logging.getLogger("spanref")
 
 FOLDER = "plugins"
 # A report needs no engine or tagger, whose files may import torch.

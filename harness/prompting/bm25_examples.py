@@ -8,12 +8,12 @@ from typing import Any
 import regex
 
 from ...corpora import Document, Query
+from ...corpora.text.sentences import UNSPACED
 from .choosers import register_example_chooser
 from .similarity import most_similar
 
 # In scripts that have no spaces, each character stands for a word.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = regex.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+|\S")
+_WORD = regex.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+|\S")
 
 
 @register_example_chooser("bm25", by_window=True)

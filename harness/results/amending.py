@@ -1,13 +1,12 @@
 """Changing the settings of a stored study that need no model, as `report --set` does."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...analysis.data.description import DeclaredContrast, Part
 from ...analysis.data.facts import tagging_counts
 from ...analysis.tables.building import REPORT_NAMES
-from ...corpora.errors import SpanrefError, listing, unknown
+from ...corpora.errors import SpanrefError, listing, log, unknown
 from ...experiments.design.conditions import Condition, Contrast
 from ...experiments.design.factors import ABLATION_FAMILY, DEVELOPMENT
 from ...experiments.design.votes import PlannedVote
@@ -24,8 +23,6 @@ from ...formats import get_format
 from ...scorers.counts import Protocol
 from ..store.manifest import Manifest, as_rule
 from ..store.store import Store
-
-log = logging.getLogger("spanref")
 
 _CHANGEABLE = (
     *("grounders.*", "tasks.*.protocol", "tasks.*.external.*.protocol"),

@@ -1,6 +1,5 @@
 """Scoring and comparing all that a study has stored."""
 
-import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -8,13 +7,12 @@ from ...analysis.data.contrasts import contrast_runs
 from ...analysis.data.evidence import Evidence
 from ...analysis.data.runs import RunResult
 from ...analysis.page.browser import BrowsedCorpus
+from ...corpora.errors import log
 from ...scorers.notices import warn_of
 from ..store.manifest import RunEntry
 from .loss_curves import loss_curves
 from .score_cache import Scoring, score_all
 from .scoring import Readout, StoredStudy
-
-log = logging.getLogger("spanref")
 
 # By part, task and split.
 Browsers = Mapping[tuple[str, str, str], BrowsedCorpus]

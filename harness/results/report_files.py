@@ -1,7 +1,6 @@
 """From a study's folder to its report, tables and figures."""
 
 import json
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,8 +8,9 @@ from jinja2.utils import htmlsafe_json_dumps
 
 from ...analysis.page.browser import BrowsedCorpus
 from ...analysis.page.report import Report
-from ...analysis.tables.frames import Results, as_csv, contrasts_frame, runs_frame
+from ...analysis.tables.frames import Results, contrasts_frame, frame_csv, runs_frame
 from ...corpora import SpanrefError
+from ...corpora.errors import log
 from ...corpora.files import read_text
 from ..store.anonymity import anonymous
 from ..store.files import stays_inside, write_atomically
@@ -21,8 +21,6 @@ from .evidence import evidence_of
 from .scoring import StoredStudy
 from .sources import Output
 from .tracked_scores import track_scores
-
-log = logging.getLogger("spanref")
 
 _BROWSER_BYTES = 20_000_000
 _WRITTEN = ".written.json"
@@ -47,8 +45,8 @@ def write_report(
     frames = runs_frame(evidence.runs), contrasts_frame(evidence.contrasts)
     results = Results(*frames, folder, report.summary())
     files = report.files() | {
-        "results.csv": as_csv(results.runs),
-        "contrasts.csv": as_csv(results.contrasts),
+        "results.csv": frame_csv(results.runs),
+        "contrasts.csv": frame_csv(results.contrasts),
     }
     # The browser opens on the first, and a sweep's development runs are mostly its losers.
     in_order = sorted(browsers, key=lambda at: at[2] == "development")

@@ -1,17 +1,15 @@
 """Each run's final scores, sent once to the trackers that its study names."""
 
-import logging
 from collections.abc import Sequence
 
 from ...analysis.data.runs import RunResult
 from ...corpora import SpanrefError
+from ...corpora.errors import log
 from ...experiments.design.axes import SEEDS
 from ..store.keys import key_of
 from ..store.manifest import Manifest
 from ..store.store import Store
 from ..tracking import check_trackers, described, tracking
-
-log = logging.getLogger("spanref")
 
 _SCORES = ("f1", "precision", "recall")
 

@@ -1,6 +1,5 @@
 """Doing jobs: each once, whoever else is at work on the store, and on past any failure."""
 
-import logging
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -8,13 +7,12 @@ from functools import partial
 from threading import Event, Lock
 from time import sleep
 
+from ...corpora.errors import log
 from ..jobs.base import Job
 from ..progress import JobProgress, showing_progress
 from ..store.store import Store
 from .executor import Executor, JobError, Outcome, record_failure
 from .workers import Worker, workers_for
-
-log = logging.getLogger("spanref")
 
 _PAUSE_SECONDS = 2
 

@@ -1,6 +1,5 @@
 """All that comes before a study's first job: every check, its manifest, and any downloads."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from filelock import FileLock
 
 from ...corpora import SpanrefError
 from ...corpora.builtin.named import DataFolders
-from ...corpora.errors import listing
+from ...corpora.errors import listing, log
 from ...experiments.design.conditions import label
 from ...experiments.design.factors import is_factor
 from ...experiments.planning.suite import Suite
@@ -25,8 +24,6 @@ from ..store.versions import read_stored, write_stored
 from ..store.workspace import Workspace
 from .describing import describe_runs, describe_study
 from .failures import divergence_cause
-
-log = logging.getLogger("spanref")
 
 _LOCK = ".lock"
 

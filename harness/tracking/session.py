@@ -1,13 +1,12 @@
 """One run in each of the chosen trackers, none of which can stop the work that it watches."""
 
-import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
 from ...corpora import SpanrefError
-from ...corpora.errors import unknown
+from ...corpora.errors import log, unknown
 from ...experiments.design.axes import INAPPLICABLE
 from ...experiments.design.conditions import Condition, axes_among, label
 from ..libraries import require
@@ -15,8 +14,6 @@ from .base import LogMetrics
 from .mlflow_tracker import mlflow_run
 from .tensorboard_tracker import tensorboard_run
 from .wandb_tracker import wandb_run
-
-log = logging.getLogger("spanref")
 
 # Each is named as its library is imported.
 _TRACKERS = {"tensorboard": tensorboard_run, "mlflow": mlflow_run, "wandb": wandb_run}

@@ -1,17 +1,15 @@
 """Choosing a GPU's fused kernels. Each must first give the plain code's loss and gradient."""
 
-import logging
 from typing import Any
 
 import torch
 from transformers.utils.import_utils import is_triton_available
 
+from ...corpora.errors import log
 from ..prompting.encoding import Example
 from .attention import FLASH_ATTENTION, PACKED_ATTENTION
 from .loss import Loss, chunked_loss, plain_loss
 from .packing import PackedRow, pack
-
-log = logging.getLogger("spanref")
 
 # Rounding to 16 bits moves a gradient by a few hundredths, and a wrong mask by about its own size.
 _TOLERANCE = 0.2

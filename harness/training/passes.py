@@ -1,6 +1,5 @@
 """Taking a batch through the model in as few passes as memory allows."""
 
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,13 +8,12 @@ import torch
 from transformers import GradientCheckpointingLayer
 
 from ...corpora import SpanrefError
+from ...corpora.errors import log
 from ..models.hardware import release_memory, trim_heap
 from ..prompting.encoding import Example, shared_prefix
 from .kernels import choose_kernels
 from .memory import free_bytes, measure_footprint
 from .packing import PackedRow, fill_rows
-
-log = logging.getLogger("spanref")
 
 # Longer rows would only take more memory: these already keep the device busy.
 _TOKENS_A_PASS = {"cpu": 1024, "cuda": 8192}

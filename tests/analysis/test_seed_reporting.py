@@ -6,12 +6,13 @@ import json
 import pandas as pd
 import pytest
 import yaml
-from spanref.analysis.data.evidence import ContrastResult
+from spanref.analysis.data.evidence import ContrastResult, Evidence
+from spanref.analysis.data.runs import RunResult
 from spanref.analysis.figures.contrasts import contrast_plot
 from spanref.analysis.inference.statistics import compare_counts, holm
-from spanref.analysis.tables.standard.differences import panels
 from spanref.experiments.design.conditions import Condition, Contrast
 from spanref.harness import compare, run
+from support.reports import real_figures
 
 # For each run of a system, the documents out of 200 that it gets right.
 SYSTEMS = {"a": (150, 190, 130), "b": (160, 110, 140), "two": (60, 64), "x": (90,), "y": (40,)}
@@ -53,7 +54,8 @@ def run_study(folder, pairs, documents, **settings):
         "contrasts": [{"a": {"system": a}, "b": {"system": b}, "family": "f"} for a, b in pairs],
     }
     (folder / "study.yaml").write_text(yaml.safe_dump(study | settings))
-    return run(folder / "study.yaml", out=folder / "out")
+    with real_figures():
+        return run(folder / "study.yaml", out=folder / "out")
 
 
 def text(results, name):
@@ -66,7 +68,7 @@ def table(results, name):
 
 def said_everywhere(results, words):
     above_the_details = text(results, "report.html").partition("<h2>In detail")[0]
-    forest = above_the_details.partition('class="forest"')[2]
+    forest = above_the_details.partition("-figure-contrasts")[2]
     others = text(results, "methods.txt"), text(results, "tables/differences.md")
     return all(words in place for place in (forest, *others))
 
@@ -91,9 +93,7 @@ def test_the_report_leads_with_the_overall_figures(study):
     [terminal] = [found for found in study._summary if found.title == "Differences"]
     shown = [cell.text for cell in terminal.rows[0][3:7]]
     assert shown == [interval, f"{row.overall_p_holm:.4f}", "inconclusive", "3, 3"]
-    first_in_forest = text(study, "report.html").partition('class="forest"')[2].split("<tbody>")[1]
-    assert interval in first_in_forest
-    assert "<td>inconclusive</td>" in first_in_forest
+    assert f"{interval}, inconclusive, Holm p {shown[1]}</text>" in text(study, "report.html")
     differences = table(study, "tables/differences.csv").iloc[0]
     assert (differences["overall verdict"], differences.verdict) == ("inconclusive", "different")
     mine = table(study, "tables/mine.csv").iloc[0].filter(like=" low")
@@ -117,11 +117,12 @@ def test_the_figure_draws_the_overall_interval_around_that_of_documents():
     axes = {"study": "s", "task": "t", "split": "test", "system": "a", "prompt": "p"}
     side = Condition(axes | {"regime": "fine-tuned", "format": "tsv", "grounder": "first"})
     result = ContrastResult(Contrast(side, side.replace(system="b"), "f"), found)
-    [plot] = contrast_plot(panels([result]), 0.02).axes
+    runs = [RunResult(at, 13, None, "strict") for at in result.contrast[:2]]
+    [plot] = contrast_plot(Evidence(runs, [result])).axes
     drawn = [tuple(lines.get_segments()[0][:, 0]) for lines in plot.collections]
     assert drawn == [(found.overall_ci_low, found.overall_ci_high), (found.ci_low, found.ci_high)]
     assert plot.get_xlim()[0] < found.overall_ci_low
-    assert plot.texts[0].get_text() == f"inconclusive, Holm p {found.overall_p_holm:.4f}"
+    assert plot.texts[0].get_text().endswith(f"], inconclusive, Holm p {found.overall_p_holm:.4f}")
 
 
 def test_unequal_numbers_of_runs_keep_their_place_in_the_family(study):

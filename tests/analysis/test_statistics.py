@@ -51,6 +51,7 @@ def test_the_p_value_agrees_with_scipys_exact_test(seed):
     assert compare_counts(a, b, randomisations=200_000).p_value == pytest.approx(exact, abs=0.004)
 
 
+@pytest.mark.slow
 def test_error_rate_and_coverage_on_null_data():
     found = [
         compare_counts(*pair(100, seed, gap=0), resamples=400, randomisations=399, seed=seed)

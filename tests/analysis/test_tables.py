@@ -13,7 +13,6 @@ from spanref.analysis.figures.contrasts import contrast_plot
 from spanref.analysis.figures.stages import funnels, stage_plot
 from spanref.analysis.tables.building import build_table
 from spanref.analysis.tables.export import to_csv
-from spanref.analysis.tables.standard.differences import panels
 from spanref.corpora import Document, Span
 from spanref.experiments.design.conditions import Condition, Contrast, TableSpec
 from spanref.formats import get_format
@@ -291,14 +290,14 @@ def test_the_plots_draw_what_was_planted():
         planted((100, RIGHT), system="$b"),
     ]
     [result] = contrast_runs(runs, [Contrast(BASE, runs[1].condition, None)])
-    [plot] = contrast_plot(panels([result]), 0.02).axes
+    [plot] = contrast_plot(Evidence(runs, [result])).axes
     [[(low, _), (high, _)]] = plot.collections[0].get_segments()
     assert (low, high) == (result.comparison.ci_low, result.comparison.ci_high)
     assert plot.lines[-1].get_xdata()[0] == pytest.approx(4 / 7 - 1)
     assert (plot.get_title(), plot.patches[0].get_width()) == ("a − $b", 0.04)
 
     *stages, routes = stage_plot(funnels(Evidence(runs[:1]))).axes
-    assert [plot.patches[1].get_width() for plot in stages] == [80, 80, 80, 80]
+    assert [plot.patches[1].get_width() for plot in stages] == [80, 80, 80, 80, 60]
     drawn = {bars.get_label(): bars[0].get_width() for bars in routes.containers}
     assert {route: width for route, width in drawn.items() if width} == {
         "correct": 80,

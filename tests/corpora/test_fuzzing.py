@@ -94,6 +94,7 @@ def use(name, path):
         roundtrip(corpus, "ixml")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FILES)
 def test_a_damaged_file_is_read_or_refused(write, name):
     write("brat/d.txt", TEXT)
@@ -131,6 +132,7 @@ def test_a_damaged_file_of_any_form_is_read_or_refused(write, path):
     assert refused
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fmt", FORMATS.names())
 def test_a_damaged_output_is_scored(fmt):
     spans = [Span(0, 7, "PER"), Span(4, 7, "PER"), Span(8, 11, "PER")]

@@ -347,6 +347,7 @@ def test_predictions_without_ids_pair_by_position_and_text(write):
         score(CORPUS, write("p.jsonl", rows[::-1]))
 
 
+@pytest.mark.slow
 def test_reading_a_dataset_imports_no_torch(dataset, tmp_path):
     code = (
         "import sys; from spanref.harness import audit; "

@@ -19,6 +19,7 @@ COUNTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "expected"), COUNTS.items())
 def test_the_papers_studies_plan_with_no_data_and_no_model(
     cli, name, expected, tmp_path, monkeypatch
@@ -71,6 +72,7 @@ def test_the_papers_splits_on_the_real_data(shared_data):
     assert diagnostic["development"] == primary["development"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "expected"),
     [

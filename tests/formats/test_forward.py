@@ -23,6 +23,7 @@ def forward(fmt, text):
     return get_format(fmt).forward_grammar(Query("d", 0, text, LABELS))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fmt", LISTS)
 @given(document=repetitive_documents())
 def test_it_allows_every_gold_target_that_grounds(fmt, document):
@@ -33,6 +34,7 @@ def test_it_allows_every_gold_target_that_grounds(fmt, document):
     assert grounds or get_format(fmt).grounder == "count-matched"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fmt", LISTS)
 @settings(max_examples=50)
 @given(document=repetitive_documents(), seed=st.integers(0, 999))

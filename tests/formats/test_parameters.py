@@ -13,11 +13,11 @@ from spanref.corpora.plugins import load_plugin
 from spanref.harness import check_format, evaluate, open_study, plan, report, run
 from spanref.scorers import Generation
 from support.chat_server import asked
-from support.manual import blocks
+from support.manual import block
 from support.notes import marked
 
-CUED = blocks("plug-ins.md", "python")[0]
-STUDY_LINES = yaml.safe_load(blocks("plug-ins.md", "yaml")[1])
+CUED = block("plug-ins.md", "class Cued")
+STUDY_LINES = yaml.safe_load(block("plug-ins.md", "format_parameters:"))
 NOTE = "Sin tos ayer. Zebulon: ", ("tos", "S")
 
 pytestmark = pytest.mark.usefixtures("own_registries")

@@ -25,6 +25,7 @@ def spanref(folder, *arguments, **environment):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fmt", list_formats(), ids=lambda fmt: fmt["name"])
 def test_every_built_in_format_passes_its_checks(fmt):
     found = check_format(fmt["name"])
@@ -132,6 +133,7 @@ def test_a_bad_plug_in_gets_one_message(cli, write, source, message):
     assert message in found.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first, second", [("import", "study"), ("study", "import")])
 def test_a_script_may_import_the_plug_in_that_its_study_names(write, tmp_path, first, second):
     write("quoted.py", TUTORIAL)

@@ -66,6 +66,7 @@ def test_an_engine_that_leaves_a_prompt_out_fails_its_run(tiny_model, tmp_path, 
         run(write_study(tmp_path, tiny_model, regimes="zero-shot", **keys), out=tmp_path)
 
 
+@pytest.mark.slow
 def test_a_tagger_takes_its_keys_and_is_reported_without_its_file(tagged, tmp_path):
     baselines = ["endings", {"name": "whole-word", "kind": "endings", "letters": 9}]
     found = run(tagged(baselines=baselines), out=tmp_path / "out")

@@ -19,13 +19,13 @@ _MOSTLY_PARSED = 50
 
 
 def costliest_stages(funnels: Sequence[Funnel]) -> list[Sentence]:
-    return at_most_a_few([_largest(funnel) for funnel in funnels if funnel.finished])
+    finished = (funnel for funnel in funnels if any(run.finished for run in funnel.runs))
+    return at_most_a_few([*map(_largest, finished)])
 
 
 def _largest(funnel: Funnel) -> Sentence:
-    name = " · ".join(filter(None, (funnel.name, funnel.group)))
-    route = max(_WHERE, key=lambda route: funnel.routes[route].values.get("count", 0))
-    wrong, omitted, parsed = funnel.routes[route], funnel.omitted, funnel.outputs_parsed
+    name, route = funnel.name, max(_WHERE, key=lambda r: funnel.cell(r).values.get("count", 0))
+    wrong, omitted, parsed = map(funnel.cell, (route, "omitted", "queries_fully_parsed"))
     if omitted.values.get("count", 0) > wrong.values.get("count", 0):
         if parsed.values.get("%", 100) < _MOSTLY_PARSED:
             text = f"{name} loses most in parsing: only {parsed.text} of its outputs pass."

@@ -1,6 +1,6 @@
 """Contrasts as a table, and as the panels of a forest plot."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ....experiments.design.conditions import Contrast, TableSpec, axes_among, label, varying
 from ....experiments.design.grouping import grouped
@@ -68,6 +68,10 @@ def difference_cell(
         low, high = found.overall_ci_low, found.overall_ci_high
     if reverse:
         difference, low, high = 0 - difference, 0 - high, 0 - low
+    return estimate_cell(difference, low, high, digits)
+
+
+def estimate_cell(difference: float, low: float, high: float, digits: int) -> Cell:
     interval = interval_cell(low, high, digits)
     return Cell(f"{difference:+.{digits}f} {interval.text}", {"": difference, **interval.values})
 
@@ -139,20 +143,28 @@ def _notes(results: Sequence[ContrastResult], overall: bool) -> Iterator[str]:
         )
 
 
-@standard_table("differences", "Differences")
-def differences_table(evidence: Evidence, spec: TableSpec) -> Table:
-    placed = [
-        (compared, place, result)
-        for compared, panel in panels(evidence.contrasts).items()
-        for place, result in panel
-    ]
-    results = [result for _, _, result in placed]
-    overall = leads_with_overall(results) and not evidence.as_published
-    columns = _columns(results, spec.digits, overall)
+def table_by_contrast(
+    results: Sequence[ContrastResult],
+    spec: TableSpec,
+    header: Iterable[str],
+    figures_of: Callable[[ContrastResult], list[Cell] | None],
+    note: str,
+) -> Table:
+    """A contrast with no figures has no row."""
     rows = [
-        [*names([compared, place]), *cells]
-        for (compared, place, _), *cells in zip(placed, *columns.values(), strict=True)
+        [*names([compared, place]), *figures]
+        for compared, panel in panels(results).items()
+        for place, result in panel
+        if (figures := figures_of(result))
     ]
     fixed = shared_axes([side for result in results for side in result.contrast[:2]])
-    note = " ".join(_notes(results, overall))
-    return Table(spec.title, ["a − b", "within", *columns], rows, 2, note, fixed)
+    return Table(spec.title, ["a − b", "within", *header], rows, 2, note, fixed)
+
+
+@standard_table("differences", "Differences")
+def differences_table(evidence: Evidence, spec: TableSpec) -> Table:
+    results = evidence.contrasts
+    overall = leads_with_overall(results) and not evidence.as_published
+    columns = _columns(results, spec.digits, overall)
+    rows = dict(zip(results, map(list, zip(*columns.values(), strict=True)), strict=True))
+    return table_by_contrast(results, spec, columns, rows.get, " ".join(_notes(results, overall)))

@@ -10,13 +10,13 @@ import numpy as np
 
 from ....experiments.design.conditions import TableSpec
 from ....scorers.mistakes import SIZES
-from ...data.evidence import Evidence, by_axes
+from ...data.evidence import Evidence
 from ...data.gold import Gold
 from ...data.runs import RunResult
 from ..links import to_documents
-from ..pivot import row_axes, row_names
+from ..pivot import table_by_condition
 from ..registry import standard_table
-from ..table import NOTHING, Cell, Table, linked, number, percent, with_gaps
+from ..table import NOTHING, Cell, Table, linked, number, percent
 from .labels import tasks_with_several_labels
 
 Runs = Sequence[RunResult]
@@ -49,7 +49,7 @@ def confusion_table(evidence: Evidence, spec: TableSpec) -> Table:
 
     note = "Predictions with the offsets of a gold span, by their label, summed over runs."
     header = ["gold label", "gold spans", *(f"as {label}" for label in labels)]
-    return _table(runs, spec, header, rows, note, naming=1)
+    return table_by_condition(runs, spec, header, rows, note, naming=1)
 
 
 @standard_table("boundaries", "Boundary errors")
@@ -67,7 +67,7 @@ def boundaries_table(evidence: Evidence, spec: TableSpec) -> Table:
         "wrong, by how it lies against the nearest gold, and by the characters that it is off."
     )
     sizes = [f"off by {size}" for size in SIZES]
-    return _table(evidence.once_each(), spec, [*header, *sizes], rows, note)
+    return table_by_condition(evidence.once_each(), spec, [*header, *sizes], rows, note)
 
 
 @standard_table("mentions", "The commonest missed and spurious mentions")
@@ -87,7 +87,7 @@ def mentions_table(evidence: Evidence, spec: TableSpec) -> Table:
         "With their counts, summed over runs. Missed: gold that was not found exactly. Spurious: "
         "a span that is near no gold span."
     )
-    return _table(runs, spec, ["missed", "spurious", "runs"], rows, note, naming=2)
+    return table_by_condition(runs, spec, ["missed", "spurious", "runs"], rows, note, naming=2)
 
 
 @standard_table("recall-position", "Recall by position")
@@ -125,26 +125,7 @@ def _recall_table(
         yield [cell(hits[places == place]) for place in range(len(bands))]
 
     note = f"Recall (distinct gold spans × runs). {meaning}"
-    return _table(evidence.once_each(), spec, bands, rows, note)
-
-
-def _table(
-    runs: Runs,
-    spec: TableSpec,
-    header: Sequence[str],
-    rows_of: Callable[[Runs], Iterable[list[Cell]]],
-    note: str,
-    naming: int = 0,
-) -> Table:
-    """`rows_of` takes a condition's finished runs. Its first `naming` cells are names."""
-    shown, fixed = row_axes(runs)
-    rows = []
-    for planned in by_axes(runs, shown).values():
-        done = [run for run in planned if run.finished]
-        for row in rows_of(done) if done else ():
-            marked = (with_gaps(cell, len(done), len(planned)) for cell in row[naming:])
-            rows.append([*row_names(shown, planned), *row[:naming], *marked])
-    return Table(spec.title, [*shown, *header], rows, len(shown) + naming, note, fixed)
+    return table_by_condition(evidence.once_each(), spec, bands, rows, note)
 
 
 def _summed(counts: Iterable[Mapping[str, int]]) -> Counter[str]:

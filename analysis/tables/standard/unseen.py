@@ -6,12 +6,12 @@ import numpy as np
 
 from ....experiments.design.conditions import TableSpec
 from ...data.contrasts import compare_runs
-from ...data.evidence import Evidence
+from ...data.evidence import ContrastResult, Evidence
 from ...data.gold import Mask
 from ...data.runs import RunResult, by_condition
 from ..registry import standard_table
-from ..table import Table, names, number, shared_axes
-from .differences import interval_cell, panels, runs_cell
+from ..table import Cell, Table, number
+from .differences import interval_cell, runs_cell, table_by_contrast
 
 _NOTE = (
     "The difference in recall on the gold spans whose mention neither side's training documents "
@@ -22,24 +22,24 @@ _NOTE = (
 
 @standard_table("unseen", "Differences on mentions unseen in training")
 def unseen_table(evidence: Evidence, spec: TableSpec) -> Table:
-    groups, rows, sides = by_condition(evidence.runs), [], []
+    groups = by_condition(evidence.runs)
     # Only the interval is shown, so the test is cut short.
     statistics = evidence.statistics.model_dump() | {"randomisations": 1}
-    for compared, panel in panels(evidence.contrasts).items():
-        for place, result in panel:
-            a, b = (groups.get(side, []) for side in result.contrast[:2])
-            if not (result.comparison and a and b and (unseen := _unseen_by_all(a + b)).any()):
-                continue
-            found = compare_runs(a, b, lambda run, unseen=unseen: _counts(run, unseen), statistics)
-            figures = [
-                number(int(unseen.sum()), "d"),
-                number(found.difference, f"+.{spec.digits}f"),
-                interval_cell(found.overall_ci_low, found.overall_ci_high, spec.digits),
-            ]
-            rows.append([*names([compared, place]), *figures, runs_cell(result)])
-            sides += result.contrast[:2]
-    header = ["a − b", "within", "unseen gold", "Δ recall", "95% interval", "runs"]
-    return Table(spec.title, header, rows, 2, _NOTE, shared_axes(sides))
+
+    def figures(result: ContrastResult) -> list[Cell] | None:
+        a, b = (groups.get(side, []) for side in result.contrast[:2])
+        if not (result.comparison and a and b and (unseen := _unseen_by_all(a + b)).any()):
+            return None
+        found = compare_runs(a, b, lambda run: _counts(run, unseen), statistics)
+        return [
+            number(int(unseen.sum()), "d"),
+            number(found.difference, f"+.{spec.digits}f"),
+            interval_cell(found.overall_ci_low, found.overall_ci_high, spec.digits),
+            runs_cell(result),
+        ]
+
+    header = ["unseen gold", "Δ recall", "95% interval", "runs"]
+    return table_by_contrast(evidence.contrasts, spec, header, figures, _NOTE)
 
 
 def _unseen_by_all(runs: Sequence[RunResult]) -> Mask:

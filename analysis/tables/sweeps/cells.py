@@ -30,11 +30,6 @@ def difference_over(pairs: Sequence[tuple[Runs, Runs]], evidence: Evidence) -> D
     return mean_difference(a, b, **statistics, samples=samples_each(pairs[0][0]))
 
 
-def interval_cell(found: Difference, digits: int) -> Cell:
-    size, low, high = (f"{value:+.{digits}f}" for value in found)
-    return Cell(f"{size} [{low}, {high}]", {"": found.size, "low": found.low, "high": found.high})
-
-
 def placed_table(
     title: str,
     rows: Iterable[tuple[Axes, list[Cell]]],

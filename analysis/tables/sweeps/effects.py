@@ -10,8 +10,9 @@ from ...data.evidence import Evidence
 from ...data.runs import samples_each
 from ...inference.statistics import FEWEST_DOCUMENTS
 from ..registry import standard_table
+from ..standard.differences import estimate_cell
 from ..table import MISSING, Cell, Table, names, number
-from .cells import Runs, difference_over, interval_cell, mean_f1, placed_table, swept_cells
+from .cells import Runs, difference_over, mean_f1, placed_table, swept_cells
 
 ALL_FORMATS = "all"
 # Runs that differ on these have other documents or other seeds, so they are never averaged.
@@ -61,7 +62,7 @@ def _effects(
             done = [pair for pair in planned if None not in map(mean_f1, pair)]
             effect = Cell(MISSING, {"": None})
             if done:
-                effect = interval_cell(difference_over(done, evidence), digits)
+                effect = estimate_cell(*difference_over(done, evidence), digits)
             count = f"{len(done)} of {len(planned)}" if len(done) < len(planned) else str(len(done))
             figures = [effect, Cell(count, {"": len(done), "of": len(planned)})]
             change = names([factor.name, f"{reference} → {value}", fmt])

@@ -106,14 +106,11 @@ def ranking_table(evidence: Evidence, spec: TableSpec) -> Table:
 
 def ranking_sentences(found: Sequence[Ranking]) -> list[str]:
     shown = varying([ranking.place for ranking in found])
+    places = (label(ranking.place, shown, " · ") for ranking in found)
     return [
-        " ".join([*_opening(label(ranking.place, shown, " · ")), _verdict(ranking)])
-        for ranking in found
+        f"{place and f'{place}: '}{_verdict(ranking)}"
+        for place, ranking in zip(places, found, strict=True)
     ]
-
-
-def _opening(place: str) -> list[str]:
-    return [f"{place}:"] if place else []
 
 
 def _verdict(ranking: Ranking) -> str:

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 from spanref.harness import run
-from support.figures import real_figures
 from support.needs import skip_if_fast
 from support.pages import open_tab, write_planted_study
+from support.reports import real_figures
 
 
 @pytest.fixture(scope="session")

@@ -3,8 +3,8 @@
 import pytest
 from spanref.analysis.figures.stages import ROUTE_STYLES
 from spanref.harness import run
-from support.figures import real_figures
 from support.pages import listed, open_tab, write_planted_study
+from support.reports import real_figures
 
 NARROW, WIDE = {"width": 390, "height": 800}, {"width": 1280, "height": 800}
 TABS = ("Findings", "Tables", "Results", "Documents", "Methods")

@@ -68,7 +68,7 @@ def test_markup_in_a_document_or_an_output_stays_text(visit, folder):
     assert page.inner_text("#side-a pre").endswith(MARKUP)
     assert listed(page, "a")[1][1] == f"{MARKUP}!"
     assert page.inner_text("header p") == MARKUP
-    assert page.evaluate("[window.ran, document.querySelectorAll('img:not(.curve)').length]") == [
+    assert page.evaluate("[window.ran, document.querySelectorAll('img').length]") == [
         None,
         0,
     ]

@@ -10,21 +10,18 @@ from support.pages import documents, listed, open_tab
 from support.sweeps import LIMIT, write_sweep
 
 
-def test_results_show_a_funnel_for_each_format_and_the_forest(visit, folder):
+def test_results_show_each_stage_and_the_forest(visit, folder):
     page = visit(folder, "Results")
     assert page.locator("#documents").is_hidden()
-    assert page.locator(".funnel .name").all_inner_texts() == ["tsv", "ojson"]
-    assert page.locator(".funnel .figure").all_inner_texts()[:4] == ["66.7%"] * 2 + [
-        "83.3%",
-        "66.7%",
-    ]
-    band, zero, point = (
-        page.locator(f".forest .{n}").bounding_box() for n in ("margin", "zero", "point")
-    )
-    assert band["x"] + band["width"] / 2 == pytest.approx(zero["x"], abs=1)
-    # F1 is 8/11 against 6/9, and the band is 0.04 wide.
-    expected = zero["x"] + (8 / 11 - 6 / 9) / 0.04 * band["width"]
-    assert point["x"] + point["width"] / 2 == pytest.approx(expected, abs=2)
+    stages, forest = page.locator(".picture").all()[:2]
+    written = stages.locator("text").all_text_contents()
+    assert [text for text in written if text in ("tsv", "ojson")] == ["tsv", "ojson"]
+    shares = [text for text in written if re.fullmatch(r"[0-9]+\.[0-9]%", text)]
+    assert shares[:8:2] == ["66.7%", "66.7%", "83.3%", "66.7%"]
+    assert forest.locator("a").text_content().strip().startswith(f"{8 / 11 - 6 / 9:+.3f} [")
+    forest.locator("a text").click()
+    page.locator("#documents").wait_for()
+    assert page.input_value("#filter") == "differs"
 
 
 def test_a_sweeps_scores_sort_by_any_column(visit, write, server, tmp_path):
@@ -58,7 +55,10 @@ def test_it_opens_on_findings_that_lead_to_their_evidence(visit, folder):
 
 def test_every_link_within_the_page_has_its_place(visit, folder):
     page = visit(folder)
-    places = page.eval_on_selector_all("a[href^='#']", "all => all.map(a => a.hash.split('?')[0])")
+    places = page.eval_on_selector_all(
+        "a[href^='#']", "all => all.map(a => a.getAttribute('href'))"
+    )
+    places = [place.partition("?")[0] for place in places]
     assert [place for place in set(places) if page.locator(place).count() != 1] == []
 
 

@@ -7,6 +7,7 @@ from spanref.analysis.data.loss_curve import LossCurve
 from spanref.analysis.inference.statistics import compare_counts, holm, mean_difference
 from spanref.experiments.design.tuning import Trial, winner
 from spanref.harness import run
+from support.reports import real_figures
 from support.sweeps import LIMIT, WINDOW, write_sweep
 
 GRID = {LIMIT: [1, 2, 3], WINDOW: [None, 10]}
@@ -24,7 +25,8 @@ def table(results, name):
 
 def test_a_grid_is_read_in_one_set_of_tables(reported):
     wide = {"limits": {"measures": "f1", "across": LIMIT, "where": {WINDOW: 10}}}
-    found = reported(sweep=GRID, tables=wide)
+    with real_figures():
+        found = reported(sweep=GRID, tables=wide)
     assert table(found, "scores")[["format", LIMIT, WINDOW]].drop_duplicates().shape == (12, 3)
     assert table(found, "limits").iloc[:, -3:].round(2).values.tolist() == [
         [0.67, 1, 0.8],

@@ -86,6 +86,7 @@ def without_model_libraries(*arguments):
     return subprocess.run(command, capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_scoring_needs_no_torch_and_run_says_what_to_install(corpus, partial):
     assert "0.5000" in without_model_libraries("score", corpus, partial).stdout
     refused = without_model_libraries("run", "demo")

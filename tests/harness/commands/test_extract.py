@@ -7,6 +7,8 @@ from spanref.corpora import Document, Span, SpanrefError, read_corpus
 from spanref.harness import extract
 from support.chat_server import find_tos
 
+pytestmark = pytest.mark.usefixtures("bare_reports")
+
 
 @pytest.fixture
 def trained(finished):

@@ -10,6 +10,8 @@ from spanref.harness.store.keys import file_digest
 from spanref.harness.store.records import WEIGHTS
 from support.imported_study import write_imported_study
 
+pytestmark = pytest.mark.usefixtures("bare_reports")
+
 
 def states(study, out):
     return set(plan(study, out=out).states.values())

@@ -13,8 +13,8 @@ from spanref.analysis.tables.building import STANDARD_TABLES
 from spanref.corpora import SpanrefError
 from spanref.harness import plan, report, run
 from spanref.harness.catalogue import load_study
-from support.figures import real_figures
 from support.layouts import SECRET, carmen_files, distemist_files, write_files
+from support.reports import real_figures
 
 
 @pytest.fixture(scope="module")

@@ -24,6 +24,8 @@ ADAPTER, OTHER = "f9d1c45dd4750b210d80b00f", "5151e6867fdf14605cf36eca"
 STRANGER = "a" * 24
 BOTH = ["unused", "weights"]
 
+pytestmark = pytest.mark.usefixtures("bare_reports")
+
 
 @pytest.fixture
 def store(tmp_path):

@@ -67,6 +67,7 @@ def repetitive(chance):
     return text, spans
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FORMATS)
 def test_no_gold_target_is_cut(name):
     fmt, chance = get_format(name), random.Random(13)

@@ -20,6 +20,8 @@ from spanref.harness.models.hardware import auto_precision
 from support.studies import stored, write_study
 from transformers import AutoModelForCausalLM
 
+pytestmark = pytest.mark.usefixtures("bare_reports")
+
 
 @pytest.fixture(scope="module", params=["transformers", "vllm"])
 def engine(request, chat):

@@ -7,6 +7,8 @@ from support.studies import write_study
 
 ZERO_SHOT = {"regimes": "zero-shot", "formats": "tsv", "contrasts": []}
 
+pytestmark = pytest.mark.usefixtures("bare_reports")
+
 
 @pytest.fixture
 def plug_in(write, own_registries):

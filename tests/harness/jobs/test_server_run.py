@@ -44,6 +44,7 @@ def study(write, server, tmp_path, monkeypatch):
     return study
 
 
+@pytest.mark.slow
 def test_a_study_runs_greedily_with_no_torch_and_stores_no_key(study, server, tmp_path):
     script = (
         "import sys; from spanref.harness import run; "
@@ -79,6 +80,7 @@ def test_passing_failures_are_retried(study, server):
     assert run(study()).runs.f1[0] == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("failure", "message"),
     [
@@ -163,6 +165,7 @@ def test_an_unforeseen_error_of_a_restricted_job_is_not_quoted(study, monkeypatc
     assert "Con tos" not in str(failure.value)
 
 
+@pytest.mark.slow
 def test_ctrl_c_does_not_wait_for_a_server_that_hangs(study, server):
     reached = threading.Event()
     server.answer = lambda request: reached.set() or str(server.closing.wait(600))

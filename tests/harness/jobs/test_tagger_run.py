@@ -13,9 +13,9 @@ from spanref.experiments.planning.runs import runs_of
 from spanref.experiments.planning.task_data import load_task
 from spanref.harness import baseline, extract, plan, report, run, status
 from spanref.harness.catalogue import load_study
-from support.figures import real_figures
 from support.needs import needs_model
 from support.notes import marked, notes
+from support.reports import real_figures
 
 TRAIN, CLEAN = notes(1, 30), notes(2, 12)
 LEAKED = [replace(document, id=f"leak-{document.id}") for document in TRAIN[:4]]
@@ -56,7 +56,7 @@ def test_taggers_are_stored_scored_and_compared(study, tmp_path, caplog, monkeyp
     assert whole.f1_clean == baseline("gazetteer", TRAIN, CLEAN).score.f1
     assert runs.leaked_documents["gazetteer", "5"] < 4
     page = (out / "report.html").read_text("utf-8")
-    assert "Leaked and clean documents" in page and page.count("data:image/png") == 2
+    assert "Leaked and clean documents" in page and page.count("scroll picture") == 4
     assert (out / "figures/learning-curve.pdf").is_file()
 
     monkeypatch.setattr("spanref.harness.jobs.tagger_run.TaggerRun.do", None)

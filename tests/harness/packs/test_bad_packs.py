@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import os
 import shutil
 import tempfile
 import zipfile
+from itertools import chain
 
 import pytest
 from spanref.corpora import SpanrefError
@@ -23,7 +25,9 @@ def refused(made, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temporary"))
 
     def outside():
-        return {path for path in tmp_path.rglob("*") if "temporary/spanref-" not in str(path)}
+        # An earlier pack's scratch folder can go at any moment, which `rglob` does not survive.
+        found = (f"{root}/{name}" for root, *names in os.walk(tmp_path) for name in chain(*names))
+        return {path for path in found if "temporary/spanref-" not in path}
 
     def refused(source, message, data=made.parent):
         before = outside()

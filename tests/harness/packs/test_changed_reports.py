@@ -12,6 +12,7 @@ DIFFERENCE = {"a": {"format": "ixml"}, "b": {"format": "piped"}}
 TABLE = {"measures": ["f1"], "across": ["format", "grounder"], "difference": DIFFERENCE}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "changes",
     [

@@ -50,6 +50,7 @@ def test_a_pack_gives_the_same_report(made, tmp_path, name, without_corpus):
     assert not holding(before | files_of(again), "alice", "my study")
 
 
+@pytest.mark.slow
 def test_a_reader_needs_neither_the_study_nor_torch(made, tmp_path):
     pack(made, tmp_path / "pack.zip")
     script = "import sys; sys.modules['torch'] = None; from spanref.harness.cli import main; main()"
@@ -147,6 +148,7 @@ def test_a_plugin_that_is_gone_or_names_a_path_is_not_packed(tmp_path):
     assert (pack(made, tmp_path / "pack") / "plugins/piped.py").read_text() == PLUGIN
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("without_corpus", [False, True])
 def test_a_restricted_corpus_leaves_no_word_and_every_figure(
     made_restricted, tmp_path, without_corpus

@@ -41,6 +41,7 @@ def test_all_that_source_allows_is_parsed_and_in_the_text(fmt, text, seed):
         assert found.routes["bad_reference"] == 0 or fmt in ("mjson", "tsv", "lines", "anchored")
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(st.text('ab "', min_size=1, max_size=9))
 def test_an_occurrence_number_is_allowed_exactly_if_it_exists(text):

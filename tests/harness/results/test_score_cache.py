@@ -84,6 +84,7 @@ def test_a_plug_ins_scores_are_never_remembered(study, scored, write, tmp_path, 
     assert scored == ["nowhere"] * 2
 
 
+@pytest.mark.slow
 def test_other_processes_give_the_same_tables(tmp_path, monkeypatch, scored):
     def tables(name):
         folder = shutil.copytree(TESTS / "stores/version-1-every-kind", tmp_path / name)

@@ -22,6 +22,8 @@ SWEEP |= {"select": "training.learning_rate"}
 # Two adapters of 20 steps, each with a development batch, and two runs of four batches.
 STEPS = 2 * 21 + 2 * 4
 
+pytestmark = pytest.mark.usefixtures("bare_reports")
+
 
 @pytest.mark.skipif(gpu_count() > 0, reason="only a CPU repeats itself exactly")
 def test_a_study_that_is_killed_and_resumed_repeats_an_unbroken_one(tiny_model, tmp_path):

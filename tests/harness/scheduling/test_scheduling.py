@@ -99,6 +99,7 @@ def test_two_runs_share_the_jobs_and_both_report_them_all(study, server, out, mo
     assert len(server.requests) == 3 * 4
 
 
+@pytest.mark.slow
 def test_a_dead_workers_claim_ends_with_it(study, server, out):
     reached, release = hold_third_of("b", server)
     command = [sys.executable, "-c", "from spanref.harness.cli import main; main()"]

@@ -24,7 +24,10 @@ from spanref.harness.scheduling.slurm_queue import queued_jobs
 from support.manual import blocks, commands
 from support.studies import SHORT_STUDY, stored, write_study
 
-pytestmark = pytest.mark.skipif(gpu_count() > 0, reason="these jobs ask for no GPU")
+pytestmark = [
+    pytest.mark.skipif(gpu_count() > 0, reason="these jobs ask for no GPU"),
+    pytest.mark.usefixtures("bare_reports"),
+]
 
 RATE = "training.learning_rate"
 ON_CPU = {"gpus": 0, "cpus": 1, "setup": "export OMP_NUM_THREADS=1"}

@@ -14,6 +14,8 @@ from spanref.harness.models.hardware import gpu_count, using_threads
 from spanref.harness.scheduling.workers import devices_for
 from support.studies import SHORT_STUDY, stored, write_study
 
+pytestmark = pytest.mark.usefixtures("bare_reports")
+
 
 @pytest.mark.skipif(gpu_count() > 0, reason="only a CPU repeats itself exactly")
 def test_two_workers_store_what_one_process_does(tiny_model, tmp_path, monkeypatch):
