@@ -24,6 +24,7 @@ def contrast_runs(
             contrast,
             _compare(groups[contrast.a], groups[contrast.b], statistics),
             only_samples=any(_only_samples(groups[side]) for side in contrast[:2]),
+            first_runs=(groups[contrast.a][0], groups[contrast.b][0]),
         )
         for contrast in contrasts
     ]

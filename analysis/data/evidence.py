@@ -32,6 +32,7 @@ class ContrastResult:
     p_holm: float | None = None
     provisional: bool = False
     only_samples: bool = False
+    first_runs: tuple[RunResult, RunResult] | None = None  # Of each side, to link to.
 
     @property
     def p_value(self) -> float | None:

@@ -6,7 +6,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..data.evidence import ContrastResult, Evidence
-from ..data.runs import by_condition
 from ..tables.links import to_differences
 from ..tables.standard.differences import difference_cell, holm_cell, panels, verdict_cell
 from ..wording import lines_of, wrapped
@@ -21,7 +20,7 @@ def contrast_plot(evidence: Evidence) -> Figure | None:
     results, margin = evidence.contrasts, evidence.statistics.margin
     if not results or (evidence.factors and len(results) > _MOST_IN_A_SWEEP):
         return None
-    compared, groups = panels(results), by_condition(evidence.runs)
+    compared = panels(results)
     titles = [wrapped(title, 60) for title in compared]
     places = [[wrapped(place) for place, _ in panel] for panel in compared.values()]
     heights = [len(names) * max(lines_of(names)) + 0.4 for names in places]
@@ -36,8 +35,8 @@ def contrast_plot(evidence: Evidence) -> Figure | None:
             text = plot.text(1.01, row, words, va="center", transform=plot.get_yaxis_transform())
             if result.comparison:
                 _draw_contrast(plot, row, result)
-                a, b = (groups[side][0] for side in result.contrast[:2])
-                mark_link(text, [to_differences(words, a, b)])
+            if result.comparison and result.first_runs:
+                mark_link(text, [to_differences(words, *result.first_runs)])
         plot.set_yticks(range(len(panel)), names)
         plot.set(title=title, ylim=(len(panel) - 0.3, -0.7), xmargin=0.08)
         plot.locator_params("x", nbins=6)

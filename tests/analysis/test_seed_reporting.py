@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 import yaml
 from spanref.analysis.data.evidence import ContrastResult, Evidence
-from spanref.analysis.data.runs import RunResult
 from spanref.analysis.figures.contrasts import contrast_plot
 from spanref.analysis.inference.statistics import compare_counts, holm
 from spanref.experiments.design.conditions import Condition, Contrast
@@ -117,8 +116,7 @@ def test_the_figure_draws_the_overall_interval_around_that_of_documents():
     axes = {"study": "s", "task": "t", "split": "test", "system": "a", "prompt": "p"}
     side = Condition(axes | {"regime": "fine-tuned", "format": "tsv", "grounder": "first"})
     result = ContrastResult(Contrast(side, side.replace(system="b"), "f"), found)
-    runs = [RunResult(at, 13, None, "strict") for at in result.contrast[:2]]
-    [plot] = contrast_plot(Evidence(runs, [result])).axes
+    [plot] = contrast_plot(Evidence([], [result])).axes
     drawn = [tuple(lines.get_segments()[0][:, 0]) for lines in plot.collections]
     assert drawn == [(found.overall_ci_low, found.overall_ci_high), (found.ci_low, found.ci_high)]
     assert plot.get_xlim()[0] < found.overall_ci_low
