@@ -1,5 +1,6 @@
 """What a corpus holds: counts, overlap, doubtful mentions, and text that is there twice."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -37,6 +38,11 @@ class Audit(MentionAudit, CorpusCounts):
     leaked_documents: int | None = None
     leaked_with_other_gold: int | None = None
     spans_with_seen_form: int | None = None
+
+
+def plain_text(text: str) -> str:
+    """The same for copies of a text that differ only in white space or Unicode form."""
+    return " ".join(unicodedata.normalize("NFC", text).replace("\ufeff", "").split())
 
 
 def leaked(corpus: Sequence[Document], other: Sequence[Document]) -> list[str]:

@@ -50,14 +50,6 @@ def _lines(content: str, path: Path) -> Iterator[tuple[str, str]]:
             yield f"{name}, line {number}", line.removesuffix("\r")
 
 
-def read_records(path: Path) -> Iterator[Record]:
-    """From JSON Lines, or from one JSON array."""
-    for place, record in json_values(read_text(path), path):
-        if not isinstance(record, dict):
-            raise SpanrefError(f"{place}: expected a JSON object")
-        yield place, record
-
-
 def json_values(content: str, path: Path) -> list[tuple[str, Any]]:
     """The lines of JSON Lines, the items of an array, or one indented object, with their places."""
     content_start = content.lstrip()

@@ -11,6 +11,7 @@ from ..grounders import Candidate
 from .chatter import answers_in
 from .forward import Grammar
 from .grammar import FORWARD
+from .literals import tuples_in
 
 # Every list format asks for its mentions in the same words, so that wording is no confound.
 LIST_RULE = "Copia cada mención tal cual, en orden, aunque se repita."
@@ -128,8 +129,11 @@ class Format(ABC):
 
     def parse_leniently(self, query: Query, output: str) -> Parsed:
         first = None
-        for answer in answers_in(output):
+        for answer in answers_in(output, query):
             parsed = self.salvage(query, answer)
+            if not parsed.candidates:
+                listed = Parsed.from_items(query, tuples_in(answer, query.labels, self.supplies))
+                parsed = listed if listed.candidates else parsed
             if parsed.candidates:
                 return replace(parsed, candidates=tuple(map(_trimmed, parsed.candidates)))
             first = parsed if first is None or parsed.fully_parsed > first.fully_parsed else first

@@ -1,21 +1,19 @@
 """What the JSON formats share, and most of all those of the shape {"entities":[…]}."""
 
-import ast
 import json
 import re
-import warnings
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, NoReturn
+from typing import Any, ClassVar
 
 from ..corpora import Query, Span
 from ..grounders import Candidate
 from .base import ENGLISH_LIST_RULE, LIST_RULE, Format, Parsed
 from .forward import ForwardList, Part
 from .grammar import NUMBER, any_of, lark, literal, separated, substring
+from .literals import QUOTED, read_json, read_literal
 
 INVALID = Parsed(syntax_valid=False, shape_valid=False)
-QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 
 _FLAT_OBJECT = re.compile(rf"""\{{(?:{QUOTED}|[^{{}}"'])*+\}}""")
 _EMPTY_LIST = re.compile(r"\[\s*\]")
@@ -38,27 +36,6 @@ def compact(value: object) -> str:
 
 def escape(text: str) -> str:
     return compact(text)[1:-1]
-
-
-def read_json(output: str, **options: Any) -> Any:
-    """Raises ValueError for all that is not one JSON value."""
-    try:
-        return json.loads(output, parse_constant=_refuse_constant, **options)
-    except RecursionError:
-        raise ValueError("nested too deeply") from None
-
-
-def read_literal(text: str) -> Any:
-    """JSON or a Python literal, which is parsed and never run. None if it is neither."""
-    try:
-        return read_json(text)
-    except ValueError:
-        pass
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.literal_eval(text)
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-        return None
 
 
 def mention_terminal(query: Query, constraint: str) -> str:
@@ -155,7 +132,3 @@ class JsonFormat(Format):
             if type(item[key]) is not kind:
                 return f"{key} has the wrong type"
         return self.candidate(query, item)
-
-
-def _refuse_constant(name: str) -> NoReturn:
-    raise ValueError(f"{name} is not JSON")

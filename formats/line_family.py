@@ -13,7 +13,7 @@ from ..grounders import Candidate
 from .base import Format, Parsed
 from .forward import ForwardList, Part
 from .grammar import any_of, lark, separated, substring
-from .markdown_tables import lines_and_rows, without_emphasis, without_row_number
+from .markdown_tables import lines_and_rows, without_row_number
 
 _ESCAPES = {"\t": r"\t", "\n": r"\n", "\r": r"\r", "\\": r"\\"}
 _ESCAPE = str.maketrans(_ESCAPES)
@@ -79,15 +79,14 @@ class LineFormat(Format):
             return cells
         return Candidate(cells[1], unescape(cells[0]))
 
-    def _row(self, cells: Sequence[str], query: Query) -> Candidate | str:
+    def _row(self, cells: list[str], query: Query) -> Candidate | str:
         """From a cell with the label and one with the mention, or from a cell with both."""
-        plain = [cell if occurs(query.text, cell) else without_emphasis(cell) for cell in cells]
-        if labels := [cell for cell in plain if cell in query.labels]:
-            plain.remove(labels[-1])
-            others = without_row_number(plain)
+        if labels := [cell for cell in cells if cell in query.labels]:
+            cells.remove(labels[-1])
+            others = without_row_number(cells)
             mention = next((cell for cell in others if occurs(query.text, cell)), None)
             return Candidate(labels[-1], mention or next(iter(others), ""))
-        items = (self.item(cell, query) for cell in plain)
+        items = (self.item(cell, query) for cell in cells)
         found = next((item for item in items if isinstance(item, Candidate)), None)
         return found or "a table's row has no mention with a label of the task"
 

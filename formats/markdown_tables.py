@@ -23,10 +23,6 @@ def without_row_number(cells: Sequence[str]) -> Sequence[str]:
     return cells[1:] if len(cells) > 1 and re.fullmatch(r"[0-9]+[.)]?", cells[0]) else cells
 
 
-def without_emphasis(cell: str) -> str:
-    return re.sub(r"^(\*\*|__|\*|`)(.+)\1$", r"\2", cell)
-
-
 def _is_rule(line: str) -> bool:
     return "|" in line and bool(cells := _cells(line)) and all(map(_RULE.fullmatch, cells))
 

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from rapidfuzz.distance import Indel, Levenshtein
@@ -10,6 +10,7 @@ from rapidfuzz.distance import Indel, Levenshtein
 from ..corpora import Query
 from .base import Candidate, Location, splits_a_word
 from .registry import get_grounder, register_grounder
+from .repeats import repeats
 
 _WORD = re.compile(r"\w+|\S")
 # Below this, the marked words are other words, not a miscopy of the source's.
@@ -23,11 +24,20 @@ def aligned(
     """The copy is aligned with the source, and the markers are carried across."""
     if copy is None or not candidates or copy.strip() == query.text.strip():
         return get_grounder("tag-position").ground(query, candidates, copy)
-    alignment = _Alignment(copy, query.text)
-    return [
-        alignment.locate(*item.position_in_copy) if item.position_in_copy else []
-        for item in candidates
-    ]
+    looped = repeats(query.text, candidates, copy)
+    places = [None if n in looped else item.position_in_copy for n, item in enumerate(candidates)]
+    alignment = _Alignment(_blanked(copy, looped.values(), filter(None, places)), query.text)
+    return [alignment.locate(*place) if place else [] for place in places]
+
+
+def _blanked(copy: str, repeated: Iterable[Location], kept: Iterable[Location]) -> str:
+    """A loop's words must anchor nothing. As spaces, they move no marker."""
+    letters = [*copy]
+    for start, end in repeated:
+        letters[start:end] = " " * (end - start)
+    for start, end in kept:
+        letters[start:end] = copy[start:end]
+    return "".join(letters)
 
 
 class _Alignment:

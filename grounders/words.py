@@ -27,5 +27,9 @@ def word_edges(text: str) -> tuple[list[int], list[int]]:
     )
 
 
+def words_in(text: str) -> int:
+    return len(word_edges.__wrapped__(text)[0])  # The cache is for the source.
+
+
 def _is_inside_a_word(text: str, at: int) -> bool:
     return splits_a_word(text, at) and not _STANDS_ALONE.search(text, at - 1, at + 1)

@@ -1,16 +1,15 @@
-"""Libraries that an install may lack, and the versions of those that it has."""
+"""Importing the model libraries, and the versions that an install has."""
 
 import logging
 import os
 import platform
 import warnings
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from contextlib import suppress
 from importlib import import_module, metadata
-from importlib.util import find_spec
 from typing import Any
 
-from ..corpora import SpanrefError
+from ..corpora.parsing.extras import require
 
 _DEFAULTS = {
     # Studies hold clinical text, so nothing reports home unless the user's environment says so.
@@ -25,19 +24,6 @@ _DEFAULTS = {
     # On a CPU, a large tensor is made several times as fast from huge pages.
     "THP_MEM_ALLOC_ENABLE": "1",
 }
-
-
-def require(purpose: str, libraries: Sequence[str], extra: str) -> None:
-    if missing := [name for name in libraries if find_spec(name) is None]:
-        raise SpanrefError(
-            f"{purpose} needs {', '.join(missing)}. Install spanref with its {extra} extra: "
-            f'pip install ".[{extra}]"'
-        )
-
-
-def optional_library(name: str, purpose: str, extra: str) -> Any:
-    require(purpose, [name], extra)
-    return import_module(name)
 
 
 def with_torch(module: str) -> Any:

@@ -1,12 +1,20 @@
 """How an answer ended, by one rule for servers and for files."""
 
-NO_CONTENT = "no_content"
+from ..corpora.parsing.replies import BLANK
+
+NO_CONTENT, CUT_PROMPT = "no_content", "cut_prompt"
 # The model's own answer, cut short where it had begun to repeat itself.
 LOOP = "loop"
 
-# What data frames and spreadsheets write for a missing value.
-_NOTHING = {"", "none", "null", "nan", "na"}
-_AT_LIMIT = {"length", "max_tokens", "max_output_tokens", "max_length", "model_length", "limit"}
+_AT_LIMIT = {
+    "length",
+    "max_tokens",
+    "max_output_tokens",
+    "max_length",
+    "model_length",
+    "limit",
+    "model_context_window_exceeded",
+}
 _ENDED = {
     *("stop", "stop_sequence", "stop_token", "word", "eos", "eos_token", "eot", "endoftext"),
     *("end", "end_turn", "end_of_text", "complete", "completed", "done", "finished", "ok"),
@@ -26,13 +34,6 @@ def ending(finish_reason: str | None, *, has_content: bool) -> str | None:
     return "length" if _word(finish_reason) in _AT_LIMIT else finish_reason
 
 
-def is_error(value: object) -> bool:
-    """Whether a line's `error` field reports one."""
-    if isinstance(value, str):
-        return value.strip().lower() not in {*_NOTHING, "false", "0", "no"}
-    return value is True or (isinstance(value, dict | list) and bool(value))
-
-
 def is_failure(finish_reason: str | None) -> bool:
     """An error, a filter, a refusal, or any other ending that is not known to be the model's."""
     return bool(word := _word(finish_reason)) and word not in _NOT_FAILED
@@ -41,4 +42,4 @@ def is_failure(finish_reason: str | None) -> bool:
 def _word(finish_reason: str | None) -> str:
     # Client libraries print an enumeration's member as FinishReason.STOP.
     word = (finish_reason or "").strip(" .\t\r\n").lower().rpartition(".")[2]
-    return "" if word in _NOTHING else word
+    return "" if word in BLANK else word

@@ -40,6 +40,7 @@ class Trace:
     answers: tuple[Answer, ...]
     tally: Tally
     nearest_gold: dict[Span, Span] = field(default_factory=dict)
+    is_scored: bool = True
 
     @property
     def fully_parsed(self) -> bool:

@@ -1,21 +1,19 @@
 """Raw generations, and their pairing with the queries that they answer."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
-from ..corpora import Query
+from ..corpora import InputFile, Layout, Query, Reply
 from ..corpora.errors import QuotingError, listing, log
-from ..corpora.files import Record, read_records
-from ..corpora.parsing.fields import Fields
+from ..corpora.parsing.form import replies_in
 from ..corpora.parsing.limits import MOST_OUTPUT
 from ..corpora.parsing.names import restored
-from ..corpora.parsing.sheets import open_sheet, whole_number
+from ..corpora.parsing.replies import Usage
 from ..formats import Format
 from ..formats.labels import asks_each_label
-from .endings import ending, is_error, is_failure
+from .endings import ending, is_failure
 
 
 @dataclass(frozen=True)
@@ -33,6 +31,7 @@ class Generation:
     start: int | None = None
     end: int | None = None
     label: str | None = None
+    usage: Usage = field(default=Usage(), compare=False)
 
     @property
     def failed(self) -> bool:
@@ -40,73 +39,16 @@ class Generation:
         return is_failure(self.finish_reason)
 
 
-_REQUIRED = {"id": ("id", "doc_id", "document_id", "filename"), "output": ("output",)}
-_NUMBERS = ("query", "start", "end")
-_OPTIONAL = {
-    "finish_reason": ("finish_reason", "stop_reason", "done_reason", "finishreason"),
-    "label": ("label", "entity_type"),
-    "error": ("error",),
-    **{key: (key,) for key in _NUMBERS},
-}
+def generation_of(reply: Reply, name: str) -> Generation:
+    reason = ending(reply.finish_reason, has_content=reply.output is not None)
+    where = reply.query, reply.start, reply.end, reply.label
+    return Generation(name, reply.output or "", reason, *where, reply.usage)
 
 
-def read_generations(path: str | Path, names: Mapping[str, str] | None = None) -> list[Generation]:
-    """From JSON, CSV or TSV. `names` has the file's own name for a field, where it differs."""
-    path, declared = Path(path), {key: name for key, name in (names or {}).items() if key != name}
-    if path.suffix.lower() in (".csv", ".tsv"):
-        records, declared = _rows(path, declared), {}
-    else:
-        records = read_records(path)
-    fields = Fields(_REQUIRED | _OPTIONAL, declared)
-    return [_generation(record, fields, place) for place, record in records]
-
-
-def _generation(record: dict[str, Any], fields: Fields, place: str) -> Generation:
-    name = fields.required(record, "id", str, place)
-    output = fields.optional(record, "output", str, place)
-    if is_error(fields.find(record, "error")):  # Such a line often lacks the other fields.
-        reason = "error"
-    elif absent := [key for key in fields.declared if not fields.has(record, key)]:
-        raise fields.missing(record, absent[0], place)
-    elif output is None and "output" not in (*record, *fields.declared):
-        raise fields.missing(record, "output", place)
-    else:
-        reason = ending(_finish_reason(record, fields, place), has_content=output is not None)
-    query, start, end = (fields.optional(record, key, int, place) for key in _NUMBERS)
-    label = label if isinstance(label := fields.find(record, "label"), str) else None
-    return Generation(name, output or "", reason, query or 0, start, end, label)
-
-
-def _finish_reason(record: dict[str, Any], fields: Fields, place: str) -> str | None:
-    """Unless it is declared, it is looked for in each object that holds the output."""
-    reason = fields.optional(record, "finish_reason", str, place)
-    holder = "" if "finish_reason" in fields.declared else fields.declared.get("output", "")
-    while reason is None and (holder := holder.rpartition(".")[0]):
-        inner = Fields({}, {"holder": holder}).find(record, "holder")
-        if isinstance(inner, dict):
-            reason = fields.optional(inner, "finish_reason", str, place)
-    return reason
-
-
-def _rows(path: Path, declared: Mapping[str, str]) -> Iterator[Record]:
-    required = _REQUIRED | {key: (name,) for key, name in declared.items()}
-    optional = {key: names for key, names in _OPTIONAL.items() if key not in declared}
-    for place, cells in open_sheet(path, required, optional).rows():
-        record: dict[str, Any] = {"id": cells["id"].strip(), "output": cells["output"]}
-        for key in _OPTIONAL:
-            if cell := cells.get(key, "").strip():
-                record[key] = whole_number(cell, key, place) if key in _NUMBERS else cell
-        yield place, record
-
-
-def warn_if_labels_are_unnamed(
-    path: str | Path, generations: Sequence[Generation], fmt: Format, labels: Sequence[str]
-) -> None:
-    if len(labels) > 1 and asks_each_label(fmt) and not all(item.label for item in generations):
-        log.warning(
-            f"{path}: its answers name no `label`, so the queries of a text are taken to ask for "
-            f"{listing(labels)}, in that order."
-        )
+def stored_generations(path: Path) -> list[Generation]:
+    """The form is named, so that no plug-in can claim a stored file."""
+    replies = replies_in(InputFile(path, Layout(form="answers"), "answers"))
+    return [generation_of(reply, str(reply.id)) for reply in replies]
 
 
 def with_known_ids(

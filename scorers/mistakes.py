@@ -17,11 +17,13 @@ class Mistakes(TypedDict):
 
     `confusion` is by gold label and then predicted label. `spurious` holds text of the corpus.
     `boundaries` counts each error three times: by its side, by its direction and by its size.
+    `ignored` has the routes of candidates in documents that the protocol does not score.
     """
 
     confusion: dict[str, dict[str, int]]
     boundaries: dict[str, int]
     spurious: dict[str, int]
+    ignored: dict[str, int]
 
 
 def mistakes_in(evaluation: Evaluation) -> Mistakes:
@@ -46,4 +48,5 @@ def mistakes_in(evaluation: Evaluation) -> Mistakes:
         confusion={label: dict(counts) for label, counts in confusion.items()},
         boundaries=dict(boundaries),
         spurious=dict(spurious),
+        ignored=dict(Counter(c.route for t in traces if not t.is_scored for c in t.candidates)),
     )

@@ -31,9 +31,10 @@ def evaluate_generations(
     grounder: str | None = None,
     protocol: Protocol = "strict",
     window: int | None = None,
+    rename: Iterable[tuple[str, str]] = (),
 ) -> Evaluation:
-    """`corpus` holds gold of the task's `labels` only."""
-    pipeline = pipeline_for(fmt, grounder)
+    """`corpus` holds gold of the task's `labels` only. `rename` is for the outputs' labels."""
+    pipeline = pipeline_for(fmt, grounder, rename)
     queries = {document.id: queries_for(document, fmt, labels, window) for document in corpus}
     paired = pair_with_queries(queries, generations, fmt)
 
@@ -173,4 +174,5 @@ def _scored(
         answers=tuple(answers),
         tally=tallied,
         nearest_gold=nearest_gold,
+        is_scored=is_scored(document, protocol),
     )

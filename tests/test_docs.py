@@ -121,13 +121,13 @@ def test_the_python_example():
 
 def test_the_examples_of_other_models(write, server, tmp_path):
     pytest.importorskip("openai")
-    marks = "localhost:8000", "reasoning_effort", "custom_id"
+    marks = "localhost:8000", "reasoning_effort", "a-chat-model"
     served, reasoning, imported = (block("systems.md", mark) for mark in marks)
     write(
         "test.jsonl", [{"id": "d", "text": "tos", "spans": [{"start": 0, "end": 3, "label": "S"}]}]
     )
     answer = completion('Here: [{"text": "Tos", "label": "S"}]')
-    write("answers.jsonl", [{"custom_id": "d", "response": answer}])
+    write("answers.jsonl", [{"custom_id": "d", "response": {"status_code": 200, "body": answer}}])
     served = served.replace("http://localhost:8000/v1", server.url)
     assert list(run(write("a.yaml", served), out=tmp_path / "a").runs.f1) == [1, 0]
     assert list(run(write("b.yaml", imported), out=tmp_path / "b").runs.f1) == [0, 1]

@@ -52,7 +52,8 @@ def test_getting_started(follow, write, roomy_model):
         follow([re.sub("/(demo|paper)$", "/study", word) for word in words])
     assert json.loads(Path("spans.jsonl").read_bytes())["id"] == "a"
     write("note.txt", "Con tos.")
-    extracted = follow([*prompted, "--model", roomy_model, "--max-new-tokens", 4])
+    prompted[prompted.index("--model") + 1] = roomy_model
+    extracted = follow([*prompted, "--max-new-tokens", 4])
     assert json.loads(extracted)["id"] == "note"
 
 

@@ -79,6 +79,7 @@ class ScoredCorpus(Described):
     restricted: bool
     leaked: dict[str, list[str]] = {}
     seen: dict[str, Annotated[str, Field(pattern="^([0-9a-f]{2})*$")]] = {}
+    also_tested: list[str] = []  # Development documents whose text is a test text.
 
 
 class Cell(Described):
@@ -88,6 +89,7 @@ class Cell(Described):
     settings: StoredSettings
     labels: dict[str, list[str]]
     corpora: dict[str, dict[str, ScoredCorpus]]
+    languages: dict[str, str | None] = {}  # By task, where a prompt follows its texts.
 
 
 class Part(Cell):

@@ -82,6 +82,7 @@ class Evidence:
     statistics: Statistics = field(default_factory=Statistics)
     votes: Sequence[PlannedVote] = ()
     quotable: Collection[tuple[str, str, str]] = ()
+    rescored: Sequence[str] = ()  # Sentences on how the code that scores has changed.
 
     def within(self, where: Where) -> "Evidence":
         """A contrast goes with its first side."""

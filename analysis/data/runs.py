@@ -13,6 +13,7 @@ from ...experiments.design.axes import IMPORTED, SEEDS, VOTE, Seeds
 from ...experiments.design.conditions import Condition
 from ...experiments.design.factors import SELECTED
 from ...experiments.design.grouping import grouped
+from ...experiments.design.tuning import choosing_f1
 from ...formats import get_format
 from ...formats.pipeline import Pipeline, pipeline_for
 from ...scorers import Evaluation, Score
@@ -66,6 +67,9 @@ class Outcome:
             lenient_f1,
         )
 
+    def choosing_f1(self, also_tested: Collection[str]) -> float:
+        return choosing_f1(zip(self.ids, self.counts.tolist(), strict=True), also_tested)
+
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> "Outcome":
         arrays = {
@@ -81,7 +85,7 @@ _NOTHING = Outcome.of(Evaluation(()))
 _BEFORE_GROUNDING = (
     *("syntax_valid", "shape_valid", "fully_parsed", "partly_parsed", "truncated", "rejected"),
     *("queries", "queries_fully_parsed", "queries_truncated", "lists", "lists_in_order"),
-    *("queries_with_finish_reason", "queries_looped", "queries_failed", "other_labels"),
+    *("queries_with_finish_reason", "queries_looped", "queries_failed"),
 )
 
 
@@ -111,6 +115,8 @@ class RunResult:
     gold: Gold | None = None
     seen: Mask | None = None
     ceiling_precision: float | None = None
+    also_tested: Collection[str] = ()  # Development documents that have no say in a choice.
+    other_labels: int | None = None  # Imported spans that were left out for their label.
 
     @cached_property
     def id(self) -> str:
@@ -141,10 +147,11 @@ class RunResult:
         return pipeline_for(get_format(at.format), at.grounder) if "ground" in self.stages else None
 
     @property
-    def output_tokens(self) -> int | None:
-        """None if they were not counted."""
+    def tokens(self) -> int | None:
+        """Those of its prompts and its outputs. None unless both were counted."""
         if "generation" in self.stages or self.provenance.get("engine") in (IMPORTED, VOTE):
-            return self.provenance.get("output_tokens")
+            counts = [self.provenance.get(f"{kind}_tokens") for kind in ("prompt", "output")]
+            return None if None in counts else sum(filter(None, counts))
         return 0
 
     @cached_property
@@ -168,7 +175,7 @@ class RunResult:
         if not figures["queries_with_finish_reason"]:  # Nothing says whether any was cut off.
             figures |= dict.fromkeys(("truncated", "queries_truncated", "queries_looped"))
         if "parse" not in self.stages:
-            figures |= dict.fromkeys(_BEFORE_GROUNDING)
+            figures |= dict.fromkeys(_BEFORE_GROUNDING) | {"other_labels": self.other_labels}
         return {
             **self.condition,
             **self.chosen,

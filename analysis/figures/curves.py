@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from ...experiments.design.axes import (
-    ALL_DOCUMENTS,
     FINE_TUNED,
     IMPORTED,
     INAPPLICABLE,
@@ -52,7 +51,7 @@ def points(evidence: Evidence) -> list[Point]:
     for at, runs in groups.items():
         if not all(run.finished for run in runs):
             continue
-        size = whole.get(at.task) if at.training_size == ALL_DOCUMENTS else int(at.training_size)
+        size = int(at.training_size) if at.training_size.isdigit() else whole.get(at.task)
         trained_here = runs[0].provenance.get("engine") not in (IMPORTED, VOTE)
         found.append(
             Point(
@@ -63,7 +62,7 @@ def points(evidence: Evidence) -> list[Point]:
                 _per_document(
                     runs, [run.provenance.get("generation_seconds") or None for run in runs]
                 ),
-                _per_document(runs, [run.output_tokens for run in runs]),
+                _per_document(runs, [run.tokens for run in runs]),
                 tuple(at.factors.values()),
             )
         )
@@ -94,7 +93,7 @@ def curve_plots(found: Sequence[Point]) -> dict[str, Figure]:
     if any(point.seconds for point in found):
         costs["Seconds a document, without training"] = lambda point: point.seconds, "log"
     if any(point.tokens for point in found):
-        costs["Tokens generated for a document"] = lambda point: point.tokens, "linear"
+        costs["Tokens read and generated for a document"] = lambda point: point.tokens, "linear"
     if costs:
         figures["cost"] = _plot(found, costs, styles)
     return figures

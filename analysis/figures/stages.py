@@ -106,11 +106,11 @@ def _draw_routes(plot: Axes, funnels: Sequence[Funnel]) -> None:
         shares = [cell.values.get("%") or 0 for cell in cells]
         look = {"color": style.colour, "hatch": style.hatch, "edgecolor": "white", "linewidth": 0}
         plot.barh(range(len(cells)), shares, left=left, label=route.replace("_", " "), **look)
-        for row in np.flatnonzero(np.array(shares) >= _LEAST_LABELLED):
+        for row in np.flatnonzero(np.array(shares) >= _LEAST_LABELLED).tolist():
             place = left[row] + shares[row] / 2, row, f"{shares[row]:.0f}%"
             mark_link(plot.text(*place, ha="center", va="center", bbox=_PLATE), cells[row].links)
         left += shares
-    for row in np.flatnonzero(left == 0):
+    for row in np.flatnonzero(left == 0).tolist():
         is_finished = any(run.finished for run in funnels[row].runs)
         plot.text(2, row, "no candidate" if is_finished else MISSING, va="center")
     plot.set(title="routes", xlim=(0, 100), ylim=(len(funnels) - 0.5, -0.5))

@@ -68,6 +68,7 @@ class PartReport:
     def of(cls, name: str, part: Part, evidence: Evidence) -> "PartReport":
         staged = funnels(evidence)
         warnings = [
+            *(Sentence(text, "scores") for text in evidence.rescored),
             *(Sentence(text, "selection") for text in selection_warnings(searches(evidence))),
             *(Sentence(text, "losses") for text in loss_warnings(evidence.curves)),
         ]

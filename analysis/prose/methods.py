@@ -28,6 +28,12 @@ def methods_paragraph(part: Part, evidence: Evidence) -> str:
     if part.settings.models:
         sentences += [*adaptation_sentences(cells, runs), *decoding_sentences(part, cells, runs)]
     sentences += [*_baselines(cells), *_votes(evidence), *sweep_sentences(evidence), _scoring(part)]
+    scorers = {
+        name for run in evidence.runs for name in run.row.get("scored_by", "").split("; ")[1:]
+    }
+    if scorers:
+        sentences.append(f"Our own code, by its SHA-256, was the {listed(sorted(scorers))}.")
+    sentences += [f"[{text}]" for text in evidence.rescored]
     sentences += _tests(evidence, evidence.statistics)
     if missing := sum(run.is_missing for run in runs):
         sentences.append(f"[{missing} of these {len(runs)} runs are not finished.]")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ...experiments.design.conditions import label, varying
 from ...experiments.design.factors import Factor
 from ..data.evidence import Evidence
-from ..tables.sweeps.selection import Search, searches
+from ..tables.sweeps.selection import Search, left_out_of_choices, searches
 from ..wording import counted, listed
 
 
@@ -16,7 +16,7 @@ def sweep_sentences(evidence: Evidence) -> Iterator[str]:
     if ablated := [factor for factor in evidence.factors if factor.kind == "ablate"]:
         yield f"From those settings we changed one at a time: {listed(map(_change, ablated))}."
     if found := searches(evidence):
-        yield from _budget(found)
+        yield from (*_budget(found), *left_out_of_choices(found))
     if diverged := sum(curve.broke_down for curve in evidence.curves):
         yield f"Training diverged for {counted(diverged, 'adapter')}, which gave no result."
 

@@ -39,7 +39,7 @@ _VIEWS = {
     "no_candidate": _View("empty", _counted_in("no_candidate")),
     "truncated": _View("truncated", _counted_in("queries_truncated")),
     "rejected": _View("rejected", _counted_in("rejected"), "rejected:"),
-    "other_labels": _View("rejected", _counted_in("other_labels"), "label"),
+    "other_labels": _View("rejected", lambda row: row["rejected"] and row["other_labels"], "label"),
     "looped": _View("any", _counted_in("queries_looped"), "stopped in a loop"),
     "failed": _View("any", _counted_in("queries_failed"), "failed:"),
 }

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
+from ...experiments.design.grouping import grouped
 from ...scorers.routes import ROUTES, UNGROUNDED
 from ..data.runs import RunResult
 from .links import behind, to_documents
@@ -45,13 +46,23 @@ def mean_and_spread(values: Sequence[float], digits: int) -> Cell:
     return Cell(f"{mean:.{digits}f} ± {spread:.{digits}f}", {"": mean, "sd": spread})
 
 
+def _by_seed(runs: Runs, values: Sequence[float]) -> list[float] | None:
+    """Each seed's mean over the conditions that are pooled. None if their seeds differ."""
+    by_seed = grouped((run.seeds, value) for run, value in zip(runs, values, strict=True))
+    conditions = len({run.condition for run in runs})
+    if any(len(own) != conditions for own in by_seed.values()):
+        return None
+    return [*map(statistics.fmean, by_seed.values())]
+
+
 def _score(heading: str, column: str, *, spread: bool = False, over: Sequence[str] = ()) -> Measure:
     """`over` sums to the denominator of a precision."""
 
     def cell(runs: Runs, digits: int) -> Cell:
         if None in (values := [run.row[column] for run in runs]):
             return number(None)
-        found = mean_and_spread(values if spread else [statistics.fmean(values)], digits)
+        by_seed = _by_seed(runs, values) if spread else None
+        found = mean_and_spread(by_seed or [statistics.fmean(values)], digits)
         if over and min(pooled([run], *over) for run in runs) < FEW_SPANS:
             return Cell(f"† {found.text}", {**found.values, "few spans": True})
         return found

@@ -112,7 +112,10 @@ def pivot(evidence: Evidence, spec: TableSpec, *, every_grounder: bool = False) 
         rows.append(row)
     notes = [explanation(spec.measures)]
     if spec.pool:
-        notes.append(f"Pooled over {' and '.join(f'{axis}s' for axis in spec.pool)}.")
+        pooled = " and ".join(f"{axis}s" for axis in spec.pool)
+        notes.append(
+            f"Pooled over {pooled}. Any ± is between seeds, each a mean over the {pooled}."
+        )
     if spec.difference:
         contrasts = [_contrast(evidence, row_runs, spec) for row_runs in by_row.values()]
         results = [contrast.result for contrast in contrasts if contrast]

@@ -28,6 +28,9 @@ def provenance_table(evidence: Evidence, statistics: Statistics) -> Table:
         if record["training_hardware"]:
             facts.append(("training", record["training_hardware"], record["training_versions"]))
         rows |= dict.fromkeys(facts)
+    for run in (run for run in evidence.runs if run.finished):
+        for scorer in run.row.get("scored_by", "").split("; "):
+            rows["scoring", *scorer.rpartition(" ")[::2]] = None
     for kind, title in zip(SEEDS, ("training", "examples", "sampling"), strict=True):
         if seeds := sorted({getattr(run, kind) for run in evidence.runs} - {None}):
             rows["seeds", title, listed(seeds)] = None

@@ -69,6 +69,7 @@ SYNTHETIC = "synthetic-es"
 WIKIANN = "wikiann-tr"
 NCBI = "ncbi-disease"
 BUILTIN_CORPORA = (*SHARED_TASKS, CARMEN, NCBI, WIKIANN, SYNTHETIC)
+LANGUAGES = dict.fromkeys(BUILTIN_CORPORA, "es") | {NCBI: "en", WIKIANN: "tr"}
 WITH_DEVELOPMENT_SET = (NCBI, WIKIANN)
 
 # Published work merges the corpus's four classes, so this one does too.

@@ -3,17 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
 from pathlib import Path
 
 from ..errors import SpanrefError, listing, log
 from ..files import files_in, read_lines, read_texts
 from ..model import Document, Span, labels_of
-from ..parsing.annotations import Annotation, Source, checked
-from ..parsing.discontinuous import cover, under_policy, warn_of_gaps
-from ..parsing.form import Form, register_form
+from ..parsing.annotations import Source
+from ..parsing.discontinuous import add_fragmented, fragments_of
+from ..parsing.form import FOLDER, FORMS, Form, register_form
 from ..parsing.input_file import InputFile
-from ..parsing.layout import Discontinuous
 
 _ENTITY = re.compile(r"T\S*\t(\S+) (\d{1,12} \d{1,12}(?:;\d{1,12} \d{1,12})*)\t(.*)", re.DOTALL)
 _OTHER_ANNOTATION = re.compile(r"(?:[REAMN#]\S*|\*)\t")
@@ -26,7 +24,7 @@ class Brat(Form):
     general = True
 
     def recognises(self, file: InputFile) -> bool:
-        return file.path.is_dir() and not file.is_dataset
+        return file.path.is_dir() and not file.is_dataset and not FORMS.get(FOLDER).recognises(file)
 
     def read(self, file: InputFile) -> Source:
         folder = file.path
@@ -39,59 +37,24 @@ class Brat(Form):
             log.warning(f"{folder}: the folders inside it are not read: {subfolders}")
         if bare := sorted(texts.keys() - files.keys()):
             log.warning(f"{folder}: no .ann file, so no spans, for {listing(bare)}")
-        source = read_annotations(files, {**file.known_texts, **texts}, file.discontinuous)
+        source = read_annotations(files, {**file.known_texts, **texts}, file)
         source.texts |= texts
         return source
 
 
-def read_annotations(
-    files: dict[str, Path], texts: dict[str, str], discontinuous: Discontinuous
-) -> Source:
-    source = Source(dict.fromkeys(files), options={"discontinuous"})
-    with_gaps = 0
+def read_annotations(files: dict[str, Path], texts: dict[str, str], folder: InputFile) -> Source:
+    source, spans = Source(dict.fromkeys(files)), []
     for name, path in files.items():
-        text = texts.get(name)
         for place, line in read_lines(path):
             if _OTHER_ANNOTATION.match(line):
                 source.skipped["relations, events, attributes and notes"] += 1
-                continue
-            pieces = _fragments(place, line, name)
-            if len(pieces) > 1 and text is not None:
-                pieces = _joined_across_line_ends(pieces, text)
-                if len(pieces) > 1:
-                    with_gaps += 1
-                    pieces = under_policy(pieces, discontinuous)
-            source.annotations += pieces
-    if files:
-        warn_of_gaps(next(iter(files.values())).parent, with_gaps, discontinuous)
+            elif match := _ENTITY.fullmatch(line):
+                ranges = [[*map(int, pair.split())] for pair in match[2].split(";")]
+                spans.append(fragments_of(place, name, match[1], ranges, match[3]))
+            else:
+                raise SpanrefError(f"{place}: expected 'T1<tab>LABEL START END<tab>text'")
+    add_fragmented(source, spans, texts, folder)
     return source
-
-
-def _fragments(place: str, line: str, name: str) -> list[Annotation]:
-    match = _ENTITY.fullmatch(line)
-    if not match:
-        raise SpanrefError(f"{place}: expected 'T1<tab>LABEL START END<tab>text'")
-    label, offsets, rest = match.groups()
-    pairs = [[int(number) for number in pair.split()] for pair in offsets.split(";")]
-    fragments = []
-    for number, (start, end) in enumerate(pairs, 1):
-        # brat joins the fragments' texts with one space.
-        mention = rest if number == len(pairs) else rest[: end - start]
-        rest = rest[len(mention) + 1 :]
-        fragments.append(Annotation(place, name, Span(start, end, label), mention))
-    return fragments
-
-
-def _joined_across_line_ends(fragments: list[Annotation], text: str) -> list[Annotation]:
-    """brat cuts a span at each line end. A gap of white space alone is no discontinuity."""
-    fragments = sorted(fragments, key=lambda fragment: checked(fragment, text))
-    joined = fragments[:1]
-    for before, after in pairwise(fragments):
-        if text[before.span.end : after.span.start].strip():
-            joined.append(after)
-        else:
-            joined[-1] = cover([joined[-1], after])
-    return joined
 
 
 def as_brat(corpus: Sequence[Document]) -> dict[str, str]:

@@ -54,6 +54,8 @@ class Conll(Form):
             values = [[row.cells[tag_at] for row in sentence] for sentence in sentences]
             documents.append(Tokenised(places[0], str(number), words))
             tags.append([*zip(places, values, strict=True)])
+            if file.predicted:
+                source.token_lines[str(number)] = [row.line for rows in sentences for row in rows]
         add_tagged_documents(source, documents, tags, file)
         source.columns = {"tokens": token_at + 1, "tags": tag_at + 1}
         source.skipped.update(comments=lines.comments, header=int(bool(lines.header)))
@@ -84,7 +86,7 @@ def _documents(
 ) -> list[list[list[TokenLine]]]:
     if not file.layout.by_document:
         return [[rows] for _, rows in sentences]
-    if not sentences[-1][0]:
+    if not sentences[-1][0] and not file.is_in_a_folder:
         raise SpanrefError(f"{file.path}: no {DOCSTART} line marks its documents")
     groups = groupby(sentences, lambda sentence: sentence[0])
     return [[rows for _, rows in group] for _, group in groups]

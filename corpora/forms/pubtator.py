@@ -24,9 +24,16 @@ class _Article:
 
     @property
     def text(self) -> str:
-        """Offsets count one character between the title and the abstract."""
+        """Offsets count one character after the title. An editor may have padded the lines."""
         title, *abstract = self.passages
-        return " ".join([title, *filter(None, abstract)])
+        text = " ".join([title, *filter(None, abstract)])
+        if title == title.rstrip():
+            return text
+        trimmed = " ".join([title.rstrip(), *filter(None, map(str.rstrip, abstract))])
+        return max(text, trimmed, key=self._fitting)
+
+    def _fitting(self, text: str) -> int:
+        return sum(text[a.span.start : a.span.end] == a.mention for a in self.annotations)
 
 
 @register_form

@@ -1,10 +1,16 @@
 """Tables of spans, as the shared tasks publish them: a header, then one span a row."""
 
+import re
+from contextlib import suppress
+from itertools import chain
+
 from ..errors import SpanrefError
-from ..model import Span
 from ..parsing.annotations import Annotation, Source
+from ..parsing.discontinuous import add_fragmented, fragments_of
 from ..parsing.form import Form, register_form
 from ..parsing.input_file import InputFile
+from ..parsing.names import restored
+from ..parsing.rivals import rival_columns
 from ..parsing.sheets import Sheet, sheet_in, unguarded, whole_number
 
 _COLUMNS = {
@@ -14,6 +20,11 @@ _COLUMNS = {
     "end": ("end_span", "off1", "end", "end_offset", "end_char"),
 }
 _MENTION = ("mention", "span", "text")
+_RANGES = ("spans", "ranges", "offsets")
+_RANGE = re.compile(r"\s*([0-9]{1,12})\s*[-: ]\s*([0-9]{1,12})\s*")
+
+# A table's documents, and the fragments of each span.
+_Reading = tuple[Source, list[list[Annotation]]]
 
 
 @register_form
@@ -31,20 +42,33 @@ class Table(Form):
         return True
 
     def read(self, file: InputFile) -> Source:
-        """Some tasks quote cells as CSV does and some never do. The offsets tell which."""
         sheet = file.once(_sheet)
-        if sheet.delimiter != "\t" or '"' not in sheet.body:
-            return _source(sheet, quoted=True)
-        readings: list[Source] = []
-        failures: list[SpanrefError] = []
-        for quoted in (False, True):
-            try:
-                readings.append(_source(sheet, quoted))
-            except SpanrefError as failure:
-                failures.append(failure)
-        if not readings:
-            raise failures[0] if "quotation" in str(failures[-1]) else failures[-1]
-        return min(readings, key=_misfits)
+        source, spans = _likelier_reading(sheet)
+        if "spans" in sheet.columns:
+            known = file.known_texts
+            meant = restored(source.texts, known)
+            texts = {n: text or known.get(meant.get(n, n)) for n, text in source.texts.items()}
+            add_fragmented(source, spans, texts, file)
+        else:
+            source.annotations = [only for (only,) in spans]
+        source.rivals = rival_columns(file, sheet.header, sheet.columns)
+        return source
+
+
+def _likelier_reading(sheet: Sheet) -> _Reading:
+    """Some tasks quote cells as CSV does and some never do. The offsets tell which."""
+    if sheet.delimiter != "\t" or '"' not in sheet.body:
+        return _reading(sheet, quoted=True)
+    readings: list[_Reading] = []
+    failures: list[SpanrefError] = []
+    for quoted in (False, True):
+        try:
+            readings.append(_reading(sheet, quoted))
+        except SpanrefError as failure:
+            failures.append(failure)
+    if not readings:
+        raise failures[0] if "quotation" in str(failures[-1]) else failures[-1]
+    return min(readings, key=_misfits)
 
 
 def _sheet(file: InputFile) -> Sheet:
@@ -54,10 +78,18 @@ def _sheet(file: InputFile) -> Sheet:
         usual["label"] = ("predicted_label", "pred_label", *usual["label"])
     required = usual | {r: declared[r] for r in (*_COLUMNS, "text", "mention") if r in declared}
     optional = {} if "mention" in required else {"mention": _MENTION}
-    return sheet_in(file.text, file.path, required, optional)
+    try:
+        return sheet_in(file.text, file.path, required, optional)
+    except SpanrefError:
+        others = {role: names for role, names in required.items() if role not in ("start", "end")}
+        with suppress(SpanrefError):
+            ranges = {"spans": declared.get("spans", _RANGES)}
+            return sheet_in(file.text, file.path, others | ranges, optional)
+        raise
 
 
-def _misfits(source: Source) -> int:
+def _misfits(reading: _Reading) -> int:
+    source, spans = reading
     return sum(
         (
             row.mention is not None
@@ -65,12 +97,14 @@ def _misfits(source: Source) -> int:
         )
         + row.document_id.startswith('"')
         + row.span.label.startswith('"')
-        for row in source.annotations
+        for row in chain.from_iterable(spans)
     ) + sum(str(text).startswith('"') for text in source.texts.values())
 
 
-def _source(sheet: Sheet, quoted: bool) -> Source:
+def _reading(sheet: Sheet, quoted: bool) -> _Reading:
+    spans = []
     source = Source(
+        has_only_spans=True,
         columns={role: at + 1 for role, at in sheet.columns.items()},
         options={f"fields.{role}" for role in sheet.columns},
     )
@@ -81,14 +115,21 @@ def _source(sheet: Sheet, quoted: bool) -> Source:
             raise SpanrefError(f"{place}: the document's name is empty")
         if source.texts.setdefault(name, text) != text:
             raise SpanrefError(f"{place}: an earlier row gives {name!r} another text")
-        # Such a row lists a document that has no span.
-        if not "".join([cell["start"], cell["end"], cell["label"], mention or ""]).strip():
-            continue
-        start, end = (
-            whole_number(cell[role], f"{role} offset", place) for role in ("start", "end")
-        )
-        if mention is not None and len(mention) != end - start:
+        label = unguarded(cell["label"].strip())
+        offsets = cell["spans"] if "spans" in cell else cell["start"] + cell["end"]
+        if not (label or offsets.strip() or (mention or "").strip()):
+            continue  # It lists a document that has no span.
+        ranges = _ranges(cell, place)
+        if mention is not None and len(mention) != ranges[0][1] - ranges[0][0]:
             mention = unguarded(mention)
-        span = Span(start, end, unguarded(cell["label"].strip()))
-        source.annotations.append(Annotation(place, name, span, mention))
-    return source
+        spans.append(fragments_of(place, name, label, ranges, mention))
+    return source, spans
+
+
+def _ranges(cell: dict[str, str], place: str) -> list[list[int]]:
+    if "spans" not in cell:
+        return [[whole_number(cell[role], f"{role} offset", place) for role in ("start", "end")]]
+    found = [_RANGE.fullmatch(part) for part in re.split("[,;]", cell["spans"])]
+    if None in found:
+        raise SpanrefError(f"{place}: expected ranges of characters, as in 0-4,13-17")
+    return [[int(pair[1]), int(pair[2])] for pair in found if pair]

@@ -40,8 +40,12 @@ class Source:
     # The column or field that each role was read from, and how tags were read.
     columns: dict[str, str | int] = field(default_factory=dict)
     tagging: dict[str, str | int] = field(default_factory=dict)
-    # Whether the file has another column of tags than the one that was read.
-    has_other_tags: bool = False
+    # In predictions, the layers that were not read, each with the option that would choose it.
+    rivals: dict[str, str] = field(default_factory=dict)
+    # It has a row a span, so it need not mention a document that has none.
+    has_only_spans: bool = False
+    # In predictions with a token a line, the line of each.
+    token_lines: dict[str, list[int]] = field(default_factory=dict)
     # The options that had a bearing on it, by their names in `Layout.given`.
     options: set[str] = field(default_factory=set)
     # Lines that hold no span by design, such as comments, by kind.
@@ -72,6 +76,7 @@ class Source:
             self,
             texts={names.get(name, name): text for name, text in self.texts.items()},
             tokens={names.get(name, name): tokens for name, tokens in self.tokens.items()},
+            token_lines={names.get(name, name): own for name, own in self.token_lines.items()},
             annotations=[
                 item._replace(document_id=names.get(item.document_id, item.document_id))
                 for item in self.annotations

@@ -68,7 +68,9 @@ def choose_tag_column(
     file: InputFile, source: Source, columns: Sequence[Counter[str]], candidates: Sequence[int]
 ) -> int:
     chosen, layout = file.layout.tag_column, file.layout
-    source.has_other_tags = len(candidates) > 1
+    if file.predicted and "tag_column" in layout.shared:  # It was named for the gold.
+        others = (at + 1 for at in candidates if at + 1 != chosen and len(candidates) > 1)
+        source.rivals = {f"column {at}": f"{file.flag('tag_column')} {at}" for at in others}
     if chosen is not None:
         values = columns[chosen - 1] if 0 < chosen <= len(columns) else Counter[str]()
         if chosen - 1 in candidates or _is_mostly_tags(values) or _has_labels(values):

@@ -84,6 +84,11 @@ class Fields:
         return self.declared.get(role) or self._usual[role][0]
 
 
+def at_path(record: Any, dotted: str) -> Any:
+    """What the dots reach in its objects and lists, or None."""
+    return next(iter(_reach(record, dotted)), None) if isinstance(record, dict) else None
+
+
 def _reach(record: Any, name: str) -> list[Any]:
     for step in [name] if name in record else name.split("."):
         try:

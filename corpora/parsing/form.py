@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import ClassVar, TypeVar
+from typing import ClassVar, NoReturn, TypeVar
 
 from ..errors import QuotingError, SpanrefError
 from ..model import Document
 from ..registry import Registry
 from .annotations import Source
 from .input_file import InputFile
+from .replies import Reply
 
 
 class Form(ABC):
@@ -31,11 +32,22 @@ class Form(ABC):
         """The documents. A built-in form gives a `Source`, which also has each span's line."""
 
 
+class AnswerForm(Form):
+    """A way of storing a model's answers. It is asked only about a file of generations."""
+
+    @abstractmethod
+    def replies(self, file: InputFile) -> Iterable[Reply]: ...
+
+    def read(self, file: InputFile) -> NoReturn:
+        raise SpanrefError(f"{file.path}: the form {self.name} holds a model's answers, not spans")
+
+
 _USUAL_FORMS = (
     "expected a .jsonl file, a table of spans, a brat folder, or a CoNLL file with tabs or spaces "
     "between its columns, and in one of them unquoted tags such as O, B-PER and I-PER"
 )
 
+FOLDER = "folder"
 F = TypeVar("F", bound=Form)
 
 FORMS: Registry[Form] = Registry("form", f"{__name__.rsplit('.', 2)[0]}.forms")
@@ -47,19 +59,42 @@ def register_form(cls: type[F]) -> type[F]:
     return cls
 
 
+def source_in(file: InputFile) -> tuple[str, Source]:
+    """The name of the file's form, and what that reads."""
+    form = form_of(file)
+    found = form.read(file)
+    return form.name, found if isinstance(found, Source) else Source.of(found, str(file.path))
+
+
+def replies_in(file: InputFile) -> list[Reply]:
+    if not isinstance(form := form_of(file), AnswerForm):
+        raise SpanrefError(f"{file.path}: the form {form.name} holds spans, not a model's answers")
+    return [*form.replies(file)]
+
+
+def _forms_for(file: InputFile) -> list[Form]:
+    forms = map(FORMS.get, FORMS.names())
+    return [form for form in forms if isinstance(form, AnswerForm) == (file.purpose == "answers")]
+
+
 def claims(file: InputFile) -> list[Form]:
-    forms = [FORMS.get(name) for name in FORMS.names()]
+    forms = _forms_for(file)
     specific = [form for form in forms if not form.general and form.recognises(file)]
     return specific or [form for form in forms if form.general and form.recognises(file)]
 
 
 def form_of(file: InputFile) -> Form:
     if file.layout.form is not None:
-        return FORMS.get(file.layout.form)
+        named, folder = FORMS.get(file.layout.form), FORMS.get(FOLDER)
+        is_of_its_files = file.path.is_dir() and not named.recognises(file)
+        return folder if is_of_its_files and folder.recognises(file) else named
     found = claims(file)
     if len(found) == 1:
         return found[0]
-    tried, option = ", ".join(FORMS.names()), f"{file.flag('form')}, or `form` in a study"
+    tried, option = (
+        ", ".join(form.name for form in _forms_for(file)),
+        f"{file.flag('form')}, or `form` in a study",
+    )
     if found:
         names = " and ".join(form.name for form in found)
         raise SpanrefError(
@@ -78,7 +113,7 @@ def form_of(file: InputFile) -> Form:
 
 def _likely_faults(file: InputFile) -> list[SpanrefError]:
     suffix, faults = ".jsonl" if file.is_structured else file.path.suffix.lower(), []
-    for form in map(FORMS.get, FORMS.names()):
+    for form in _forms_for(file):
         if suffix in form.suffixes:
             try:
                 form.read(file)

@@ -3,12 +3,12 @@
 import os
 import re
 from collections.abc import Iterator
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from ..errors import SpanrefError, unknown
 from ..files import Record
+from .extras import require
 from .layout import Layout
 
 HUB = "hf:"
@@ -29,10 +29,7 @@ def options_taken(path: Path, layout: Layout) -> set[str]:
 
 def read_rows(path: Path, layout: Layout) -> Iterator[Record]:
     """Class numbers become their names."""
-    if find_spec("datasets") is None:
-        raise SpanrefError(
-            f'{path}: reading it needs the datasets extra: pip install ".[datasets]"'
-        )
+    require(f"{path}: reading it", ["datasets"], "datasets")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     try:
         rows = _load(path, layout.config)

@@ -1,7 +1,7 @@
 """A file or folder that is being read. It is decoded and parsed once, for all the forms."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,13 +9,15 @@ from typing import Any, Literal, TypeVar
 
 from ..errors import SpanrefError
 from ..files import Record, json_values, read_text
+from ..model import Document
 from .hugging_face import is_dataset, read_rows
 from .layout import Discontinuous, Layout
 
 T = TypeVar("T")
-Purpose = Literal["corpus", "predictions", "against", "test"]
+Purpose = Literal["corpus", "predictions", "answers", "against", "test"]
 
 JSON_SUFFIXES = (".jsonl", ".jsonlines", ".ndjson", ".json")
+DOC_BIN = ".spacy"
 _OPENS_AS_JSON = re.compile(r'\s*(\[\s*)?(\{\s*"[^"\n]*"\s*:|\[\s*"[^\n]*",\s*\{)')
 # The command line's options for one file alone, where a command reads several.
 _FLAGS: dict[Purpose, dict[str, str]] = {
@@ -25,7 +27,9 @@ _FLAGS: dict[Purpose, dict[str, str]] = {
         "offsets": "--predicted-offsets",
         "field": "--predicted-field",
         "tag_column": "--predicted-column",
+        "rename": "--predicted-rename",
     },
+    "answers": {name: f"--predicted-{name}" for name in ("form", "field", "rename")},
     "against": {name: f"--against-{name}" for name in ("form", "texts", "split")},
     "test": {name: f"--test-{name}" for name in ("form", "texts", "split")},
 }
@@ -40,6 +44,8 @@ class InputFile:
     purpose: Purpose = "corpus"
     known_texts: Mapping[str, str] = field(default_factory=dict)
     discontinuous: Discontinuous = "cover"
+    corpus: Sequence[Document] = ()  # What predictions are for, in the order of its file.
+    is_in_a_folder: bool = False
     _results: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -52,8 +58,9 @@ class InputFile:
 
     @cached_property
     def text(self) -> str:
-        """Empty for a folder or a dataset."""
-        return "" if self.is_dataset or self.path.is_dir() else read_text(self.path)
+        """Empty for a folder, a dataset or spaCy's binary file."""
+        is_binary = self.is_dataset or self.path.suffix.lower() == DOC_BIN
+        return "" if is_binary or self.path.is_dir() else read_text(self.path)
 
     @cached_property
     def lines(self) -> list[str]:

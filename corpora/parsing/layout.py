@@ -5,14 +5,16 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
 from ..errors import SpanrefError, unknown
+from ..labels import Renaming
 from ..text.tags import Decoding, Scheme
 
 Offsets = Literal["characters", "utf-16", "tokens", "tokens-inclusive"]
 Discontinuous = Literal["cover", "fragments", "drop"]
 ROLES = ("id", "text", "spans", "tokens", "tags", "start", "end", "label", "mention")
-# Predictions come from another program, so only the reading of tags carries over to them.
+ANSWER_ROLES = ("id", "output", "finish_reason", "query", "label", "input")
+# Predictions come from another program, so little but the reading of tags carries over to them.
 FOR_PREDICTIONS = frozenset(
-    {"decoding", "scheme", "tag_column", "tag_names", "by_document", "split"}
+    {"decoding", "scheme", "tag_column", "tag_names", "by_document", "split", "trust_offsets"}
 )
 
 
@@ -22,6 +24,7 @@ class Layout:
 
     `fields` maps a role, such as `text`, to the file's own name for it. An option that has no
     effect on the file is an error, unless `shared` names it as given to another file too.
+    Predictions follow their own `rename`, and then the one `inherited` from their corpus.
     """
 
     fields: Mapping[str, str] = field(default_factory=dict)
@@ -35,6 +38,9 @@ class Layout:
     split: str | None = None
     config: str | None = None
     form: str | None = None
+    trust_offsets: bool = False
+    partial: bool = False
+    inherited: Renaming = field(default_factory=Renaming, repr=False, compare=False)
     shared: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -42,22 +48,17 @@ class Layout:
             ("decoding", self.decoding, get_args(Decoding)),
             ("scheme", self.scheme, get_args(Scheme)),
             ("kind of offsets", self.offsets, get_args(Offsets)),
-            *(("field", role, ROLES) for role in self.fields),
+            *(("field", role, {*ROLES, *ANSWER_ROLES}) for role in self.fields),
         ):
             if value is not None and value not in known:
                 raise SpanrefError(unknown(kind, value, known))
-
-    def for_predictions(self) -> "Layout":
-        """The options that also apply to predictions for this corpus."""
-        options = {name: getattr(self, name) for name in FOR_PREDICTIONS}
-        return Layout(**options, shared=FOR_PREDICTIONS)
 
     def given(self) -> dict[str, Any]:
         """The options that are not at their defaults. A field is named as in `fields.text`."""
         options = {
             name: value
             for name, value in vars(self).items()
-            if name not in ("fields", "form", "shared")
+            if name not in ("fields", "form", "shared", "inherited")
             and value not in (None, [], getattr(_DEFAULT, name))
         }
         return options | {f"fields.{role}": name for role, name in self.fields.items()}

@@ -23,6 +23,7 @@ USUAL: Names = {
     "label": ("label", "labels", "type", "entity_type", "entity_group"),
     "mention": ("text", "mention"),
 }
+_PAIRS = ("span", "char_span", "offset", "offsets", "pos", "position", "range")
 _LAYER = "|".join({*USUAL["spans"], *USUAL["tags"], "ents", "tag"})
 _PREDICTED = "pred|preds|predict|predicted|prediction|predictions"
 _PREDICTED_LAYER = re.compile(
@@ -94,7 +95,16 @@ def are_spans(value: Any) -> bool:
 
 
 def _has_start(item: dict[str, Any]) -> bool:
-    return any(plain_name(key) in USUAL["start"] for key in item)
+    return any(plain_name(key) in USUAL["start"] for key in item) or bool(pair_in(item))
+
+
+def pair_in(item: dict[str, Any]) -> dict[str, Any]:
+    """The usual fields of a span that has its two offsets in one list."""
+    for key, value in item.items():
+        if plain_name(key) in _PAIRS and isinstance(value, list) and len(value) == 2:
+            mentions = [item[name] for name in ("name", "word") if isinstance(item.get(name), str)]
+            return {"start": value[0], "end": value[1], "mention": next(iter(mentions), None)}
+    return {}
 
 
 def has_words(file: InputFile) -> bool:
@@ -119,3 +129,9 @@ def has_tags(file: InputFile) -> bool:
         )
         for record in records
     )
+
+
+def is_labelled(item: Any) -> bool:
+    if isinstance(item, dict):
+        return any(plain_name(key) in USUAL["label"] for key in item)
+    return isinstance(item, list) and len(item) >= 3 and isinstance(item[2], str)

@@ -7,9 +7,18 @@ from ..errors import QuotingError, SpanrefError, listing, log
 from ..files import Record
 from ..model import Span
 from .annotations import Annotation, Source
-from .fields import HALF_A_PAIR, plain_name
+from .fields import HALF_A_PAIR
 from .input_file import InputFile
-from .record_shapes import USUAL, Names, are_spans, are_words, fields_of, is_nested
+from .record_shapes import (
+    Names,
+    are_spans,
+    are_words,
+    fields_of,
+    is_labelled,
+    is_nested,
+    pair_in,
+)
+from .rivals import rivals_in
 
 _SPAN_ROLES = {"start", "end", "label", "mention"}
 
@@ -46,7 +55,7 @@ class RecordReader:
                 raise fields.missing(record, "text", place)
             if name in source.texts:
                 raise SpanrefError(f"{place}: document {name!r} appears twice")
-            _check_characters(text or "", place)
+            check_characters(text or "", place)
             source.texts[name] = text
             if "token_offsets" in record:
                 source.tokens[name] = _token_offsets(record["token_offsets"], text, place)
@@ -63,10 +72,21 @@ class RecordReader:
             if self.source.numbered and name is not None:
                 raise SpanrefError(f"{place}: it has an id, but the first document has none")
             if not self.source.numbered and name is None:
+                self._refuse_text_elsewhere(place, record)
                 raise fields.missing(record, "id", place)
         if self.source.numbered:
             return [str(number) for number in range(1, len(ids) + 1)]
         return ids if len(set(ids)) == len(ids) else self._sentence_ids(ids)
+
+    def _refuse_text_elsewhere(self, place: str, record: dict[str, Any]) -> None:
+        """A record needs no id if it has a text, so that may be what it seems to lack."""
+        texts = [key for key, value in record.items() if isinstance(value, str) and " " in value]
+        if texts and "id" not in self.fields.declared and self.fields.find(record, "text") is None:
+            key = max(texts, key=lambda key: len(record[key]))
+            raise SpanrefError(
+                f"{place}: it has no 'text'. If that is under {key!r}, name it with "
+                f"{self.file.flag('field')} text={key}."
+            )
 
     def _sentence_ids(self, ids: list[str]) -> list[str]:
         """Where a document has a record for each sentence, each is read as a document."""
@@ -87,7 +107,7 @@ class RecordReader:
         sentences = tokens if is_nested(tokens) else [tokens]
         if not all(isinstance(word, str) for words in sentences for word in words):
             raise SpanrefError(f"{entry.place}: each token must be a string")
-        _check_characters("".join(map("".join, sentences)), entry.place)
+        check_characters("".join(map("".join, sentences)), entry.place)
         return sentences
 
     def required_sentences(self, entry: Entry) -> list[list[str]]:
@@ -147,6 +167,7 @@ class RecordReader:
                 start, end = item["start"], item["end"]
                 labels, mention = item["label"], item.get("text")
             elif isinstance(item, dict):
+                item = item if fields.find(item, "start") is not None else pair_in(item) | item
                 start = fields.required(item, "start", int, place)
                 end = fields.required(item, "end", int, place)
                 labels = fields.find(item, "label")
@@ -184,6 +205,8 @@ class RecordReader:
                 source.columns[role] = name
         if self._span_keys:
             source.columns["spans"] = ", ".join(self._span_keys)
+        layers = (str(source.columns.get(role, "")).split(", ") for role in ("spans", "tags"))
+        source.rivals = rivals_in(self.file, self.records, [key for own in layers for key in own])
         used = fields.reached
         if "spans" in roles and not source.annotations:
             used = used | _SPAN_ROLES
@@ -203,7 +226,7 @@ class RecordReader:
             return
         for place, record in self.records:
             for key, value in record.items():
-                if isinstance(value, list) and are_spans(value) and _is_labelled(value[0]):
+                if isinstance(value, list) and are_spans(value) and is_labelled(value[0]):
                     advice = f"Name the field with {self.file.flag('field')} spans=NAME."
                     raise QuotingError(
                         f"{place}: its spans seem to be under {key!r}. {advice}",
@@ -221,13 +244,7 @@ def _is_plain(item: Any) -> bool:
     )
 
 
-def _is_labelled(item: Any) -> bool:
-    if isinstance(item, dict):
-        return any(plain_name(key) in USUAL["label"] for key in item)
-    return isinstance(item, list) and len(item) >= 3 and isinstance(item[2], str)
-
-
-def _check_characters(text: str, place: str) -> None:
+def check_characters(text: str, place: str) -> None:
     if not text.isascii() and (half := HALF_A_PAIR.search(text)):
         raise SpanrefError(f"{place}: the text has half a surrogate pair at {half.start()}")
 

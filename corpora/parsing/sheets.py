@@ -9,7 +9,6 @@ from itertools import islice
 from pathlib import Path
 
 from ..errors import QuotingError, SpanrefError
-from ..files import read_text
 from .fields import plain_name
 from .limits import MOST_OUTPUT
 
@@ -32,9 +31,10 @@ class Sheet:
     delimiter: str
     skipped: int
     columns: dict[str, int]
+    header: list[str]
 
-    def rows(self, *, quoted: bool = True) -> Iterator[SheetRow]:
-        """Each row's place, and its cells by role."""
+    def rows(self, *, quoted: bool = True, with_others: bool = False) -> Iterator[SheetRow]:
+        """Each row's place, and its cells by role. `with_others`, the rest are there by heading."""
         csv.field_size_limit(max(csv.field_size_limit(), MOST_OUTPUT))
         reader = csv.reader(
             io.StringIO(self.body, newline=""),
@@ -57,13 +57,12 @@ class Sheet:
                     raise SpanrefError(
                         f"{place}: {len(cells)} cells, but the header has {len(header)}"
                     )
-                yield place, {role: cells[at] for role, at in self.columns.items()}
+                others = dict(zip(self.header, cells, strict=False)) if with_others else {}
+                for at in self.columns.values() if with_others else ():
+                    others.pop(self.header[at], None)
+                yield place, others | {role: cells[at] for role, at in self.columns.items()}
         except csv.Error as error:
             raise SpanrefError(f"{place}: its quotation marks do not pair up ({error})") from None
-
-
-def open_sheet(path: Path, required: Columns, optional: Columns) -> Sheet:
-    return sheet_in(read_text(path), path, required, optional)
 
 
 def sheet_in(content: str, path: Path, required: Columns, optional: Columns) -> Sheet:
@@ -83,7 +82,7 @@ def sheet_in(content: str, path: Path, required: Columns, optional: Columns) -> 
                 continue
             if twice := [names[n] for n in columns.values() if names.count(names[n]) > 1]:
                 raise SpanrefError(f"{path}, line {skipped + 1}: two columns are named {twice[0]}")
-            return Sheet(path, content[at:], delimiter, skipped, columns)
+            return Sheet(path, content[at:], delimiter, skipped, columns, names)
         at += len(line)
     if not faults:
         raise SpanrefError(f"{path}: the file is empty")

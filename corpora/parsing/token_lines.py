@@ -1,9 +1,12 @@
 """The lines of a CoNLL file, sorted into tokens, comments and a header."""
 
+import csv
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import takewhile
 
+from ..text.tags import OUTSIDE
 from .columns import TokenLine, column_values, tag_columns
 from .input_file import InputFile
 from .notation import is_tag, notation_of
@@ -32,7 +35,7 @@ class TokenLines:
 
 
 def token_lines(file: InputFile) -> TokenLines:
-    found, blocks = TokenLines(), _blocks(file.lines)
+    found, blocks = TokenLines(), _blocks(file.lines, _comma_in(file.lines))
     rows = [row for _, block in blocks for row in block]
     certain = [row for row in rows if row.cells[0][:1] != "#"]
     has_remarks = len(certain) < len(rows)
@@ -41,7 +44,7 @@ def token_lines(file: InputFile) -> TokenLines:
         certain = [row for row in rows if is_tag(row.cells[-1]) and "=" not in row.cells]
     if not certain:
         return found
-    width = _width(file, certain)
+    width = _width(file, certain, rows)
     found.columns = column_values(certain, width)
     found.tag_columns = tag_columns(found.columns)
     found.header = header.cells if header else []
@@ -81,12 +84,32 @@ def token_lines(file: InputFile) -> TokenLines:
     return found
 
 
-def _blocks(lines: list[str]) -> list[tuple[int, list[TokenLine]]]:
+def _comma_in(lines: list[str]) -> str | None:
+    """The delimiter of a CSV file, whose first line has a tag or its heading in a cell."""
+    first = next(filter(str.strip, lines), "")
+    if "\t" in first or any(map(is_tag, first.split(" ")[1:])) or first.startswith("# "):
+        return None
+    for comma in ",;":
+        if any(is_tag(c) or _TAG_HEADING.fullmatch(c) for c in _csv_cells(first, comma)[1:]):
+            return comma
+    return None
+
+
+def _csv_cells(line: str, comma: str) -> list[str]:
+    cells = line.split(comma)
+    if '"' in line and len(line) < csv.field_size_limit():
+        cells = next(csv.reader([line], delimiter=comma))
+    return [cell.strip(" ") or cell for cell in cells] if any(cells) else []
+
+
+def _blocks(lines: list[str], comma: str | None) -> list[tuple[int, list[TokenLine]]]:
     blocks, rows, document = [], [], 0
     for number, line in enumerate(lines, 1):
         line = line.rstrip(" \t")
         # Not str.split(), since a token can be a no-break space.
-        if "\t" not in line:
+        if comma:
+            cells = _csv_cells(line, comma)
+        elif "\t" not in line:
             cells = line.split(" ")
             if "" in cells:
                 cells = [cell for cell in cells if cell]
@@ -104,12 +127,29 @@ def _blocks(lines: list[str]) -> list[tuple[int, list[TokenLine]]]:
     return [*blocks, (document, rows)]
 
 
-def _width(file: InputFile, rows: list[TokenLine]) -> int:
+def _width(file: InputFile, rows: list[TokenLine], every_row: list[TokenLine]) -> int:
+    """That of most `rows`, once ragged ones are evened."""
     widths = Counter([len(row.cells) for row in rows])
+    if len(widths) > 1 and (width := _ragged_width(rows)):
+        for _, cells in every_row:
+            if len(cells) > width and is_tag(cells[width - 1]):
+                cells[width - 1 :] = ["|".join(takewhile(is_tag, cells[width - 1 :]))]
+        return width
     if len(widths) > 1:  # A line that opens with a space may have a blank token.
         flush = Counter(len(c) for line, c in rows if not file.lines[line - 1].startswith(" "))
         widths = flush or widths
     return widths.most_common(1)[0][0]
+
+
+def _ragged_width(rows: list[TokenLine]) -> int | None:
+    """The column of tags, if only an entity's rows go on after it: with inner tags, or links."""
+    outside = Counter(len(cells) for _, cells in rows if cells[-1] == OUTSIDE)
+    if not outside or (width := outside.most_common(1)[0][0]) < 2:
+        return None
+    ends = [cells[width - 1 :] for _, cells in rows if len(cells) > width]
+    # An O among them would be a column that some rows have lost, as of predictions.
+    is_ragged = all(is_tag(end[0]) and OUTSIDE not in end[:2] for end in ends)
+    return width if ends and is_ragged else None
 
 
 def _is_header(rows: list[TokenLine]) -> bool:

@@ -1,7 +1,7 @@
 """Tokens as a text: found in the document's own, or joined as their script is written."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -13,10 +13,14 @@ from ..text.sentences import UNSPACED
 from .annotations import Annotation, Source
 
 TokenOffsets = list[tuple[int, int]]
+Sentences = Sequence[Sequence[str]]
 
 _BY_CHARACTER = regex.compile(rf"[{UNSPACED}\p{{Hangul}}]")
+_UNSPACED = regex.compile(f"[{UNSPACED}]")
 _ONE_CHARACTER = regex.compile(r"\X")
 _GAP = regex.compile(r"[\s\ufeff\u200b]*")
+# Shares of a file's tokens. Fewer are quotations from another script, or stray blanks.
+_LEAST_UNSPACED, _LEAST_BLANK = 0.05, 0.01
 
 
 class Tokenised(NamedTuple):
@@ -24,7 +28,7 @@ class Tokenised(NamedTuple):
 
     place: str
     id: str
-    sentences: Sequence[Sequence[str]]
+    sentences: Sentences
     text: str | None = None
 
 
@@ -33,13 +37,13 @@ def add_texts(source: Source, documents: Sequence[Tokenised]) -> list[TokenOffse
     counts = Counter(chain.from_iterable(chain.from_iterable(d.sentences for d in documents)))
     if counts and not any(map(str.strip, counts)):
         raise SpanrefError(f"{documents[0].place}: every token in the file is blank")
-    by_character, all_offsets, mismatched = are_characters(counts), [], []
+    join, all_offsets, mismatched = _joiner(counts), [], []
     for place, name, sentences, text in documents:
         offsets = None if text is None else located(chain.from_iterable(sentences), text)
         if offsets is None:
             if text:
                 mismatched.append(place)
-            text, offsets = _as_characters(sentences) if by_character else _as_words(sentences)
+            text, offsets = join(sentences)
         source.texts[name], source.tokens[name] = text, tuple(offsets)
         if "" in counts:
             source.tokens[name] = tuple((start, end) for start, end in offsets if start < end)
@@ -52,6 +56,26 @@ def add_texts(source: Source, documents: Sequence[Tokenised]) -> list[TokenOffse
             f"from the tokens instead: {listing(mismatched, 3)}"
         )
     return all_offsets
+
+
+def _joiner(counts: Counter[str]) -> Callable[[Sentences], tuple[str, TokenOffsets]]:
+    """How the tokens of this file make a text. Its documents may be in several languages."""
+    if are_characters(counts):
+        return _unspaced
+    unspaced = {token for token in counts if not token.isascii() and _UNSPACED.search(token)}
+    lettered = {token for token in counts if any(map(str.isalpha, token))} if unspaced else set()
+    share = sum(map(counts.__getitem__, unspaced)) / max(1, sum(map(counts.__getitem__, lettered)))
+    if share < _LEAST_UNSPACED:
+        return _as_words
+    spells_spaces = counts[" "] + counts[""] >= _LEAST_BLANK * counts.total()
+
+    def join(sentences: Sentences) -> tuple[str, TokenOffsets]:
+        own = [word in unspaced for words in sentences for word in words if word in lettered]
+        if 2 * sum(own) > len(own) or (share > 0.5 and (spells_spaces or any(own))):
+            return _unspaced(sentences, spells_spaces)
+        return _as_words(sentences)
+
+    return join
 
 
 def are_characters(counts: Mapping[str, int]) -> bool:
@@ -92,7 +116,7 @@ def _gap(text: str, at: int, word: str) -> int:
     return (end if found < 0 else found) - at
 
 
-def _as_words(sentences: Sequence[Sequence[str]]) -> tuple[str, TokenOffsets]:
+def _as_words(sentences: Sentences) -> tuple[str, TokenOffsets]:
     """A sentence a line, and a space between tokens."""
     offsets, at = [], 0
     for words in sentences:
@@ -105,7 +129,7 @@ def _as_words(sentences: Sequence[Sequence[str]]) -> tuple[str, TokenOffsets]:
     return "\n".join(filter(None, lines)), offsets
 
 
-def _as_characters(sentences: Sequence[Sequence[str]]) -> tuple[str, TokenOffsets]:
+def _unspaced(sentences: Sentences, spells_spaces: bool = False) -> tuple[str, TokenOffsets]:
     """A blank token is a space. Whole words of a script with spaces get one between them."""
     text, offsets = "", []
     for words in filter(None, sentences):
@@ -116,7 +140,7 @@ def _as_characters(sentences: Sequence[Sequence[str]]) -> tuple[str, TokenOffset
             word = word or " "
             edge = before[-1:] + word[0]
             is_word_edge = before and len(before + word) > 2 and edge.isalnum()
-            if is_word_edge and not _BY_CHARACTER.search(edge):
+            if is_word_edge and not spells_spaces and not _BY_CHARACTER.search(edge):
                 text += " "
             offsets.append((len(text), len(text) + len(word)))
             text += word

@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate
+from typing import NamedTuple
 
 import regex
 
@@ -20,29 +21,40 @@ Offsets = tuple[str, int, int]
 # These scripts do not mark where a word ends, and Korean writes particles on to names.
 _HAS_NO_EDGES = regex.compile(rf"[{UNSPACED}\p{{Hangul}}]")
 _SAMPLE = 300
-_ENOUGH_SPANS = 4
+_ENOUGH_SPANS, _SURE_SPANS = 4, 10
 _MENDED_SHARE = 0.8
 
 
-def diagnosis(annotations: Sequence[Annotation], texts: Mapping[str, str], flag: str) -> str:
-    """What would mend the offsets, if most of those that it moves cut words. Otherwise empty."""
+class Diagnosis(NamedTuple):
+    """Why offsets look wrong. It `is_sure` if one cause explains too many for chance."""
+
+    cause: str
+    is_sure: bool
+
+
+def diagnosis(
+    annotations: Sequence[Annotation], texts: Mapping[str, str], flag: str
+) -> Diagnosis | None:
+    """What would mend the offsets, if most of those that it moves cut words."""
     spans = [(texts[item.document_id], item.span.start, item.span.end) for item in annotations]
     misfits = [item for item, span in zip(annotations, spans, strict=True) if _bad_edges(*span)]
     if not misfits:
-        return ""
+        return None
     trials = [*_recounts(spans, flag)]
     if 2 * len(misfits) > len(spans) > 1:
         trials += [(cause, remedy, spans) for cause, remedy in _renumberings(len(spans))]
-    best_share, best = 0.0, ""
+    best_share, best, explained = 0.0, "", 0
     for cause, remedy, affected in trials:
         share = _share_mended(affected[:: len(affected) // _SAMPLE + 1], remedy)
         if share >= _MENDED_SHARE and share > best_share:
             best_share, best = share, cause
+            explained = sum(_bad_edges(*span) > 0 for span in affected)
     if not best and (len(spans) < _ENOUGH_SPANS or len(misfits) < _MENDED_SHARE * len(spans)):
-        return ""
+        return None
     cause = f"They would fit if {best}" if best else "They may be for a text with another opening"
     places = listing(map(_placed, misfits), 2)
-    return f"{len(misfits)} of {len(spans)} spans cut words, as at {places}. {cause}."
+    found = f"{len(misfits)} of {len(spans)} spans cut words, as at {places}. {cause}."
+    return Diagnosis(found, bool(best) and explained >= _SURE_SPANS)
 
 
 def _placed(item: Annotation) -> str:

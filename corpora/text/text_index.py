@@ -1,7 +1,7 @@
 """Where a string occurs in a text. A long text is indexed once, and not read for each string."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -44,6 +44,26 @@ def occurs(text: str, mention: str) -> bool:
     if len(text) < _SHORTEST_INDEXED or not mention:
         return mention in text
     return any(occurrences(text, mention))
+
+
+def shared_around(text: str, a: int, b: int, length: int, most: int) -> tuple[int, int]:
+    """How many characters agree before two stretches of this `length`, and how many after them."""
+    a_end, b_end = a + length, b + length
+    before = _longest(min(a, b, most), lambda n: text[a - n : a] == text[b - n : b])
+    room = min(len(text) - max(a_end, b_end), most)
+    return before, _longest(room, lambda n: text[a_end : a_end + n] == text[b_end : b_end + n])
+
+
+def _longest(most: int, agrees: Callable[[int], bool]) -> int:
+    """Most agree for a few characters, and those in a repeated passage to its end."""
+    size = 1
+    while size <= most and agrees(size):
+        if size == 16 and agrees(most):
+            return most
+        size *= 2
+    return size // 2 + bisect_left(
+        range(size // 2 + 1, min(size, most + 1)), True, key=lambda n: not agrees(n)
+    )
 
 
 class TextIndex:

@@ -1,9 +1,10 @@
 """Which of the values tried on development data wins. Jobs and the report both ask here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple, Protocol, TypeVar
 
+from ...scorers.counts import Counts, total
 from .conditions import Condition
 from .factors import DEVELOPMENT
 from .grouping import grouped
@@ -14,6 +15,12 @@ class Trial(NamedTuple):
 
     f1: float | None
     diverged: bool = False
+
+
+def choosing_f1(counts: Iterable[tuple[str, Sequence[int]]], also_tested: Collection[str]) -> float:
+    """From each development document's TP, FP and FN. One that is a test text has no say."""
+    left_out = set(also_tested)
+    return total(Counts(*own) for name, own in counts if name not in left_out).f1
 
 
 class Choosing(Protocol):

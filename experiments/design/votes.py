@@ -1,5 +1,6 @@
 """A vote: the runs that take part in it, and how many of them must agree."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field, PositiveInt
@@ -21,3 +22,8 @@ class PlannedVote(BaseModel, frozen=True):
     at: Condition
     voters: tuple[Voter, ...] = Field(min_length=1)
     at_least: PositiveInt
+
+
+def size_name(sizes: Iterable[str]) -> str:
+    """A vote's training size. Where its runs have several, it is named for all, as in `50+all`."""
+    return "+".join(sorted({*sizes}, key=lambda size: (not size.isdigit(), len(size), size)))

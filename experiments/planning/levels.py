@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import combinations, product
+from math import prod
 from typing import Any
 
 from pydantic import BaseModel
@@ -13,12 +14,13 @@ from ...formats import get_format
 from ...formats.parameters import defaults_of
 from ..design.axes import AXES, SEEDS
 from ..design.factors import BASE, Factor, factor_name, factor_value, is_factor
+from ..design.grouping import grouped
 from ..design.regimes import shots
 from ..settings.baselines import Baseline
 from ..settings.files import Content
 from ..settings.imports import Imported
 from ..settings.schema import Study
-from ..settings.sections import as_list, identity
+from ..settings.sections import as_list
 from .changes import NAMED_LISTS, leaves, overlap
 from .runs import PlannedRun
 
@@ -26,6 +28,7 @@ Path = tuple[str, ...]
 # Dotted keys and their values, as `--set` takes them.
 Changes = Mapping[str, Any]
 
+MOST_CELLS = 10_000
 _BY_NAME = ("tasks", "prompts", *NAMED_LISTS)
 _SWEPT = ("training", "generation", "precision", "format_parameters", *_BY_NAME)
 _LISTING_AXES = {"grounders", *SEEDS.values(), *(k for axis in AXES.values() for k in axis.keys)}
@@ -55,6 +58,7 @@ def read_factors(
     content: Content, study: Study, changed: Callable[[Changes], Study]
 ) -> tuple[Levels, ...]:
     """`changed` gives the study under some changes."""
+    _check_size(content, study)
     tuned, known, found = [*map(factor_name, study.select)], _all_settings(study), []
     for kind in ("sweep", "ablate"):
         for key, written in content.get(kind, {}).items():
@@ -76,6 +80,19 @@ def read_factors(
     with prefixed(getattr(content["name"], "place", study.name)):
         _check_together(found, tuned)
     return tuple(found)
+
+
+def _check_size(content: Content, study: Study) -> None:
+    swept, ablated = (
+        [len(v if isinstance(v, dict) else as_list(v)) for v in content.get(kind, {}).values()]
+        for kind in ("sweep", "ablate")
+    )
+    if (cells := prod(swept) * (1 + sum(ablated))) > MOST_CELLS:
+        raise SpanrefError(
+            f"{getattr(content['name'], 'place', study.name)}: its `sweep` and `ablate` make "
+            f"{cells:,} cells, and the limit is {MOST_CELLS:,}. Try fewer values, or move some "
+            "factors from `sweep` to `ablate`."
+        )
 
 
 def _changes_by_value(key: str, written: Any) -> dict[str, Changes]:
@@ -141,12 +158,11 @@ def _nearest(dotted: str, known: Mapping[Path, Any]) -> str:
 
 
 def _own_value(study: Study, cells: Mapping[str, Study]) -> str | None:
-    # Unlike equality, identity sees the order of labels, which is their order in the prompt.
-    settings = {value: repr(identity(cell)) for value, cell in cells.items()}
-    for a, b in combinations(settings, 2):
-        if settings[a] == settings[b]:
-            raise SpanrefError(f"{a} and {b} are the same setting")
-    return next((value for value in cells if settings[value] == repr(identity(study))), None)
+    # Unlike equality, a dump sees the order of labels, which is their order in the prompt.
+    by_settings = grouped((repr(cell.model_dump()), value) for value, cell in cells.items())
+    if same := [values for values in by_settings.values() if len(values) > 1]:
+        raise SpanrefError(f"{same[0][0]} and {same[0][1]} are the same setting")
+    return by_settings.get(repr(study.model_dump()), [None])[0]
 
 
 def _name_of_own(study: Study, key: str, taken: Mapping[str, Changes]) -> str:

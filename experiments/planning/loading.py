@@ -13,7 +13,7 @@ from ...corpora.files import read_text
 from ...corpora.plugins import load_plugin
 from ..settings.analyses import Analyses
 from ..settings.catalogue import Catalogue, ReportNames
-from ..settings.files import Content, beside_its_file, parse_yaml, read_study
+from ..settings.files import Content, beside_its_file, parse_yaml, read_study, source_of_study
 from ..settings.schema import Parts, Study
 from ..settings.sections import as_list
 from ..settings.sites import Site
@@ -45,7 +45,8 @@ def load_suite(
         narrowing.check_none_is_swept(suite)
         for fault in unmatched:
             log.warning(f"after your changes, a rule no longer applies in full: {fault}")
-    return replace(narrowing.narrowed(suite), changes=narrowing.described())
+    source = source_of_study(name_or_path)
+    return replace(narrowing.narrowed(suite), changes=narrowing.described(), source=source)
 
 
 def load_site(name_or_path: str | Path | None, suite: Suite) -> Site:
@@ -114,7 +115,7 @@ def _with_votes(grid: Grid, file: str) -> Grid:
     votes, runs = [], [run for run in grid.runs if not grid.only_searches(run.at)]
     for vote in grid.study.votes:
         with prefixed(f"{file}: the vote {vote.system!r}"):
-            votes += planned_votes(vote, runs)
+            votes += planned_votes(vote, runs, [f.name for f in grid.factors if f.tuned])
     return replace(grid, declared_votes=tuple(votes))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
+from pathlib import Path
 
 from ...corpora.errors import SpanrefError
 from ..design.conditions import Contrast, TableSpec, within
@@ -28,6 +29,7 @@ class Suite:
     tables: dict[str, TableSpec]
     changes: tuple[str, ...] = ()
     slurm: Site | None = None
+    source: str | Path = ""  # A built-in's name, or its file.
 
     @property
     def parts(self) -> tuple[Study, ...]:

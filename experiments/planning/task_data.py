@@ -1,22 +1,23 @@
 """A task's documents, split and cut down as the study asks."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 
 from ...corpora import Document, read_builtin, read_corpus
 from ...corpora.audit import leaked
-from ...corpora.builtin.named import CorpusNotFoundError, DataFolders, read_development
+from ...corpora.builtin.named import LANGUAGES, CorpusNotFoundError, DataFolders, read_development
 from ...corpora.errors import SpanrefError, discreetly, listing, log, prefixed, unknown
-from ...corpora.labels import unmatched_spellings
+from ...corpora.labels import Renaming, check_spelling
 from ...corpora.model import keep_labels, labels_of
 from ...corpora.reading import renamed
 from ...corpora.splits import shuffled, split_corpus
+from ...corpora.text.language import language_of
 from ...formats import get_format
 from ...formats.labels import check_labels
 from ..design.axes import ALL_DOCUMENTS
-from ..settings.imports import ImportedSpans
 from ..settings.schema import Study
 from ..settings.tasks import CorpusFile, Task
 
@@ -27,7 +28,9 @@ class TaskData:
 
     `absent` says why an external set that the study scores is not among the `splits`. `order` has
     the training ids as shuffled, so that each training size extends the one below. Predictions are
-    read against the `unsampled` splits, which keep the order of their files.
+    read against the `unsampled` splits, which keep the order of their files, and their labels
+    follow the `renaming` of that split. `language` is the one that its texts are plainly in.
+    `also_tested` has the ids of the development texts that are test texts, which choose nothing.
     """
 
     labels: tuple[str, ...]
@@ -36,6 +39,13 @@ class TaskData:
     absent: dict[str, str]
     order: tuple[str, ...] = ()
     unsampled: dict[str, list[Document]] = field(default_factory=dict)
+    renaming: dict[str, Renaming] = field(default_factory=dict)
+    language: str | None = None
+    also_tested: frozenset[str] = frozenset()
+
+    @property
+    def for_choosing(self) -> list[Document]:
+        return [d for d in self.splits.get("development", []) if d.id not in self.also_tested]
 
     def training(self, size: str) -> list[Document]:
         if size == ALL_DOCUMENTS:
@@ -113,8 +123,12 @@ def _load(study: Study, name: str, data: DataFolders) -> TaskData:
         if not definitions.keys() & (found := labels_of(documents)):
             raise SpanrefError(f"{split} has none of its labels, but {listing(found) or 'no span'}")
         as_read[split], splits[split] = documents, shuffled(documents, task.split_seed)
-    _warn_of_like_labels(name, splits)
-    predicted = {run.split for run in study.imported if isinstance(run, ImportedSpans)}
+    _check_spellings(splits)
+    predicted = {run.split for run in study.imported}
+    tested = [d for split in splits.keys() - {"train", "development"} for d in splits[split]]
+    if "test" not in study.splits:  # A choice must not depend on which splits are scored today.
+        with suppress(SpanrefError):
+            tested += source_of(task, name, "test", data)
     unsampled = {
         split: as_read.get(split) or _in_order_of(train, splits[split])
         for split in predicted & splits.keys()
@@ -145,7 +159,26 @@ def _load(study: Study, name: str, data: DataFolders) -> TaskData:
         absent,
         tuple(document.id for document in splits["train"]),
         unsampled,
+        {split: _renaming(task, name, split, data) for split in unsampled},
+        _language(study, task, train or test),
+        frozenset(leaked(splits["development"], tested)),
     )
+
+
+def _renaming(task: Task, name: str, split: str, data: DataFolders) -> Renaming:
+    if not (names := task.external.get(split, task).rename):
+        return Renaming()
+    external = {key: own.model_copy(update={"rename": {}}) for key, own in task.external.items()}
+    as_written = task.model_copy(update={"rename": {}, "external": external})
+    return Renaming(names, labels_of(source_of(as_written, name, split, data)))
+
+
+def _language(study: Study, task: Task, documents: Sequence[Document]) -> str | None:
+    """Of the whole corpus, so that no sample or seed changes it. None where nothing asks."""
+    if not study.models or all(prompt.language for prompt in study.prompts.values()):
+        return None
+    texts = (document.text for document in sorted(documents, key=lambda document: document.id))
+    return LANGUAGES[task.corpus] if task.corpus else language_of(texts)
 
 
 def as_scored(documents: Sequence[Document], labels: Collection[str]) -> list[Document]:
@@ -166,11 +199,8 @@ def _check_listed_labels(task: str, listed: Sequence[str], present: Sequence[str
         log.warning(f"task {task!r}: no gold span is labelled {label}, so none can be right.")
 
 
-def _warn_of_like_labels(task: str, splits: Mapping[str, list[Document]]) -> None:
+def _check_spellings(splits: Mapping[str, list[Document]]) -> None:
     taught = labels_of(splits["train"])
     for split, documents in splits.items():
-        if alike := unmatched_spellings(labels_of(documents), taught):
-            log.warning(
-                f"task {task!r}: labels of the {split} and training sets differ only in spelling: "
-                f"{alike}. They count as different labels, unless you `rename` them."
-            )
+        what = f"labels of the {split} and training sets"
+        check_spelling(labels_of(documents), taught, what, "Make them one with `rename`.")

@@ -1,20 +1,41 @@
 """Which runs take part in each vote. A vote is no job: it is counted whenever it is reported."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from ...corpora.errors import SpanrefError, listing
 from ..design.axes import INAPPLICABLE, SEEDS, axes_in
 from ..design.conditions import Condition, axes_among, label, varying
 from ..design.grouping import grouped
 from ..design.only import check_wanted
-from ..design.votes import PlannedVote, Voter
+from ..design.votes import PlannedVote, Voter, size_name
+from ..settings.baselines import Baseline
 from ..settings.votes import Vote
 from .runs import PlannedRun
 
 
-def planned_votes(vote: Vote, runs: Sequence[PlannedRun]) -> list[PlannedVote]:
-    """One for each task and split on which all the chosen runs were made."""
+def planned_votes(
+    vote: Vote, runs: Sequence[PlannedRun], tuned: Collection[str]
+) -> list[PlannedVote]:
+    """One for each training size, task and split on which all the chosen runs were made."""
+    # The values that a search tried are no system of the study, unless the vote names them.
+    searched = {*tuned} - vote.of.keys()
+    runs = [run for run in runs if run.options or not searched & run.factors.keys()]
+    trained = {run.at for run in runs if run.adapter or isinstance(run.source, Baseline)}
+    trained |= {run.at for run in runs if any(option.adapter for option in run.options)}
     chosen = [*_chosen(vote, runs)]
+
+    def size_of(voter: Voter) -> str | None:
+        is_trained = voter.at.replace(grounder=INAPPLICABLE) in trained
+        return voter.at.training_size if is_trained else None
+
+    sizes = [*dict.fromkeys(filter(None, map(size_of, chosen)))]
+    if len(sizes) < 2 or "training_size" in vote.of:
+        return _on_each_corpus(vote, chosen)
+    by_size = ([v for v in chosen if size_of(v) in (size, None)] for size in sizes)
+    return [planned for voters in by_size for planned in _on_each_corpus(vote, voters)]
+
+
+def _on_each_corpus(vote: Vote, chosen: Sequence[Voter]) -> list[PlannedVote]:
     by_corpus = grouped((voter.at.corpus, voter) for voter in chosen)
     everyone = {_whoever(voter): voter for voter in chosen}
     if (count := len(everyone)) < 2:
@@ -72,5 +93,4 @@ def _whoever(voter: Voter) -> object:
 
 def _place(vote: Vote, voters: Sequence[Voter]) -> Condition:
     at = voters[0].at.without_factors().without("prompting", "decoding").replace(system=vote.system)
-    sizes = {voter.at.training_size for voter in voters}
-    return at if len(sizes) == 1 else at.without("training")
+    return at.replace(training_size=size_name(voter.at.training_size for voter in voters))

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -15,6 +16,8 @@ from ...corpora.files import read_text
 Content = dict[str, Any]
 
 _BUILT_IN = Path(__file__).parents[1] / "studies"
+# With each alias written out. The largest built-in study has a few hundred.
+MOST_VALUES, MOST_DEPTH = 100_000, 50
 
 
 class Located(str):
@@ -57,7 +60,30 @@ class _TextLoader(yaml.SafeLoader):
 
     def __init__(self, text: str, source: Path | str) -> None:
         super().__init__(text)
-        self.source = source
+        self.source, self._depth = source, 0
+        self._sizes: dict[yaml.Node, tuple[int, int]] = {}
+
+    def compose_node(self, parent: Any, index: Any) -> yaml.Node:
+        """Refuses what would have no end, or too far a one, once its aliases were followed."""
+        is_alias, mark = self.check_event(yaml.AliasEvent), self.peek_event().start_mark
+        self._depth += 1
+        node: Any = super().compose_node(parent, index) if self._depth <= MOST_DEPTH else None
+        self._depth -= 1
+        if node and not is_alias:
+            inner = node.value if isinstance(node, yaml.CollectionNode) else []
+            sizes = [self._sizes[own] for own in chain(*map(_nodes, inner))] or [(0, 0)]
+            self._sizes[node] = 1 + sum(n for n, _ in sizes), 1 + max(deep for _, deep in sizes)
+        if node and node not in self._sizes:
+            problem = "an alias refers to the value that it is in"
+        elif not node or self._sizes[node][1] > MOST_DEPTH:
+            problem = f"it is nested too deeply: the limit is {MOST_DEPTH} levels"
+        elif self._sizes[node][0] > MOST_VALUES:
+            problem = (
+                f"with its aliases written out, it is over the limit of {MOST_VALUES:,} values"
+            )
+        else:
+            return node
+        raise SpanrefError(f"{_place(self.source, mark)}: {problem}")
 
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         node = super().compose_mapping_node(anchor)
@@ -81,6 +107,11 @@ class _TextLoader(yaml.SafeLoader):
         return value
 
 
+def _nodes(item: Any) -> tuple[yaml.Node, ...]:
+    """A list's item, or a mapping's key and value."""
+    return item if isinstance(item, tuple) else (item,)
+
+
 def _place(source: Path | str, mark: Any) -> str:
     return f"{source}, line {mark.line + 1}" if mark and isinstance(source, Path) else str(source)
 
@@ -92,8 +123,6 @@ def parse_yaml(text: str, source: Path | str) -> Any:
     except yaml.MarkedYAMLError as error:
         place = _place(source, error.problem_mark)
         raise SpanrefError(f"{place}: not valid YAML: {error.problem}") from None
-    except RecursionError:
-        raise SpanrefError(f"{source}: not valid YAML: it is nested too deeply") from None
     except yaml.YAMLError as error:
         raise SpanrefError(f"{source}: not valid YAML: {str(error).splitlines()[0]}") from None
 
@@ -133,7 +162,9 @@ def merged(base: Any, changes: Any) -> Any:
     """Mappings merge and all else is replaced. Null removes a key, and `*` stands for each."""
     if not isinstance(changes, dict):
         return changes
-    result = dict(base) if isinstance(base, dict) else {}
+    # A key that is written again is blamed where it was written last.
+    latest = {key: key for key in changes}
+    result = {latest.get(k, k): v for k, v in base.items()} if isinstance(base, dict) else {}
     if "*" in changes and result:
         result = {key: merged(value, changes["*"]) for key, value in result.items()}
         changes = {key: value for key, value in changes.items() if key != "*"}
@@ -143,6 +174,12 @@ def merged(base: Any, changes: Any) -> Any:
         else:
             result[key] = merged(result.get(key), value)
     return result
+
+
+def source_of_study(name_or_path: str | Path) -> str | Path:
+    """The name of a built-in study, or else the file's whole path."""
+    path = _locate(name_or_path)
+    return path.stem if path.parent == _BUILT_IN else path.resolve()
 
 
 def _locate(name_or_path: str | Path) -> Path:

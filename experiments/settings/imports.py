@@ -4,12 +4,13 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from ...corpora import Layout
 from ...formats.grammar import UNCONSTRAINED
 from ..design.axes import FINE_TUNED
 from ..design.regimes import canonical_regime
 from .models import ConstraintName
 from .sections import Section, Seed, StudyPath, short_form
-from .tasks import CorpusFile, corpus_file
+from .tasks import CorpusFile, FormName, corpus_file
 
 
 class Imported(Section):
@@ -46,6 +47,7 @@ class Fields(Section):
     finish_reason: str = "finish_reason"
     query: str = "query"
     label: str = "label"
+    input: str = "input"
 
     keys_of_version_1 = "id output finish_reason query"
 
@@ -59,6 +61,15 @@ class ImportedGenerations(Imported):
     regime: Annotated[str, AfterValidator(canonical_regime)] = "zero-shot"
     constraint: ConstraintName = UNCONSTRAINED
     fields: Fields = Fields()
+    form: FormName | None = None
+    rename: dict[str, str] = Field(default_factory=dict)
+
+    @property
+    def layout(self) -> Layout:
+        """To name the output settles a doubt, even by its usual name."""
+        given = self.fields.model_dump(exclude_unset=True)
+        fields = {role: name for role, name in given.items() if role == "output" or role != name}
+        return Layout(fields, rename=self.rename, form=self.form)
 
     keys_of_version_1 = "path system format task split prompt regime constraint seed fields"
 

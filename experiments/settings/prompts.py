@@ -3,7 +3,7 @@
 import inspect
 from pathlib import Path
 from string import Formatter
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
@@ -76,10 +76,22 @@ class Prompt(Section):
     wording: Annotated[str, AfterValidator(_placeholders)] = DEFAULT_WORDING
     system: str | None = None
     instructions: dict[FormatName, str] = Field(default_factory=dict)
-    language: Language = "es"
+    language: Language | None = None
     examples: Annotated[str, BeforeValidator(_way_of_choosing)] = "random"
 
     keys_of_version_1 = "wording system instructions language"
+
+    def first_settings(self) -> dict[str, Any]:
+        return super().first_settings() | {"language": self.language or "es"}
+
+    def for_texts_in(self, language: str | None) -> Self:
+        """With its own language or else the texts', which is Spanish where they do not show it."""
+        if self.language:
+            return self
+        if language != "en":
+            return self.model_copy(update={"language": "es"})
+        wording = _ENGLISH_WORDING if self.wording == DEFAULT_WORDING else self.wording
+        return self.model_copy(update={"language": "en", "wording": wording})
 
     @model_validator(mode="before")
     @classmethod

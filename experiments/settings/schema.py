@@ -183,7 +183,7 @@ class Study(Analyses):
                 if (value := getattr(entry, axis, None)) is not None and value not in values:
                     fault = unknown(f"{axis} in this study", value, values)
                     raise SpanrefError(f"imported[{number}]: {fault}")
-        files = {"path", "fields", "predictions", "rename"}
+        files = {"path", "fields", "predictions", "rename", "form"}
         runs = [entry.model_dump(exclude=files) for entry in self.placed_imports()]
         for number, run in enumerate(runs):
             if run in runs[:number]:

@@ -36,6 +36,10 @@ class Section(BaseModel):
     # A store that lacks one of these is damaged, and a default must not hide that.
     always_stored: ClassVar[str] = ""
 
+    def first_settings(self) -> dict[str, Any]:
+        """Those of version 1 of the store, as it wrote them."""
+        return {key: identity(getattr(self, key)) for key in self.keys_of_version_1.split()}
+
     def later_settings(self) -> dict[str, Any]:
         """Those newer than version 1 of the store, where they are not at their defaults."""
         return {
@@ -61,8 +65,7 @@ class Section(BaseModel):
 def identity(value: Any) -> Any:
     """Settings as JSON, for a digest that a new setting at its default leaves as it is."""
     if isinstance(value, Section):
-        first = {key: identity(getattr(value, key)) for key in value.keys_of_version_1.split()}
-        return first | value.later_settings()
+        return value.first_settings() | value.later_settings()
     if isinstance(value, dict):
         return {key: identity(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

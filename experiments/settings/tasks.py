@@ -43,6 +43,9 @@ def _form_name(name: str) -> str:
     return FORMS.get(name).name
 
 
+FormName = Annotated[str, AfterValidator(_form_name)]
+
+
 class CorpusFile(Section):
     """A corpus's file or folder, and the options for reading it."""
 
@@ -58,7 +61,9 @@ class CorpusFile(Section):
     by_document: bool = False
     split: str | None = None
     config: str | None = None
-    form: Annotated[str, AfterValidator(_form_name)] | None = None
+    form: FormName | None = None
+    trust_offsets: bool = False
+    partial: bool = False
 
     @property
     def layout(self) -> Layout:

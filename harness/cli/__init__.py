@@ -10,7 +10,7 @@ from typer import Option
 
 from ...corpora.errors import SpanrefError, log
 from . import corpora, extract, formats, init, results, scoring, store, studies
-from .options import example
+from .options import Once, example
 
 app = typer.Typer(
     add_completion=False,
@@ -26,6 +26,9 @@ app.add_typer(store.app)
 app.add_typer(extract.app)
 app.add_typer(corpora.app)
 app.add_typer(formats.app, name="formats")
+for _group in app.registered_groups:
+    for _command in getattr(_group.typer_instance, "registered_commands", ()):
+        _command.cls = Once
 
 
 def _print_version(asked: bool) -> None:

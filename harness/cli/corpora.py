@@ -14,11 +14,10 @@ from ...corpora.errors import listing, log
 from ...corpora.jsonl import predictions_as_jsonl
 from ...corpora.text.tags import Scheme
 from ...corpora.writing import Target
-from ...experiments.settings.files import parse_yaml
 from ..commands.convert import check_new_file
 from ..commands.export import Exported
 from ..store.files import write_atomically
-from .options import Corpus, Json, Labels, Plugins, Scoring, example, pair
+from .options import Corpus, Json, Labels, Plugins, Scoring, changes_in, example, pairs
 from .reading_options import Reading, with_reading_options
 from .terminal import print_figures
 
@@ -70,7 +69,7 @@ def convert(
     out_scheme: OutScheme = "iob2",
 ) -> None:
     """Write a corpus in another form."""
-    documents, how, _ = reading.described(corpus)
+    documents, how, *_ = reading.described(corpus)
     log.info(f"Read {corpus} as {_in_words(how)}.")
     harness.convert(documents, out, to=to, labels=labels, scheme=out_scheme)
 
@@ -87,7 +86,7 @@ def export(
     _: Plugins = None,
 ) -> None:
     """Write a run's predictions as a corpus or a submission, or write its adapter."""
-    chosen = dict(pair("--only", text) for text in only or ())
+    chosen = pairs("--only", only)
     harness.export(folder, out, only=chosen, to=to, scheme=out_scheme)
 
 
@@ -114,13 +113,13 @@ def baseline(
     """Train a tagger on one corpus, and score it on another."""
     if out:
         check_new_file(out)
-    settings = dict(pair("--set", text) for text in changes or ())
+    settings = changes_in(changes)
     taught, scored = reading.two_corpora(train, test, "test", test_texts, test_split, test_form)
     found = harness.baseline(
         kind,
         taught.documents,
         scored.documents,
-        settings={key: parse_yaml(value, f"--set {key}") for key, value in settings.items()},
+        settings=settings,
         seed=seed,
         labels=labels,
         protocol=protocol,

@@ -11,7 +11,7 @@ from ... import harness
 from ...experiments.settings.prompts import Language
 from ..commands.convert import check_new_file
 from ..store.files import write_atomically
-from .options import Data, Grounder, Plugins, Window, example, pair
+from .options import Data, Grounder, Plugins, Window, example, pairs
 
 app = typer.Typer()
 
@@ -33,7 +33,7 @@ def extract(
     ] = None,
     fmt: Annotated[str | None, Option("--format", help="Default: mjson.")] = None,
     examples: Annotated[Path | None, Option(help="A corpus to draw three examples from.")] = None,
-    language: Annotated[Language | None, Option(help="Of the prompt. Default: es.")] = None,
+    language: Annotated[Language | None, Option(help="Of the prompt. Default: the texts'.")] = None,
     grounder: Grounder = None,
     constraint: Annotated[str | None, Option(help="none, syntax, source or forward.")] = None,
     window: Window = None,
@@ -47,14 +47,13 @@ def extract(
     found = harness.extract(
         files,
         run=run,
-        only=dict(pair("--only", text) for text in only or ()),
+        only=pairs("--only", only),
         data=data,
         model=model,
         server=server,
         format=fmt,
-        labels=dict(
-            pair("--label", text) if "=" in text else (text, None) for text in labels or ()
-        ),
+        labels=dict.fromkeys(text.partition("=")[0].strip() for text in labels or ())
+        | pairs("--label", (text for text in labels or () if "=" in text)),
         examples=examples,
         language=language,
         grounder=grounder,

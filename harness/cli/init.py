@@ -27,7 +27,9 @@ def init(
     test: Annotated[Path | None, Argument(help="Without it, development data is scored.")] = None,
     out: Annotated[Path, Option(help="A new file.")] = Path("study.yaml"),
     model: Annotated[str, Option(help="A hub id or a folder.")] = SMALL_MODEL,
-    language: Annotated[Language, Option(help="Of the instructions to the model.")] = "en",
+    language: Annotated[
+        Language | None, Option(help="Of the instructions. Default: es for Spanish texts, else en.")
+    ] = None,
     test_texts: Annotated[Path | None, Option(help="As --texts, for TEST.")] = None,
     test_split: Annotated[str | None, Option(help="As --split, for TEST.")] = None,
     test_form: Annotated[str | None, Option(help="As --form, for TEST.")] = None,

@@ -1,12 +1,14 @@
 """Options that commands of several kinds share."""
 
 import inspect
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
+from typer.core import TyperCommand
 
 from ...corpora import SpanrefError
 from ...corpora.plugins import load_plugin
@@ -76,14 +78,31 @@ def pair(option: str, text: str) -> tuple[str, str]:
     return key, value
 
 
+def pairs(option: str, texts: Iterable[str] | None) -> dict[str, str]:
+    """A repeated option's values by their names, none of which may come twice."""
+    found: dict[str, str] = {}
+    for key, value in (pair(option, text) for text in texts or ()):
+        if key in found:
+            raise SpanrefError(f"{option} {key}: given twice")
+        found[key] = value
+    return found
+
+
 def changes_in(texts: list[str] | None) -> dict[str, Any]:
     """The dotted keys of `--set`, and their values."""
-    changes = {}
-    for key, value in (pair("--set", text) for text in texts or ()):
-        if key in changes:
-            raise SpanrefError(f"--set {key}: given twice")
-        changes[key] = parse_yaml(value, f"--set {key}")
-    return changes
+    return {key: parse_yaml(text, f"--set {key}") for key, text in pairs("--set", texts).items()}
+
+
+class Once(TyperCommand):
+    """A command that refuses a second value for an option which takes one."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = Counter(self.make_parser(ctx).parse_args([*args])[2])
+        for option in given:
+            is_a_switch = getattr(option, "is_flag", False) and not option.secondary_opts
+            if given[option] > 1 and not (option.multiple or is_a_switch):
+                raise SpanrefError(f"{option.opts[0]}: given twice, and it takes one value")
+        return super().parse_args(ctx, args)
 
 
 def with_options(gather: Callable[..., Any]) -> Callable[[Command], Command]:
@@ -92,8 +111,8 @@ def with_options(gather: Callable[..., Any]) -> Callable[[Command], Command]:
 
     def extended(command: Command) -> Command:
         @wraps(command)
-        def wrapper(**given: Any) -> None:
-            command(gather(**{name: given.pop(name) for name in shared}), **given)
+        def wrapper(*gathered: Any, **given: Any) -> None:
+            command(gather(**{name: given.pop(name) for name in shared}), *gathered, **given)
 
         _, *specific = inspect.signature(command).parameters.values()
         parameters = [*specific, *shared.values()]

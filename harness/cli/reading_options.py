@@ -3,16 +3,18 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
 from typer import Option
 
-from ...corpora import Document, Layout
+from ...corpora import Document, Layout, read_builtin
+from ...corpora.builtin.named import BUILTIN_CORPORA, DataFolders, Part
+from ...corpora.errors import SpanrefError, unknown
 from ...corpora.parsing.input_file import Purpose
 from ...corpora.parsing.layout import FOR_PREDICTIONS, Discontinuous, Offsets
-from ...corpora.reading import ReadCorpus, read_and_describe
+from ...corpora.reading import ReadCorpus, read_and_describe, renamed
 from ...corpora.text.tags import Decoding, Scheme
-from .options import Plugins, Texts, pair, with_options
+from .options import Plugins, Texts, pairs, with_options
 
 
 @dataclass(frozen=True)
@@ -21,13 +23,38 @@ class Reading:
     discontinuous: Discontinuous
     layout: Layout
 
-    def corpus(self, path: Path) -> list[Document]:
-        return self.described(path).documents
-
     def described(self, path: Path, shared: Iterable[str] = ()) -> ReadCorpus:
         """The `shared` options are for a later file too, so they need not affect this one."""
         layout = replace(self.layout, shared=frozenset(shared))
         return read_and_describe(path, self.texts, self.discontinuous, layout)
+
+    def by_name(self, paths: list[Path], data: DataFolders) -> list[tuple[str, list[Document]]]:
+        """Each is a file or else a built-in corpus, whose `--split` is `test` by default."""
+        names = {str(path): path for path in paths}
+        built_in = [name for name in names if name in BUILTIN_CORPORA and not names[name].exists()]
+        given = self.layout.given()
+        if data and not built_in:
+            raise SpanrefError("--data is for a built-in corpus, and none is named")
+        if len(built_in) == len(names) and (
+            given.keys() - {"split", "rename"} or self.texts or self.layout.form
+        ):
+            raise SpanrefError(
+                "a built-in corpus takes no option for reading but --split and --rename"
+            )
+        if built_in and (part := self.layout.split or "test") not in get_args(Part):
+            raise SpanrefError(f"--split: {unknown('split', part, get_args(Part))}")
+
+        def read(name: str) -> list[Document]:
+            if name not in built_in:
+                return self.described(
+                    names[name], {"split", "rename"} if built_in else ()
+                ).documents
+            documents = read_builtin(
+                name, "train" if self.layout.split == "train" else "test", data
+            )
+            return renamed(documents, self.layout.rename, name)
+
+        return [(name, read(name)) for name in names]
 
     def two_corpora(
         self,
@@ -44,25 +71,13 @@ class Reading:
         layout = replace(self.layout, split=split, form=form, shared=found.options & shared)
         return found, read_and_describe(second, texts, self.discontinuous, layout, purpose)
 
-    def gold_and_layout(
-        self,
-        path: Path,
-        form: str | None,
-        fields: list[str] | None,
-        offsets: Offsets | None,
-        column: int | None,
-    ) -> tuple[list[Document], Layout]:
-        """The corpus, and the layout of its predictions, which the other arguments are for."""
-        shared = FOR_PREDICTIONS - {"tag_column"} if column else FOR_PREDICTIONS
+    def gold_and_layout(self, path: Path, own: Layout) -> tuple[list[Document], Layout]:
+        """The corpus, and the layout of its predictions, which have their `own` options too."""
+        shared = FOR_PREDICTIONS - {"tag_column"} if own.tag_column else FOR_PREDICTIONS
         gold = self.described(path, shared)
-        return gold.documents, replace(
-            self.layout.for_predictions(),
-            form=form,
-            fields=dict(pair("--predicted-field", text) for text in fields or ()),
-            offsets=offsets,
-            tag_column=column or self.layout.tag_column,
-            shared=gold.options & shared,
-        )
+        carried = {name: getattr(self.layout, name) for name in shared}
+        layout = replace(own, **carried, shared=gold.options & shared, inherited=gold.renaming)
+        return gold.documents, layout
 
 
 def _reading(
@@ -102,11 +117,14 @@ def _reading(
     ] = False,
     split: Annotated[str | None, Option(help="Datasets: which split.")] = None,
     config: Annotated[str | None, Option(help="Datasets on the hub: which configuration.")] = None,
+    trust_offsets: Annotated[
+        bool, Option("--trust-offsets", help="Keep spans whose recorded mention differs.")
+    ] = False,
 ) -> Reading:
     layout = Layout(
-        fields=dict(pair("--field", text) for text in fields or ()),
+        fields=pairs("--field", fields),
         offsets=offsets,
-        rename=dict(pair("--rename", text) for text in rename or ()),
+        rename=pairs("--rename", rename),
         decoding=decoding,
         scheme=scheme,
         tag_column=tag_column,
@@ -115,6 +133,7 @@ def _reading(
         split=split,
         config=config,
         form=form,
+        trust_offsets=trust_offsets,
     )
     return Reading(texts, discontinuous, layout)
 

@@ -1,39 +1,80 @@
 """The command line's `evaluate`, `roundtrip`, `score` and `compare`."""
 
-from dataclasses import asdict
+import json
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from ... import harness
-from ...corpora.parsing.layout import Offsets
+from ...corpora.parsing.layout import Layout, Offsets
+from ...experiments.design.grouping import grouped
 from ...formats import get_format
-from .options import Corpus, Grounder, Json, Labels, Scoring, Window, example
+from .options import (
+    Corpus,
+    Data,
+    Grounder,
+    Json,
+    Labels,
+    Scoring,
+    Window,
+    example,
+    pairs,
+    with_options,
+)
 from .reading_options import Reading, with_reading_options
-from .terminal import print_figures
+from .terminal import print_figures, print_table
 
 app = typer.Typer()
 
-FormatName = Annotated[str, Option("--format", help="See `spanref formats`.")]
 PredictedForm = Annotated[str | None, Option(help="As --form, for the predictions.")]
 PredictedFields = Annotated[
     list[str] | None, Option(metavar="ROLE=NAME", help="As --field, for the predictions.")
 ]
-PredictedOffsets = Annotated[Offsets | None, Option(help="As --offsets, for the predictions.")]
-PredictedColumn = Annotated[
-    int | None, Option(min=1, help="As --tag-column, if it differs in the predictions.")
+PredictedNames = Annotated[
+    list[str] | None,
+    Option(metavar="OLD=NEW", help="The task's name for a predicted label; repeatable."),
 ]
 
 
+def _of_answers(
+    predicted_form: PredictedForm = None,
+    predicted_field: PredictedFields = None,
+    predicted_rename: PredictedNames = None,
+) -> Layout:
+    fields = pairs("--predicted-field", predicted_field)
+    return Layout(fields, rename=pairs("--predicted-rename", predicted_rename), form=predicted_form)
+
+
+def _of_predictions(
+    predicted_form: PredictedForm = None,
+    predicted_field: PredictedFields = None,
+    predicted_rename: PredictedNames = None,
+    predicted_offsets: Annotated[
+        Offsets | None, Option(help="As --offsets, for the predictions.")
+    ] = None,
+    predicted_column: Annotated[
+        int | None, Option(min=1, help="As --tag-column, if it differs in the predictions.")
+    ] = None,
+    partial: Annotated[
+        bool, Option("--partial", help="Nothing was found in the documents that they lack.")
+    ] = False,
+) -> Layout:
+    layout = _of_answers(predicted_form, predicted_field, predicted_rename)
+    return replace(layout, offsets=predicted_offsets, tag_column=predicted_column, partial=partial)
+
+
 @app.command(epilog=example("evaluate test.jsonl generations.jsonl --format tsv"))
+@with_options(_of_answers)
 @with_reading_options
 def evaluate(
     reading: Reading,
+    own: Layout,
     corpus: Corpus,
-    generations: Annotated[Path, Argument(help="JSON Lines or a table, with id and output.")],
-    fmt: FormatName,
+    generations: Annotated[Path, Argument(help="A batch file, or JSON or CSV with id and output.")],
+    fmt: Annotated[str, Option("--format", help="See `spanref formats`.")],
     grounder: Grounder = None,
     labels: Labels = None,
     protocol: Scoring = "strict",
@@ -41,103 +82,86 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Show the stage at which each prediction was lost."""
-    documents = reading.corpus(corpus)
-    found = harness.evaluate(
-        documents,
-        generations,
-        fmt,
-        grounder=grounder,
-        labels=labels,
-        protocol=protocol,
-        window=window,
-    )
-    grounder = grounder or get_format(fmt).grounder
-    print_figures(
-        found.as_dict(),
-        as_json,
-        format=fmt,
-        grounder=grounder,
-        protocol=protocol,
-        labels=labels,
-        window=window,
-    )
+    gold = reading.described(corpus)
+    how: dict[str, Any] = {"format": fmt, "grounder": grounder or get_format(fmt).grounder}
+    how |= {"protocol": protocol, "labels": labels, "window": window}
+    layout = replace(own, inherited=gold.renaming)
+    found = harness.evaluate(gold.documents, generations, **how, layout=layout)
+    print_figures(found.as_dict(), as_json, **how)
 
 
-@app.command(epilog=example("roundtrip train.conll --format anchored"))
+@app.command(epilog=example("roundtrip train.conll synthetic-es --format anchored --format tsv"))
 @with_reading_options
 def roundtrip(
     reading: Reading,
-    corpus: Corpus,
-    fmt: FormatName,
+    corpora: Annotated[list[Path], Argument(help="Files, folders, or built-in corpora by name.")],
+    formats: Annotated[list[str], Option("--format", help="See `spanref formats`; repeatable.")],
     grounder: Grounder = None,
     labels: Labels = None,
     window: Window = None,
+    data: Data = None,
     as_json: Json = False,
 ) -> None:
-    """Evaluate the gold targets: the most that a format can score."""
-    documents = reading.corpus(corpus)
-    found = harness.roundtrip(documents, fmt, grounder=grounder, labels=labels, window=window)
-    grounder = grounder or get_format(fmt).grounder
-    print_figures(
-        found.as_dict(), as_json, format=fmt, grounder=grounder, labels=labels, window=window
-    )
+    """Evaluate the gold targets: the most that each format can score."""
+    grounders = {fmt: grounder or get_format(fmt).grounder for fmt in formats}
+    rows = []
+    for name, documents in reading.by_name(corpora, data):
+        for fmt, own in grounders.items():
+            found = harness.roundtrip(documents, fmt, grounder=own, labels=labels, window=window)
+            rows.append(({"corpus": name, "format": fmt, "grounder": own}, found.as_dict()))
+    if len(rows) == 1:
+        [(place, figures)] = rows
+        del place["corpus"]
+        print_figures(figures, as_json, **place, labels=labels, window=window)
+    elif as_json:
+        print(json.dumps({"results": [place | figures for place, figures in rows]}))
+    else:
+        cells = grouped(
+            (place["format"], f"{figures['recall']:.4f} / {figures['precision']:.4f}")
+            for place, figures in rows
+        )
+        header = ["format", "grounder", *dict.fromkeys(place["corpus"] for place, _ in rows)]
+        print_table(header, [[fmt, grounders[fmt], *own] for fmt, own in cells.items()], 2)
+        print("The recall / the precision of a perfect model.")
 
 
 @app.command(epilog=example("score test.conll predictions.jsonl"))
+@with_options(_of_predictions)
 @with_reading_options
 def score(
     reading: Reading,
+    own: Layout,
     corpus: Corpus,
     predictions: Annotated[Path, Argument(help="In any form that a corpus takes; needs no text.")],
     labels: Labels = None,
     protocol: Scoring = "strict",
-    predicted_form: PredictedForm = None,
-    predicted_field: PredictedFields = None,
-    predicted_offsets: PredictedOffsets = None,
-    predicted_column: PredictedColumn = None,
     as_json: Json = False,
 ) -> None:
     """Score predicted spans by exact start, end and label."""
-    documents, layout = reading.gold_and_layout(
-        corpus, predicted_form, predicted_field, predicted_offsets, predicted_column
-    )
+    documents, layout = reading.gold_and_layout(corpus, own)
     found = harness.score(documents, predictions, labels=labels, protocol=protocol, layout=layout)
     print_figures(found.as_dict(), as_json, protocol=protocol, labels=labels)
 
 
 @app.command(epilog=example("compare test.conll -a seed13.tsv -a seed17.tsv -b baseline.tsv"))
+@with_options(_of_predictions)
 @with_reading_options
 def compare(
     reading: Reading,
+    own: Layout,
     corpus: Corpus,
     a: Annotated[list[Path], Option("-a", help="One run's predictions; repeatable.")],
     b: Annotated[list[Path], Option("-b", help="The same for the other side.")],
     labels: Labels = None,
     protocol: Scoring = "strict",
     seed: Annotated[int, Option(min=0, help="The seed of the resampling.")] = 13,
-    predicted_form: PredictedForm = None,
-    predicted_field: PredictedFields = None,
-    predicted_offsets: PredictedOffsets = None,
-    predicted_column: PredictedColumn = None,
     same_seeds: Annotated[
         bool, Option("--same-seeds", help="Pair the runs: -a and -b list the same seeds in order.")
     ] = False,
     as_json: Json = False,
 ) -> None:
     """Test the paired difference in F1, a minus b."""
-    documents, layout = reading.gold_and_layout(
-        corpus, predicted_form, predicted_field, predicted_offsets, predicted_column
-    )
-    found = harness.compare(
-        documents,
-        a,
-        b,
-        labels=labels,
-        protocol=protocol,
-        seed=seed,
-        layout=layout,
-        same_seeds=same_seeds,
-    )
-    print_figures(
-        asdict(found), as_json, protocol=protocol, labels=labels, seed=seed, same_seeds=same_seeds
-    )
+    documents, layout = reading.gold_and_layout(corpus, own)
+    how: dict[str, Any] = {"protocol": protocol, "labels": labels, "seed": seed}
+    found = harness.compare(documents, a, b, **how, same_seeds=same_seeds, layout=layout)
+    print_figures(asdict(found), as_json, **how, same_seeds=same_seeds)

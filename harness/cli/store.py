@@ -60,6 +60,7 @@ def _as_dict(found: StoreListing) -> dict[str, Any]:
     return vars(found) | {
         "studies": [{"folder": folder, "name": name} for folder, name in found.studies.items()],
         "entries": [vars(entry) for entry in found.entries],
+        "unreached": [{"folder": at, "notes": notes} for at, notes in found.unreached.items()],
         "bytes": found.bytes,
         "frees": found.frees,
         "notice": _OLDER,
@@ -72,6 +73,9 @@ def _print_studies(found: StoreListing) -> None:
         print(f"Study: {_short(folder)} ({name})")
     for folder in found.gone:
         print(f"No longer counted, as it has no study.json: {_short(folder)}")
+    for folder, notes in found.unreached.items():
+        print(f"Not reached, so what it uses is kept: {_short(folder)}")
+        print(f"  To give it up, delete {_short(notes)}")
     for fault in found.faults:
         print(f"Not read, so what it uses may show as unused: {fault}")
     print(_OLDER if found.studies else f"No study is known. {_OLDER}")

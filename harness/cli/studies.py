@@ -25,6 +25,7 @@ from .options import (
     changes_in,
     example,
     pair,
+    pairs,
     with_options,
 )
 from .terminal import print_plan, print_results, print_states, print_table
@@ -85,11 +86,14 @@ def _study_options(
     for axis, values in (pair("--only", text) for text in only or ()):
         kept.setdefault(axis, []).extend(value.strip() for value in values.split(","))
     changed: dict[str, Any] = {"tasks.*.window": window} if window else {}
-    sizes = dict(pair("--max-documents", t if "=" in t else f"all={t}") for t in most or ())
+    sizes = pairs("--max-documents", (t if "=" in t else f"all={t}" for t in most or ()))
     if "all" in sizes:  # A number for all splits also replaces the study's own.
         changed["tasks.*.max_documents"] = sizes.pop("all") if len(sizes) == 1 else None
     changed |= {f"tasks.*.max_documents.{split}": size for split, size in sizes.items()}
-    changed |= changes_in(changes)
+    by_key = changes_in(changes)
+    if twice := by_key.keys() & {*changed, *(["select"] if select else [])}:
+        raise SpanrefError(f"--set {min(twice)}: another option sets it too")
+    changed |= by_key
     for kind, texts in (("sweep", sweep), ("ablate", ablate)):
         if texts:
             changed[kind] = _factors(f"--{kind}", texts, changed.get(kind))

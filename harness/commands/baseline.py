@@ -7,7 +7,7 @@ from typing import Any
 from ...corpora import Span
 from ...corpora.audit import leaked
 from ...corpora.errors import log, validating
-from ...corpora.labels import unmatched_spellings
+from ...corpora.labels import check_spelling
 from ...corpora.model import keep_labels, labels_of
 from ...corpora.text.sentences import inexpressible
 from ...experiments.settings.baselines import baseline_from
@@ -52,8 +52,8 @@ def baseline(
     with validating(kind):
         tagger = baseline_from({**(settings or {}), "kind": kind}, TAGGERS)
     taught, scored = documents_in(train), documents_in(test)
-    if alike := unmatched_spellings(labels_of(scored), labels_of(taught)):
-        log.warning(f"labels of the test and training sets differ only in spelling: {alike}")
+    what, remedy = "labels of the test and training sets", "Make them one with --rename."
+    check_spelling(labels_of(scored), labels_of(taught), what, remedy)
     scored, labels = with_labels(scored, labels or labels_of(taught + scored))
     is_scored(scored[0], protocol)  # An unknown protocol is refused before any training.
     texts = training_texts(keep_labels(taught, labels))

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...corpora.errors import prefixed
+from ...corpora import Layout
+from ...corpora.errors import SpanrefError, prefixed
 from ...formats import get_format
 from ...formats.labels import check_labels
 from ...formats.pipeline import pipeline_for
 from ...scorers import Evaluation, Generation
 from ...scorers.counts import Protocol
-from ...scorers.generations import read_generations, warn_if_labels_are_unnamed
+from ...scorers.imported import imported_generations
 from ...scorers.notices import notices_of, strictness_notices, warn_of
 from ...scorers.stages import evaluate_generations, evaluate_gold, lenient_f1
 from .arguments import Corpus, Labels, task_of
@@ -24,21 +25,34 @@ def evaluate(
     labels: Labels = None,
     protocol: Protocol = "strict",
     window: int | None = None,
+    layout: Layout | None = None,
 ) -> Evaluation:
-    """Take raw generations through the four stages: syntax, parse, ground and score."""
+    """Take raw generations through the four stages: syntax, parse, ground and score.
+
+    `layout` is for a file of generations.
+    """
     fmt = get_format(format)
-    pipeline = pipeline_for(fmt, grounder)  # A bad name is reported before any file is read.
+    pipeline_for(fmt, grounder)  # A bad name is reported before any file is read.
     documents, labels = task_of(corpus, labels)
     check_labels(fmt, labels)
-    source = "the generations"
+    source, rename = "the generations", {}
     if isinstance(generations, str | Path):
-        source, generations = str(generations), read_generations(generations)
-        warn_if_labels_are_unnamed(source, generations, fmt, labels)
+        source, task = str(generations), (documents, fmt, labels, window)
+        generations, rename = imported_generations(Path(source), *task, layout or Layout())
+    elif layout:
+        raise SpanrefError("`layout` is for a file of generations")
     with prefixed(source):
         found = evaluate_generations(
-            documents, generations, fmt, labels, grounder=grounder, protocol=protocol, window=window
+            documents,
+            generations,
+            fmt,
+            labels,
+            grounder=grounder,
+            protocol=protocol,
+            window=window,
+            rename=rename.items(),
         )
-    leniently = lenient_f1(documents, found, pipeline, protocol)
+    leniently = lenient_f1(documents, found, pipeline_for(fmt, grounder, rename.items()), protocol)
     warn_of(source, [*notices_of(found), *strictness_notices(found.score.f1, leniently)])
     return found
 

@@ -11,6 +11,7 @@ from ...corpora.builtin.named import DataFolders
 from ...corpora.errors import listing, log, unknown
 from ...corpora.files import read_text
 from ...corpora.model import target_order
+from ...corpora.text.language import language_of
 from ...experiments.planning.task_data import TaskData
 from ...experiments.settings.prompts import Language
 from ...experiments.settings.schema import Study
@@ -78,7 +79,7 @@ def extract(
         definitions = dict(labels) if isinstance(labels, Mapping) else dict.fromkeys(labels)
         shown = read_corpus(examples) if isinstance(examples, str | Path) else examples or ()
         extractor = prompted_extractor(
-            model, server, format or "mjson", definitions, shown, language or "es"
+            model, server, format or "mjson", definitions, shown, language
         )
         if shown and not extractor.examples:
             raise SpanrefError(f"the examples have no span labelled {listing(definitions)}")
@@ -133,7 +134,9 @@ def _extract(
     labels = tuple(extractor.definitions)
     check_labels(fmt, labels)
     splits = {"train": list(extractor.examples), "new": written}
-    data = TaskData(labels, extractor.definitions, splits, {})
+    is_open = not study.prompts[run.at.prompt].language
+    language = language_of(d.text for d in (*extractor.examples, *written)) if is_open else None
+    data = TaskData(labels, extractor.definitions, splits, {}, language=language)
     generations = _generate(extractor, study, data) if written else []
     found = evaluate_generations(
         written, generations, fmt, labels, grounder=grounder, window=extractor.window

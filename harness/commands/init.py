@@ -17,6 +17,7 @@ from ...corpora.model import labels_of
 from ...corpora.parsing.hugging_face import HUB
 from ...corpora.plugins import loaded_plugins
 from ...corpora.reading import renamed
+from ...corpora.text.language import language_of
 from ...experiments.settings.json_schema import json_schema
 from ...experiments.settings.prompts import Language
 from ...experiments.settings.tasks import CorpusFile, corpus_file
@@ -45,20 +46,21 @@ def init_study(
     out: str | Path = "study.yaml",
     rename: Mapping[str, str] | None = None,
     model: str = SMALL_MODEL,
-    language: Language = "en",
+    language: Language | None = None,
 ) -> Path:
     """Write a commented study for a corpus, and its schema beside it. No study is overwritten.
 
     A corpus is a path or, as in a study, a mapping with `path` and the options for reading it.
     """
     check_new_file(out := Path(out))
-    if language not in get_args(Language):
+    if language and language not in get_args(Language):
         raise SpanrefError(unknown("language", language, get_args(Language)))
     files = {split: _checked(f) for split, f in {"train": train, "test": test}.items() if f}
     splits = {split: renamed(_read(f), rename or {}, str(f.path)) for split, f in files.items()}
     documents = [document for found in splits.values() for document in found]
     if len(splits["train"]) < 2 or not labels_of(splits["train"]):
         raise SpanrefError(f"{files['train'].path}: training needs two documents, and a span")
+    language = language or ("es" if language_of(d.text for d in documents) == "es" else "en")
     longest = max(len(document.text) for document in documents)
     template = Template(
         read_text(Path(__file__).with_name("study.yaml.jinja")),

@@ -44,7 +44,7 @@ def run(
     suite = load_study(study, models, only, changes)
     check_data_folders(data)
     folder, kept = open_folders(suite.name, out, store)
-    started = start_study(suite, data, folder, kept, bool(source_free))
+    started = start_study(suite, data, folder, kept, bool(source_free), out is not None)
     starts = engine_starts(started.to_do)
     if failed := do_in_rounds(lambda: starts, kept, workers):
         raise SpanrefError(summary(failed, "Nothing was trained. `spanref doctor` checks more."))

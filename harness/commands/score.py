@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...corpora import Document, Layout, Span
 from ...corpora.labels import count_other_labels
-from ...corpora.reading import read_runs
+from ...corpora.predictions import read_runs
 from ...scorers import DetailedScore
 from ...scorers.counts import Protocol
 from ...scorers.details import detailed, tally

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -51,7 +51,8 @@ class StoreListing:
 
     `entries` are as they were before any removal, and `removed` says whether one took place.
     `studies` has the name of each folder's study. `gone` are folders that no longer count, and
-    `faults` name the manifests that cannot be read.
+    `faults` name the manifests that cannot be read. `unreached` has the notes of each study whose
+    folder cannot be reached, and which still counts.
     """
 
     store: Path
@@ -60,6 +61,7 @@ class StoreListing:
     faults: tuple[str, ...]
     entries: tuple[StoreEntry, ...]
     removed: bool
+    unreached: dict[Path, Path] = field(default_factory=dict)
 
     @property
     def bytes(self) -> int:
@@ -99,7 +101,7 @@ def manage_store(
         for path, notes in sorted(known.notes.items())
     }
     gone, faults = tuple(sorted(known.gone)), tuple(dict.fromkeys(known.faults))
-    return StoreListing(store.root, studies, gone, faults, tuple(entries), yes)
+    return StoreListing(store.root, studies, gone, faults, tuple(entries), yes, known.unreached)
 
 
 def locate_store(folder: Path) -> tuple[Store, list[Path]]:

@@ -38,7 +38,9 @@ def submit(
     settings = load_site(site, suite)
     check_slurm()
     folder, kept = open_folders(suite.name, out, store)
-    started = start_study(suite, data, folder, kept, bool(source_free), settings.job_precision())
+    started = start_study(
+        suite, data, folder, kept, bool(source_free), out is not None, settings.job_precision()
+    )
     gathered = started.gathered
     on_devices = [job for job in jobs_to_do(gathered.with_options([]), kept) if job.needs_device]
     choices = [c for c in gathered.choices if c.needs_device and not c.is_over(kept)]

@@ -11,8 +11,9 @@ from pathlib import Path
 from rich.filesize import decimal
 
 from ...corpora import SpanrefError
+from ...corpora.parsing.extras import require
 from ...experiments.settings.sites import Site
-from ..libraries import require, with_torch
+from ..libraries import with_torch
 from ..models import hardware, nvidia
 from ..store.locks import lock_fault
 

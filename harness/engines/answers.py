@@ -1,12 +1,13 @@
 """A run's completions so far, written down as they come so that an interruption loses none."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
 from ...corpora import SpanrefError
+from ..store.files import write_atomically
 from .base import Completion
 
 
@@ -34,10 +35,16 @@ class Answers:
             self._check(number, completion)
         if self._journal:
             with self._journal.open("a", encoding="ascii") as file:
-                file.write("\n" + json.dumps([[n, asdict(c)] for n, c in completions.items()]))
+                file.write(_line(completions))
         self.done |= completions
         self._ended = len(self.done)
         self._update(self._ended, self._total)
+
+    def forget(self, numbers: Collection[int]) -> None:
+        """So that the next attempt asks them again."""
+        self.done = {n: completion for n, completion in self.done.items() if n not in numbers}
+        if self._journal:
+            write_atomically(self._journal, _line(self.done))
 
     def expect(self, count: int) -> None:
         """Shows as progress that `count` more have ended, and will come with their batch."""
@@ -51,3 +58,7 @@ class Answers:
         if self.done.keys() != set(range(self._total)):
             raise SpanrefError(f"the engine did not answer each of its {self._total} prompts once")
         return [self.done[number] for number in range(self._total)]
+
+
+def _line(completions: Mapping[int, Completion]) -> str:
+    return "\n" + json.dumps([[number, asdict(done)] for number, done in completions.items()])

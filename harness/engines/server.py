@@ -7,12 +7,13 @@ from typing import Any
 
 from ...corpora import SpanrefError
 from ...corpora.errors import QuotingError, log
+from ...corpora.parsing.extras import optional_library
 from ...experiments.settings.models import Server
 from ...experiments.settings.schema import Decoding
 from ...experiments.settings.sections import as_list
-from ...formats.json_family import object_schema, read_literal
+from ...formats.json_family import object_schema
+from ...formats.literals import read_literal
 from ...scorers.endings import NO_CONTENT, ending, is_failure
-from ..libraries import optional_library
 from ..prompting.grammars import PROOF, PROOF_TOKENS, ended_by_text, is_in_force
 from .base import Completion
 

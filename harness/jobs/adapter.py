@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 from ...corpora import SpanrefError
 from ...corpora.errors import listing, log, prefixed
+from ...corpora.parsing.extras import require
 from ...experiments.planning.runs import PlannedAdapter
 from ...experiments.settings.sections import identity
 from ...experiments.settings.training import ALL_LINEAR
-from ..libraries import require, with_torch
+from ..libraries import with_torch
 from ..models.hardware import device, release_memory
 from ..models.layers import Layer, linear_layers, targeted
 from ..prompting.encoding import Example

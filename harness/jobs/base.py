@@ -106,6 +106,11 @@ class Job(ABC, Generic[Planned]):
         return {}
 
     @property
+    def label_facts(self) -> dict[str, Any]:
+        """What the manifest says of an imported file's labels."""
+        return {}
+
+    @property
     def tokens(self) -> dict[str, int]:
         """Its columns in the plan's table of tokens, if a tokenizer is at hand."""
         return {}

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ...corpora.errors import SpanrefError, log
 from ...experiments.design.factors import DEVELOPMENT
-from ...experiments.design.tuning import Trial, searches, winner
+from ...experiments.design.tuning import Trial, choosing_f1, searches, winner
 from ...experiments.planning.runs import PlannedRun
+from ...experiments.planning.task_data import TaskData
 from ..store.keys import key_of
 from ..store.reading import Reading
 from ..store.store import Store
@@ -83,6 +85,19 @@ def choices_among(runs: Sequence[PlannedRun], jobs: Sequence[Job]) -> Iterator[C
             yield Choice(run, options)
 
 
+def check_development(task: str, data: TaskData) -> None:
+    """For a task on whose development set something is chosen."""
+    if not (count := len(data.also_tested)):
+        return
+    found = f"task {task!r}: {count} of {len(data.splits[DEVELOPMENT])} development texts"
+    if not any(document.spans for document in data.for_choosing):
+        raise SpanrefError(
+            f"{found} are test texts, which leaves no gold to choose on. Give the task a "
+            "`development` set of its own."
+        )
+    log.info(f"{found} are test texts, and are left out of every choice.")
+
+
 def _trial(job: Job[PlannedRun], store: Store) -> Trial:
     if not (key := job.stored(store)):
         return Trial(None, diverged=bool(job.needs and store.divergence(job.needs)))
@@ -90,6 +105,7 @@ def _trial(job: Job[PlannedRun], store: Store) -> Trial:
     reading = Reading.of(job.study, at, job.data.labels)
 
     def f1() -> float:
-        return reading.evaluate(store.run_output(key), job.data.splits[DEVELOPMENT]).score.f1
+        traces = reading.evaluate(store.run_output(key), job.data.splits[DEVELOPMENT]).traces
+        return choosing_f1(((trace.id, trace.counts) for trace in traces), job.data.also_tested)
 
     return Trial(job.memo.get(("f1", key, at), f1))

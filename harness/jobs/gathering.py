@@ -24,7 +24,7 @@ from ..taggers import Tagger
 from ..tracking import check_trackers
 from .adapter import AdapterJob
 from .base import Job, Memo
-from .choice import Choice, Option, choices_among
+from .choice import Choice, Option, check_development, choices_among
 from .generated_run import GeneratedRun
 from .imported_run import ImportedRun
 from .imported_spans import ImportedSpansRun
@@ -125,6 +125,8 @@ def _tasks_by_cell(
                         f"of the {split} split, so its score could be compared with no other. "
                         "Make each a task of its own."
                     )
+            if grid.study.select or (study.trains() and study.training.keep == "best"):
+                check_development(name, loaded)
             tasks[cell][name] = loaded
     return tasks
 

@@ -3,7 +3,7 @@
 import json
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -106,7 +106,8 @@ class GeneratedRun(Job[PlannedRun]):
             with (out / GENERATIONS).open("w", encoding="utf-8", errors="backslashreplace") as file:
                 lines = zip(self.generations(completions), completions, counts, strict=True)
                 for generation, done, count in lines:
-                    line = asdict(generation) | count
+                    line = vars(generation) | count
+                    del line["usage"]
                     if _has_reasoned(done):
                         line["reasoning"] = done.reasoning
                         line["reasoning_tokens"] = done.reasoning_tokens

@@ -7,15 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from ...corpora.errors import prefixed
+from ...corpora.model import keep_labels
+from ...corpora.parsing.replies import Usage
 from ...experiments.design.axes import IMPORTED
 from ...experiments.settings.imports import ImportedGenerations
 from ...scorers import Generation
-from ...scorers.generations import (
-    pair_with_queries,
-    read_generations,
-    warn_if_labels_are_unnamed,
-    with_known_ids,
-)
+from ...scorers.generations import pair_with_queries
+from ...scorers.imported import Imported, imported_generations
 from ..engines import Completion
 from ..progress import Update
 from ..store.keys import digest
@@ -36,7 +34,7 @@ class ImportedRun(GeneratedRun):
 
     def _work_out_inputs(self) -> dict[str, Any]:
         places = [(query.document_id, n, query.start, query.end) for query, n in self.numbered]
-        # Stored keys have two counts of tokens here, which an import never knows.
+        # Stored keys have two counts of tokens here, which an import need not know.
         answers = [(done.text, done.finish_reason, None, None) for done in self._completions]
         generations = digest([places, answers])
         return {**self.served, "model": self.source.system, "generations": generations}
@@ -51,20 +49,35 @@ class ImportedRun(GeneratedRun):
         update(len(self._completions), len(self._completions))
         return self._completions
 
+    @property
+    def label_facts(self) -> dict[str, Any]:
+        return {"rename": self._read.rename} if self._read.rename else {}
+
+    @cached_property
+    def _read(self) -> Imported:
+        split = self.planned.at.split
+        layout = replace(self.source.layout, inherited=self.data.renaming[split])
+        corpus = keep_labels(self.data.unsampled[split], self.data.labels)
+        asked = self.questions.fmt, self.data.labels, self.questions.window
+        return imported_generations(self.source.path, corpus, *asked, layout)
+
     @cached_property
     def _completions(self) -> list[Completion]:
-        path, at = self.source.path, self.planned.at
-        generations = read_generations(path, self.source.fields.model_dump())
+        at, generations = self.planned.at, self._read.generations
         queries = {doc.id: self.questions.queries(doc) for doc in self.data.splits[at.split]}
         if self.study.tasks[at.task].most(at.split):
-            named = with_known_ids(generations, queries)
-            generations = [generation for generation in named if generation.id in queries]
-        warn_if_labels_are_unnamed(path, generations, self.questions.fmt, self.data.labels)
-        with prefixed(str(path)):
+            generations = [generation for generation in generations if generation.id in queries]
+        with prefixed(str(self.source.path)):
             paired = pair_with_queries(queries, generations, self.questions.fmt)
             answers = [generation for pairs in paired.values() for _, generation in pairs]
             self._check_failures(answers)
-        return [Completion(answer.output, answer.finish_reason) for answer in answers]
+        # A request that failed used no token, which must not make the others' sum unknown.
+        unused = Usage(0, 0) if any(answer.usage.output for answer in answers) else Usage()
+        counted = [unused if a.failed and a.usage == Usage() else a.usage for a in answers]
+        return [
+            Completion(a.output, a.finish_reason, used.output, used.prompt, None, used.reasoning)
+            for a, used in zip(answers, counted, strict=True)
+        ]
 
     def generations(self, completions: Sequence[Completion]) -> list[Generation]:
         """The key does not cover the labels, so the stored answers go by their position alone."""

@@ -7,7 +7,7 @@ from typing import Any
 from ...corpora import Span, SpanrefError
 from ...corpora.errors import listing
 from ...corpora.labels import count_other_labels
-from ...corpora.reading import read_predictions
+from ...corpora.predictions import read_predictions
 from ...experiments.design.axes import IMPORTED
 from ...experiments.settings.imports import ImportedSpans
 from ..store.keys import digest
@@ -33,36 +33,39 @@ class ImportedSpansRun(SpanRun):
         recorded = self._recorded_import(self.source.system, attempt)
         self._store(self._spans, recorded, store, attempt)
 
+    @property
+    def label_facts(self) -> dict[str, Any]:
+        found = (span for spans in self._read.values() for span in spans)
+        return {"other_labels": sum(span.label not in self.data.labels for span in found)}
+
     @cached_property
     def _spans(self) -> dict[str, list[Span]]:
-        """Those of the task's labels, on the documents that the study scores."""
-        file, at, labels = self.source.predictions, self.planned.at, self.data.labels
-        task, predicted = self.study.tasks[at.task], self._read()
-        found = {span.label for spans in predicted.values() for span in spans}
-        if found and not found & set(labels):
-            raise SpanrefError(
-                f"{file.path}: none of its labels, {listing(sorted(found))}, is among the task's, "
-                f"{listing(labels)}. Give it a `rename`."
-            )
-        count_other_labels(file.path, predicted.values(), labels, chosen=bool(task.labels))
+        """Those of the task's labels."""
+        path, labels = self.source.predictions.path, self.data.labels
+        listed = bool(self.study.tasks[self.planned.at.task].labels)
+        count_other_labels(path, self._read.values(), labels, chosen=listed)
         return {
-            document.id: sorted(span for span in predicted[document.id] if span.label in labels)
-            for document in self.data.splits[at.split]
+            name: sorted(span for span in spans if span.label in labels)
+            for name, spans in self._read.items()
         }
 
+    @cached_property
     def _read(self) -> dict[str, list[Span]]:
-        file, at = self.source.predictions, self.planned.at
-        task = self.study.tasks[at.task]
+        """On the documents that the study scores."""
+        file, at, data = self.source.predictions, self.planned.at, self.data
         predicted = read_predictions(
             file.path,
-            self.data.unsampled[at.split],
-            ignore_unknown=task.protocol_of(at.split) == "official",
-            layout=replace(file.layout, rename=self.source.rename),
-        )
-        # A tagger that learned from the corpus as it comes has the labels that the task renames.
-        renamed = task.external.get(at.split, task).rename
-        names = {old: new for old, new in renamed.items() if old not in self.data.labels}
-        return {
-            name: [span._replace(label=names.get(span.label, span.label)) for span in spans]
-            for name, spans in predicted.spans.items()
-        }
+            data.unsampled[at.split],
+            ignore_unknown=self.study.tasks[at.task].protocol_of(at.split) == "official",
+            layout=replace(
+                file.layout, rename=self.source.rename, inherited=data.renaming[at.split]
+            ),
+            whole=True,
+        ).spans
+        found = {span.label for spans in predicted.values() for span in spans}
+        if found and not found & set(data.labels):
+            raise SpanrefError(
+                f"{file.path}: none of its labels, {listing(sorted(found))}, is among the task's, "
+                f"{listing(data.labels)}. Give it a `rename`."
+            )
+        return {document.id: predicted[document.id] for document in data.splits[at.split]}

@@ -50,7 +50,7 @@ class LocalModelJob(Job[Planned]):
         limits = [study.generation.max_new_tokens, study.training.max_tokens]
         settings = [study.tasks[at.task], self.source, study.prompts[at.prompt], limits]
         settings.append(study.variant(at.format))
-        return json.dumps(identity(settings)), self.data.labels
+        return json.dumps(identity(settings)), self.data.labels, study.prompts[at.prompt].language
 
     def fetch(self) -> None:
         self.memo.get(("weights", self.chat.files), self.chat.files.fetch_weights)

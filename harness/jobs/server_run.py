@@ -2,21 +2,22 @@
 
 from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ...corpora import SpanrefError
-from ...corpora.errors import discreetly, log
+from ...corpora.errors import discreetly, listing, log
+from ...corpora.parsing.extras import require
 from ...experiments.settings.models import Model, Server
 from ...scorers import Generation
-from ...scorers.endings import is_failure
+from ...scorers.endings import CUT_PROMPT, is_failure
 from ..engines import Completion
 from ..engines.answers import Answers
 from ..engines.cut_prompts import cut_prompts
 from ..engines.reasoning import marker_of, without_reasoning
 from ..engines.server import Request, ServerEngine, by_grammar, by_schema
-from ..libraries import require, versions
+from ..libraries import versions
 from ..progress import Update
 from ..prompting.grammars import conforms
 from ..store.keys import digest
@@ -85,9 +86,6 @@ class ServerRun(GeneratedRun):
         attempt.runs_in({"hardware": self.server.url, "versions": versions(["openai"])})
         completions = self.complete(loaded, attempt.note, None, attempt.kept)
         recorded = self._recorded(self.source.path, attempt) | {"penalties_sent": loaded.penalties}
-        recorded["cut_prompts"] = cut_prompts(
-            self.questions.conversations(self.planned), completions
-        )
         self._store(completions, recorded, store, attempt)
 
     def complete(
@@ -120,13 +118,31 @@ class ServerRun(GeneratedRun):
         }
         try:
             with discreetly(restricted=self.is_restricted):
-                return answers.collect(loaded.generate(requests, accepted))
+                answers.collect(loaded.generate(requests, accepted))
+            return self._without_cut_prompts(answers)
         except SpanrefError as error:
             message = f"{str(error).rstrip('.')}."
             if kept:
                 count = f"{len(answers.done)} of {len(self.numbered)}"
                 message += f" {count} answers are kept; run again to go on."
             raise SpanrefError(message) from None
+
+    def _without_cut_prompts(self, answers: Answers) -> list[Completion]:
+        """An answer to part of a prompt is a failed one."""
+        completions = answers.collect([])
+        cut = cut_prompts(self.questions.conversations(self.planned), completions)
+        if cut and self.study.failed_answers == "stop":
+            answers.forget(cut)
+            names = listing(dict.fromkeys(self.numbered[n][0].document_id for n in sorted(cut)))
+            raise SpanrefError(
+                f"failed answers: the server counted too few tokens for {len(cut)} prompts, so it "
+                f"has cut them ({names}). Raise its context, set a `window` or, to score them as "
+                "not parsed, set `failed_answers: count`"
+            )
+        return [
+            replace(done, finish_reason=CUT_PROMPT) if number in cut else done
+            for number, done in enumerate(completions)
+        ]
 
     def _grammars(self) -> list[str] | None:
         grammars = self.questions.grammars(self.planned)

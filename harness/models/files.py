@@ -39,6 +39,10 @@ def locate(model: Model) -> ModelFiles:
         patterns = [*_SMALL_FILES, "*.safetensors"]
         files = {path.name: file_digest(path) for p in patterns for path in folder.glob(p)}
         revision = digest(files)
+    elif folder.is_absolute():
+        raise SpanrefError(
+            f"model {model.path}: no such folder. Was it moved, or its disk unmounted?"
+        )
     else:
         folder = _download(model.path, model.revision, _SMALL_FILES)
         revision = folder.name

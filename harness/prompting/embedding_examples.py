@@ -5,7 +5,8 @@ from functools import lru_cache
 from typing import Any
 
 from ...corpora import Document, Query, SpanrefError
-from ..libraries import require, with_torch
+from ...corpora.parsing.extras import require
+from ..libraries import with_torch
 from .choosers import register_example_chooser
 from .similarity import most_similar
 

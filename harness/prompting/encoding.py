@@ -77,7 +77,7 @@ class Encoder(Questions):
                     raise
                 found.left_out.append(document.id)
 
-        for document in self.data.splits.get("development", []):
+        for document in self.data.for_choosing:
             with leaving_out(document):
                 for query in self.queries(document):
                     with leaving_out(document):

@@ -6,10 +6,10 @@ from functools import cache
 from typing import Any
 
 from ...corpora import SpanrefError
+from ...corpora.parsing.extras import optional_library
 from ...formats.copy_grammar import Markers, copy_grammar
 from ...formats.forward import ForwardList, Grammar
 from ...formats.grammar import literal
-from ..libraries import optional_library
 
 PROOF = "qx7-zv"
 PROOF_TOKENS = 32

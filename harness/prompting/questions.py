@@ -1,15 +1,18 @@
 """What a setting asks of a model, before any tokenizer."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
+from typing import get_args
 
 from ...corpora import Document, Query, SpanrefError
+from ...corpora.audit import plain_text
 from ...corpora.model import gold_within
 from ...corpora.windows import windows
 from ...experiments.design.conditions import Condition
 from ...experiments.design.regimes import shots
 from ...experiments.planning.runs import PlannedRun
 from ...experiments.planning.task_data import TaskData
+from ...experiments.settings.prompts import DEFAULT_WORDING, Language
 from ...experiments.settings.schema import Study
 from ...formats import get_format
 from ...formats.base import grammar_for, queries_for
@@ -25,10 +28,22 @@ class Questions:
         self.study, self.setting, self.data = study, setting, data
         self.window = study.tasks[setting.task].window
         self.fmt = get_format(study.variant(setting.format))
-        if taught := next((m.taught for m in study.models if m.name == setting.system), None):
-            self.prompter = Prompter(taught.prompt, self.fmt, taught.labels)
-        else:
-            self.prompter = Prompter(study.prompts[setting.prompt], self.fmt, data.definitions)
+
+    @cached_property
+    def prompter(self) -> Prompter:
+        study, at, language = self.study, self.setting, self.data.language
+        if taught := next((m.taught for m in study.models if m.name == at.system), None):
+            return Prompter(taught.prompt, self.fmt, taught.labels)
+        prompt = study.prompts[at.prompt]
+        is_own = prompt.wording != DEFAULT_WORDING and self.fmt.name in prompt.instructions
+        if not (prompt.language or is_own or language in (None, *get_args(Language))):
+            raise SpanrefError(
+                f"task {at.task!r}: its texts are in the language {language!r}, and spanref has "
+                "instructions only in English and Spanish. Choose with `language: en` or `es` in "
+                f"the prompt {at.prompt!r} (--language for `extract`), or write its `wording` and "
+                "`instructions` yourself."
+            )
+        return Prompter(prompt.for_texts_in(language), self.fmt, self.data.definitions)
 
     def numbered(self, split: str) -> list[tuple[Query, int]]:
         """Each query, with its number within its document."""
@@ -104,14 +119,16 @@ class Questions:
             return chooser(documents, count, run.example_seed, *filter(None, [argument]))
 
         def choose(query: Query) -> Sequence[Document]:
+            asked = plain_text(query.text)
+
             def gives_it_away(document: Document) -> bool:
-                return query.text in document.text and text_shown(document) == query.text
+                return asked in plain(document.text) and plain(text_shown(document)) == asked
 
             if any(map(gives_it_away, examples := usual(query))):
                 return among([d for d in annotated if not gives_it_away(d)])(query)
             return examples
 
-        usual = among(annotated)
+        usual, plain = among(annotated), cache(plain_text)
         return choose
 
     def _windows_of(self, document: Document) -> Iterator[Document]:

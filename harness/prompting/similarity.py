@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...corpora import Document, Query
+from ...corpora.audit import plain_text
 
 
 def most_similar(
@@ -21,9 +22,9 @@ def most_similar(
     def choose(query: Query) -> Sequence[Document]:
         # Rounded, so that the last bits of another machine's sums seldom change the ranking.
         scores = np.round(np.asarray(likeness(query.text), dtype=float), 4)
-        shown, chosen = {query.text.strip()}, []
+        shown, chosen = {plain_text(query.text)}, []
         for number in np.lexsort((luck, -scores)):
-            if (text := documents[number].text.strip()) not in shown:
+            if (text := plain_text(documents[number].text)) not in shown:
                 shown.add(text)
                 chosen.append(documents[number])
             if len(chosen) == count:

@@ -20,7 +20,7 @@ def chosen_runs(manifest: Manifest, store: Store) -> list[RunEntry]:
     def trial(entry: RunEntry) -> Trial:
         if not (scoring := scorings.get((entry.at, entry.run))):
             return Trial(None, entry.has_diverged(store))
-        return Trial(scores[scoring].outcome.figures["f1"])
+        return Trial(scores[scoring].outcome.choosing_f1(manifest.corpus_of(entry.at).also_tested))
 
     settled = {}
     for entry, search in found:

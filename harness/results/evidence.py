@@ -1,6 +1,6 @@
 """Scoring and comparing all that a study has stored."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ...analysis.data.contrasts import contrast_runs
@@ -53,13 +53,5 @@ def _scored(study: StoredStudy, readouts: Sequence[Readout], browsers: Browsers)
         if scored and (browser := browsers.get(readout.at.corpus)):
             browser.add(runs[-1], scored.browsed)
         if scored and readout.at == readout.entry.at:
-            warn_of(readout.entry.id, [*scored.notices, *_cuts(study, readout.entry)])
+            warn_of(readout.entry.id, scored.notices)
     return runs
-
-
-def _cuts(study: StoredStudy, entry: RunEntry) -> Iterator[str]:
-    if entry.run and (count := study.store.run_record(entry.run).cut_prompts):
-        yield (
-            f"the server counted too few tokens for {count} prompts, so it may have cut them. "
-            "Raise its context and give the model a new `revision`, or set a `window`."
-        )

@@ -1,5 +1,6 @@
 """What `extract` asks with: a stored run again, or a prompted model."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,7 @@ from ..catalogue import CATALOGUE
 from ..models.given_adapter import digests_of
 from ..store.manifest import MANIFEST, RunEntry, read_manifest
 from ..store.store import Adapter, Store
+from ..store.study_notes import former_folders
 from .choosing import matching, the_one
 from .chosen import chosen_runs
 from .scoring import check_formats
@@ -63,8 +65,12 @@ def stored_extractor(folder: Path, only: Mapping[str, Any], data: DataFolders) -
     settings |= {"baselines": [], "imported": [], "regimes": at.regime}
     settings["models"] = [model for model in stored["models"] if model["name"] == at.system]
     settings["training_sizes"] = at.training_size
+    settings = _moved_with(settings, folder, store)
     with validating(f"{folder / MANIFEST}: settings"):
         study = Study.model_validate(settings, context=CATALOGUE)
+    language = part.languages.get(at.task)
+    prompts = {name: prompt.for_texts_in(language) for name, prompt in study.prompts.items()}
+    study = study.model_copy(update={"prompts": prompts})
     run = next(
         run
         for run in runs_of(study)
@@ -94,6 +100,23 @@ def stored_extractor(folder: Path, only: Mapping[str, Any], data: DataFolders) -
     )
 
 
+def _moved_with(settings: Any, folder: Path, store: Store) -> Any:
+    """Each path that is gone is looked for where it would be, had it moved with the study."""
+    former = former_folders(folder, store)
+
+    def moved(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: moved(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [*map(moved, value)]
+        if not (isinstance(value, str) and os.path.isabs(value)) or os.path.exists(value):
+            return value
+        places = (os.path.normpath(folder.resolve() / os.path.relpath(value, f)) for f in former)
+        return next(filter(os.path.exists, places), value)
+
+    return moved(settings)
+
+
 def _exported_extractor(folder: Path, taught: Taught, only: Mapping[str, Any]) -> Extractor:
     if only:
         raise SpanrefError(f"{folder} is one adapter, so --only has nothing to choose from")
@@ -109,7 +132,7 @@ def prompted_extractor(
     fmt: str,
     definitions: dict[str, str | None],
     examples: Sequence[Document],
-    language: str,
+    language: str | None,
 ) -> Extractor:
     examples = [document for document in keep_labels(examples, definitions) if document.spans]
     settings = {

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from jinja2.utils import htmlsafe_json_dumps
@@ -18,6 +19,7 @@ from ..store.manifest import Manifest, RunEntry
 from ..store.store import Store
 from .chosen import chosen_runs
 from .evidence import evidence_of
+from .rescoring import changed_scores, edited_plugins
 from .scoring import StoredStudy
 from .sources import Output
 from .tracked_scores import track_scores
@@ -41,7 +43,8 @@ def write_report(
     most = _documents_that_fit(study, entries) if browse is None else browse
     browsers = _browsers(study, source_free, most)
     evidence = evidence_of(study, entries, browsers)
-    report = Report(manifest, evidence)
+    rescored = [*edited_plugins(manifest), *changed_scores(folder / "results.csv", evidence.runs)]
+    report = Report(manifest, replace(evidence, rescored=rescored))
     frames = runs_frame(evidence.runs), contrasts_frame(evidence.contrasts)
     results = Results(*frames, folder, report.summary())
     files = report.files() | {

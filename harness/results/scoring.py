@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from ...analysis.data.gold import Gold
 from ...analysis.data.runs import Outcome, RunResult
 from ...corpora import Document, SpanrefError
+from ...corpora.errors import log
 from ...experiments.design.axes import VOTE
 from ...experiments.design.conditions import Condition
 from ...experiments.design.votes import PlannedVote
@@ -23,6 +24,7 @@ from ..store.reading import Reading
 from ..store.records import DOCUMENTS, WITHHELD
 from ..store.store import Store
 from ..store.versions import read_stored
+from .rescoring import scored_by
 from .score_cache import Scoring
 from .sources import Ballot, Output, WithheldOutput
 from .withheld import WithheldRun
@@ -92,7 +94,14 @@ class StoredStudy:
     def readout(self, entry: RunEntry, at: Condition) -> Readout:
         if not entry.run:
             return Readout(entry, at, None)
-        digest, reading = self.store.run_record(entry.run).output[1], self._reading(entry, at)
+        record, reading = self.store.run_record(entry.run), self._reading(entry, at)
+        if record.cut_prompts:
+            log.warning(
+                f"{entry.id} is not scored: its server cut {record.cut_prompts} prompts. Raise "
+                "that server's context and give the model a new `revision`, or set a `window`."
+            )
+            return Readout(entry, at, None)
+        digest = record.output[1]
         if (path := self.store.folder("runs", entry.run) / WITHHELD).is_file():
             corpus = self.manifest.corpus_of(at).key
             kept = read_stored(path, WithheldRun).read_as(corpus, reading)
@@ -131,7 +140,11 @@ class StoredStudy:
             outcome=outcome,
             ceiling=recall,
             ceiling_precision=precision,
-            provenance=served | stored,
+            provenance=served
+            | stored
+            | {"scored_by": readout.source and scored_by(readout.source)},
+            also_tested=corpus.also_tested,
+            other_labels=entry.other_labels,
             leaked=corpus.leaked.get(at.training_size),
             gold=gold,
             seen=None if seen is None else gold.unpacked(seen),
@@ -139,7 +152,7 @@ class StoredStudy:
 
     def _reading(self, entry: RunEntry, at: Condition) -> Reading:
         cell = self.manifest.cell_of(entry.settled_at)
-        return Reading.of(cell.settings, at, cell.labels[at.task])
+        return Reading.of(cell.settings, at, cell.labels[at.task], entry.rename)
 
     def _ceiling(self, entry: RunEntry, at: Condition) -> tuple[float | None, float | None]:
         """The recall of a perfect model and, where it is grounded, its precision."""

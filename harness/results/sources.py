@@ -7,9 +7,7 @@ from pathlib import Path
 
 from ...corpora import Document
 from ...corpora.model import target_order
-from ...experiments.design.axes import INAPPLICABLE
-from ...formats import get_format
-from ...formats.pipeline import Pipeline, pipeline_for
+from ...formats.pipeline import Pipeline
 from ...formats.registry import FORMATS
 from ...grounders.registry import GROUNDERS
 from ...scorers import Evaluation
@@ -35,9 +33,7 @@ class Output:
 
     @property
     def pipeline(self) -> Pipeline | None:
-        if self.reading.format == INAPPLICABLE:
-            return None
-        return pipeline_for(get_format(self.reading.format), self.reading.grounder)
+        return self.reading.pipeline
 
     @property
     def is_built_in(self) -> bool:

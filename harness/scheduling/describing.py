@@ -11,6 +11,7 @@ from ...analysis.data.facts import conversion_counts, tagging_counts, without_id
 from ...analysis.data.gold import Gold
 from ...corpora.audit import count_corpus, leaked
 from ...experiments.design.axes import ALL_DOCUMENTS, SEEDS, axes_except, axes_in
+from ...experiments.design.factors import DEVELOPMENT
 from ...experiments.planning.grid import Cell, Grid
 from ...experiments.planning.runs import PlannedRun
 from ...experiments.planning.suite import Suite
@@ -37,6 +38,7 @@ def describe_study(
     }
     content = {
         "store": os.path.relpath(store.root.resolve(), out.resolve()),
+        "source": _source(suite, out),
         "name": suite.name,
         "description": suite.description,
         "changes": suite.changes,
@@ -55,6 +57,12 @@ def describe_study(
     return manifest
 
 
+def _source(suite: Suite, out: Path) -> str:
+    """A built-in's name, or the file's path from `out`, so that the two can move together."""
+    source = suite.source
+    return source if isinstance(source, str) else os.path.relpath(source, out.resolve())
+
+
 def describe_runs(
     suite: Suite, parts: Mapping[str, Part], gathered: StudyJobs, store: Store
 ) -> list[RunEntry]:
@@ -65,7 +73,7 @@ def describe_runs(
     def entry(grid: Grid, run: PlannedRun) -> RunEntry:
         if job := job_of.get(run):
             fields = {"run": job.stored(store), "adapter": job.needs, "job": job.key}
-            fields |= {"concurrency": None, **job.served}
+            fields |= {"concurrency": None, **job.served, **job.label_facts}
             fields["adapter_id"] = run.adapter and run.adapter.id
             if job.needs and not (fields["run"] and store.has_weights(job.needs)):
                 fields["inputs"] = job.inputs
@@ -95,6 +103,7 @@ def _part(
         return {
             "settings": study,
             "labels": {name: data.labels for name, data in tasks[values].items()},
+            "languages": {name: data.language for name, data in tasks[values].items()},
             "corpora": {name: corpora[id(data)] for name, data in tasks[values].items()},
         }
 
@@ -147,6 +156,7 @@ def _corpus(study: Study, task: str, split: str, data: TaskData, store: Store) -
         "restricted": study.tasks[task].is_restricted(split),
         "leaked": {size: leaked(scored, training) for size, training in trained_on.items()},
         "seen": {size: gold.seen_in(training) for size, training in trained_on.items() if training},
+        "also_tested": sorted(data.also_tested) if split == DEVELOPMENT else [],
     }
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ...corpora import SpanrefError
+from ...corpora.parsing.extras import optional_library
 from ...experiments.settings.sites import Resources
-from ..libraries import optional_library
 from ..store.store import Store
 from .slurm_queue import Ticket
 

@@ -1,5 +1,6 @@
 """All that comes before a study's first job: every check, its manifest, and any downloads."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ from ..models.nvidia import why_no_gpu
 from ..store.locks import lock_fault
 from ..store.manifest import MANIFEST, Manifest
 from ..store.store import Store
-from ..store.study_notes import noting_study
+from ..store.study_notes import is_another_study, noting_study
 from ..store.versions import read_stored, write_stored
 from ..store.workspace import Workspace
 from .describing import describe_runs, describe_study
@@ -73,9 +74,10 @@ def start_study(
     folder: Path,
     store: Store,
     source_free: bool,
+    is_named: bool,
     precision: str | None = None,
 ) -> Started:
-    """`precision` is given where the jobs will run on another machine."""
+    """The folder `is_named` if the user chose it. `precision` is for jobs on another machine."""
     gathered = gather_jobs(suite, data, precision)
     if not gathered.jobs:
         raise SpanrefError(gathered.absent[0])
@@ -89,6 +91,7 @@ def start_study(
     for key in {job.needs for job in gathered.jobs if job.needs}:
         store.note_adapter(key)
     manifest = describe_study(suite, gathered, folder, store, source_free)
+    _check_folder_is_its_own(manifest, folder, is_named)
     _warn(manifest, store)
     with FileLock(folder / _LOCK), noting_study(manifest, folder, store):
         write_stored(folder / MANIFEST, manifest)
@@ -101,6 +104,21 @@ def start_study(
     for job in (*to_do, *(option.job for choice in undecided for option in choice.options)):
         job.fetch()
     return Started(suite, folder, store, gathered, manifest)
+
+
+def _check_folder_is_its_own(manifest: Manifest, folder: Path, is_named: bool) -> None:
+    """Studies in different folders often have one name, since `init` gives each the same."""
+    try:
+        earlier = read_stored(folder / MANIFEST, Manifest)
+    except SpanrefError:
+        return
+    if is_named or not is_another_study(earlier, manifest, folder):
+        return
+    whose = f", from {os.path.normpath(folder / earlier.source)}" if earlier.source else ""
+    raise SpanrefError(
+        f"{folder} has the results of another study named {manifest.name}{whose}. Give this one "
+        f"another `name`, or another folder with --out. To replace them, give --out {folder}."
+    )
 
 
 def _check_device(to_do: Sequence[Job]) -> None:

@@ -64,7 +64,7 @@ class PublicNames:
 
 def anonymous(manifest: Manifest) -> Manifest:
     content = PublicNames(manifest).within(manifest.model_dump(mode="json", exclude_unset=True))
-    content["store"] = "store"
+    content["store"], content["source"] = "store", None
     content["plugins"] = [p | {"path": public_name(p["path"])} for p in content.get("plugins", ())]
     content["changes"] = [
         _IN_PROSE.sub(lambda found: public_name(found[0]), change)

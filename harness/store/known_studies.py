@@ -18,11 +18,13 @@ from .versions import read_stored
 class KnownStudies:
     """The studies that use a store.
 
-    `gone` are noted folders that no longer have a study.json. `faults` name unread files.
+    `gone` are noted folders that no longer have a study.json. Those that cannot be reached still
+    count, and `unreached` has the folder of their notes. `faults` name unread files.
     """
 
     notes: dict[Path, list[StudyNote]] = field(default_factory=lambda: defaultdict(list))
     gone: set[Path] = field(default_factory=set)
+    unreached: dict[Path, Path] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
 
     @contextmanager
@@ -42,11 +44,14 @@ def known_studies(store: Store, candidates: Sequence[Path]) -> KnownStudies:
             relative, absolute = (store.root / note.folder).resolve(), Path(note.absolute_folder)
             if _has_manifest(relative):
                 known.notes[relative].append(note)
-            elif not _has_manifest(absolute):
+            elif not _has_manifest(absolute) and _is_given_up(relative, store):
                 known.gone.add(relative)
+            elif not _has_manifest(absolute):
+                known.notes[relative].append(note)
+                known.unreached[relative] = path.parent
             elif not notes_folder(absolute, store).exists():  # The store was moved without it.
                 known.notes[absolute].append(note)
-    for folder in sorted({*known.notes, *candidates}):
+    for folder in sorted({*known.notes, *candidates} - known.unreached.keys()):
         with known.reading():
             if folder in known.notes or _may_use(folder, store):
                 current = note_of(read_stored(folder / MANIFEST, Manifest), folder, store)
@@ -78,6 +83,12 @@ def _has_manifest(folder: Path) -> bool:
     except (FileNotFoundError, NotADirectoryError):
         return False
     return True
+
+
+def _is_given_up(folder: Path, store: Store) -> bool:
+    """Elsewhere than beside the store, a folder that is absent or empty may only be unmounted."""
+    beside = store.root.resolve().parent
+    return beside in (folder, folder.parent) or (folder.is_dir() and any(folder.iterdir()))
 
 
 def _may_use(folder: Path, store: Store) -> bool:

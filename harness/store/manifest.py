@@ -50,6 +50,8 @@ class RunEntry(BaseModel):
     options: list["RunEntry"] = []
     choice: str | None = None
     chosen: dict[str, str] = {}
+    rename: dict[str, str] = {}  # The task's label for each that imported generations have.
+    other_labels: int | None = None  # Imported spans whose label the task lacks.
 
     @property
     def at(self) -> Condition:
@@ -97,6 +99,7 @@ class Manifest(StudyDescription):
     """The content of study.json."""
 
     store: str  # Relative to the file.
+    source: str | None = None  # The study's own file, likewise, or a built-in's name.
     runs: list[RunEntry]
     published: Annotated[str, one_of("publication", REPORT_NAMES.publications)] | None
     tables: dict[str, Annotated[TableSpec, AfterValidator(_as_declared)]]

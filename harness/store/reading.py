@@ -1,18 +1,20 @@
 """Scoring a stored run's output."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from ...corpora import Document
-from ...corpora.reading import read_predictions
+from ...corpora.predictions import read_predictions
+from ...experiments.design.axes import INAPPLICABLE
 from ...experiments.design.conditions import Condition
 from ...experiments.settings.schema import Study
 from ...formats import get_format
+from ...formats.pipeline import Pipeline, pipeline_for
 from ...scorers import Evaluation, Score
 from ...scorers.counts import Protocol
-from ...scorers.generations import read_generations
+from ...scorers.generations import stored_generations
 from ...scorers.stages import evaluate_generations, evaluate_gold, evaluate_spans
 from .records import PREDICTIONS
 from .store import OUR_LAYOUT
@@ -27,18 +29,34 @@ class Reading:
     labels: tuple[str, ...]
     protocol: Protocol
     window: int | None
+    rename: tuple[tuple[str, str], ...] = ()
 
     @classmethod
-    def of(cls, study: Study, at: Condition, labels: Sequence[str]) -> Self:
+    def of(
+        cls,
+        study: Study,
+        at: Condition,
+        labels: Sequence[str],
+        rename: Mapping[str, str] | None = None,
+    ) -> Self:
         task = study.tasks[at.task]
         protocol = task.protocol_of(at.split)
-        return cls(study.variant(at.format), at.grounder, tuple(labels), protocol, task.window)
+        read = tuple(labels), protocol, task.window, tuple((rename or {}).items())
+        return cls(study.variant(at.format), at.grounder, *read)
+
+    @property
+    def pipeline(self) -> Pipeline | None:
+        if self.format == INAPPLICABLE:
+            return None
+        return pipeline_for(get_format(self.format), self.grounder, self.rename)
 
     def evaluate(self, output: Path, documents: Sequence[Document]) -> Evaluation:
         if output.name == PREDICTIONS:
             spans = read_predictions(output, [*documents], layout=OUR_LAYOUT).spans
             return evaluate_spans(documents, spans, self.protocol)
-        return evaluate_generations(documents, read_generations(output), **self._arguments())
+        return evaluate_generations(
+            documents, stored_generations(output), **self._arguments(), rename=self.rename
+        )
 
     def ceiling(self, documents: Sequence[Document]) -> Score:
         return evaluate_gold(documents, **self._arguments()).score

@@ -87,7 +87,10 @@ class AdapterRecord(JobRecord, Losses):
 
 
 class RunRecord(JobRecord):
-    """A run stores either generations or spans. A server may have cut the `cut_prompts`."""
+    """A run stores either generations or spans.
+
+    An earlier release counted the `cut_prompts` of a server, and did not mark their answers.
+    """
 
     prompt_tokens: int | None = None
     output_tokens: int | None = None

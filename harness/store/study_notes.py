@@ -1,6 +1,7 @@
 """studies/: what each study that was started on a store asked for. study.json has only the last."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,6 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import BaseModel
 
+from ...analysis.data.description import KEY_PATTERN
 from ...corpora import SpanrefError
 from ...experiments.design.axes import axes_except
 from .keys import key_of
@@ -44,6 +46,8 @@ class StudyNote(BaseModel):
     changes: list[str]
     planned: list[list[Wanted]]
     corpora: dict[str, str]
+    source: str | None = None
+    named: list[str] = []  # The adapters and runs of the store to which its settings have a path.
 
     @property
     def key(self) -> str:
@@ -74,11 +78,38 @@ def noting_study(manifest: Manifest, folder: Path, store: Store) -> Iterator[Non
         for earlier in neighbours(store.root.resolve()) if renamed else [folder]:
             with suppress(SpanrefError, OSError):
                 _catch_up(earlier, store)
+        others = _of_other_studies(manifest, folder, own)
         path = _write(note, folder, store)
         yield
         if not manifest.changes:
-            for replaced in set(own.glob("*.json")) - {path}:
+            for replaced in set(own.glob("*.json")) - {path, *others}:
                 replaced.unlink()
+
+
+def is_another_study(earlier: Manifest | StudyNote, manifest: Manifest, folder: Path) -> bool:
+    """False for the same file, whether it has been edited or moved."""
+    if earlier.source and earlier.source == manifest.source:
+        return False
+    if earlier.source and (not Path(earlier.source).suffix or (folder / earlier.source).is_file()):
+        return True  # A built-in, or a file that is still there.
+    if isinstance(earlier, StudyNote):
+        return bool(earlier.corpora) and _corpora(manifest).keys().isdisjoint(earlier.corpora)
+    return _corpora(manifest).keys().isdisjoint(_corpora(earlier))
+
+
+def former_folders(folder: Path, store: Store) -> list[str]:
+    """Where the study's folder was when it was run, if it has moved together with its store."""
+    notes = notes_folder(folder, store).glob("*.json")
+    return sorted({read_stored(path, StudyNote).absolute_folder for path in notes})
+
+
+def _of_other_studies(manifest: Manifest, folder: Path, own: Path) -> list[Path]:
+    """Their report is replaced, but their runs are not given up."""
+    kept = []
+    for path in own.glob("*.json"):
+        with suppress(SpanrefError):
+            kept += [path] * is_another_study(read_stored(path, StudyNote), manifest, folder)
+    return kept
 
 
 def note_of(manifest: Manifest, folder: Path, store: Store) -> StudyNote:
@@ -105,14 +136,24 @@ def note_of(manifest: Manifest, folder: Path, store: Store) -> StudyNote:
             [keys for entry in (run, *run.options) for keys in wanted(entry)]
             for run in manifest.runs
         ],
-        corpora={
-            corpus.key: f"{task}/{split}"
-            for part in manifest.parts.values()
-            for task, splits in part.corpora.items()
-            for split, corpus in splits.items()
-            if corpus.key
-        },
+        corpora=_corpora(manifest),
+        source=manifest.source,
+        named=_named(manifest),
     )
+
+
+def _corpora(manifest: Manifest) -> dict[str, str]:
+    return {str(own.key): f"{task}/{split}" for _, task, split, own in manifest.scored_corpora()}
+
+
+def _named(manifest: Manifest) -> list[str]:
+    cells = (cell for part in manifest.parts.values() for cell in (part, *part.cells))
+    found = []
+    for cell in cells:
+        given = [model.adapter for model in cell.settings.models if model.adapter]
+        imported = (run.model_dump_json() for run in cell.settings.imported)
+        found += [*map(os.path.realpath, given), *imported]
+    return sorted({*re.findall(rf"(?:adapters|runs)[/\\]+({KEY_PATTERN})", " ".join(found))})
 
 
 def notes_folder(folder: Path, store: Store) -> Path:

@@ -73,7 +73,8 @@ class Usage:
 
     def _add(self, note: StudyNote, folder: Path) -> None:
         self.names |= note.corpora
-        keys: set[str | None] = set(note.corpora)
+        keys: set[str | None] = {*note.corpora, *note.named}
+        self.awaited.update(note.named)
         for options in note.planned:
             stored = False
             for wanted in options:

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from ...corpora import SpanrefError
 from ...corpora.errors import validating
 from ...corpora.files import read_text
+from ...experiments.design.votes import size_name
 from .files import write_atomically
 
 FORMAT_VERSION = 1
@@ -47,6 +48,12 @@ def read_stored(path: Path, kind: type[M]) -> M:
 
 def _migrate(content: dict[str, Any]) -> None:
     """Adds what earlier releases left out, where a field's default cannot stand for it."""
+    # A vote among several training sizes was named for the whole training set.
+    for vote in content.get("votes", ()):
+        size = size_name(at["training_size"] for at, _ in vote["voters"])
+        sides = (side for own in content["contrasts"] for side in (own["a"], own["b"]))
+        for at in [vote["at"], *(side for side in sides if side == vote["at"])]:
+            at["training_size"] = size
     # A manifest's runs did not say how they were served, and only local ones had no `engine`.
     for run in content.get("runs", ()):
         if "concurrency" not in run:

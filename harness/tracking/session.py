@@ -7,9 +7,9 @@ from typing import Any, Self
 
 from ...corpora import SpanrefError
 from ...corpora.errors import log, unknown
+from ...corpora.parsing.extras import require
 from ...experiments.design.axes import INAPPLICABLE
 from ...experiments.design.conditions import Condition, axes_among, label
-from ..libraries import require
 from .base import LogMetrics
 from .mlflow_tracker import mlflow_run
 from .tensorboard_tracker import tensorboard_run

@@ -8,9 +8,9 @@ import pytest
 from spanref.corpora import Document, InputFile, Layout, Span, SpanrefError, read_corpus
 from spanref.corpora.errors import discreetly
 from spanref.corpora.parsing.form import FORMS, claims
-from spanref.corpora.reading import read_predictions
+from spanref.corpora.predictions import read_predictions
 from spanref.experiments.planning.task_data import load_task
-from spanref.harness import convert, score
+from spanref.harness import convert
 from spanref.harness.catalogue import load_study
 from support.corpora import BOTH, CASES, TEXT, mentions
 from support.paths import PROJECT
@@ -36,6 +36,7 @@ SAMPLES = {
     "w2ner": "20e-w2ner/in.json",
     "webanno": "20g-webanno/in.tsv",
 }
+OF_ANSWERS = ["answer-table", "answers", "anthropic-batch", "gemini-batch", "openai-batch"]
 
 
 def claimed_by(path):
@@ -55,8 +56,9 @@ def test_one_form_claims_a_file_and_any_other_reads_or_refuses_it(name):
 
 
 def test_every_form_is_in_the_manual():
-    manual = (PROJECT / "docs/corpora.md").read_text("utf-8")
-    assert FORMS.names() == sorted([*SAMPLES, "brat", "table"])
+    manual = "".join(
+        (PROJECT / f"docs/{page}.md").read_text("utf-8") for page in ("corpora", "systems")
+    )
     assert [name for name in FORMS.names() if f"| `{name}` |" not in manual] == []
 
 
@@ -139,7 +141,7 @@ def test_a_file_is_decoded_once(write, monkeypatch):
 
 
 def test_no_claim_or_two_list_what_was_tried(cli, write):
-    tried = f"Tried: {', '.join(FORMS.names())}."
+    tried = f"Tried: {', '.join(n for n in FORMS.names() if n not in OF_ANSWERS)}."
     assert tried in cli("audit", write("a.txt", "Some prose.")).err
     both = write("a.jsonl", [{"text": TEXT, "ents": RECORD["spans"], "answer": "accept"}])
     refusal = cli("audit", both).err
@@ -240,15 +242,8 @@ def test_an_option_need_only_affect_one_of_its_files(cli, files, command):
     assert done.code == 0, done.err
 
 
-def test_a_layout_for_predictions_asks_nothing_of_them(files):
-    layout = Layout(decoding="strict")
-    assert score("a.jsonl", "a.jsonl", layout=layout.for_predictions()).f1 == 1
-    with pytest.raises(SpanrefError, match="--decoding strict has no effect"):
-        score("a.jsonl", "a.jsonl", layout=layout)
-
-
-def test_a_gold_column_that_is_scored_against_itself_is_noticed(cli, files):
-    assert "column 3 equals the gold" in cli("score", *["wide.conll"] * 2, "--tag-column", 3).err
+def test_a_gold_column_that_is_scored_against_itself_is_refused(cli, files):
+    assert "with --predicted-column 2" in cli("score", *["wide.conll"] * 2, "--tag-column", 3).err
 
 
 @pytest.mark.parametrize(

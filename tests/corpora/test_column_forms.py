@@ -130,10 +130,10 @@ def test_no_row_or_column_vanishes(read, content, layout, message):
         ("岚 舟 买 New Phone 了 吗", "岚舟买New Phone了吗"),
         ("岚 舟 买 C P 了 吗", "岚舟买CP了吗"),
         ("岚0 舟1 买0 雾0 桥1 了0 吗0", "岚舟买雾桥了吗"),
-        ("岚舟 先生 买 雾桥 了 吗 。", "岚舟 先生 买 雾桥 了 吗 。"),
+        ("岚舟 先生 买 雾桥 了 吗 。", "岚舟先生买雾桥了吗。"),
     ],
 )
-def test_characters_are_joined_and_words_are_not(read, words, text):
+def test_chinese_gets_no_spaces(read, words, text):
     [document] = read(columns("{word} {tag}", "B-P I-P O O O O O", words.split()))
     assert document.text == text
 

@@ -12,12 +12,14 @@ from contextlib import suppress
 import pytest
 from spanref.corpora import Document, InputFile, Layout, Query, Span, SpanrefError, read_corpus
 from spanref.corpora.parsing.form import claims
-from spanref.corpora.reading import read_predictions
+from spanref.corpora.predictions import read_predictions
 from spanref.formats import get_format
 from spanref.formats.registry import FORMATS
 from spanref.harness import audit, evaluate, roundtrip, score
 from spanref.harness.catalogue import load_study
 from spanref.scorers import Generation
+from support import other_forms
+from support.batches import ANSWERED, FAILED
 from support.corpora import CASES
 
 COPIES = int(os.environ.get("SPANREF_FUZZ", 150))
@@ -130,6 +132,41 @@ def test_a_damaged_file_of_any_form_is_read_or_refused(write, path):
         except Exception as error:
             pytest.fail(f"{error!r} for {content[:900]!r}")
     assert refused
+
+
+@pytest.mark.parametrize("name", other_forms.CORPORA | other_forms.PREDICTIONS)
+def test_a_damaged_file_from_elsewhere_is_read_or_refused(write, name):
+    chance, refused = random.Random(name), 0
+    form = (other_forms.CORPORA | other_forms.PREDICTIONS)[name][0]
+    # DKPro's types take a tenth of a second to load.
+    for number in range(COPIES // (15 if form == "xmi" else 3)):
+        content = damaged(other_forms.content_of(name), chance)
+        copy, layout = write(f"f/{name}", content), Layout(form=form if number % 2 else None)
+        try:
+            corpus = [Document("d", other_forms.TEXT, ())]
+            if name in other_forms.CORPORA:
+                corpus = read_corpus(copy if number % 3 else copy.parent, layout=layout)
+            read_predictions(copy, corpus, layout=layout)
+        except SpanrefError:
+            refused += 1
+        except Exception as error:
+            pytest.fail(f"{error!r} for {content[:900]!r}")
+    assert refused
+
+
+@pytest.mark.parametrize("maker", ANSWERED)
+def test_a_damaged_batch_is_scored_or_refused(write, maker):
+    chance, refused = random.Random(maker), 0
+    for _ in range(COPIES):
+        line = chance.choice([*ANSWERED[maker], *FAILED[maker]])
+        content = damaged(json.dumps({"key": "d", "custom_id": "d", **line}), chance)
+        try:
+            evaluate(CORPUS, write("b.jsonl", content), "mjson")
+        except SpanrefError:
+            refused += 1
+        except Exception as error:
+            pytest.fail(f"{error!r} for {content[:900]!r}")
+    assert 0 < refused < COPIES
 
 
 @pytest.mark.slow

@@ -10,7 +10,7 @@ import pytest
 from spanref.corpora import Layout, read_builtin, read_corpus
 from spanref.corpora.builtin.named import SHARED_TASKS, read_development
 from spanref.corpora.model import labels_of
-from spanref.corpora.reading import read_predictions
+from spanref.corpora.predictions import read_predictions
 from spanref.corpora.splits import split_corpus
 from spanref.formats import get_format
 from spanref.harness import audit, baseline, convert, evaluate, roundtrip, score

@@ -170,7 +170,7 @@ def test_a_cause_is_found_in_a_whole_corpus(read, caplog, notes, opening, start_
 
     # Line ends and emoji need concern only a few documents.
     few = 3 if re.search("[\r🎉]", opening) else len(notes)
-    read(as_jsonl([*map(damaged, notes[:few]), *notes[few:]]))
+    read(as_jsonl([*map(damaged, notes[:few]), *notes[few:]]), trust_offsets=True)
     assert cause in caplog.text
 
 

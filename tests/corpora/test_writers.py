@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from spanref.corpora import Document, Span, SpanrefError, read_corpus
-from spanref.corpora.reading import read_predictions
+from spanref.corpora.predictions import read_predictions
 from spanref.harness import convert, export, report, run, score
 from support.paths import TESTS
 

@@ -136,6 +136,6 @@ def test_a_restricted_task_is_never_quoted(write):
     write("a.jsonl", [{"id": "d", "text": "Ana", "spans": spans}])
     text = "tasks: {t: {train: a.jsonl, test: a.jsonl, restricted: true}}\nmodels: m\nformats: tsv"
     with pytest.raises(
-        SpanrefError, match=r"0-3 do not select the mention that the file records.$"
+        SpanrefError, match=r"0-3 do not select the mention that the file records.\n"
     ):
         load_task(load_study(write("s.yaml", text)).parts[0], "t", None)

@@ -34,15 +34,15 @@ def test_a_sound_task_loads_quietly(study, caplog):
 
 
 @pytest.mark.parametrize("keys", [{}, {"labels": "Sign"}])
-def test_labels_that_differ_only_in_case_between_sets_are_named(study, caplog, keys):
-    loaded(study("Sign", "SIGN", **keys))
-    assert "test and training sets differ only in spelling: 'SIGN' and 'Sign'" in caplog.text
+def test_labels_that_differ_only_in_case_between_sets_are_refused(study, keys):
+    with pytest.raises(SpanrefError, match="sets differ only in spelling: 'SIGN' and 'Sign'"):
+        loaded(study("Sign", "SIGN", **keys))
 
 
-def test_a_lone_baseline_names_them_too(study, caplog, tmp_path):
+def test_a_lone_baseline_refuses_them_too(study, tmp_path):
     study("Sign", "SIGN")
-    baseline("gazetteer", tmp_path / "train.jsonl", tmp_path / "test.jsonl")
-    assert "'SIGN' and 'Sign'" in caplog.text
+    with pytest.raises(SpanrefError, match="'SIGN' and 'Sign'"):
+        baseline("gazetteer", tmp_path / "train.jsonl", tmp_path / "test.jsonl")
 
 
 def test_a_scored_split_with_no_gold_is_named(study, caplog):

@@ -1,7 +1,9 @@
 """The lenient reading, on what chat models write."""
 
 import pytest
-from spanref.corpora import Document, Span
+from spanref.corpora import Document, Query, Span
+from spanref.formats import get_format
+from spanref.formats.registry import FORMATS
 from spanref.harness import evaluate
 from spanref.scorers import Generation
 
@@ -64,3 +66,56 @@ def test_python_is_never_run(tmp_path):
     mark = tmp_path / "ran"
     found = read("mjson", f"{{'text': open({str(mark)!r}, 'w').name, 'label': 'S'}}")
     assert (found["candidates"], mark.exists()) == (0, False)
+
+
+def lenient_items(fmt, output, text="Orla left Oslo.", labels=("PER", "LOC")):
+    parsed = get_format(fmt).parse_leniently(Query("d", 0, text, labels), output)
+    return [(item.mention, item.label) for item in parsed.candidates]
+
+
+@pytest.mark.parametrize("fmt", FORMATS.names())
+@pytest.mark.parametrize(
+    "around",
+    [
+        "{}<|im_end|>\n<|im_start|>user\nOslo\tLOC",
+        "{}</s>",
+        "{}<end_of_turn>",
+        "{}<｜end▁of▁sentence｜>",
+        "<|channel|>analysis<|message|>Oslo\tPER<|end|><|channel|>final<|message|>{}<|return|>",
+        "analysisWe see\nOslo\tPER\nassistantfinal{}",
+        "[THINK]Oslo\tPER[/THINK]{}",
+    ],
+)
+def test_end_tokens_and_channels_are_read_past(fmt, around):
+    query = Query("d", 0, "Orla left Oslo.", ("PER",))
+    target = get_format(fmt).serialise(query, [Span(0, 4, "PER")])
+    assert get_format(fmt).parse_leniently(query, around.format(target)) == get_format(
+        fmt
+    ).parse_leniently(query, target)
+
+
+@pytest.mark.parametrize(
+    ("fmt", "output"),
+    [
+        ("lines", "- **Orla** (PER)\n- *Oslo* (**LOC**)"),
+        ("lines", "**Orla (PER)**\n`Oslo` (LOC)"),
+        ("tsv", "__Orla__\tPER\n***Oslo***\t_LOC_"),
+        ("tags", "**<PER>Orla</PER>** left <LOC>**Oslo**</LOC>."),
+        ("tsv", "[('Orla', 'PER'), ('Oslo', 'LOC')]"),
+        ("lines", 'Here:\n("PER", "Orla"),\n("LOC", "Oslo")'),
+        ("mjson", '{"entities": [["Orla", "PER"], ["Oslo", "LOC"]]}'),
+        ("gjson", '[("Orla", "PER"), ("Oslo", "LOC"), ("le'),
+        ("ojson", '[("Orla", "PER", 0, 4), (10, 14, "Oslo", "LOC")]'),
+    ],
+)
+def test_emphasis_and_tuples_are_read(fmt, output):
+    assert lenient_items(fmt, output) == [("Orla", "PER"), ("Oslo", "LOC")]
+
+
+@pytest.mark.parametrize("mention", ["**Orla**", "a*b*c", "__init__", "Orla</s>", "<think>"])
+def test_what_the_text_has_is_kept(mention):
+    assert lenient_items("tsv", f"{mention}\tPER", f"So {mention} left") == [(mention, "PER")]
+
+
+def test_reasoning_that_never_ends_is_no_answer():
+    assert lenient_items("tsv", "<|channel|>analysis<|message|>Perhaps\nOslo\tLOC") == []

@@ -3,6 +3,7 @@
 from .paths import TESTS
 
 CASES = TESTS / "cases/inputs"
+FROM_ELSEWHERE = TESTS / "cases/from-elsewhere"
 TEXT = "Orla Venn left Brindle."
 BOTH = [("Orla Venn", "PER"), ("Brindle", "LOC")]
 

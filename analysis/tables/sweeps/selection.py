@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import prod
+from statistics import fmean
 
 from ....corpora.errors import listing
 from ....experiments.design.conditions import Condition, TableSpec, label, varying
@@ -10,9 +12,11 @@ from ....experiments.design.factors import DEVELOPMENT, Factor, as_number
 from ....experiments.design.grouping import grouped
 from ....experiments.design.tuning import Trial, winner
 from ...data.evidence import Evidence
-from ..measures import measured
+from ...data.runs import RunResult
+from ...wording import counted
+from ..measures import mean_and_spread, measured
 from ..registry import standard_table
-from ..table import Cell, Table, names
+from ..table import Cell, Table, names, with_gaps
 from .cells import Runs, mean_f1, placed_table, swept_cells, without
 
 
@@ -27,10 +31,26 @@ class Search:
     def place(self) -> dict[str, str]:
         return dict(without(next(iter(self.tried)), *(factor.name for factor in self.factors)))
 
+    @cached_property
+    def trials(self) -> dict[Condition, list[Trial]]:
+        def trial(run: RunResult) -> Trial:
+            return Trial(
+                run.outcome.choosing_f1(run.also_tested) if run.finished else None, run.diverged
+            )
+
+        return {at: [*map(trial, runs)] for at, runs in self.tried.items()}
+
+    @property
+    def also_tested(self) -> int:
+        return max(len(run.also_tested) for runs in self.tried.values() for run in runs)
+
     @property
     def winner(self) -> Condition | None:
-        trials = [[Trial(r.row["f1"], r.diverged) for r in runs] for runs in self.tried.values()]
-        return None if (number := winner(trials)) is None else list(self.tried)[number]
+        number = winner([*self.trials.values()])
+        return None if number is None else list(self.tried)[number]
+
+    def scores(self, at: Condition) -> list[float]:
+        return [trial.f1 for trial in self.trials[at] if trial.f1 is not None]
 
     def doubts(self) -> Iterator[str]:
         if (best := self.winner) is None:
@@ -42,7 +62,8 @@ class Search:
             if len(numbers) > 1 and value and value in (min(numbers), max(numbers)):
                 end = "lowest" if value == min(numbers) else "highest"
                 yield f"{factor.name} {best[factor.name]} is the {end} value tried"
-        if [*map(mean_f1, self.tried.values())].count(mean_f1(self.tried[best])) > 1:
+        whole = [at for at, runs in self.tried.items() if mean_f1(runs) is not None]
+        if [fmean(self.scores(at)) for at in whole].count(fmean(self.scores(best))) > 1:
             yield "it tied with another value, and was listed first"
 
 
@@ -60,8 +81,8 @@ def searches(evidence: Evidence) -> list[Search]:
 @standard_table("selection", "The search on development data")
 def selection_table(evidence: Evidence, spec: TableSpec) -> Table:
     """It needs every trial to know the winner, so it leaves out a search that `where` has cut."""
-    rows = []
-    for search in filter(_is_whole, searches(evidence)):
+    rows, found = [], [*filter(_is_whole, searches(evidence))]
+    for search in found:
         best = search.winner
         for at, runs in search.tried.items():
             values = ", ".join(f"{factor.name} {at[factor.name]}" for factor in search.factors)
@@ -69,13 +90,23 @@ def selection_table(evidence: Evidence, spec: TableSpec) -> Table:
             if best is None and any(run.is_missing for run in runs):
                 outcome = "the choice waits for it"
             score = measured("f1", runs, spec.digits)
+            if search.also_tested and (scores := search.scores(at)):
+                score = with_gaps(mean_and_spread(scores, spec.digits), len(scores), len(runs))
             rows.append((search.place, [*names([values]), score, Cell(outcome)]))
     note = (
         "The value with the best mean F1 over seeds, under the format's first grounder, goes on to "
         "the other splits. One that diverged under any seed is out. A winner's F1 here is "
         "flattered by the choice, so quote its test score."
     )
+    note = " ".join([note, *left_out_of_choices(found)])
     return placed_table(spec.title, rows, ["tried", "development F1", "outcome"], 1, note)
+
+
+def left_out_of_choices(found: Sequence[Search]) -> Iterator[str]:
+    for task, count in {search.place["task"]: search.also_tested for search in found}.items():
+        if count:
+            texts = counted(count, "development text")
+            yield f"The choice on {task} leaves out {texts} that a test set has too."
 
 
 def _is_whole(search: Search) -> bool:

@@ -4,8 +4,9 @@ import shutil
 
 import pytest
 from spanref.corpora import Document, Span, SpanrefError, read_corpus
-from spanref.harness import extract
+from spanref.harness import extract, run
 from support.chat_server import find_tos
+from support.studies import write_study
 
 pytestmark = pytest.mark.usefixtures("bare_reports")
 
@@ -55,6 +56,14 @@ def test_a_changed_adapter_is_refused(trained, tmp_path):
         weights.write_bytes(b"other")
     with pytest.raises(SpanrefError, match="not the adapter that made this run"):
         extract([Document("d", "tos")], run=copy, only={"format": "tsv"})
+
+
+def test_a_model_that_moved_with_its_study_is_found(tiny_model, tmp_path):
+    model = shutil.copytree(tiny_model, tmp_path / "then/model")
+    keys = {"formats": "tsv", "regimes": "zero-shot", "contrasts": []}
+    run(write_study(tmp_path / "then", model, **keys), out=tmp_path / "then/out")
+    moved = (tmp_path / "then").rename(tmp_path / "now")
+    assert [found.id for found in extract([Document("d", "tos")], run=moved / "out")] == ["d"]
 
 
 def test_a_prompted_model_gets_definitions_and_examples(server, cli, write):

@@ -27,3 +27,12 @@ def test_they_are_counted_in_the_json_and_the_table_which_says_how_to_include_th
 @pytest.mark.parametrize("options", [[], ["--label", "PER"]])
 def test_one_that_differs_only_in_case_is_named(cli, files, options):
     assert "differ only in spelling: 'per' and 'PER'" in cli("score", *files, *options).err
+
+
+def test_a_label_that_is_always_spelled_otherwise_is_refused_until_renamed(cli, write):
+    gold, own = (
+        write(f"{n}.jsonl", [{"text": "Orla", "spans": [[0, 4, label]]}])
+        for n, label in enumerate(["PER", "per"])
+    )
+    assert "--predicted-rename" in cli("score", gold, own).err
+    assert cli("score", gold, own, "--predicted-rename", "per=PER", "--json").json()["f1"] == 1

@@ -23,6 +23,7 @@ RUN, JOB = "56a5683a9a629424409c943a", "59b7fea61cc276830a999501"
 ADAPTER, OTHER = "f9d1c45dd4750b210d80b00f", "5151e6867fdf14605cf36eca"
 STRANGER = "a" * 24
 BOTH = ["unused", "weights"]
+from support.studies import write_study
 
 pytestmark = pytest.mark.usefixtures("bare_reports")
 
@@ -131,6 +132,8 @@ def test_a_distant_study_counts_by_its_note_until_its_manifest_goes(store, folde
     moved = (tmp_path / "project").rename(tmp_path / "moved")
     assert going(moved / "out/store") == set()
     (moved / "far/away/study.json").unlink()
+    assert going(moved / "out/store") == set()  # So would a disk look that is not mounted.
+    (moved / "far/away/report.html").touch()
     assert going(moved / "out/store") == {ADAPTER, RUN}
     assert manage_store(moved / "out/store").gone == (moved / "far/away",)
 
@@ -295,3 +298,15 @@ def test_a_real_study_outlasts_a_narrowed_run_and_its_weights(finished, copied):
     assert (run(study, out=copied).folder / "results.csv").read_text() == before
     assert {job.state for job in status(copied)} == {"done"}
     assert not list(copied.glob(f"store/adapters/*/{WEIGHTS}"))
+
+
+def test_weights_that_another_study_names_stay(finished, copied, tiny_model, tmp_path):
+    named, other = sorted(copied.glob("store/adapters/*"))
+    given = {"name": "given", "path": str(tiny_model), "adapter": str(named)}
+    keys = {"models": [given], "formats": "tsv", "regimes": "fine-tuned", "contrasts": []}
+    run(
+        write_study(tmp_path / "b", tiny_model, **keys),
+        out=tmp_path / "b/out",
+        store=copied / "store",
+    )
+    assert going(copied, "weights") == {other.name}

@@ -99,7 +99,7 @@ def test_a_faulty_corpus_is_not_quoted(study, write):
     write("test.jsonl", [{"id": "d", "text": "Zebulon", "spans": [span]}])
     with pytest.raises(SpanrefError, match="Quax"):
         run(study)
-    assert re.fullmatch("data: .*test.jsonl.*", said := failure(study))
+    assert re.fullmatch("(?s)data: .*test.jsonl.*", said := failure(study))
     assert "Quax" not in said and "Zeb" not in said
 
 

@@ -9,7 +9,7 @@ import yaml
 pytest.importorskip("openai")
 
 from spanref.corpora import SpanrefError
-from spanref.harness import report, run
+from spanref.harness import run
 from support.chat_server import completion, find_tos
 
 
@@ -104,20 +104,17 @@ def test_an_answer_that_never_came_is_not_an_empty_one(study, server, answer, en
 
 
 @pytest.mark.parametrize(("context", "cut"), [(9999, 0), (550, 3), (200, 4)])
-def test_a_prompt_that_was_cut_is_warned_of_in_every_report(study, server, caplog, context, cut):
+def test_a_prompt_that_was_cut_is_a_failed_answer(study, server, context, cut):
     def like_ollama(request):
         tokens = min(len(request["messages"][0]["content"]) // 4, context)
         return answering(find_tos(request), "eos", {"prompt_tokens": tokens})
 
     server.answer = like_ollama
-    folder = run(study()).folder
-    caplog.clear()
-    assert list(report(folder).runs.f1) == [1]
-    assert (
-        (f"too few tokens for {cut} prompts" in caplog.text)
-        == ("too few" in caplog.text)
-        == (cut > 0)
-    )
+    if cut:
+        with pytest.raises(SpanrefError, match=f"too few tokens for {cut} prompts"):
+            run(study())
+    [row] = run(study(failed_answers="count")).runs.itertuples()
+    assert (row.queries - row.queries_fully_parsed, row.f1 == 1) == (cut, not cut)
 
 
 def test_each_sample_of_each_query_has_a_seed_of_its_own(study, server):

@@ -43,6 +43,9 @@ def assert_same_values(stored, folder):
             # Corrected: the imported answers do not say whether they were cut short.
             then.loc[then.system == "elsewhere", ["truncated", "queries_truncated"]] = None
             then.loc[then.system == "mock", "hardware"] = "server"  # A report names no host.
+        if name == "results.csv" and "other_labels" in then:
+            # Corrected: imported spans of other labels were not counted.
+            then["other_labels"] = then.other_labels.fillna(now.other_labels)
         if name == "contrasts.csv" and stored == EVERY_KIND:
             # Corrected: this sample's 8 documents are too few for a verdict.
             assert now.verdict.isna().all()

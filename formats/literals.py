@@ -1,0 +1,56 @@
+"""JSON and Python literals in an answer. They are parsed, and never run."""
+
+import ast
+import json
+import re
+import warnings
+from collections.abc import Collection, Iterator
+from typing import Any, NoReturn
+
+from ..grounders import Candidate
+
+QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+_VALUE = rf"(?:{QUOTED}|[0-9]{{1,12}})"
+_TUPLE = re.compile(rf"[(\[]\s*({_VALUE}(?:\s*,\s*{_VALUE}){{1,3}})[\s,]*[)\]]")
+
+
+def read_json(output: str, **options: Any) -> Any:
+    """Raises ValueError for all that is not one JSON value."""
+    try:
+        return json.loads(output, parse_constant=_refuse_constant, **options)
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+
+
+def read_literal(text: str) -> Any:
+    """JSON or a Python literal, which is parsed and never run. None if it is neither."""
+    try:
+        return read_json(text)
+    except ValueError:
+        pass
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return None
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not JSON")
+
+
+def tuples_in(
+    answer: str, labels: Collection[str], supplies: Collection[str]
+) -> Iterator[Candidate]:
+    """Items such as ("Oslo", "LOC"), in either order, with the numbers that a format `supplies`."""
+    if {*supplies} - {"mention", "offsets", "occurrence"}:
+        return
+    wanted = 2 * ("offsets" in supplies) + ("occurrence" in supplies)
+    for found in _TUPLE.finditer(answer):
+        values = read_literal(f"[{found[1]}]") or []
+        words = [value.strip() for value in values if isinstance(value, str)]
+        numbers = [value for value in values if isinstance(value, int)]
+        if len(words) == 2 and wanted in (0, len(numbers)):
+            mention, label = words[::-1] if words[0] in labels and words[1] not in labels else words
+            offsets = (numbers[0], numbers[1]) if wanted == 2 else None
+            yield Candidate(label, mention, offsets, numbers[0] if wanted == 1 else None)
