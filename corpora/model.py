@@ -1,6 +1,8 @@
 """Spans, documents and queries."""
 
-from collections.abc import Collection, Iterable, Sequence
+import gc
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -72,3 +74,15 @@ def keep_labels(corpus: Sequence[Document], labels: Collection[str]) -> list[Doc
         replace(document, spans=tuple(span for span in document.spans if span.label in labels))
         for document in corpus
     ]
+
+
+@contextmanager
+def without_cycle_collection() -> Iterator[None]:
+    """Spans and traces are many small objects with no cycle, which Python would keep searching."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .errors import QuotingError, SpanrefError, listing, log
-from .model import Document, Span
+from .model import Document, Span, without_cycle_collection
 from .parsing.annotations import Source
 from .parsing.idle_options import refuse_idle_options
 from .parsing.input_file import InputFile
@@ -39,6 +39,7 @@ def read_predictions(
     return read_runs([path], corpus, ignore_unknown=ignore_unknown, layout=layout, whole=whole)[0]
 
 
+@without_cycle_collection()
 def read_runs(
     paths: Sequence[str | Path],
     corpus: Sequence[Document],

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from .errors import QuotingError, SpanrefError, listing, log
 from .files import read_texts
 from .labels import Renaming, plain_label
-from .model import Document, Span, labels_of
+from .model import Document, Span, labels_of, without_cycle_collection
 from .parsing.annotations import Source, checked
 from .parsing.form import source_in
 from .parsing.hugging_face import options_taken
@@ -50,6 +50,7 @@ def read_corpus(
     return read_and_describe(Path(path), texts, discontinuous, layout or Layout()).documents
 
 
+@without_cycle_collection()
 def read_and_describe(
     path: Path,
     texts: str | Path | None,

@@ -1,12 +1,10 @@
 """The staged evaluator: syntax, parse, ground, score."""
 
-import gc
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from ..corpora import Document, Query, Span
-from ..corpora.model import gold_within
+from ..corpora.model import gold_within, without_cycle_collection
 from ..corpora.text.span_index import SpanIndex
 from ..formats import Format, Parsed
 from ..formats.base import queries_for
@@ -111,18 +109,6 @@ def gold_generations(
             gold = gold_within(replace(document, spans=tuple(nearby)), query)
             generations.append(Generation(document.id, fmt.serialise(query, gold), query=number))
     return generations
-
-
-@contextmanager
-def without_cycle_collection() -> Iterator[None]:
-    """Traces are many small objects with no cycle, which Python would search again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _answer(query: Query, generation: Generation, pipeline: Pipeline) -> Answer:

@@ -19,6 +19,7 @@ from ..text.sentences import CAUSES, Sentence, sentences_of, with_gold
 from ..text.tags import Scheme, encode_tags
 
 _TOKEN_HEADINGS = ("token", "tokens", "word", "words", "form", "char", "text")
+_SENTENCE_HEADING = re.compile(r"(?i)sent(ence)?[ _-]?(#|id|idx|no|num|number)")
 _QUOTED = re.compile(r'"(?:[^"]|"")+"')
 _POSITION = re.compile(r"[0-9]+([-.:,_/][0-9]+)*")
 
@@ -45,8 +46,13 @@ class Conll(Form):
             for _, cells in rows:
                 cells[token_at] = spelled.get(cells[token_at], cells[token_at])
         marked = lines.sentences
-        if len(marked) == 1:
-            marked = [(marked[0][0], sentence) for sentence in _by_sentence_id(rows, token_at)]
+        named = [at for at, name in enumerate(lines.header) if _SENTENCE_HEADING.fullmatch(name)]
+        if named and named[0] < len(lines.columns) and file.path.suffix.lower() == ".csv":
+            marked = [(0, sentence) for sentence in _by_sentence_id(rows, named[0])]
+        elif len(marked) == 1:
+            groupings = (_by_sentence_id(rows, at) for at in reversed(range(token_at)))
+            found = next((own for own in groupings if 1 < len(own) <= len(rows) / 2), [rows])
+            marked = [(marked[0][0], sentence) for sentence in found]
         documents, tags = [], []
         for number, sentences in enumerate(_documents(file, marked), 1):
             places = [file.place(sentence[0].line) for sentence in sentences]
@@ -63,22 +69,19 @@ class Conll(Form):
         return source
 
 
-def _by_sentence_id(rows: list[TokenLine], token_at: int) -> list[list[TokenLine]]:
+def _by_sentence_id(rows: list[TokenLine], at: int) -> list[list[TokenLine]]:
     """A table saved from a data frame has no blank lines, but a column that names the sentence."""
-    for at in reversed(range(token_at)):
-        sentences: list[list[TokenLine]] = []
-        last = None
-        for row in rows:
-            name = row.cells[at]
-            if _POSITION.fullmatch(name):
-                name = name.rpartition("-")[0] or name
-            if not sentences or name not in ("", last):
-                sentences.append([])
-                last = name
-            sentences[-1].append(row)
-        if 1 < len(sentences) <= len(rows) / 2:
-            return sentences
-    return [rows]
+    sentences: list[list[TokenLine]] = []
+    last = None
+    for row in rows:
+        name = row.cells[at]
+        if _POSITION.fullmatch(name):
+            name = name.rpartition("-")[0] or name
+        if not sentences or name not in ("", last):
+            sentences.append([])
+            last = name
+        sentences[-1].append(row)
+    return sentences
 
 
 def _documents(

@@ -42,7 +42,7 @@ def _by_text(questions: list[Record]) -> Iterable[tuple[tuple[str, str], list[Re
         if not isinstance(context := record.get("context"), str):
             raise SpanrefError(f"{place}: expected its text under 'context'")
         name = str(record.get("qas_id")).rpartition(".")[0]
-        groups.setdefault((name, context), []).append((place, record))
+        groups.setdefault((name, " ".join(context.split())), []).append((place, record))
     return groups.items()
 
 

@@ -14,7 +14,7 @@ from ..parsing.tokens import Tokenised, add_texts, covered
 
 _WORD, _ENTITIES = 3, 10
 _BRACKETS = re.compile(r"((?:\([^()*]+)*)\*?(\)*)")
-_FIRST_ROW = re.compile(r"\s*(?:#.*\s+)*+\S+[ \t]+\d+[ \t]+\d+(?:[ \t]+\S+){7}[ \t]+[(*]")
+_FIRST_ROW = re.compile(r"\s*(?:#[^\r\n]*\s+)*+\S+[ \t]+\d+[ \t]+\d+(?:[ \t]+\S+){7}[ \t]+[(*]")
 
 
 @register_form

@@ -1,9 +1,11 @@
 """What the token-classification pipeline of transformers returns."""
 
-import re
 import unicodedata
 from collections.abc import Iterable
 from typing import Any
+
+import regex
+from rapidfuzz.fuzz import ratio
 
 from ..errors import SpanrefError
 from ..files import Record
@@ -17,8 +19,10 @@ from ..parsing.records import RecordReader
 from ..text.tags import OUTSIDE
 
 _NAMES = {"label": ("entity_group", "entity"), "mention": ("word",)}
-_UNKNOWN = re.compile(r"\[UNK\]|<unk>|\ufffd")
-_ADDED = re.compile(r"[\s#▁ĠĊ\u0300-\u036f]")
+_UNKNOWN = regex.compile(r"\[UNK\]|<unk>|\ufffd")
+_ADDED = regex.compile(r"[\s#▁ĠĊ\p{M}]")
+# In percent. Tokenizers alter a word a little, and that of another text is far less like it.
+_LEAST_LIKENESS = 60
 
 
 @register_form
@@ -50,8 +54,14 @@ class Pipeline(Form):
                     "fast tokenizer gives offsets."
                 )
             text = entry.text or known.get(meant.get(entry.id, entry.id), "")
-            pieces = [_fitted(own, text) for own in reader.annotations(entry, items)]
-            source.annotations += _grouped(pieces, items)
+            pieces = [_checked(own, text) for own in reader.annotations(entry, items)]
+            for found in _grouped(pieces, items):
+                start, end, mention = found.span.start, found.span.end, found.span.mention(text)
+                start += len(mention) - len(mention.lstrip())
+                if 0 <= start == end <= len(text):
+                    source.leave_out("entities of white space alone", entry.place)
+                else:
+                    source.annotations.append(found._replace(span=found.span._replace(start=start)))
         source.foreign = False  # Python counts characters.
         return reader.finished("text", "spans")
 
@@ -79,15 +89,13 @@ def _records(file: InputFile) -> list[Record]:
     return [(place, {"id": document.id, "spans": items}) for (place, items), document in pairs]
 
 
-def _fitted(item: Annotation, text: str) -> Annotation:
-    """Without the space that a token may open with. Its word is only as the tokenizer spells it."""
+def _checked(item: Annotation, text: str) -> Annotation:
+    """It keeps its word only if that is unlike the text, so that it is refused later."""
     found, word = item.span.mention(text), item.mention or ""
-    if not found.strip() or item.span.start < 0:
-        return item._replace(mention=None)
-    start = item.span.start + len(found) - len(found.lstrip())
     is_in_bytes = not found.isascii() and all("!" <= sign <= "\u0143" for sign in word)
-    fits = _loosely(word) == _loosely(found) or is_in_bytes or _UNKNOWN.search(word)
-    return item._replace(span=item.span._replace(start=start), mention=None if fits else word)
+    is_unspelled = is_in_bytes or _UNKNOWN.search(word) or not _loosely(word)
+    fits = is_unspelled or ratio(_loosely(word), _loosely(found)) >= _LEAST_LIKENESS
+    return item._replace(mention=None) if fits else item
 
 
 def _loosely(word: str) -> str:

@@ -19,7 +19,7 @@ _FORMULA = r"[=+@\t\r-]"
 # A data frame writes 4 as 4.0. Three zeros could follow a thousands separator.
 _WHOLE = re.compile(r"(-?[0-9]{1,12})([.,]00?)?")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_TITLE_LINES, _HEADER_WIDTH = 10, 10_000
+TITLE_LINES, _HEADER_WIDTH = 10, 10_000
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def sheet_in(content: str, path: Path, required: Columns, optional: Columns) -> 
     """The header is the first line that names the `required` columns, under any delimiter."""
     at, faults = 0, []
     for skipped, line in enumerate(
-        found[0] for found in islice(_LINE.finditer(content), _TITLE_LINES)
+        found[0] for found in islice(_LINE.finditer(content), TITLE_LINES)
     ):
         for delimiter in "\t,;" if line.strip() else "":
             cells = next(

@@ -4,12 +4,13 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from ..text.tags import OUTSIDE
 from .columns import TokenLine, column_values, tag_columns
 from .input_file import InputFile
 from .notation import is_tag, notation_of
+from .sheets import TITLE_LINES
 
 DOCSTART = "-DOCSTART-"
 _TAG_HEADING = re.compile(
@@ -35,7 +36,7 @@ class TokenLines:
 
 
 def token_lines(file: InputFile) -> TokenLines:
-    found, blocks = TokenLines(), _blocks(file.lines, _comma_in(file.lines))
+    found, blocks = TokenLines(), _blocks(*_as_csv(file))
     rows = [row for _, block in blocks for row in block]
     certain = [row for row in rows if row.cells[0][:1] != "#"]
     has_remarks = len(certain) < len(rows)
@@ -84,15 +85,23 @@ def token_lines(file: InputFile) -> TokenLines:
     return found
 
 
-def _comma_in(lines: list[str]) -> str | None:
-    """The delimiter of a CSV file, whose first line has a tag or its heading in a cell."""
-    first = next(filter(str.strip, lines), "")
-    if "\t" in first or any(map(is_tag, first.split(" ")[1:])) or first.startswith("# "):
-        return None
-    for comma in ",;":
-        if any(is_tag(c) or _TAG_HEADING.fullmatch(c) for c in _csv_cells(first, comma)[1:]):
-            return comma
-    return None
+def _as_csv(file: InputFile) -> tuple[list[str], str | None]:
+    """The lines, with any title blanked, and the delimiter if they are CSV.
+
+    That shows in the first row with a tag or its heading in a cell.
+    """
+    filled = (at for at, line in enumerate(file.lines) if line.strip())
+    for at in islice(filled, TITLE_LINES if file.path.suffix.lower() == ".csv" else 1):
+        line = file.lines[at]
+        if "\t" in line or any(map(is_tag, line.split(" "))) or line.startswith("# "):
+            break
+        for comma in ",;":
+            cells = _csv_cells(line, comma)
+            if len(cells) > 1 and any(map(_TAG_HEADING.fullmatch, cells)):
+                return [""] * at + file.lines[at:], comma
+            if len(cells) > 1 and any(map(is_tag, cells)):
+                return file.lines, comma
+    return file.lines, None
 
 
 def _csv_cells(line: str, comma: str) -> list[str]:

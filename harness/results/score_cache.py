@@ -15,8 +15,9 @@ import numpy as np
 from ...analysis.data.runs import Outcome
 from ...analysis.page.browser import browsed_documents
 from ...corpora import Document, read_corpus
+from ...corpora.model import without_cycle_collection
 from ...scorers.notices import notices_of, strictness_notices
-from ...scorers.stages import lenient_f1, without_cycle_collection
+from ...scorers.stages import lenient_f1
 from ..libraries import versions
 from ..store.files import write_atomically
 from ..store.keys import digest, file_digest, key_of

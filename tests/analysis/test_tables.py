@@ -10,6 +10,7 @@ from spanref.analysis.data.evidence import Evidence
 from spanref.analysis.data.facts import conversion_counts
 from spanref.analysis.data.runs import Outcome, RunResult
 from spanref.analysis.figures.contrasts import contrast_plot
+from spanref.analysis.figures.curves import points
 from spanref.analysis.figures.stages import funnels, stage_plot
 from spanref.analysis.tables.building import build_table
 from spanref.analysis.tables.export import to_csv
@@ -303,3 +304,10 @@ def test_the_plots_draw_what_was_planted():
         "correct": 80,
         "absent": 20,
     }
+
+
+def test_the_cost_of_a_document_counts_its_prompt():
+    run = planted((1, RIGHT))
+    assert points(Evidence([run]))[0].tokens is None
+    run.provenance["prompt_tokens"] = 493
+    assert points(Evidence([run]))[0].tokens == 5

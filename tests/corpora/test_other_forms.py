@@ -181,3 +181,11 @@ def test_offsets_that_one_cause_would_mend_are_refused_unless_trusted(write):
     with pytest.raises(SpanrefError, match=r"end were inclusive.*--trust-offsets"):
         read_corpus(path)
     assert {*mentions(read_corpus(path, layout=Layout(trust_offsets=True)))} == {("Orl", "PER")}
+
+
+def test_tokens_in_a_sheet_may_have_a_title_blank_rows_and_any_order(write):
+    content = 'Export,,\nTag,Word,Sentence #\nB-X,Orla,1\n,,\nO,",",\nO,Rain,2\n'
+    assert [document.text for document in read_corpus(write("a.csv", content))] == [
+        "Orla ,",
+        "Rain",
+    ]

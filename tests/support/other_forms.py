@@ -94,7 +94,12 @@ CORPORA = {
         ),
     ),
 }
-_PIECES = [("B-PER", "▁orla", 1, 6), ("I-PER", "▁Ve", 6, 9), ("B-PER", "##nn", 9, 11)]
+_PIECES = [
+    ("B-PER", "▁", 2, 3),
+    ("I-PER", "orla", 2, 6),
+    ("I-PER", "▁Ve", 6, 9),
+    ("B-PER", "##nn", 9, 11),
+]
 PREDICTIONS = {
     "grouped.json": (
         "pipeline",
