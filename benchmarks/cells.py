@@ -99,7 +99,9 @@ def main(data: str) -> None:
                 load_study(write_sweep(folder, epochs, ["mjson", "tsv"])),
                 folder / str(epochs),
             )
-            for seed, job in enumerate(start_study(suite, Path(data), out, store, False).to_do):
+            for seed, job in enumerate(
+                start_study(suite, Path(data), out, store, False, True).to_do
+            ):
                 pretend(job, store, seed)
             found = in_new_process(measure_report, out)
             seconds.append(found.seconds)

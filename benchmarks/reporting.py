@@ -97,8 +97,8 @@ def store_study(data: str, folder: Path, systems: int, seeds: range, **keys: Any
     study = {"tasks": {CORPUS: {"corpus": CORPUS}}, "formats": FORMATS, "imported": imported}
     (folder / "study.yaml").write_text(json.dumps(study | keys))
     out, store = folder / str(systems), Store(folder / "store")
-    started = start_study(load_study(folder / "study.yaml"), Path(data), out, store, False)
-    with redirect_stderr(io.StringIO()):  # Two lines of progress for each of 520 runs.
+    started = start_study(load_study(folder / "study.yaml"), Path(data), out, store, False, True)
+    with redirect_stderr(io.StringIO()):  # A line of progress for each of 520 runs.
         assert not do_all(started.to_do, store)
     return out
 

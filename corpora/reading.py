@@ -153,7 +153,8 @@ def checked_spans(source: Source, texts: dict[str, str], file: InputFile) -> dic
     annotations = [item for item in source.annotations if item.document_id in texts]
     flag, spans = file.flag("offsets"), {name: list[Span]() for name in texts}
     # Without a recorded mention, word edges are the only sign of offsets made for another text.
-    unproven = [] if source.in_characters else [a for a in annotations if a.mention is None]
+    is_known = source.in_characters or file.layout.trust_offsets
+    unproven = [] if is_known else [a for a in annotations if a.mention is None]
     shifted = diagnosis(unproven, texts, flag)
     misquoted: list[QuotingError] = []
     for annotation in annotations:
@@ -169,7 +170,7 @@ def checked_spans(source: Source, texts: dict[str, str], file: InputFile) -> dic
         spans[name].append(annotation.span)
     if misquoted:
         _refuse_unless_trusted(misquoted, len(annotations), file)
-    if shifted and shifted.is_sure and not file.layout.trust_offsets:
+    if shifted and shifted.is_sure:
         raise SpanrefError(f"{file.path}: its offsets look shifted: {shifted.cause} {_TO_TRUST}")
     if shifted:
         log.warning(f"offsets may be shifted: {shifted.cause}")

@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from ..corpora import Document, Query, Span
 from ..corpora.windows import windows
@@ -21,11 +21,31 @@ LABEL_OUTSIDE_THE_TASK = "label outside the task"
 LABEL_IN_OTHER_CASE = "label in another case"
 
 
+class Attempt(NamedTuple):
+    """What a rejected item seems to name. A lone marker shows only one `edge` of its mention."""
+
+    label: str
+    text: str
+    edge: Literal["start", "end", "both"] = "both"
+
+
+class Rejection(NamedTuple):
+    """Why an item is no candidate, with the item as it was written."""
+
+    reason: str
+    quote: str = ""
+    attempts: tuple[Attempt, ...] = ()
+
+
+Item = Candidate | Rejection | str
+
+
 @dataclass(frozen=True)
 class Parsed:
     """One output after the syntax and parse stages.
 
-    `rejections` has a reason for each bad item, and `rejected_items` its number, from one.
+    `rejections` has a reason for each bad item, `rejected_items` its number, from one, and
+    `rejected` all that is known of it. `fault` says where the syntax is invalid.
     """
 
     candidates: tuple[Candidate, ...] = ()
@@ -34,33 +54,43 @@ class Parsed:
     shape_valid: bool = True
     copy: str | None = None
     rejected_items: tuple[int, ...] = ()
+    rejected: tuple[Rejection, ...] = field(default=(), compare=False)
+    fault: str = field(default="", compare=False)
 
     @classmethod
     def from_items(
         cls,
         query: Query,
-        items: Iterable[Candidate | str],
+        items: Iterable[Item],
         *,
         syntax_valid: bool = True,
         copy: str | None = None,
     ) -> "Parsed":
         """Each item is a candidate, or the reason why it is none. Labels are checked here."""
-        candidates, rejected = [], {}
+        candidates, rejected = [], dict[int, Rejection]()
         for number, item in enumerate(items, 1):
-            if isinstance(item, str):
-                rejected[number] = item
+            if not isinstance(item, Candidate):
+                rejected[number] = Rejection(item) if isinstance(item, str) else item
             elif item.mention == "":
-                rejected[number] = "empty mention"
+                rejected[number] = Rejection("empty mention", str(item.label))
             elif item.label not in query.labels:
-                rejected[number] = _why_not_a_label(item.label, query.labels)
+                attempt = Attempt(str(item.label), item.mention or "")
+                reason = _why_not_a_label(item.label, query.labels)
+                rejected[number] = Rejection(reason, f"{attempt.text} ({item.label})", (attempt,))
             else:
                 candidates.append(item)
-        reasons = tuple(rejected.values())
-        return cls(tuple(candidates), reasons, syntax_valid, syntax_valid, copy, tuple(rejected))
+        reasons = tuple(rejection.reason for rejection in rejected.values())
+        checks = syntax_valid, syntax_valid
+        return cls(tuple(candidates), reasons, *checks, copy, (*rejected,), (*rejected.values(),))
 
     @property
     def fully_parsed(self) -> bool:
         return self.syntax_valid and self.shape_valid and not self.rejections
+
+
+def quoting(item: Item, written: object) -> Item:
+    """A bare reason gets the item that it is about."""
+    return Rejection(item, str(written)) if isinstance(item, str) else item
 
 
 def _why_not_a_label(label: str, labels: Sequence[str]) -> str:
@@ -106,6 +136,10 @@ class Format(ABC):
     def queries(self, stretch: Query) -> list[Query]:
         """How a stretch of text with all the task's labels becomes queries."""
         return [stretch]
+
+    def place_in_output(self, query: Query, span: Span) -> tuple[int, ...]:
+        """A key that sorts spans as the target has them, to tell what an output was cut before."""
+        return span.start, -span.end
 
     def show(self, query: Query) -> str:
         """The input as the model sees it."""

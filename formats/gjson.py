@@ -8,10 +8,10 @@ from .base import ENGLISH_LIST_RULE, LIST_RULE, Format, Parsed
 from .forward import ForwardList, Part
 from .grammar import lark, literal, separated
 from .json_family import (
-    INVALID,
     QUOTED,
     compact,
     escape,
+    invalid,
     mention_terminal,
     object_schema,
     read_json,
@@ -47,12 +47,15 @@ class GroupedJson(Format):
             groups[span.label].append(span.mention(query.text))
         return compact(groups)
 
+    def place_in_output(self, query: Query, span: Span) -> tuple[int, ...]:
+        return query.labels.index(span.label), *super().place_in_output(query, span)
+
     def parse(self, query: Query, output: str) -> Parsed:
         try:
             # As pairs, because a dictionary would lose all but the last list of a repeated label.
             groups = read_json(output, object_pairs_hook=tuple)
-        except ValueError:
-            return INVALID
+        except ValueError as error:
+            return invalid(error)
         if not isinstance(groups, tuple):
             return Parsed(shape_valid=False)
         return Parsed.from_items(query, (item for group in groups for item in _items(*group)))

@@ -9,7 +9,7 @@ from typing import ClassVar, NamedTuple
 from ..corpora import Query, Span
 from ..corpora.parsing.limits import MOST_NESTING
 from ..grounders import Candidate
-from .base import Format, Parsed
+from .base import Attempt, Format, Item, Parsed, Rejection
 from .copy_grammar import Markers, copy_grammar
 from .grammar import any_of, literal, one_lexeme
 
@@ -18,6 +18,7 @@ ENGLISH_COPY_RULE = "Answer only with an exact copy of the text, marking each me
 TOO_DEEP = Parsed(rejections=("nested too deeply",), syntax_valid=False, shape_valid=False, copy="")
 OTHER_LABEL_AT_END = "start and end markers differ in label"
 _UNPAIRED = "a marker has no partner"
+_LONGEST_ATTEMPT, _CONTEXT = 300, 20
 
 
 class InlineFormat(Format):
@@ -132,15 +133,33 @@ class NestedFormat(InlineFormat):
             f"CHARACTER: /[^{plain}]/ | {any_of(map(self.escape, chr(92) + self.special))}",
         )
 
-    def _item(
-        self, query: Query, start: _Marker | None, end: _Marker | None, copy: str
-    ) -> Candidate | str:
-        if not (start and end):
-            return _UNPAIRED
-        if (label := self.label(query, start.match, end.match)) is None:
-            return OTHER_LABEL_AT_END
-        position = start.position, end.position
-        return Candidate(label, copy[slice(*position)], position_in_copy=position)
+    def _item(self, query: Query, start: _Marker | None, end: _Marker | None, copy: str) -> Item:
+        if start and end and (label := self.label(query, start.match, end.match)) is not None:
+            position = start.position, end.position
+            return Candidate(label, copy[slice(*position)], position_in_copy=position)
+        own = [marker for marker in (start, end) if marker]
+        only = query.labels[0] if len(query.labels) == 1 else None
+        labels = [marker.match.groupdict().get("label") or only for marker in own]
+        attempts = attempts_at(copy, start and start.position, end and end.position, labels)
+        if start and end:
+            quote = start.match[0] + copy[start.position : end.position] + end.match[0]
+            return Rejection(OTHER_LABEL_AT_END, quote, attempts)
+        at = own[0].position
+        return Rejection(_UNPAIRED, in_context(copy, at, own[0].match[0]), attempts)
+
+
+def attempts_at(
+    copy: str, start: int | None, end: int | None, labels: Sequence[str | None]
+) -> tuple[Attempt, ...]:
+    """What markers that did not pair up seem to mark."""
+    edge = "end" if start is None else "start" if end is None else "both"
+    first = max(0, (end or 0) - _LONGEST_ATTEMPT) if start is None else start
+    text = copy[first : first + _LONGEST_ATTEMPT if end is None else end]
+    return tuple(Attempt(label, text, edge) for label in dict.fromkeys(labels) if label)
+
+
+def in_context(copy: str, at: int, marker: str) -> str:
+    return copy[max(0, at - _CONTEXT) : at] + marker + copy[at : at + _CONTEXT]
 
 
 def _without_crossing(spans: Sequence[Span]) -> Iterator[Span]:

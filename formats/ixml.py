@@ -1,13 +1,21 @@
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import accumulate
 
 from ..corpora import Query, SpanrefError
 from ..corpora.parsing.limits import MOST_NESTING
 from ..grounders import Candidate
-from .base import Parsed
+from .base import Attempt, Item, Parsed, Rejection
 from .copy_grammar import NUMBER_SLOT, Markers, copy_grammar, free_grammar
-from .inline_family import ENGLISH_COPY_RULE, OTHER_LABEL_AT_END, TOO_DEEP, InlineFormat
+from .inline_family import (
+    ENGLISH_COPY_RULE,
+    OTHER_LABEL_AT_END,
+    TOO_DEEP,
+    InlineFormat,
+    attempts_at,
+    in_context,
+)
 from .registry import register_format
 
 _MARKER = re.compile(r'<([^<>"\n]+) data-span="(s[0-9]{4,})" data-boundary="(start|end)"/>')
@@ -67,16 +75,33 @@ class InlineXml(InlineFormat):
             earlier.append((label, boundary, position))
         copy = "".join(texts)
         items = [_read_pair(pair, copy) for pair in markers.values()]
-        faults = [item for item in items if isinstance(item, str)]
+        faults = [item.reason for item in items if isinstance(item, Rejection)]
         return Parsed.from_items(query, items, syntax_valid=_UNPAIRED not in faults, copy=copy)
 
 
-def _read_pair(markers: list[_Marker], copy: str) -> Candidate | str:
-    if len(markers) != 2:
-        return _UNPAIRED
-    (label, first, start), (label_at_end, second, end) = markers
-    if first != "start" or second != "end":
-        return _UNPAIRED
-    if label != label_at_end:
-        return OTHER_LABEL_AT_END
-    return Candidate(label, copy[start:end], position_in_copy=(start, end))
+def _read_pair(markers: list[_Marker], copy: str) -> Item:
+    label, _, start = markers[0]
+    if [boundary for _, boundary, _ in markers] != ["start", "end"]:
+        reason = _UNPAIRED
+    elif label != markers[1][0]:
+        reason = OTHER_LABEL_AT_END
+    else:
+        return Candidate(
+            label, copy[start : markers[1][2]], position_in_copy=(start, markers[1][2])
+        )
+    quote = in_context(copy, start, f"<{label} {markers[0][1]}>")
+    return Rejection(reason, quote, (*_attempts(markers, copy),))
+
+
+def _attempts(markers: list[_Marker], copy: str) -> Iterator[Attempt]:
+    """An id that is used again still marks a mention each time."""
+    waiting = markers[::-1]
+    while waiting:
+        label, boundary, at = waiting.pop()
+        if boundary == "end":
+            yield from attempts_at(copy, None, at, [label])
+        elif waiting and waiting[-1][1] == "end":
+            other, _, end = waiting.pop()
+            yield from attempts_at(copy, at, end, [label, other])
+        else:
+            yield from attempts_at(copy, at, None, [label])

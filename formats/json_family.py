@@ -8,15 +8,17 @@ from typing import Any, ClassVar
 
 from ..corpora import Query, Span
 from ..grounders import Candidate
-from .base import ENGLISH_LIST_RULE, LIST_RULE, Format, Parsed
+from .base import ENGLISH_LIST_RULE, LIST_RULE, Format, Item, Parsed, quoting
 from .forward import ForwardList, Part
 from .grammar import NUMBER, any_of, lark, literal, separated, substring
 from .literals import QUOTED, read_json, read_literal
 
-INVALID = Parsed(syntax_valid=False, shape_valid=False)
-
 _FLAT_OBJECT = re.compile(rf"""\{{(?:{QUOTED}|[^{{}}"'])*+\}}""")
 _EMPTY_LIST = re.compile(r"\[\s*\]")
+
+
+def invalid(error: ValueError) -> Parsed:
+    return Parsed(syntax_valid=False, shape_valid=False, fault=str(error))
 
 
 def json_instruction(item: str) -> str:
@@ -81,8 +83,8 @@ class JsonFormat(Format):
     def parse(self, query: Query, output: str) -> Parsed:
         try:
             value = read_json(output)
-        except ValueError:
-            return INVALID
+        except ValueError as error:
+            return invalid(error)
         if not isinstance(value, dict) or not isinstance(value.get("entities"), list):
             return Parsed(shape_valid=False)
         return Parsed.from_items(query, (self._read(query, item) for item in value["entities"]))
@@ -122,13 +124,13 @@ class JsonFormat(Format):
         item = object_schema({key: values.get(key, {"type": "integer"}) for key in self.fields})
         return object_schema({"entities": {"type": "array", "items": item}})
 
-    def _read(self, query: Query, item: object) -> Candidate | str:
+    def _read(self, query: Query, item: object) -> Item:
         if not isinstance(item, dict):
-            return "item is not an object"
+            return quoting("item is not an object", item)
         for key, kind in self.fields.items():
             if key not in item:
-                return f"no {key} field"
+                return quoting(f"no {key} field", item)
             # Not isinstance: False would pass for the offset 0.
             if type(item[key]) is not kind:
-                return f"{key} has the wrong type"
+                return quoting(f"{key} has the wrong type", item)
         return self.candidate(query, item)

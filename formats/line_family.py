@@ -10,7 +10,7 @@ from typing import ClassVar
 from ..corpora import Query, Span
 from ..corpora.text.text_index import occurs
 from ..grounders import Candidate
-from .base import Format, Parsed
+from .base import Format, Item, Parsed, quoting
 from .forward import ForwardList, Part
 from .grammar import any_of, lark, separated, substring
 from .markdown_tables import lines_and_rows, without_row_number
@@ -45,17 +45,17 @@ class LineFormat(Format):
 
     def parse(self, query: Query, output: str) -> Parsed:
         lines = [line.removesuffix("\r") for line in output.split("\n") if line.strip()]
-        items = [self.item(line, query) for line in lines]
+        items = [quoting(self.item(line, query), line) for line in lines]
         return Parsed.from_items(
             query, items, syntax_valid=all(isinstance(i, Candidate) for i in items)
         )
 
     def salvage(self, query: Query, answer: str) -> Parsed:
         """A line of another shape is prose, or was cut off. A table's row is always an item."""
-        items: list[Candidate | str] = []
+        items: list[Item] = []
         for line in lines_and_rows(answer):
             if isinstance(line, list):
-                items.append(self._row(line, query))
+                items.append(quoting(self._row([*line], query), " | ".join(line)))
             elif isinstance(item := self.item(line, query), Candidate):
                 items.append(_without_bullet(item, query))
         return Parsed.from_items(query, items)

@@ -88,7 +88,6 @@ class JobProgress:
                 self.say(f"{name}, after {time.monotonic() - started:.0f} s: {latest}")
 
         if not self._bars.console.is_terminal:
-            self.say(f"started {name}")
             Thread(target=keep_logging, daemon=True).start()
         try:
             yield update

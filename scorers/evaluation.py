@@ -1,55 +1,47 @@
 """What the staged evaluator found, for each document and in total."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
-from ..corpora import Query, Span
-from ..formats.base import LABEL_IN_OTHER_CASE, LABEL_OUTSIDE_THE_TASK, Parsed
-from .counts import Counts, Score, total
-from .details import DetailedScore, Tally, detailed
+from ..corpora.model import without_cycle_collection
+from ..formats.base import LABEL_IN_OTHER_CASE, LABEL_OUTSIDE_THE_TASK
+from ..formats.pipeline import Pipeline
+from .counts import Score, total
+from .details import DetailedScore, detailed
 from .endings import LOOP
-from .generations import Generation
+from .fates import Account, Fate, Stage, account_of, f1_lost, fates_in
 from .order import in_reading_order
-from .routes import ROUTES, Routed
-
-
-class Answer(NamedTuple):
-    query: Query
-    generation: Generation
-    parsed: Parsed
-
-
-@dataclass(frozen=True)
-class Trace:
-    """One document's way through the stages."""
-
-    id: str
-    queries: int
-    queries_fully_parsed: int
-    syntax_valid: bool
-    shape_valid: bool
-    truncated: bool
-    rejections: tuple[str, ...]
-    candidates: tuple[Routed, ...]
-    gold: int
-    omitted: tuple[Span, ...]
-    counts: Counts
-    relaxed: Counts
-    ungrounded: int
-    answers: tuple[Answer, ...]
-    tally: Tally
-    nearest_gold: dict[Span, Span] = field(default_factory=dict)
-    is_scored: bool = True
-
-    @property
-    def fully_parsed(self) -> bool:
-        return self.queries_fully_parsed == self.queries
+from .routes import ROUTES
+from .traces import Trace
 
 
 @dataclass(frozen=True)
 class Evaluation:
+    """The traces of one run. `pipeline` read its outputs, if it has any.
+
+    `perfect` gives the evaluation of the gold's own targets, where that is wanted.
+    """
+
     traces: tuple[Trace, ...]
+    pipeline: Pipeline | None = field(default=None, compare=False, repr=False)
+    perfect: Callable[[], "Evaluation"] | None = field(default=None, compare=False, repr=False)
+
+    @cached_property
+    def accounts(self) -> list[Account]:
+        """Each document's errors, by the stage that is to blame."""
+        with without_cycle_collection():
+            return [account_of(trace, self.pipeline) for trace in self.traces]
+
+    @property
+    def fates(self) -> dict[Fate, int | None]:
+        return fates_in(self.accounts, self.score.tp, self.pipeline is not None)
+
+    @property
+    def f1_lost(self) -> dict[Stage, float | None]:
+        return f1_lost(self.score, self.accounts, self.pipeline is not None)
 
     @property
     def score(self) -> Score:
@@ -85,6 +77,7 @@ class Evaluation:
         return dict(reasons.most_common())
 
     def as_dict(self) -> dict[str, Any]:
+        gold = sum(trace.gold for trace in self.traces)
         traces, charged, relaxed = self.traces, self.score_with_ungrounded, self.relaxed_score
         recovered = [item for trace in traces for item in trace.candidates if item.tolerance]
         generations = [answer.generation for trace in traces for answer in trace.answers]
@@ -117,7 +110,7 @@ class Evaluation:
             ),
             "lists": sum(order is not None for order in orders),
             "lists_in_order": sum(map(bool, orders)),
-            "gold": sum(trace.gold for trace in traces),
+            "gold": gold,
             "omitted": sum(len(trace.omitted) for trace in traces),
             **self.details.as_dict(),
             "precision_with_ungrounded": charged.precision,
@@ -125,4 +118,7 @@ class Evaluation:
             "relaxed_precision": relaxed.precision,
             "relaxed_recall": relaxed.recall,
             "relaxed_f1": relaxed.f1,
+            "fates": self.fates,
+            "f1_lost": self.f1_lost,
+            "inexpressible": self.perfect and gold - self.perfect().score.tp,
         }

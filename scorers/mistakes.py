@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from typing import TypedDict
 
 from .evaluation import Evaluation
+from .fates import errors_by_stage
 from .routes import distance
 
 # The most characters by which a boundary error of each size is off.
@@ -17,13 +18,13 @@ class Mistakes(TypedDict):
 
     `confusion` is by gold label and then predicted label. `spurious` holds text of the corpus.
     `boundaries` counts each error three times: by its side, by its direction and by its size.
-    `ignored` has the routes of candidates in documents that the protocol does not score.
+    `by_stage` has the gold spans and the false positives that each stage is charged with.
     """
 
     confusion: dict[str, dict[str, int]]
     boundaries: dict[str, int]
     spurious: dict[str, int]
-    ignored: dict[str, int]
+    by_stage: dict[str, int]
 
 
 def mistakes_in(evaluation: Evaluation) -> Mistakes:
@@ -48,5 +49,5 @@ def mistakes_in(evaluation: Evaluation) -> Mistakes:
         confusion={label: dict(counts) for label, counts in confusion.items()},
         boundaries=dict(boundaries),
         spurious=dict(spurious),
-        ignored=dict(Counter(c.route for t in traces if not t.is_scored for c in t.candidates)),
+        by_stage={stage: sum(own) for stage, own in errors_by_stage(evaluation.accounts).items()},
     )

@@ -3,7 +3,7 @@
 Spans pair one to one, exact matches first, so that their order never matters.
 """
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -11,7 +11,8 @@ from ..corpora import Span
 from ..corpora.text.span_index import SpanIndex
 from .counts import Counts, ratio
 
-Sides = tuple[list[Span], list[Span]]
+Fits = Callable[[Span, Span], bool]
+Sides = tuple[set[Span], set[Span]]
 
 _by_end = attrgetter("end", "start", "label")
 
@@ -26,17 +27,17 @@ class Matches(NamedTuple):
     overlap_after_label: int = 0
 
 
-def matches(missed: Collection[Span], wrong: Collection[Span]) -> Matches:
+def matches(missed: set[Span], wrong: set[Span]) -> Matches:
     """Between the gold spans and the predicted ones that have no exact match."""
     if not (missed and wrong):
         return Matches()
-    sides = sorted(missed, key=_by_end), sorted(wrong, key=_by_end)
+    sides = missed, wrong
     overlap, _ = _pair(sides, Span.overlaps)
     if not overlap or len({span.label for side in sides for span in side}) == 1:
         # With one label no two have the same offsets, and every overlap has the right label.
         return Matches(overlap=overlap, overlap_after_offsets=overlap, same_label=overlap)
-    offsets, other_offsets = _pair(sides, lambda a, b: a.start == b.start and a.end == b.end)
-    label, other_label = _pair(sides, lambda a, b: a.label == b.label and a.overlaps(b))
+    offsets, other_offsets = _pair(sides, same_offsets)
+    label, other_label = _pair(sides, same_label)
     after_offsets = _pair(other_offsets, Span.overlaps)[0] if offsets else overlap
     return Matches(overlap, offsets, after_offsets, label, _pair(other_label, Span.overlaps)[0])
 
@@ -72,12 +73,24 @@ def breakdown(counts: Counts, found: Iterable[Matches]) -> dict[str, dict[str, A
     }
 
 
-def _pair(sides: Sides, fits: Callable[[Span, Span], bool]) -> tuple[int, Sides]:
-    """How many pairs, and what is left. The earliest end on both sides gives the most."""
-    index, taken, unpaired = SpanIndex(sides[0]), set(), []
-    for span in sides[1]:
-        if free := [own for own in index.overlapping(span) if own not in taken and fits(own, span)]:
-            taken.add(min(free, key=_by_end))
-        else:
-            unpaired.append(span)
-    return len(taken), ([own for own in sides[0] if own not in taken], unpaired)
+def paired(gold: Iterable[Span], wrong: Iterable[Span], fits: Fits) -> dict[Span, Span]:
+    """Gold spans, each with one that overlaps it. Taking the earliest ends gives the most."""
+    index, pairs = SpanIndex(gold), {}
+    for span in sorted(wrong, key=_by_end):
+        if free := [own for own in index.overlapping(span) if own not in pairs and fits(own, span)]:
+            pairs[min(free, key=_by_end)] = span
+    return pairs
+
+
+def same_offsets(a: Span, b: Span) -> bool:
+    return a.start == b.start and a.end == b.end
+
+
+def same_label(a: Span, b: Span) -> bool:
+    return a.label == b.label
+
+
+def _pair(sides: Sides, fits: Fits) -> tuple[int, Sides]:
+    """How many pairs, and what is left."""
+    pairs = paired(*sides, fits)
+    return len(pairs), (sides[0] - pairs.keys(), sides[1] - {*pairs.values()})

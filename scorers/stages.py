@@ -12,10 +12,11 @@ from ..formats.pipeline import Pipeline, pipeline_for
 from ..grounders import Candidate
 from .counts import Counts, Protocol, is_scored, total
 from .details import tally
-from .evaluation import Answer, Evaluation, Trace
+from .evaluation import Evaluation
 from .generations import Generation, pair_with_queries
 from .overlaps import relaxed
 from .routes import Grounded, route
+from .traces import Answer, Trace
 
 _NO_ANSWER = Parsed(syntax_valid=False, shape_valid=False)
 
@@ -41,7 +42,7 @@ def evaluate_generations(
         return _trace(document, answers, pipeline, protocol)
 
     with without_cycle_collection():
-        return Evaluation(tuple(map(trace, corpus)))
+        return Evaluation(tuple(map(trace, corpus)), pipeline)
 
 
 def evaluate_gold(
@@ -159,6 +160,7 @@ def _scored(
         ungrounded=len(routed) - len(predicted) if is_scored(document, protocol) else 0,
         answers=tuple(answers),
         tally=tallied,
+        document=document,
         nearest_gold=nearest_gold,
         is_scored=is_scored(document, protocol),
     )

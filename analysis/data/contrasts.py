@@ -9,10 +9,18 @@ import numpy as np
 from ...corpora import SpanrefError
 from ...experiments.design.axes import Seeds
 from ...experiments.design.conditions import Contrast
+from ...scorers.fates import Stage
 from ..inference.comparison import Comparison
 from ..inference.statistics import compare_counts, holm
 from .evidence import ContrastResult
-from .runs import RunResult, by_condition, origins, samples_each
+from .runs import (
+    RunResult,
+    by_condition,
+    mean_f1_lost,
+    origins,
+    samples_each,
+    stands_for_its_method,
+)
 
 
 def contrast_runs(
@@ -25,6 +33,8 @@ def contrast_runs(
             _compare(groups[contrast.a], groups[contrast.b], statistics),
             only_samples=any(_only_samples(groups[side]) for side in contrast[:2]),
             first_runs=(groups[contrast.a][0], groups[contrast.b][0]),
+            of_methods=all(stands_for_its_method(groups[side]) for side in contrast[:2]),
+            by_stage=_by_stage(groups[contrast.a], groups[contrast.b]),
         )
         for contrast in contrasts
     ]
@@ -35,6 +45,18 @@ def contrast_runs(
     return results
 
 
+def _by_stage(a: Sequence[RunResult], b: Sequence[RunResult]) -> dict[Stage, float]:
+    """A stage that only one side has takes nothing from the other."""
+    ours, theirs = mean_f1_lost(a), mean_f1_lost(b)
+    if None in (ours["missed"], theirs["missed"]):
+        return {}
+    return {
+        stage: (theirs[stage] or 0) - (ours[stage] or 0)
+        for stage in ours
+        if (ours[stage], theirs[stage]) != (None, None)
+    }
+
+
 def _adjusted(family: Sequence[ContrastResult]) -> Iterator[ContrastResult]:
     unfinished = any(result.comparison is None for result in family)
     plain = _holm_with_gaps([result.p_value for result in family])
@@ -43,7 +65,7 @@ def _adjusted(family: Sequence[ContrastResult]) -> Iterator[ContrastResult]:
         if result.comparison is None:
             yield result
         else:
-            comparison = replace(result.comparison, overall_p_holm=overall_p_holm)
+            comparison = result.comparison.concluded(overall_p_holm)
             yield replace(result, comparison=comparison, p_holm=p_holm, provisional=unfinished)
 
 
@@ -60,7 +82,7 @@ def _compare(a: list[RunResult], b: list[RunResult], statistics: Any) -> Compari
         raise SpanrefError(f"{a[0].condition} and {b[0].condition} differ in their documents")
     found = compare_runs(a, b, lambda run: run.outcome.counts, statistics)
     # In a study, only a declared family gives an adjusted value.
-    return replace(found, overall_p_holm=None)
+    return found.concluded(None)
 
 
 def compare_runs(

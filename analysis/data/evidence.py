@@ -11,11 +11,16 @@ from ...experiments.design.factors import Factor
 from ...experiments.design.grouping import grouped
 from ...experiments.design.votes import PlannedVote
 from ...experiments.settings.analyses import Statistics
-from ..inference.comparison import Comparison
+from ...scorers.fates import Stage
+from ..inference.comparison import Comparison, Conclusion
 from .loss_curve import LossCurve
 from .runs import RunResult
 
 Fact = Mapping[str, Any]
+
+# Some stage has at least a seventh.
+_NOTABLE_PART = 0.14
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -24,7 +29,8 @@ class ContrastResult:
 
     `comparison` is None until every run of both sides is finished. `provisional` marks a Holm p
     whose family has such a gap: it can only fall. With `only_samples`, a side's runs are samples of
-    one adapter or one set of examples.
+    one adapter or one set of examples. `of_methods` says whether both sides' runs stand for their
+    methods. `by_stage` has what each stage adds to the difference.
     """
 
     contrast: Contrast
@@ -33,6 +39,22 @@ class ContrastResult:
     provisional: bool = False
     only_samples: bool = False
     first_runs: tuple[RunResult, RunResult] | None = None  # Of each side, to link to.
+    of_methods: bool = True
+    by_stage: Mapping[Stage, float] = field(default_factory=dict, compare=False)
+
+    @property
+    def conclusion(self) -> Conclusion | None:
+        return self.comparison.conclusion if self.comparison else None
+
+    @property
+    def main_stages(self) -> list[Stage]:
+        """Those that give most of the difference, the largest first."""
+        whole, shares = sum(self.by_stage.values()), self.by_stage
+        notable: list[Stage] = [
+            s for s in shares if abs(whole) > _ROUNDING and shares[s] / whole >= _NOTABLE_PART
+        ]
+        notable.sort(key=lambda stage: -abs(shares[stage]))
+        return notable[:3]
 
     @property
     def p_value(self) -> float | None:

@@ -4,12 +4,13 @@ import hashlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...experiments.design.axes import IMPORTED, SEEDS, VOTE, Seeds
+from ...experiments.design.axes import FINE_TUNED, IMPORTED, SEEDS, VOTE, Seeds
 from ...experiments.design.conditions import Condition
 from ...experiments.design.factors import SELECTED
 from ...experiments.design.grouping import grouped
@@ -17,6 +18,7 @@ from ...experiments.design.tuning import choosing_f1
 from ...formats import get_format
 from ...formats.pipeline import Pipeline, pipeline_for
 from ...scorers import Evaluation, Score
+from ...scorers.fates import STAGES, Stage
 from ...scorers.mistakes import Mistakes, mistakes_in
 from .gold import Gold, Mask, checksum, span_hash
 
@@ -29,7 +31,8 @@ class Outcome:
     """An evaluation without its traces, which would not fit in memory for a whole sweep.
 
     The arrays have a row a document. `outputs` and `spans` are hashes, to compare runs by.
-    `found` instead has a hash for each gold span that the run found.
+    `found` instead has a hash for each gold span that the run found. It is not `browsable` if only
+    its spans are at hand, and its figures are those of its outputs.
     """
 
     figures: dict[str, Any]
@@ -42,6 +45,7 @@ class Outcome:
     found: NDArray[np.int64]
     mistakes: Mistakes
     lenient_f1: float | None
+    browsable: bool = True
 
     @classmethod
     def of(cls, evaluation: Evaluation, lenient_f1: float | None = None) -> "Outcome":
@@ -163,6 +167,8 @@ class RunResult:
     def row(self) -> dict[str, Any]:
         figures = dict(self.outcome.figures)
         routes = figures.pop("routes")
+        diagnosis = self._diagnosis(figures.pop("fates"), figures.pop("f1_lost"))
+        del figures["inexpressible"]
         figures["rejected"] = sum(figures.pop("rejections").values())
         figures |= {key: sum(figures[key].values()) for key in ("recovered", "recovered_correct")}
         scores = {
@@ -191,6 +197,17 @@ class RunResult:
             "lenient_f1": self.outcome.lenient_f1,
             **self._memory(),
             "ceiling_precision": self.ceiling_precision,
+            **(diagnosis if self.finished else dict.fromkeys(diagnosis)),
+        }
+
+    def _diagnosis(self, fates: Row, lost: Row) -> dict[str, Any]:
+        figures, inexpressible = self.outcome.figures, None
+        if self.ceiling is not None:
+            inexpressible = figures["gold"] - round(self.ceiling * (figures["tp"] + figures["fn"]))
+        return {
+            **{f"fate_{fate}": count for fate, count in fates.items()},
+            **{f"f1_lost_{stage}": share for stage, share in lost.items()},
+            "inexpressible": inexpressible and max(inexpressible, 0),
         }
 
     def _memory(self) -> dict[str, Any]:
@@ -222,6 +239,27 @@ def by_condition(runs: Iterable[RunResult]) -> dict[Condition, list[RunResult]]:
         condition: sorted(own, key=lambda run: [seed or 0 for seed in run.seeds])
         for condition, own in grouped((run.condition, run) for run in runs).items()
     }
+
+
+def mean_f1_lost(runs: Sequence[RunResult]) -> dict[Stage, float | None]:
+    """Over finished runs. With their mean F1, these sum to 1."""
+    shares: dict[Stage, list[Any]] = {
+        stage: [run.row[f"f1_lost_{stage}"] for run in runs] for stage in STAGES
+    }
+    return {stage: None if None in own else fmean(own) for stage, own in shares.items()}
+
+
+def stands_for_its_method(runs: Sequence[RunResult]) -> bool:
+    """Not one draw of a training or of examples, nor a file that may be one."""
+    if len(origins(runs)) > 1:
+        return True
+    is_ours = runs[0].provenance.get("engine") not in (IMPORTED, VOTE)
+    is_untrained = runs[0].condition.regime == "zero-shot"
+    return (
+        origins(runs) == [(None, None)]
+        and (is_untrained or (is_ours and runs[0].condition.regime != FINE_TUNED))
+        and (len(runs) > 1 or runs[0].sample_seed is None)
+    )
 
 
 def origins(runs: Sequence[RunResult]) -> list[Seeds]:

@@ -1,7 +1,7 @@
 """F1 against the size of the training set, and against what each document cost."""
 
-from collections.abc import Callable, Iterable, Sequence
-from itertools import cycle
+from collections.abc import Callable, Sequence
+from functools import partial
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -15,21 +15,18 @@ from ...experiments.design.axes import (
     VOTE,
     axes_in,
 )
-from ...experiments.design.conditions import label, varying
+from ...experiments.design.conditions import Condition, label, varying
 from ...experiments.design.grouping import grouped
 from ..data.evidence import Evidence
 from ..data.runs import RunResult, by_condition
-from ..wording import lines_of, wrapped
-
-# Okabe and Ito's palette, less its yellow. With five markers, 35 series stay apart.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#1d2430")
-_MARKERS = "osD^v"
-LEGEND_WIDTH = 30
+from ..wording import wrapped
+from .layout import LEGEND_WIDTH, Palette, Styles, flowed
 
 
 class Point(NamedTuple):
     """A condition whose runs are all finished. Costs are means for one scored document."""
 
+    at: Condition
     panel: str
     series: str
     scores: list[float]
@@ -37,6 +34,14 @@ class Point(NamedTuple):
     seconds: float | None
     tokens: float | None
     cell: tuple[str, ...] = ()
+
+
+class _Cost(NamedTuple):
+    """What an x axis shows."""
+
+    name: str
+    of: Callable[[Point], Any]
+    is_logarithmic: bool
 
 
 def points(evidence: Evidence) -> list[Point]:
@@ -55,7 +60,8 @@ def points(evidence: Evidence) -> list[Point]:
         trained_here = runs[0].provenance.get("engine") not in (IMPORTED, VOTE)
         found.append(
             Point(
-                wrapped(f"{at.task} · {at.split}"),
+                at,
+                wrapped(f"{at.task} · {at.split}", 36),
                 wrapped(label(at, [*apart, at.naming_axis]), LEGEND_WIDTH),
                 [run.row["f1"] for run in runs],
                 size if at.regime in (FINE_TUNED, INAPPLICABLE) and trained_here else None,
@@ -75,56 +81,41 @@ def _per_document(runs: Sequence[RunResult], costs: Sequence[Any]) -> float | No
     return fmean(cost / run.row["documents"] for run, cost in zip(runs, costs, strict=True))
 
 
-def series_styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
-    return {
-        name: {"color": colour, "marker": marker}
-        for name, colour, marker in zip(dict.fromkeys(names), cycle(_COLOURS), cycle(_MARKERS))
-    }
-
-
-def curve_plots(found: Sequence[Point]) -> dict[str, Figure]:
-    """Those with something to show. The axes of time and of size are logarithmic."""
-    styles, figures = series_styles(point.series for point in found), {}
+def curve_plots(found: Sequence[Point], palette: Palette) -> dict[str, list[Figure]]:
+    """The axes of time and of size are logarithmic."""
+    styles, figures = palette.styles((point.series, point.at) for point in found), {}
     trained = [point for point in found if point.training_documents]
     if len({(point.panel, point.series, point.cell) for point in trained}) < len(trained):
-        sizes = {"Training documents": (lambda point: point.training_documents, "log")}
-        figures["learning-curve"] = _plot(trained, sizes, styles)
-    costs: dict[str, tuple[Callable[[Point], float | None], str]] = {}
-    if any(point.seconds for point in found):
-        costs["Seconds a document, without training"] = lambda point: point.seconds, "log"
-    if any(point.tokens for point in found):
-        costs["Tokens read and generated for a document"] = lambda point: point.tokens, "linear"
-    if costs:
-        figures["cost"] = _plot(found, costs, styles)
+        sizes = [_Cost("Training documents", lambda point: point.training_documents, True)]
+        figures["learning-curve"] = _plots(trained, sizes, styles)
+    costs = [
+        _Cost("Seconds a document, without training", lambda point: point.seconds, True),
+        _Cost("Tokens read and generated for a document", lambda point: point.tokens, False),
+    ]
+    if costs := [cost for cost in costs if any(map(cost.of, found))]:
+        figures["cost"] = _plots(found, costs, styles)
     return figures
 
 
-def _plot(found: Sequence[Point], columns: dict[str, Any], styles: dict[str, Any]) -> Figure:
-    """A row for each test set. A line joins a series's training sizes, and a bar spans its runs."""
-    panels = grouped((point.panel, point) for point in found)
-    height = max(2.8 * len(panels), 0.2 * sum(lines_of(styles)) + 0.3)
-    figure = Figure(figsize=(2.2 + 3.6 * len(columns), height), layout="constrained")
-    grid = figure.subplots(len(panels), len(columns), squeeze=False, sharey="row")
-    lines = {}
-    for row, (title, own) in zip(grid, panels.items(), strict=True):
-        for plot, (name, (position, scale)) in zip(row, columns.items(), strict=True):
-            shown = sorted(own, key=lambda point: point.training_documents or 0)
-            shown = [point for point in shown if position(point) is not None]
-            plot.set_xlabel(name)
-            for (series, _), members in grouped(((p.series, p.cell), p) for p in shown).items():
-                xs, scores = [*map(position, members)], [point.scores for point in members]
-                style = styles[series]
-                [lines[series]] = plot.plot(
-                    xs, [*map(fmean, scores)], **style, markersize=4, linewidth=1, clip_on=False
-                )
-                plot.vlines(xs, [*map(min, scores)], [*map(max, scores)], style["color"], lw=1)
-            if shown and scale == "log":
-                _fit_log_axis(plot, [*map(position, shown)])
-        row[0].set(title=title, ylabel="F1")
-        row[0].set_ylim(0, min(1, 0.05 + 1.1 * max(max(point.scores) for point in own)))
-    names = [name for name in styles if name in lines]
-    figure.legend([lines[name] for name in names], names, loc="outside right upper", frameon=False)
-    return figure
+def _plots(found: Sequence[Point], costs: Sequence[_Cost], styles: Styles) -> list[Figure]:
+    by_panel = grouped((point.panel, point) for point in found).values()
+    panels = [partial(_draw, own, cost, styles) for own in by_panel for cost in costs]
+    drawn = {p.series for p in found if any(cost.of(p) is not None for cost in costs)}
+    return flowed(panels, 3.0, 2.2, {name: styles[name] for name in styles if name in drawn})
+
+
+def _draw(found: Sequence[Point], cost: _Cost, styles: Styles, plot: Any) -> None:
+    """A line joins a series's training sizes, and a bar spans its runs."""
+    shown = sorted(found, key=lambda point: point.training_documents or 0)
+    shown = [point for point in shown if cost.of(point) is not None]
+    for (series, _), members in grouped(((p.series, p.cell), p) for p in shown).items():
+        xs, scores, style = [*map(cost.of, members)], [p.scores for p in members], styles[series]
+        plot.plot(xs, [*map(fmean, scores)], **style, markersize=4, linewidth=1, clip_on=False)
+        plot.vlines(xs, [*map(min, scores)], [*map(max, scores)], style["color"], lw=1)
+    if shown and cost.is_logarithmic:
+        _fit_log_axis(plot, [*map(cost.of, shown)])
+    plot.set(title=found[0].panel, xlabel=cost.name, ylabel="F1")
+    plot.set_ylim(0, min(1, 0.05 + 1.1 * max(max(point.scores) for point in found)))
 
 
 def _fit_log_axis(plot: Any, values: Sequence[float]) -> None:

@@ -1,17 +1,22 @@
 """Every figure of a report. The page and the saved files show the same drawing."""
 
 import io
-from collections.abc import Sequence
 from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
 
 from ..data.evidence import Evidence
-from .contrasts import contrast_plot
+from ..data.systems import systems_in
+from .contrasts import contrast_plots
 from .curves import curve_plots, points
-from .stages import Funnel, stage_plot
+from .f1_lost import f1_lost_plots
+from .layout import Palette
+from .stages import funnels, stage_plots
 from .sweeps import sweep_plots
+
+# A figure's content, by the kind of file.
+Saved = dict[str, bytes]
 
 _STYLE: Any = {
     "font.size": 8,
@@ -33,15 +38,23 @@ _METADATA = {
 }
 
 
-def saved_figures(evidence: Evidence, funnels: Sequence[Funnel]) -> dict[str, dict[str, bytes]]:
-    """Those with something to show, by name and then by kind of file."""
+def saved_figures(evidence: Evidence, palette: Palette) -> dict[str, dict[str, Saved]]:
+    """By subject, and then by the name of the file: one too tall for a page is in several."""
     with matplotlib.rc_context(_STYLE):
-        figures = {"stages": stage_plot(funnels), "contrasts": contrast_plot(evidence)}
-        figures |= curve_plots(points(evidence)) | sweep_plots(evidence)
+        figures = {
+            "f1-lost": f1_lost_plots(systems_in(evidence)),
+            "stages": stage_plots(funnels(evidence)),
+            "contrasts": contrast_plots(evidence),
+            **curve_plots(points(evidence), palette),
+            **sweep_plots(evidence, palette),
+        }
         return {
-            name: {kind: _saved(figure, kind) for kind in _METADATA}
-            for name, figure in figures.items()
-            if figure
+            name: {
+                f"{name}-{number}" if number > 1 else name: {k: _saved(page, k) for k in _METADATA}
+                for number, page in enumerate(pages, 1)
+            }
+            for name, pages in figures.items()
+            if pages
         }
 
 

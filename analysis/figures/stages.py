@@ -8,13 +8,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...experiments.design.axes import axes_except
-from ...experiments.design.conditions import label, varying
+from ...experiments.design.conditions import Condition, label, varying
 from ...experiments.design.grouping import grouped
 from ..data.evidence import Evidence
 from ..data.runs import RunResult
 from ..tables.measures import MEASURES, measured
 from ..tables.table import MISSING, Cell
 from ..wording import lines_of, wrapped
+from .layout import LINE, TALLEST, TWO_COLUMNS, pages
 from .links import mark_link
 
 
@@ -49,13 +50,12 @@ _STAGES = {
     "score": "correct",
     "omitted": "omitted",
 }
-# A narrower part of a bar has no room for its figure.
-_LEAST_LABELLED = 14
-_PLATE = {"facecolor": "white", "linewidth": 0, "pad": 0.8}
+_NAME_WIDTH = 26
+_AROUND = 1.15  # Inches, for the titles and the legend.
 
 
 class Funnel(NamedTuple):
-    """The runs of one format or tagger, pooled."""
+    """The runs of one model in one format, or of one tagger, pooled."""
 
     name: str
     runs: list[RunResult]
@@ -65,37 +65,45 @@ class Funnel(NamedTuple):
 
 
 def funnels(evidence: Evidence) -> list[Funnel]:
-    """Pooled over tasks, models, prompts, factors and seeds. A tagger stands for a format."""
+    """Pooled over tasks, prompts, factors and seeds."""
     runs = evidence.once_each()
     conditions = [run.condition for run in runs]
     pooled_or_named = ("study", "task", "system", "prompt", "format", "grounder")
     apart = varying(conditions, axes_except(*pooled_or_named))
-    names = (
-        " · ".join(filter(None, [label(at, [at.naming_axis]), label(at, apart, " · ")]))
-        for at in conditions
+    apart += varying([run.condition for run in runs if "parse" in run.stages], ["system"])
+
+    def name(at: Condition) -> str:
+        rest = label(at, [axis for axis in apart if axis != at.naming_axis], " · ")
+        return " · ".join(filter(None, [label(at, [at.naming_axis]), rest]))
+
+    return [Funnel(*pooled) for pooled in grouped((name(r.condition), r) for r in runs).items()]
+
+
+def stage_plots(funnels: Sequence[Funnel]) -> list[Figure]:
+    lines = max(lines_of(wrapped(funnel.name, _NAME_WIDTH) for funnel in funnels), default=1)
+    row = 0.09 + LINE * lines
+    return [_plot(page, row) for page in pages(funnels, lambda _: row, TALLEST - _AROUND)]
+
+
+def _plot(funnels: Sequence[Funnel], row_height: float) -> Figure:
+    names, rows = [wrapped(f.name, _NAME_WIDTH) for f in funnels], range(len(funnels))
+    figure = Figure(
+        figsize=(TWO_COLUMNS, row_height * len(funnels) + _AROUND), layout="constrained"
     )
-    return [Funnel(*pooled) for pooled in grouped(zip(names, runs, strict=True)).items()]
-
-
-def stage_plot(funnels: Sequence[Funnel]) -> Figure:
-    names, rows = [wrapped(funnel.name) for funnel in funnels], range(len(funnels))
-    height = (0.13 + 0.13 * max(lines_of(names), default=1)) * len(funnels) + 1.3
-    figure = Figure(figsize=(10, height), layout="constrained")
-    *stages, routes = figure.subplots(1, 6, sharey=True, width_ratios=[1, 1, 1, 1, 1, 3.6])
+    *stages, routes = figure.subplots(1, 6, sharey=True, width_ratios=[1, 1, 1, 1, 1, 3])
     for plot, (stage, measure) in zip(stages, _STAGES.items(), strict=True):
         cells = [funnel.cell(measure) for funnel in funnels]
         plot.barh(rows, 100, color="#eef1f5")
         plot.barh(rows, [cell.values.get("%") or 0 for cell in cells], color="#aebfd6")
         for row, cell in enumerate(cells):
-            mark_link(plot.text(4, row, cell.text, va="center"), cell.links)
-        plot.set(title=stage, xlim=(0, 100), xticks=[], xlabel=f"% of {MEASURES[measure].basis}")
+            mark_link(plot.text(4, row, cell.text, va="center", size=7), cell.links)
+        plot.set(title=stage, xlim=(0, 100), xticks=[])
+        plot.set_xlabel(f"% of\n{MEASURES[measure].basis}", size=6)
         plot.spines[["left", "bottom"]].set_visible(False)
         plot.tick_params(left=False)
-    stages[0].set_yticks(rows, names)
+    stages[0].set_yticks(rows, names, size=7)
     _draw_routes(routes, funnels)
-    figure.legend(
-        loc="outside lower center", ncols=len(ROUTE_STYLES), frameon=False, handlelength=1.6
-    )
+    figure.legend(loc="outside lower center", ncols=4, frameon=False, handlelength=1.6, fontsize=7)
     return figure
 
 
@@ -105,14 +113,15 @@ def _draw_routes(plot: Axes, funnels: Sequence[Funnel]) -> None:
         cells = [funnel.cell(route) for funnel in funnels]
         shares = [cell.values.get("%") or 0 for cell in cells]
         look = {"color": style.colour, "hatch": style.hatch, "edgecolor": "white", "linewidth": 0}
-        plot.barh(range(len(cells)), shares, left=left, label=route.replace("_", " "), **look)
-        for row in np.flatnonzero(np.array(shares) >= _LEAST_LABELLED).tolist():
-            place = left[row] + shares[row] / 2, row, f"{shares[row]:.0f}%"
-            mark_link(plot.text(*place, ha="center", va="center", bbox=_PLATE), cells[row].links)
+        bars = plot.barh(
+            range(len(cells)), shares, left=left, label=route.replace("_", " "), **look
+        )
+        for bar, cell in zip(bars, cells, strict=True):
+            mark_link(bar, cell.links)
         left += shares
     for row in np.flatnonzero(left == 0).tolist():
         is_finished = any(run.finished for run in funnels[row].runs)
         plot.text(2, row, "no candidate" if is_finished else MISSING, va="center")
     plot.set(title="routes", xlim=(0, 100), ylim=(len(funnels) - 0.5, -0.5))
-    plot.set_xlabel("% of candidates")
+    plot.set_xlabel("% of candidates", size=7)
     plot.tick_params(left=False)

@@ -1,6 +1,7 @@
 """F1 against each factor, and a heat map for the pair of factors that matter most."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from statistics import fmean
 from typing import Any
 
@@ -14,8 +15,8 @@ from ...experiments.design.grouping import grouped
 from ..data.evidence import Evidence
 from ..tables.sweeps.cells import Runs, mean_f1, swept_cells
 from ..tables.table import DIVERGED, MISSING
-from ..wording import lines_of, wrapped
-from .curves import LEGEND_WIDTH, series_styles
+from ..wording import wrapped
+from .layout import LEGEND_WIDTH, Palette, Styles, flowed
 
 Cells = Mapping[Condition, Runs]
 
@@ -23,20 +24,23 @@ _PANEL_AXES = ("task", "split", "system")
 _LOGARITHMIC_FROM = 4
 
 
-def sweep_plots(evidence: Evidence) -> dict[str, Figure]:
-    """Those with something to show. `evidence` are one part's."""
+def sweep_plots(evidence: Evidence, palette: Palette) -> dict[str, list[Figure]]:
+    """`evidence` is one part's."""
     cells = swept_cells(evidence)
     apart = varying(cells, _PANEL_AXES) or ["split"]
-    panels = grouped((wrapped(label(at, apart, " · ")), (at, runs)) for at, runs in cells.items())
+    panels = grouped(
+        (wrapped(label(at, apart, " · "), LEGEND_WIDTH), (at, runs)) for at, runs in cells.items()
+    )
     places = [at.without_factors() for at in cells]
     named = [axis for axis in varying(places) if axis not in (*_PANEL_AXES, "grounder")]
+    named += varying([at for at in places if "parse" in at.stages], ["system"])
     series = {at: wrapped(label(at, [*named, at.naming_axis]), LEGEND_WIDTH) for at in cells}
     shown = {title: dict(members) for title, members in panels.items()}
-    figures = {
-        "factors": _lines(shown, series, evidence.factors),
+    styles = palette.styles((name, at) for at, name in series.items())
+    return {
+        "factors": _lines(shown, series, evidence.factors, styles),
         "heat-map": _heat_map(shown, series, evidence.factors),
     }
-    return {name: figure for name, figure in figures.items() if figure}
 
 
 def _along(factor: Factor, cells: Cells, factors: Sequence[Factor]) -> Cells:
@@ -67,37 +71,31 @@ def _positions(factor: Factor) -> tuple[dict[str, float], str]:
 
 
 def _lines(
-    panels: Mapping[str, Cells], series: Mapping[Condition, str], factors: Sequence[Factor]
-) -> Figure | None:
-    rows = {
-        title: {
-            f: found for f in factors if len(f.values) > 1 and (found := _along(f, cells, factors))
-        }
+    panels: Mapping[str, Cells],
+    series: Mapping[Condition, str],
+    factors: Sequence[Factor],
+    styles: Styles,
+) -> list[Figure]:
+    def draw(title: str, factor: Factor, cells: Cells, plot: Any) -> None:
+        for name, members in grouped(
+            (series[at], (at, runs)) for at, runs in cells.items()
+        ).items():
+            _draw_line(plot, factor, dict(members), styles[name])
+        plot.set(title=title, ylabel="F1", ylim=(low - 0.02, high + 0.02))
+
+    shown = [
+        (title, factor, found)
         for title, cells in panels.items()
-    }
-    if not (rows := {title: row for title, row in rows.items() if row}):
-        return None
-    columns = [factor for factor in factors if any(factor in row for row in rows.values())]
-    styles, lines = series_styles(series.values()), {}
-    size = 1.6 + 2.7 * len(columns), max(2.5 * len(rows), 0.2 * sum(lines_of(styles)) + 0.3)
-    figure = Figure(figsize=size, layout="constrained")
-    grid = figure.subplots(len(rows), len(columns), squeeze=False, sharey=True)
-    for plots, (title, row) in zip(grid, rows.items(), strict=True):
-        for plot, factor in zip(plots, columns, strict=True):
-            plot.set_visible(factor in row)
-            by_series = grouped(
-                (series[at], (at, runs)) for at, runs in row.get(factor, {}).items()
-            )
-            for name, members in by_series.items():
-                lines[name] = _draw_line(plot, factor, dict(members), styles[name])
-        first = next(plot for plot in plots if plot.get_visible())
-        first.set(title=title, ylabel="F1")
-        first.tick_params(labelleft=True)
-    figure.legend(lines.values(), lines, loc="outside right upper", frameon=False)
-    return figure
+        for factor in factors
+        if len(factor.values) > 1 and (found := _along(factor, cells, factors))
+    ]
+    scores = [f1 for *_, cells in shown for f1 in map(mean_f1, cells.values()) if f1 is not None]
+    low, high = min(scores, default=0), max(scores, default=1)
+    legend = {series[at]: styles[series[at]] for *_, cells in shown for at in cells}
+    return flowed([partial(draw, *panel) for panel in shown], 2.6, 2.2, legend) if shown else []
 
 
-def _draw_line(plot: Any, factor: Factor, cells: Cells, style: dict[str, Any]) -> Any:
+def _draw_line(plot: Any, factor: Factor, cells: Cells, style: dict[str, Any]) -> None:
     positions, scale = _positions(factor)
     by_value = grouped((at[factor.name], runs) for at, runs in cells.items())
     values = [value for value in positions if value in by_value]
@@ -105,7 +103,7 @@ def _draw_line(plot: Any, factor: Factor, cells: Cells, style: dict[str, Any]) -
     xs = [positions[value] for value in values]
     # Nothing lies between two names, so no line joins them.
     is_numeric = any(as_number(value) is not None for value in values)
-    [line] = plot.plot(xs, means, **style, markersize=4, linewidth=1.2 if is_numeric else 0)
+    plot.plot(xs, means, **style, markersize=4, linewidth=1.2 if is_numeric else 0)
     each = [(positions[at[factor.name]], runs) for at, runs in cells.items()]
     scores = np.array([mean_f1(runs) for _, runs in each], dtype=float)
     plot.plot([x for x, _ in each], scores, ".", color=style["color"], markersize=3, alpha=0.45)
@@ -115,7 +113,6 @@ def _draw_line(plot: Any, factor: Factor, cells: Cells, style: dict[str, Any]) -
     plot.set(xscale=scale, xlabel=factor.name, xmargin=0.1)
     plot.set_xticks(list(positions.values()), list(positions), rotation=45 * _is_crowded(positions))
     plot.xaxis.set_minor_locator(NullLocator())
-    return line
 
 
 def _is_crowded(values: Mapping[str, float]) -> bool:
@@ -124,10 +121,10 @@ def _is_crowded(values: Mapping[str, float]) -> bool:
 
 def _heat_map(
     panels: Mapping[str, Cells], series: Mapping[Condition, str], factors: Sequence[Factor]
-) -> Figure | None:
+) -> list[Figure]:
     swept = [factor for factor in factors if factor.kind == "sweep" and len(factor.values) > 1]
     if len(swept) < 2:
-        return None
+        return []
     every = {at: runs for cells in panels.values() for at, runs in cells.items()}
     strongest = sorted(swept, key=lambda factor: -_spread(factor, _along(factor, every, factors)))
     across, down = (factor for factor in swept if factor in strongest[:2])
@@ -136,20 +133,18 @@ def _heat_map(
         if both := _along(down, _along(across, cells, factors), factors):
             rows[title] = grouped((series[at], (at, runs)) for at, runs in both.items())
     scores = [score for runs in every.values() if (score := mean_f1(runs)) is not None]
-    if not (rows and scores):
-        return None
-    width, height = 1.0 + 0.62 * len(across.values), 1.0 + 0.36 * len(down.values)
-    columns = max(map(len, rows.values()))
-    figure = Figure(figsize=(0.9 + width * columns, height * len(rows)), layout="constrained")
-    grid, image = figure.subplots(len(rows), columns, squeeze=False), None
-    for plots, (title, row) in zip(grid, rows.items(), strict=True):
-        for plot, (name, members) in zip(plots, row.items(), strict=False):
-            image = _draw_map(plot, across, down, dict(members), min(scores), max(scores))
-            plot.set_title(wrapped(f"{name} · {title}", LEGEND_WIDTH))
-        for plot in plots[len(row) :]:
-            plot.set_visible(False)
-    figure.colorbar(image, ax=grid, label="F1")  # pyright: ignore[reportArgumentType]
-    return figure
+
+    def draw(title: str, cells: Cells, plot: Any) -> None:
+        _draw_map(plot, across, down, cells, min(scores), max(scores))
+        plot.set_title(wrapped(title, LEGEND_WIDTH))
+
+    maps = [
+        partial(draw, f"{name} · {title}", dict(members))
+        for title, row in rows.items()
+        for name, members in row.items()
+    ]
+    size = max(2.1, 0.9 + 0.45 * len(across.values)), min(1.1 + 0.3 * len(down.values), 7)
+    return flowed(maps, *size, {}) if maps and scores else []
 
 
 def _spread(factor: Factor, cells: Cells) -> float:
@@ -162,7 +157,7 @@ def _spread(factor: Factor, cells: Cells) -> float:
 
 def _draw_map(
     plot: Any, across: Factor, down: Factor, cells: Cells, low: float, high: float
-) -> Any:
+) -> None:
     xs, ys = (list(_positions(factor)[0]) for factor in (across, down))
     squares = grouped((at.on([across.name, down.name]), runs) for at, runs in cells.items())
     means = np.full((len(ys), len(xs)), np.nan)
@@ -178,4 +173,4 @@ def _draw_map(
     plot.set_xticks(range(len(xs)), xs)
     plot.set_yticks(range(len(ys)), ys)
     plot.set(xlabel=across.name, ylabel=down.name)
-    return plot.imshow(means, cmap="Blues", vmin=low, vmax=high, aspect="auto", origin="lower")
+    plot.imshow(means, cmap="Blues", vmin=low, vmax=high, aspect="auto", origin="lower")

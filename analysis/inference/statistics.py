@@ -85,14 +85,14 @@ def compare_counts(
         overall_ci_low=overall_low,
         overall_ci_high=overall_high,
         overall_p_value=overall_p,
-        overall_p_holm=overall_p,
+        overall_p_holm=None,
         overall_verdict=None if no_verdict_reason else verdict(overall_low, overall_high, margin),
         runs_a=runs_a,
         runs_b=runs_b,
         no_verdict_reason=no_verdict_reason,
         no_p_value_reason=no_p_value_reason,
         **({} if no_verdict_reason else _power(_between(resampled, documents), between_runs)),
-    )
+    ).concluded(overall_p)
 
 
 def _power(documents: Variance, runs: Variance | None) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any
 
 from ...corpora import Document, Query
@@ -10,12 +11,16 @@ from ...corpora.model import target_order
 from ...corpora.splits import shuffled
 from ...corpora.text.text_index import occurrences
 from ...experiments.design.conditions import axes_among, label, varying
+from ...formats.base import LABEL_IN_OTHER_CASE, LABEL_OUTSIDE_THE_TASK
 from ...grounders import Grounder
 from ...scorers import Evaluation, Trace
 from ...scorers.endings import LOOP
-from ...scorers.evaluation import Answer
+from ...scorers.fates import STAGE_OF, Account
 from ...scorers.routes import Routed
+from ...scorers.traces import Answer
 from ..data.runs import RunResult
+
+_LONGEST_QUOTE = 200
 
 
 class BrowsedCorpus:
@@ -76,10 +81,10 @@ def browsed_documents(
     wanted = set(sample)
     return {
         trace.id: {
-            "trace": _trace(trace, grounder, with_text),
+            "trace": _trace(trace, account, grounder, with_text),
             "answers": [_answer(answer, with_text) for answer in trace.answers],
         }
-        for trace in evaluation.traces
+        for trace, account in zip(evaluation.traces, evaluation.accounts, strict=True)
         if trace.id in wanted
     }
 
@@ -88,36 +93,70 @@ def _text(text: str | None, with_text: bool) -> str | None:
     return text if with_text else None
 
 
-def _trace(trace: Trace, grounder: Grounder | None, with_text: bool) -> dict[str, Any]:
+def _trace(
+    trace: Trace, account: Account, grounder: Grounder | None, with_text: bool
+) -> dict[str, Any]:
     copies = {answer.query: answer.parsed.copy for answer in trace.answers}
-    candidates = []
+    has_windows = len({query.start for query in copies}) > 1
+    candidates, charged = [], dict(account.wrong)
     for item in trace.candidates:
-        reason, particulars = _reason(item, grounder, copies.get(item.query))
-        where = (item.span.start, item.span.end) if item.span else (None, None)
-        mention = _text(item.candidate.mention, with_text)
-        reason += _text(particulars, with_text) or ""
+        span, query = item.span, item.query
+        nearest = trace.nearest_gold.get(span) if span and item.route == "wrong_label" else None
+        reason, particulars = _reason(item, grounder, copies.get(query))
         fields = item.candidate.fields.items() if with_text else ()
-        notes = [reason, item.tolerance and f"tolerance: {item.tolerance}"]
-        reason = "; ".join(
-            [*filter(None, notes), *(f"{name}: “{v}”" for name, v in fields if v not in (None, ""))]
-        )
-        candidates.append([*where, item.candidate.label, item.route, mention, reason])
-    return {"counts": trace.counts, "candidates": candidates, "omitted": trace.omitted}
+        notes = [
+            reason + (_text(particulars, with_text) or ""),
+            nearest and f"the gold label is {nearest.label}",
+            has_windows and not span and f"the source is the window {query.start}–{query.end}",
+            item.tolerance and f"tolerance: {item.tolerance}",
+            not trace.is_scored and "ignored: the protocol scores no document without gold",
+            *(f"{name}: “{value}”" for name, value in fields if value not in (None, "")),
+        ]
+        where = (span.start, span.end) if span else (None, None)
+        said = item.candidate.label, item.route, _text(item.candidate.mention, with_text)
+        facts = [span and charged.pop(span, None), nearest and nearest.label, item.tolerance]
+        while facts and not facts[-1]:  # Most have none, and the page has many.
+            facts.pop()
+        candidates.append([*where, *said, "; ".join(filter(None, notes)), *facts])
+    omitted = set(trace.omitted)
+    lost = [
+        [*gold, fate, STAGE_OF[fate], int(gold in omitted)] for gold, fate in account.lost.items()
+    ]
+    return {"counts": trace.counts, "candidates": candidates, "lost": sorted(lost)}
 
 
 def _answer(answer: Answer, with_text: bool) -> dict[str, Any]:
+    """Its `kinds` are the filters that show it."""
     query, generation, parsed = answer
+    kinds = {
+        "invalid": not parsed.syntax_valid,
+        "misshapen": not parsed.shape_valid,
+        "faulty": not parsed.fully_parsed,
+        "truncated": generation.finish_reason == "length",
+        "looped": generation.finish_reason == LOOP,
+        "failed": generation.failed,
+    }
     faults = [] if parsed.shape_valid else ["wrong outer shape"]
-    faults = faults if parsed.syntax_valid else ["invalid syntax"]
+    if not parsed.syntax_valid:
+        faults = [": ".join(filter(None, ["invalid syntax", parsed.fault]))]
     faults = [f"failed: {generation.finish_reason}"] if generation.failed else faults
-    faults += ["stopped in a loop"] if generation.finish_reason == LOOP else []
-    numbers = [f"item {n}" for n in parsed.rejected_items] or ["an item"] * len(parsed.rejections)
-    faults += [f"{n} rejected: {why}" for n, why in zip(numbers, parsed.rejections, strict=True)]
+    faults += ["stopped in a loop"] * kinds["looped"] + ["reached its limit"] * kinds["truncated"]
+    items = zip_longest(parsed.rejections, parsed.rejected_items, parsed.rejected)
     return {
         "stretch": [query.start, query.end],
         "output": _text(generation.output, with_text),
+        "kinds": [kind for kind, holds in kinds.items() if holds],
         "faults": faults,
-        "truncated": generation.finish_reason == "length",
+        "items": [
+            {
+                "reason": reason,
+                "number": number,
+                "quote": _text(rejection and rejection.quote[:_LONGEST_QUOTE], with_text),
+                "isOfAnotherLabel": reason in (LABEL_OUTSIDE_THE_TASK, LABEL_IN_OTHER_CASE),
+            }
+            for reason, number, rejection in items
+            if reason is not None
+        ],
     }
 
 

@@ -3,20 +3,26 @@
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ...experiments.design.conditions import TableSpec
 from ...experiments.design.grouping import grouped
+from ...scorers.fates import FATES
 from ..data.description import Part, StudyDescription
 from ..data.evidence import Evidence
-from ..figures.files import saved_figures
+from ..data.systems import systems_in
+from ..figures.f1_lost import STAGE_STYLES
+from ..figures.files import Saved, saved_figures
+from ..figures.layout import Palette
 from ..figures.links import inline_svg
 from ..figures.losses import Drawings, drawings, loss_warnings
-from ..figures.stages import ROUTE_STYLES, funnels
+from ..figures.stages import ROUTE_STYLES
+from ..prose.findings.conclusions import conclusions
 from ..prose.findings.doubts import doubts
-from ..prose.findings.leaders import best_systems, differences_that_hold
+from ..prose.findings.leaders import best_systems
 from ..prose.findings.sentences import Sentence
 from ..prose.findings.stages import costliest_stages
 from ..prose.methods import methods_paragraph
@@ -29,6 +35,7 @@ from ..tables.published import Publication
 from ..tables.sweeps.ranking import ranking_sentences, rankings
 from ..tables.sweeps.selection import searches, selection_warnings
 from ..tables.table import Table
+from ..tables.table_file import TableFile
 from .browser import BrowsedCorpus
 
 _TEMPLATES = Environment(
@@ -42,6 +49,7 @@ _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 
 
 _SWEEP_TABLES = ("selection", "effects", "ablation", "ranking")
+_MAIN_TABLES = ("scores", "f1-lost", "differences", *_SWEEP_TABLES)
 # A sweep has rows for each cell, which soon outgrow a terminal.
 _MOST_PRINTED = 60
 
@@ -59,14 +67,14 @@ class PartReport:
     tables: dict[str, Table]
     caveats: list[str]
     methods: str
-    figures: dict[str, dict[str, bytes]]
+    figures: dict[str, dict[str, Saved]]
     losses: Drawings
     summary: dict[str, list[Sentence]]
     warnings: list[str]
 
     @classmethod
-    def of(cls, name: str, part: Part, evidence: Evidence) -> "PartReport":
-        staged = funnels(evidence)
+    def of(cls, name: str, part: Part, evidence: Evidence, palette: Palette) -> "PartReport":
+        systems = systems_in(evidence)
         warnings = [
             *(Sentence(text, "scores") for text in evidence.rescored),
             *(Sentence(text, "selection") for text in selection_warnings(searches(evidence))),
@@ -74,9 +82,9 @@ class PartReport:
         ]
         ranking = [Sentence(text, "ranking") for text in ranking_sentences(rankings(evidence))]
         summary = {
-            "Which system is best?": [*best_systems(evidence), *ranking],
-            "Which differences hold?": differences_that_hold(evidence),
-            "Where does each lose most?": costliest_stages(staged),
+            "Which system is best?": [*best_systems(systems, evidence.contrasts), *ranking],
+            "What do the contrasts show?": conclusions(evidence),
+            "Where does each lose most?": costliest_stages(systems),
             "What calls for caution?": [*warnings, *doubts(evidence)],
         }
         return cls(
@@ -86,7 +94,7 @@ class PartReport:
             standard_tables(evidence),
             [*caveats(evidence.contrasts)],
             methods_paragraph(part, evidence),
-            saved_figures(evidence, staged),
+            saved_figures(evidence, palette),
             drawings(evidence.curves),
             {question: sentences for question, sentences in summary.items() if sentences},
             [warning.text for warning in warnings],
@@ -96,8 +104,9 @@ class PartReport:
 class Report:
     def __init__(self, study: StudyDescription, evidence: Evidence) -> None:
         self._study, self._evidence, statistics = study, evidence, study.statistics
+        palette = Palette(run.condition for run in evidence.runs)
         self.parts = [
-            PartReport.of(name, part, evidence.within({"study": [name]}))
+            PartReport.of(name, part, evidence.within({"study": [name]}), palette)
             for name, part in study.parts.items()
         ]
         self._publication = (
@@ -135,29 +144,41 @@ class Report:
             replace(table, title=f"{part.name}: {table.title}") if len(self.parts) > 1 else table
             for part in self.parts
             for name, table in part.tables.items()
-            if name in ("overview", "differences", *_SWEEP_TABLES)
+            if name in ("f1-lost", "differences", *_SWEEP_TABLES)
             and not (part.is_swept and len(table.rows) > _MOST_PRINTED)
         )
 
-    def files(self) -> dict[str, str | bytes]:
-        """By path within the report's folder."""
-        files: dict[str, str | bytes] = {}
+    def files(self, all_tables: bool) -> dict[str, str | bytes]:
+        """By path in the report's folder. Without `all_tables`, lesser ones are only CSV."""
+        main = {f"{self._folder_of(part)}{name}" for part in self.parts for name in _MAIN_TABLES}
+        typeset = {f"tables/{name}" for name in (*main, *self.declared)}
+        return {
+            path: str(content) if isinstance(content, TableFile) else content
+            for path, content in self._every_file.items()
+            if all_tables
+            or not path.endswith((".md", ".tex"))
+            or path.rpartition(".")[0] in typeset
+        }
+
+    @cached_property
+    def _every_file(self) -> dict[str, str | bytes | TableFile]:
+        files: dict[str, str | bytes | TableFile] = {}
         for part in self.parts:
             folder = self._folder_of(part)
             for name, table in part.tables.items():
-                files |= table_files(f"tables/{folder}{name}", table)
-            for name, saved in part.figures.items():
+                files |= table_files(f"{folder}{name}", table)
+            for name, saved in (page for pages in part.figures.values() for page in pages.items()):
                 files |= {f"figures/{folder}{name}.{kind}": saved[kind] for kind in ("pdf", "png")}
         for name, table in (self._general | self.declared).items():
-            files |= table_files(f"tables/{name}", table)
+            files |= table_files(name, table)
         files["methods.txt"] = "\n".join(f"{part.name}\n\n{part.methods}\n" for part in self.parts)
         return files
 
     def _folder_of(self, part: PartReport) -> str:
         return f"{part.name}/" if len(self.parts) > 1 else ""
 
-    def page(self, browsed: Sequence[BrowsedCorpus], files: Mapping[str, str | bytes]) -> str:
-        """It holds the `files` too, because it is often sent without its folder."""
+    def page(self, browsed: Sequence[BrowsedCorpus], frames: Mapping[str, str]) -> str:
+        """It holds every file, and the `frames`, since it is often sent without its folder."""
         runs = self._evidence.once_each()
         corpora = [found for c in browsed if (found := c.as_json())["runs"] and found["documents"]]
 
@@ -176,11 +197,18 @@ class Report:
             browsed_runs={run["id"] for corpus in corpora for run in corpus["runs"]},
             is_sampled=any(len(corpus["documents"]) < corpus["total"] for corpus in corpora),
             files={
-                name: content if isinstance(content, str) else [b64encode(content).decode()]
-                for name, content in files.items()
+                name: _as_json(content) for name, content in {**self._every_file, **frames}.items()
             },
             folder_of=self._folder_of,
             terms_in=terms_in,
             routes=ROUTE_STYLES,
+            stages=STAGE_STYLES,
+            fates=FATES,
             inline_svg=inline_svg,
         )
+
+
+def _as_json(content: str | bytes | TableFile) -> object:
+    if isinstance(content, bytes):
+        return {"base64": b64encode(content).decode()}
+    return content._asdict() if isinstance(content, TableFile) else content

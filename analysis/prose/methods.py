@@ -149,7 +149,7 @@ def _tests(evidence: Evidence, statistics: Statistics) -> Iterator[str]:
         return
     yield (
         f"Differences have 95% percentile intervals from {statistics.resamples:,} paired "
-        f"resamples of documents, judged against a margin of ±{statistics.margin}."
+        "resamples of documents."
     )
     families = grouped((c.contrast.family, c) for c in evidence.contrasts if c.contrast.family)
     if families:
@@ -160,15 +160,20 @@ def _tests(evidence: Evidence, statistics: Statistics) -> Iterator[str]:
         )
     if any(result.several_runs for result in evidence.contrasts):
         yield (
-            "That method leaves out the variation between seeds, so the overall intervals and "
-            "verdicts add the variance between runs (paired where both sides had the same seeds) "
+            "That method leaves out the variation between seeds, so the intervals that we report "
+            "add the variance between runs (paired where both sides had the same seeds) "
             "to the bootstrap variance between documents. They use a t distribution whose degrees "
             "of freedom are the harmonic mean of those of the two variances, weighted by their "
             "sizes, and are never narrower than the intervals on documents."
         )
         if families:
             yield (
-                "An overall p-value is the larger of that t test's and of a paired randomisation "
+                "A p-value is the larger of that t test's and of a paired randomisation "
                 "test's on each side's mean counts, adjusted within the same families."
             )
+    if families:
+        yield (
+            "We call a side better if the adjusted p-value is 0.05 or less, and otherwise call the "
+            f"two equivalent if the interval is inside ±{statistics.margin}."
+        )
     yield from caveats(evidence.contrasts)

@@ -14,17 +14,23 @@ TERMS = {
     "regime": "How a model learns the task: by fine-tuning, from examples in its prompt, or from "
     "the instruction alone.",
     "route": "What became of a candidate. Each takes exactly one, such as correct or absent.",
-    "omitted": "A gold span that no candidate found, overlapped, or named in another place.",
+    "fate": "What became of a gold span. Each has exactly one, such as found or unparsed.",
+    "stage": "A step at which F1 can be lost. Each is charged with the F1 that mending its errors "
+    "would gain, once the stages before it are mended.",
+    "omitted": "A gold span that no candidate found, overlapped, or named in another place. "
+    "The model may have written it in an item that was lost.",
     "ceiling": "The recall that a perfect model would have with this format and grounder.",
     "limit": "The most tokens that an output may have. One that reaches it is cut off.",
     "tolerance": "A second try at grounding that ignores some difference, such as case.",
     "lenient": "A reading of the same outputs that looks past code fences, prose and stray spaces.",
     "contrast": "A planned comparison of two systems on the same documents: a's F1 minus b's.",
-    "interval": "The range of differences that the data are compatible with, at 95%. The overall "
-    "one allows for other documents and other seeds.",
+    "interval": "The range of differences that the data are compatible with, at 95%. It "
+    "allows for other documents and other seeds.",
     "Holm": "A p-value raised to allow for the other tests of its family, which is a group of "
     "contrasts that the study names. At 0.05 or less, the sign of the difference holds.",
-    "verdict": "The size of a difference against a margin that is too small to matter: different "
+    "conclusion": "Better or worse if Holm p is 0.05 or less. Otherwise equivalent if the interval "
+    "is inside a margin that is too small to matter, or else unresolved.",
+    "verdict": "The paper's word for the size of a difference against a margin: different "
     "if its interval is wholly outside the margin, equivalent if wholly inside, else inconclusive.",
     "factor": "A setting that a sweep varies. A cell is one combination of the factors' values.",
     "leaked": "A scored document whose text is also in the training set.",

@@ -2,48 +2,22 @@
 
 import re
 from collections.abc import Iterable
+from itertools import starmap
 
 from ...corpora.parsing.sheets import as_sheet
-from .table import Table
-
-_LATEX = str.maketrans(
-    {
-        **{character: f"\\{character}" for character in "&%$#_{}"},
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        # After \\ or a rule, a bare bracket or star would be read as its option.
-        "[": "{[}",
-        "]": "{]}",
-        "*": "{*}",
-        "±": r"$\pm$",
-        "−": "$-$",
-        "≤": r"$\leq$",
-        "→": r"$\rightarrow$",
-        "×": r"$\times$",
-        "·": r"$\cdot$",
-        "Δ": r"$\Delta$",
-        "†": r"$\dagger$",
-        "—": "---",
-        "–": "--",
-        "“": "``",
-        "”": "''",
-    }
-)
+from .latex import to_latex
+from .table import Cell, Table
+from .table_file import TableFile
 
 
-def table_files(name: str, table: Table) -> dict[str, str]:
-    return {
-        f"{name}.csv": to_csv(table),
-        f"{name}.md": to_markdown(table),
-        f"{name}.tex": to_latex(table),
-    }
+def table_files(name: str, table: Table) -> dict[str, TableFile]:
+    """By path. `name` is the path below the folder of tables."""
+    shown = table.without_empty_columns()
+    files = {"csv": to_csv(table), "md": to_markdown(shown), "tex": to_latex(name, shown)}
+    return {f"tables/{name}.{kind}": file for kind, file in files.items()}
 
 
-def to_csv(table: Table) -> str:
+def to_csv(table: Table) -> TableFile:
     """Unrounded numbers, a column each. The axes that all rows share are columns too."""
     records = [dict(table.fixed) for _ in table.rows]
     for number, heading in enumerate(table.header):
@@ -57,59 +31,28 @@ def to_csv(table: Table) -> str:
                 column += "_"
             for record, cell in zip(records, cells, strict=True):
                 record[column] = cell.values.get(ending) if endings else cell.text
-    return as_csv([*records[:1], *(record.values() for record in records)])
+    return TableFile.of(as_csv(records[:1]), [as_csv([record.values()]) for record in records])
 
 
 def as_csv(rows: Iterable[Iterable[object]]) -> str:
     return as_sheet(rows, ",", guarded=True)
 
 
-def to_markdown(table: Table) -> str:
-    def line(texts: list[str]) -> str:
-        return f"| {' | '.join(texts)} |"
+def to_markdown(table: Table) -> TableFile:
+    def line(texts: Iterable[str]) -> str:
+        return f"| {' | '.join(texts)} |\n"
+
+    def entry(number: int, cell: Cell) -> str:
+        stars = "**" if cell.is_best else "*" if number in table.published_columns else ""
+        return f"{stars}{_markdown(cell.text)}{stars}{_markdown(cell.mark)}"
 
     rule = ["---"] * table.names + ["---:"] * (len(table.header) - table.names)
-    lines = [line([*map(_markdown, table.header)]), line(rule)]
-    for row in table.rows:
-        texts = [_markdown(cell.text) for cell in row]
-        lines.append(
-            line([f"*{t}*" if n in table.published_columns else t for n, t in enumerate(texts)])
-        )
-    paragraphs = [f"**{_markdown(table.title)}**", _markdown(table.subject), "\n".join(lines)]
-    return "\n\n".join(filter(None, [*paragraphs, *map(_markdown, table.notes)])) + "\n"
-
-
-def to_latex(table: Table) -> str:
-    def line(texts: list[str]) -> str:
-        return " & ".join(texts) + r" \\"
-
-    def figure(number: int, text: str) -> str:
-        text = re.sub(r"(?<![\w-])-(?=\d)", "−", text) if number >= table.names else text
-        return rf"\textit{{{_latex(text)}}}" if number in table.published_columns else _latex(text)
-
-    subject = [f"{table.subject}."] if table.fixed else []
-    caption = " ".join([f"{table.title}.", *subject, *table.notes])
-    return "\n".join(
-        [
-            r"% Needs \usepackage{booktabs}",
-            r"\begin{table}",
-            r"\centering\small",
-            rf"\caption{{{_latex(caption)}}}",
-            rf"\begin{{tabular}}{{{'l' * table.names}{'r' * (len(table.header) - table.names)}}}",
-            r"\toprule",
-            line([*map(_latex, table.header)]),
-            r"\midrule",
-            *(line([figure(n, cell.text) for n, cell in enumerate(row)]) for row in table.rows),
-            r"\bottomrule",
-            r"\end{tabular}",
-            "\\end{table}\n",
-        ]
+    opening = f"**{_markdown(table.caption)}**\n\n{line(map(_markdown, table.header))}{line(rule)}"
+    notes = "".join(f"\n{_markdown(note)}\n" for note in (*table.marks, *table.notes))
+    return TableFile.of(
+        opening, [line(starmap(entry, enumerate(row))) for row in table.rows], notes
     )
 
 
 def _markdown(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|&$~#!])", r"\\\1", " ".join(text.split()))
-
-
-def _latex(text: str) -> str:
-    return " ".join(text.split()).translate(_LATEX)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ...experiments.design.axes import INAPPLICABLE, SEEDS
 from ...experiments.design.conditions import axes_among
+from ...scorers.fates import STAGES
 from ..data.evidence import ContrastResult
 from ..data.runs import RunResult
 from .export import as_csv
@@ -18,7 +19,7 @@ _COLUMNS = """
     finished f1_a f1_b difference ci_low ci_high verdict seeds_ci_low seeds_ci_high family p_value
     p_holm p_holm_provisional runs_a runs_b overall_ci_low overall_ci_high overall_verdict
     no_verdict_reason overall_p_value overall_p_holm no_p_value_reason detectable
-    detectable_with_more_documents detectable_with_more_runs
+    detectable_with_more_documents detectable_with_more_runs conclusion
 """
 # Only a contrast in a family has these.
 _TESTS = ("p_value", "p_holm", "overall_p_value", "overall_p_holm", "no_p_value_reason")
@@ -56,9 +57,11 @@ def contrasts_frame(results: Sequence[ContrastResult]) -> pd.DataFrame:
             "finished": result.comparison is not None,
             "family": family,
             "p_holm_provisional": result.provisional,
+            **{f"from_{stage}": share for stage, share in result.by_stage.items()},
         }
 
-    frame = pd.DataFrame([*map(row, results)], columns=pd.Index([*sides, *_COLUMNS.split()]))
+    columns = [*sides, *_COLUMNS.split(), *(f"from_{stage}" for stage in STAGES)]
+    frame = pd.DataFrame([*map(row, results)], columns=pd.Index(columns))
     return frame.astype({"runs_a": "Int64", "runs_b": "Int64"})
 
 

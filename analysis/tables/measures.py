@@ -7,13 +7,24 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from ...experiments.design.grouping import grouped
+from ...scorers.fates import FATES, STAGES
 from ...scorers.routes import ROUTES, UNGROUNDED
 from ..data.runs import RunResult
-from .links import behind, to_documents
-from .table import DIVERGED, FEW_SPANS, NOTHING, Cell, number, percent, shared_axes, with_gaps
+from .links import behind, to_count
+from .table import (
+    DIVERGED,
+    FEW_SPANS,
+    NOTHING,
+    Cell,
+    linked,
+    number,
+    percent,
+    shared_axes,
+    with_gaps,
+)
 
 Runs = Sequence[RunResult]
-Basis = Literal["runs", "labels", "documents", "queries", "candidates", "gold", "lists"]
+Basis = Literal["runs", "labels", "documents", "queries", "candidates", "gold", "lists", "stages"]
 
 
 class Measure(NamedTuple):
@@ -31,7 +42,8 @@ def measured(name: str, runs: Runs, digits: int = 3) -> Cell:
     cell = with_gaps(cell, len(done), len(runs)).about(name, axes)
     if all(run.diverged for run in runs):
         return replace(cell, text=DIVERGED)
-    return replace(cell, links=cell.links or behind(name, done, cell.text))
+    only = runs[0].condition if len({run.condition for run in runs}) == 1 else None
+    return replace(cell, links=cell.links or behind(name, done, cell.text), condition=only)
 
 
 def pooled(runs: Runs, *columns: str) -> int:
@@ -91,9 +103,8 @@ def _total(heading: str, column: str) -> Measure:
 def _commonest_rejection(runs: Runs, _: int) -> Cell:
     reasons = sum((Counter(run.outcome.figures["rejections"]) for run in runs), Counter())
     for why, times in reasons.most_common(1):
-        run = next(run for run in runs if why in run.outcome.figures["rejections"])
-        link = to_documents(f"{why} ({times})", run, "rejected", search=why, within="reason")
-        return Cell(link.text, links=(link,))
+        amounts = {run: run.outcome.figures["rejections"].get(why) for run in runs}
+        return linked(Cell(f"{why} ({times})"), to_count("item", amounts, "item", reason=why))
     return Cell(NOTHING)
 
 
@@ -137,6 +148,9 @@ MEASURES = {
     "failed": _rate("failed", "queries", "queries_failed"),
     "grounded": _rate("grounded", "candidates", *(r for r in ROUTES if r not in UNGROUNDED)),
     **{route: _rate(route.replace("_", " "), "candidates", route) for route in ROUTES},
+    **{f"fate_{f}": _rate(f.replace("_", " "), "gold", f"fate_{f}") for f in FATES},
+    **{f"f1_lost_{s}": _score(s, f"f1_lost_{s}")._replace(basis="stages") for s in STAGES},
+    "inexpressible": _rate("inexpressible", "gold", "inexpressible"),
     "omitted": _rate("gold omitted", "gold", "omitted"),
     "in_order": _rate("in order", "lists", "lists_in_order"),
     "runs": Measure("runs", None, lambda runs, _: number(len(runs))),
@@ -151,9 +165,17 @@ MEASURES = {
     "generation_seconds": _total("generation s", "generation_seconds"),
 }
 
+# Of these, the highest is the best.
+SCORES = {
+    name
+    for name, measure in MEASURES.items()
+    if measure.basis in ("runs", "labels") and not name.startswith("ceiling")
+}
+
 _BASES = {
     "runs": "micro-averaged in a run, then the mean over runs (± one standard deviation)",
     "labels": "the mean over labels with a gold or a predicted span, then over runs",
+    "stages": "the F1 lost there, which is what mending each in this order gains",
     "documents": "% of documents",
     "queries": "% of generations",
     "candidates": "% of accepted candidates",

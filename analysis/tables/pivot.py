@@ -1,6 +1,7 @@
 """Measures by condition: the general table, of which most others are cases."""
 
 from collections.abc import Callable, Iterable, Sequence
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from ...experiments.design.conditions import (
@@ -14,10 +15,12 @@ from ...experiments.design.conditions import (
 from ...experiments.design.factors import SELECTED
 from ..data.evidence import ContrastResult, Evidence, by_axes
 from ..data.runs import RunResult
+from ..wording import listed
+from .best import with_the_best
 from .caveats import unmeasured_seeds
 from .measures import MEASURES, explanation, measured
 from .standard.differences import difference_cell
-from .table import NOTHING, Cell, Table, names, shared_axes, with_gaps
+from .table import NOTHING, Cell, Table, names, number, shared_axes, with_gaps
 
 
 class _RowContrast(NamedTuple):
@@ -110,7 +113,17 @@ def pivot(evidence: Evidence, spec: TableSpec, *, every_grounder: bool = False) 
                 for measure in spec.measures
             ]
         rows.append(row)
+    if spec.average:
+        count = len(spec.measures)
+        header += [
+            "average" if count == 1 else f"average {MEASURES[m].heading}" for m in spec.measures
+        ]
+        for row in rows:
+            row += [_average(row[len(shown) + n :: count], spec) for n in range(count)]
+    rows = with_the_best(rows, () if evidence.as_published else evidence.contrasts)
     notes = [explanation(spec.measures)]
+    if spec.average:
+        notes.append(f"The average gives each {' and '.join(spec.across)} the same weight.")
     if spec.pool:
         pooled = " and ".join(f"{axis}s" for axis in spec.pool)
         notes.append(
@@ -120,19 +133,29 @@ def pivot(evidence: Evidence, spec: TableSpec, *, every_grounder: bool = False) 
         contrasts = [_contrast(evidence, row_runs, spec) for row_runs in by_row.values()]
         results = [contrast.result for contrast in contrasts if contrast]
         compared = " − ".join("/".join(spec.difference[side].values()) for side in "ab")
-        if any(result.several_runs for result in results):
-            if not evidence.as_published:
-                header.append(f"{compared} [overall interval]")
-                for row, contrast in zip(rows, contrasts, strict=True):
-                    row.append(_difference(contrast, spec.digits, overall=True))
-                notes.append("The overall 95% interval covers documents and runs together.")
-            notes.append("“95% interval” covers documents only.")
         header.append(f"{compared} [95% interval]")
         for row, contrast in zip(rows, contrasts, strict=True):
-            row.append(_difference(contrast, spec.digits, overall=False))
+            row.append(_difference(contrast, spec.digits, evidence.as_published))
+        if any(result.several_runs for result in results):
+            covered = "only" if evidence.as_published else "and runs together"
+            notes.append(f"The interval covers documents {covered}.")
         notes += unmeasured_seeds(results)
     note = " ".join(filter(None, [*notes, spec.note]))
-    return Table(spec.title, header, rows, len(shown), note, fixed)
+    what = listed(MEASURES[measure].heading for measure in spec.measures)
+    by = f" by {listed([*shown, *spec.across])}" if shown or spec.across else ""
+    title = spec.title or f"{what[0].upper()}{what[1:]}{by}"
+    return Table(title, header, rows, len(shown), note, fixed)
+
+
+def _average(cells: Sequence[Cell], spec: TableSpec) -> Cell:
+    """Blank unless each has all its runs, since the others would be an easier or a harder set."""
+    kind = "%" if "%" in cells[0].values else ""
+    values: list[Any] = [cell.values.get(kind) for cell in cells]
+    if None in values or any(cell.values.get("missing runs") for cell in cells):
+        return number(None)
+    text = f"{fmean(values):.1f}%" if kind else f"{fmean(values):.{spec.digits}f}"
+    place = {axis: value for axis, value in cells[0].axes.items() if axis not in spec.across}
+    return Cell(text, {kind: fmean(values)}, f"average {cells[0].measure}", place)
 
 
 def _contrast(evidence: Evidence, row: list[RunResult], spec: TableSpec) -> _RowContrast | None:
@@ -148,8 +171,10 @@ def _contrast(evidence: Evidence, row: list[RunResult], spec: TableSpec) -> _Row
     return None
 
 
-def _difference(contrast: _RowContrast | None, digits: int, *, overall: bool) -> Cell:
+def _difference(contrast: _RowContrast | None, digits: int, as_published: bool) -> Cell:
     if contrast is None:
         return Cell(NOTHING)
-    cell = difference_cell(contrast.result, digits, overall=overall, reverse=contrast.reverse)
+    cell = difference_cell(
+        contrast.result, digits, as_published=as_published, reverse=contrast.reverse
+    )
     return cell.about("difference", contrast.result.contrast.a)

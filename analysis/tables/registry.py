@@ -13,13 +13,19 @@ B = TypeVar("B", bound=Callable[..., Table])
 
 # Each one's title and builder.
 REGISTERED: dict[str, tuple[str, Builder]] = {}
+# Built only for a study that declares a table `like` one of them.
+ON_REQUEST: set[str] = set()
 
 
-def standard_table(name: str, title: str, **arguments: Any) -> Callable[[B], B]:
+def standard_table(
+    name: str, title: str, *, on_request: bool = False, **arguments: Any
+) -> Callable[[B], B]:
     """Registers a function that builds the table. It is also given the `arguments`."""
 
     def register(build: B) -> B:
         REGISTERED[name] = title, partial(build, **arguments)
+        if on_request:
+            ON_REQUEST.add(name)
         return build
 
     return register

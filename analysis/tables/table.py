@@ -1,24 +1,31 @@
 """A table as the terminal, the report and the exported files all take it."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ...experiments.design.axes import DEFAULTS, INAPPLICABLE
-from ...experiments.design.conditions import Axes, axes_among, varying
+from ...experiments.design.conditions import Axes, Condition, axes_among, varying
 
 NOTHING = "—"
 MISSING = "missing"
 DIVERGED = "diverged"
 FEW_SPANS = 10
+SIGNIFICANT, WORSE = "*", "↓"
+# In points, of a two-column article on A4.
+COLUMN_WIDTH, PAGE_WIDTH = 217, 452
 
 
 class Link(NamedTuple):
-    """A view of the report's document browser, which needs the run with that id to be there."""
+    """A view of the report's document browser, which needs the `runs` with those ids to be there.
+
+    `counted` says in words what the view holds, if that is a count.
+    """
 
     text: str
     address: str
-    run: str
+    runs: tuple[str, ...]
+    counted: str = ""
 
 
 @dataclass(frozen=True)
@@ -27,7 +34,7 @@ class Cell:
 
     `values` are the unrounded numbers behind `text`, keyed by the ending of their CSV column.
     `measure` and `axes` say what the figure is, so that a published one can be set beside it. In
-    the page its `links`, with commas between them, stand for its text.
+    the page its `links`, with commas between them, stand for its text. A `mark` follows the text.
     """
 
     text: str
@@ -35,6 +42,9 @@ class Cell:
     measure: str | None = None
     axes: Axes = field(default_factory=dict)
     links: tuple[Link, ...] = field(default=(), compare=False)
+    is_best: bool = False
+    mark: str = ""
+    condition: Condition | None = field(default=None, compare=False)  # If it is of only one.
 
     def about(self, measure: str, axes: Axes) -> "Cell":
         return replace(self, measure=measure, axes=axes)
@@ -44,7 +54,8 @@ class Cell:
 class Table:
     """A table with its title and notes.
 
-    The first `names` columns name a row. `fixed` has the axes that all rows share.
+    The first `names` columns name a row. `fixed` has the axes that all rows share. In LaTeX
+    it is at most `width` points wide.
     """
 
     title: str
@@ -55,6 +66,36 @@ class Table:
     fixed: Axes = field(default_factory=dict)
     published_columns: frozenset[int] = frozenset()
     published_note: str = ""
+    width: int = PAGE_WIDTH
+
+    @property
+    def caption(self) -> str:
+        """The title, with what all rows share, as a sentence."""
+        rest = {axis: value for axis, value in self.fixed.items() if axis != "study"}
+        place = [f"the {rest.pop('split')} set"] if "split" in rest else []
+        place += [rest.pop("task")] if "task" in rest else []
+        if rest.get("scoring") == "strict":
+            del rest["scoring"]
+        others = ", ".join(v if a in ("system", "regime") else f"{a} {v}" for a, v in rest.items())
+        where = f" on {' of '.join(place)}" if place else ""
+        comma = "," if where and (" on " in self.title or " by " in self.title) else ""
+        return f"{self.title.rstrip('.')}{comma}{where}{others and f' ({others})'}."
+
+    def without_empty_columns(self) -> "Table":
+        kept = [
+            number
+            for number in range(len(self.header))
+            if not self.rows or any(row[number].text not in ("", NOTHING) for row in self.rows)
+        ] or [0]
+        return replace(
+            self,
+            header=[self.header[number] for number in kept],
+            rows=[[row[number] for number in kept] for row in self.rows],
+            names=sum(number < self.names for number in kept),
+            published_columns=frozenset(
+                n for n, old in enumerate(kept) if old in self.published_columns
+            ),
+        )
 
     @property
     def subject(self) -> str:
@@ -63,6 +104,18 @@ class Table:
     @property
     def has_links(self) -> bool:
         return any(cell.links for row in self.rows for cell in row)
+
+    @property
+    def marks(self) -> list[str]:
+        """What bold type and marks mean, wherever those are shown."""
+        cells, meanings = [cell for row in self.rows for cell in row], []
+        if any(cell.is_best for cell in cells):
+            meanings.append("Bold: the best on its test set.")
+        if any(cell.mark == WORSE for cell in cells):
+            meanings.append(f"{WORSE} Tested against the best, and worse.")
+        if any(cell.mark == SIGNIFICANT for cell in cells):
+            meanings.append(f"{SIGNIFICANT} Holm p is 0.05 or less.")
+        return [" ".join(meanings)] if meanings else []
 
     def holds_figures(self, column: int) -> bool:
         return column >= self.names and any(row[column].values for row in self.rows)
@@ -79,9 +132,8 @@ class Table:
         return [note for note in (" ".join(filter(None, notes)), self.published_note) if note]
 
 
-def linked(cell: Cell, link: Callable[[str], Link]) -> Cell:
-    """A count of nothing leads nowhere."""
-    return replace(cell, links=(link(cell.text),)) if cell.values.get("") else cell
+def linked(cell: Cell, link: Link | None) -> Cell:
+    return replace(cell, links=(link._replace(text=cell.text),)) if link else cell
 
 
 def names(values: Iterable[object]) -> list[Cell]:

@@ -122,6 +122,8 @@ class TableSpec:
     pool: list[str] = field(default_factory=list)
     difference: dict[str, dict[str, str]] | None = None
     digits: int = 3
+    average: bool = False
+    width: int | None = None
 
 
 def within(axes: Axes, where: Where) -> bool:

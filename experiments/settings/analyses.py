@@ -94,6 +94,8 @@ class TableRule(Section):
     pool: Values[Annotated[str, one_of("axis to pool", ("task", "system", "prompt"))]] = []
     difference: Sides | None = None
     digits: int = Field(default=3, ge=1, le=6)
+    average: bool = False
+    width: int | None = Field(default=None, ge=150)
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -101,6 +103,8 @@ class TableRule(Section):
             raise ValueError("give either `measures`, or `like` and a standard table's name")
         if self.like and (self.across or self.pool or self.difference):
             raise ValueError("`across`, `pool` and `difference` go with `measures`")
+        if self.average and not self.across:
+            raise ValueError("`average` is over the columns of `across`, so it needs that")
         if set(self.across) & set(self.pool):
             raise ValueError("an axis cannot be both `across` and in `pool`")
         if self.difference:

@@ -21,10 +21,11 @@ imported:
   # `forward` ran under one seed, so it is compared with that adapter alone.
   - {system: brackets-13, predictions: spans/ncbi/brackets-13.tsv}
   - {system: brackets-forward, predictions: spans/ncbi/brackets-forward.tsv}
-  - {system: tsv-forward, predictions: spans/ncbi/tsv-forward.tsv}
-  - {system: distinct-forward, predictions: spans/ncbi/distinct-forward.tsv}
-  - {system: anchored-forward, predictions: spans/ncbi/anchored-forward.tsv}
-  - {system: tsv-forward-count-matched, predictions: spans/ncbi/tsv-forward-count-matched.tsv}
+  # These models wrote mentions that end in a space, which would look like shifted offsets.
+  - {system: tsv-forward, predictions: {path: spans/ncbi/tsv-forward.tsv, trust_offsets: true}}
+  - {system: distinct-forward, predictions: {path: spans/ncbi/distinct-forward.tsv, trust_offsets: true}}
+  - {system: anchored-forward, predictions: {path: spans/ncbi/anchored-forward.tsv, trust_offsets: true}}
+  - {system: tsv-forward-count-matched, predictions: {path: spans/ncbi/tsv-forward-count-matched.tsv, trust_offsets: true}}
 
 votes:
   - {system: vote, of: {system: [distinct, tsv, anchored]}, at_least: 2}

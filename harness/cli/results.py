@@ -42,6 +42,9 @@ def report(
     browse: Annotated[
         int | None, Option(min=0, help="Documents of each corpus to show. Default: about 20 MB.")
     ] = None,
+    all_tables: Annotated[
+        bool, Option("--all-tables", help="Write every table as Markdown and LaTeX too.")
+    ] = False,
     _: Plugins = None,
 ) -> None:
     """Score a study's stored generations again and write its report."""
@@ -53,6 +56,7 @@ def report(
         run_plugins=run_plugins,
         source_free=source_free,
         browse=browse,
+        all_tables=all_tables,
     )
     print_results(results)
 

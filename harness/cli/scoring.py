@@ -11,6 +11,7 @@ from typer import Argument, Option
 from ... import harness
 from ...corpora.parsing.layout import Layout, Offsets
 from ...experiments.design.grouping import grouped
+from ...experiments.settings.analyses import Statistics
 from ...formats import get_format
 from .options import (
     Corpus,
@@ -28,6 +29,11 @@ from .reading_options import Reading, with_reading_options
 from .terminal import print_figures, print_table
 
 app = typer.Typer()
+
+_FIRST_FIGURES = {
+    **{key: key for key in ("f1_a", "f1_b", "runs_a", "runs_b", "difference")},
+    **{"95% low": "overall_ci_low", "95% high": "overall_ci_high", "p": "overall_p_value"},
+}
 
 PredictedForm = Annotated[str | None, Option(help="As --form, for the predictions.")]
 PredictedFields = Annotated[
@@ -158,10 +164,20 @@ def compare(
     same_seeds: Annotated[
         bool, Option("--same-seeds", help="Pair the runs: -a and -b list the same seeds in order.")
     ] = False,
+    every_figure: Annotated[
+        bool, Option("--all-figures", help="Also those of the paper's method, and of power.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Test the paired difference in F1, a minus b."""
     documents, layout = reading.gold_and_layout(corpus, own)
     how: dict[str, Any] = {"protocol": protocol, "labels": labels, "seed": seed}
     found = harness.compare(documents, a, b, **how, same_seeds=same_seeds, layout=layout)
-    print_figures(asdict(found), as_json, **how, same_seeds=same_seeds)
+    figures = asdict(found)
+    if not (as_json or every_figure):
+        figures = {name: figures[key] for name, key in _FIRST_FIGURES.items()}
+        figures["conclusion"] = f"{found.conclusion}{found.size_clause(Statistics().margin)}"
+        figures |= {"other_labels": found.other_labels} if found.other_labels else {}
+    print_figures(figures, as_json, **how, same_seeds=same_seeds)
+    if 1 in (found.runs_a, found.runs_b) and not as_json:
+        print("A side with one file is taken as it is, so this is about that run, not its method.")

@@ -144,7 +144,8 @@ def plan(
     options: dict[str, Any],
     study: Study,
     site: Site = None,
-    quick: Annotated[bool, Option("--quick", help="Only list the jobs.")] = False,
+    quick: Annotated[bool, Option("--quick", help="Read no data and no tokenizer.")] = False,
+    jobs: Annotated[bool, Option("--jobs", help="List every job, however many.")] = False,
     as_json: Json = False,
 ) -> None:
     """List a study's jobs, what is stored, their tokens, and what is missing."""
@@ -152,7 +153,7 @@ def plan(
     if as_json:
         print(json.dumps(found.as_dict()))
     else:
-        print_plan(found)
+        print_plan(found, jobs)
 
 
 @app.command(epilog=example("doctor study.yaml"))

@@ -2,13 +2,16 @@
 
 import json
 import textwrap
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, zip_longest
 from typing import TYPE_CHECKING, Any
 
 from rich.cells import cell_len
 from rich.control import strip_control_codes
 from rich.filesize import decimal
 
+from ...analysis.tables.fitting import fitted
 from ...analysis.wording import duration
 from ...experiments.design.factors import as_settings
 
@@ -17,13 +20,23 @@ if TYPE_CHECKING:
     from ...experiments import Plan
     from ..commands.status import JobState
 
+_WIDTH = 120
+_MOST_LISTED = 40
+
 
 def print_table(
-    header: Sequence[str], rows: Sequence[Sequence[str]], names: int | None = None
+    header: Sequence[str],
+    rows: Sequence[Sequence[str]],
+    names: int | None = None,
+    above: Sequence[Sequence[str]] = (),
 ) -> None:
-    """The first `names` columns align left, by default all. rich is too slow for a sweep's jobs."""
+    """The first `names` columns align left, by default all. rich is too slow for a sweep's jobs.
+
+    `above` are earlier lines of the header.
+    """
     lines = [
-        [" ".join(strip_control_codes(cell).split("\n")) for cell in r] for r in (header, *rows)
+        [" ".join(strip_control_codes(cell).split("\n")) for cell in r]
+        for r in (*above, header, *rows)
     ]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
 
@@ -35,8 +48,9 @@ def print_table(
         )
         return "  ".join(cells).rstrip()
 
-    heading = [line(lines[0]), "──".join("─" * width for width in widths)] if any(header) else []
-    print(*heading, *map(line, lines[1:]), sep="\n")
+    heading, body = [*map(line, lines[: len(above) + 1])], lines[len(above) + 1 :]
+    rule = "──".join("─" * width for width in widths)
+    print(*([*heading, rule] if any(header) else []), *map(line, body), sep="\n")
 
 
 def print_figures(figures: Mapping[str, Any], as_json: bool, **signature: object) -> None:
@@ -80,10 +94,13 @@ def _shown(value: object) -> str:
 
 
 def print_results(results: "Results") -> None:
-    for table in results._summary:
-        print("\n".join(filter(None, [table.title, table.subject])))
-        print_table(table.header, [[cell.text for cell in row] for row in table.rows], table.names)
-        print(*(textwrap.fill(note, 100) for note in table.notes), sep="\n", end="\n\n")
+    for table in (table.without_empty_columns() for table in results._summary):
+        print(textwrap.fill(table.caption, _WIDTH))
+        rows = [[" ".join(cell.text.split()) for cell in row] for row in table.rows]
+        for block in fitted(table.header, rows, table.names, _WIDTH, 2, cell_len):
+            heading, *lines = ([*zip_longest(*row, fillvalue="")] for row in block.lines)
+            print_table(heading[-1], [*chain(*lines)], table.names, above=heading[:-1])
+        print(*(textwrap.fill(note, _WIDTH) for note in table.notes), sep="\n", end="\n\n")
     print(f"Wrote report.html, results.csv, contrasts.csv, tables and figures in {results.folder}")
 
 
@@ -95,8 +112,18 @@ def print_states(jobs: Sequence["JobState"], counts: Mapping[str, int]) -> None:
     print("\n" + ", ".join(f"{count} {state}" for state, count in counts.items() if count))
 
 
-def print_plan(plan: "Plan") -> None:
+def _print_jobs(plan: "Plan", every: bool) -> None:
     jobs = [("train", job) for job in plan.adapters] + [(job.verb, job) for job in plan.runs]
+    if len(jobs) > _MOST_LISTED and not every:
+        kinds = [(verb, job.setting.task, job.setting.system, job.id) for verb, job in jobs]
+        stored = Counter(kind[:3] for kind in kinds if plan.states.get(kind[3]) == "stored")
+        header = ["job", "task", "system", "jobs", *(["stored"] if plan.states else [])]
+        counts = Counter(kind[:3] for kind in kinds).items()
+        print_table(
+            header, [[*kind, str(n), str(stored[kind])][: len(header)] for kind, n in counts], 3
+        )
+        print("--jobs lists each one.")
+        return
     factors = list(dict.fromkeys(name for job in plan.runs for name in job.factors))
     header = ["job", "id", *factors, *(["state"] if plan.states else [])]
     rows = [
@@ -109,6 +136,10 @@ def print_plan(plan: "Plan") -> None:
         for verb, job in jobs
     ]
     print_table(header, [row[: len(header)] for row in rows])
+
+
+def print_plan(plan: "Plan", every_job: bool) -> None:
+    _print_jobs(plan, every_job)
     if plan.tokens:
         print("\nTokens, for the jobs whose data and tokenizer are at hand")
         header = [key.replace("_", " ") for key in plan.tokens[0]]
@@ -117,7 +148,10 @@ def print_plan(plan: "Plan") -> None:
         ]
         print_table(header, rows, 1)
     if plan.missing:
-        print("\nMissing", *plan.missing, sep="\n- ")
+        wrap = textwrap.TextWrapper(
+            _WIDTH - 2, subsequent_indent="  ", break_on_hyphens=False, break_long_words=False
+        )
+        print("\nMissing", *map(wrap.fill, plan.missing), sep="\n- ")
 
     def counted(planned: Sequence[Any], noun: str) -> str:
         stored = sum(plan.states.get(job.id) == "stored" for job in planned)

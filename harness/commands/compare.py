@@ -35,5 +35,5 @@ def compare(
     counts_a, counts_b = counts[: len(left)], counts[len(left) :]
     found = compare_counts(counts_a, counts_b, seed=seed, same_seeds=same_seeds)
     if found.no_verdict_reason:
-        log.warning(f"no verdict: {found.no_verdict_reason}")
+        log.warning(f"the interval is too narrow to trust: {found.no_verdict_reason}")
     return replace(found, other_labels=sum(run.other_labels for run in runs))

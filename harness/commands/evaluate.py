@@ -1,6 +1,8 @@
 """The `evaluate` and `roundtrip` commands: outputs taken through the four stages."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ...corpora import Layout
@@ -54,7 +56,8 @@ def evaluate(
         )
     leniently = lenient_f1(documents, found, pipeline_for(fmt, grounder, rename.items()), protocol)
     warn_of(source, [*notices_of(found), *strictness_notices(found.score.f1, leniently)])
-    return found
+    perfect = partial(evaluate_gold, documents, fmt, labels, grounder=grounder, window=window)
+    return replace(found, perfect=perfect)
 
 
 def roundtrip(
@@ -69,4 +72,5 @@ def roundtrip(
     fmt = get_format(format)
     documents, labels = task_of(corpus, labels)
     check_labels(fmt, labels)
-    return evaluate_gold(documents, fmt, labels, grounder=grounder, window=window)
+    found = evaluate_gold(documents, fmt, labels, grounder=grounder, window=window)
+    return replace(found, perfect=lambda: found)

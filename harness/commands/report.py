@@ -24,6 +24,7 @@ def report(
     run_plugins: bool = False,
     source_free: bool | None = None,
     browse: int | None = None,
+    all_tables: bool = False,
 ) -> Results:
     """Score again the study in a `folder`, finished or not, or in a pack, and write its report.
 
@@ -32,7 +33,8 @@ def report(
     run only with `run_plugins`.
 
     By default the report holds no text of a restricted corpus, nor any if it was run
-    `source_free`. Its browser holds `browse` documents of each corpus, or as many as fit.
+    `source_free`. Its browser holds `browse` documents of each corpus, or as many as fit. With
+    `all_tables`, every table is written as Markdown and LaTeX, and not only the main ones.
     """
     source, out = Path(folder), Path(folder if out is None else out)
     in_place = out.resolve() == source.resolve()
@@ -45,4 +47,5 @@ def report(
     manifest, store = open_stored(source, data, run_plugins)
     check_formats(manifest)
     manifest = amended(manifest, store, changes or {})
-    return write_report(manifest, store, out, source_free, browse, tracked=in_place and not changes)
+    how = {"tracked": in_place and not changes, "all_tables": all_tables}
+    return write_report(manifest, store, out, source_free, browse, **how)

@@ -36,6 +36,7 @@ def write_report(
     browse: int | None,
     *,
     tracked: bool = True,
+    all_tables: bool = False,
 ) -> Results:
     """Its scores go to the study's trackers too, if it is `tracked`."""
     manifest = anonymous(manifest)
@@ -47,14 +48,11 @@ def write_report(
     report = Report(manifest, replace(evidence, rescored=rescored))
     frames = runs_frame(evidence.runs), contrasts_frame(evidence.contrasts)
     results = Results(*frames, folder, report.summary())
-    files = report.files() | {
-        "results.csv": frame_csv(results.runs),
-        "contrasts.csv": frame_csv(results.contrasts),
-    }
+    sheets = {"results.csv": frame_csv(results.runs), "contrasts.csv": frame_csv(results.contrasts)}
     # The browser opens on the first, and a sweep's development runs are mostly its losers.
     in_order = sorted(browsers, key=lambda at: at[2] == "development")
-    page = report.page([*dict.fromkeys(browsers[at] for at in in_order)], files)
-    _replace_files(folder, files | {"report.html": page})
+    page = report.page([*dict.fromkeys(browsers[at] for at in in_order)], sheets)
+    _replace_files(folder, {**report.files(all_tables), **sheets, "report.html": page})
     if tracked:
         track_scores(manifest, evidence.runs, store)
     for warning in (warning for part in report.parts for warning in part.warnings):

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from ...analysis.data.runs import Outcome
 from ...corpora import Span, SpanrefError
+from ...scorers.fates import FATES, STAGES
 from ..store.reading import Reading
 
 
@@ -28,7 +29,16 @@ class Wordless(BaseModel):
         if any(of_spans.figures[count] != self.figures.get(count) for count in ("tp", "fp", "fn")):
             raise SpanrefError("the spans of a restricted run do not give the counts beside them")
         arrays = {"truncated": np.array(self.truncated), "outputs": np.array(self.outputs)}
-        return replace(of_spans, figures=self.figures, lenient_f1=self.lenient_f1, **arrays)
+        # A pack may be from before they were counted, and its spans alone would blame the model.
+        unknown = {
+            "fates": dict.fromkeys(FATES),
+            "f1_lost": dict.fromkeys(STAGES),
+            "inexpressible": None,
+        }
+        figures = unknown | self.figures
+        return replace(
+            of_spans, figures=figures, lenient_f1=self.lenient_f1, browsable=False, **arrays
+        )
 
 
 class WithheldRun(BaseModel):

@@ -27,7 +27,7 @@ from .versions import read_stored, write_stored
 
 Kind = Literal["adapters", "runs", "corpora"]
 # The form is named, so that no reader of a later release or a plug-in can claim a stored file.
-OUR_LAYOUT = Layout(form="jsonl")
+OUR_LAYOUT = Layout(form="jsonl", trust_offsets=True, shared=frozenset({"trust_offsets"}))
 
 
 @dataclass(frozen=True)

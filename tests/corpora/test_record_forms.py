@@ -170,8 +170,12 @@ def test_a_cause_is_found_in_a_whole_corpus(read, caplog, notes, opening, start_
 
     # Line ends and emoji need concern only a few documents.
     few = 3 if re.search("[\r🎉]", opening) else len(notes)
-    read(as_jsonl([*map(damaged, notes[:few]), *notes[few:]]), trust_offsets=True)
-    assert cause in caplog.text
+    try:
+        read(as_jsonl([*map(damaged, notes[:few]), *notes[few:]]))
+    except SpanrefError as refusal:
+        assert cause in str(refusal)
+    else:
+        assert cause in caplog.text
 
 
 def test_offsets_that_count_words_or_run_off_the_end_get_their_cause(read, caplog):

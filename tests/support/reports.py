@@ -15,5 +15,5 @@ def real_figures():
 
 def no_tables_or_page():
     """Not for a test which checks that some text is in no file."""
-    empty = Mock(parts=[], files=dict, summary=tuple, page=lambda *_: "")
+    empty = Mock(parts=[], files=lambda _: {}, summary=tuple, page=lambda *_: "")
     return patch("spanref.harness.results.report_files.Report", lambda *_: empty)

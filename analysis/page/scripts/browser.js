@@ -4,8 +4,7 @@ let browsed = { rows: [], position: -1 };
 
 // `lacking` names whatever the address asks for and this report does not hold.
 function viewIn(settings) {
-  const holding = (id) => corpora().find(({ runs }) => runs.some((run) => run.id === id));
-  const corpus = holding(settings.get("run")) ?? corpora()[0];
+  const corpus = runWithId(settings.get("run"))?.corpus ?? corpora()[0];
   const run = (name) => corpus.runs.find(({ id }) => id === settings.get(name));
   const first = run("run") ?? corpus.runs[0];
   const second = settings.has("other") ? run("other") : corpus.runs.find((each) => each !== first);
@@ -19,10 +18,15 @@ function viewIn(settings) {
     lacking.push("a document");
   }
   const runs = second ? [first, second] : [first];
-  return { corpus, runs, show, within, order, search: settings.get("search") ?? "", lacking };
+  const exactly = Object.keys(EXACT_FILTERS).filter((name) => settings.has(name)).map((name) => [name, settings.get(name)]);
+  const [ids, against] = [listIn(settings, "among"), listIn(settings, "against")];
+  const among = ids.includes(first.id) && ids.every(runWithId)
+    ? ids.map((id, number) => ({ ...runWithId(id), other: runWithId(against[number])?.run }))
+    : [];
+  return { corpus, runs, show, within, order, search: settings.get("search") ?? "", exactly, among, lacking };
 }
 
-function showControls({ corpus, runs, show, within, order, search, lacking }) {
+function showControls({ corpus, runs, show, within, order, search, exactly, lacking }) {
   const names = corpus.runs.map(({ id, name }) => [id, name]);
   fill(byId("corpus"), corpora().map((each) => [each.runs[0].id, each.name]), corpus.runs[0].id);
   fill(byId("run-a"), names, runs[0].id);
@@ -30,6 +34,9 @@ function showControls({ corpus, runs, show, within, order, search, lacking }) {
   for (const [id, value] of Object.entries({ filter: show, within, order, search })) {
     if (byId(id).value !== value) byId(id).value = value;
   }
+  byId("exactly").replaceChildren(...exactly.map(([name, value]) => (
+    element("button", "", [`${EXACT_FILTERS[name]} “${value}” ×`], { type: "button", title: "Remove this filter", onclick: () => change({ [name]: "" }) })
+  )));
   byId("stale").hidden = !lacking.length;
   byId("stale").textContent = `The address names ${lacking.join(" and ")} that this report does not hold, so another view is shown.`;
 }
@@ -52,10 +59,10 @@ views.push(({ settings }) => {
   browsed = { rows, position };
   showControls(view);
   showPosition(corpus, browsed);
-  byId("found").textContent = foundInWords(corpus, runs, rows);
+  byId("found").textContent = foundInWords(view, rows);
   for (const [id, table] of [
     ["matching-documents", () => documentsTable(corpus, runs, rows)],
-    ["matching-runs", () => runsTable(corpus, runs, view)],
+    ["matching-runs", () => runsTable(view)],
   ]) {
     const list = byId(id).querySelector(".scroll");
     const focused = [...list.querySelectorAll("a")].indexOf(document.activeElement);
@@ -63,7 +70,7 @@ views.push(({ settings }) => {
     list.querySelectorAll("a")[focused]?.focus();
   }
   const row = rows[position];
-  const isNarrowed = !(view.show in DOCUMENTS_SHOWN) || Boolean(view.search.trim());
+  const isNarrowed = (view.show !== "any" && unitOf(view.show) === "span") || Boolean(view.search.trim());
   ["side-a", "side-b"].forEach((id, number) => {
     const parts = row?.sides[number] ? side(runs[number], corpus.documents[row.index], row.sides[number], isNarrowed) : [];
     byId(id).replaceChildren(element("div", "", parts));
@@ -86,7 +93,8 @@ for (const id of ["run-a", "run-b", "document"]) byId(id).onchange = () => chang
 for (const [id, name] of Object.entries(CHOICES)) {
   // A new order starts from its top. Under a new filter the document stays, if it passes.
   const fromTheTop = id === "order" ? { document: "" } : {};
-  byId(id).onchange = ({ target }) => change({ [name]: target.selectedIndex ? target.value : "", ...fromTheTop });
+  const others = id === "filter" ? Object.fromEntries(Object.keys(EXACT_FILTERS).map((each) => [each, ""])) : {};
+  byId(id).onchange = ({ target }) => change({ [name]: target.selectedIndex ? target.value : "", ...fromTheTop, ...others });
 }
 byId("corpus").onchange = ({ target }) => change({ run: target.value, other: "", document: "" });
 // One search is one step for Back, however many keys it took.

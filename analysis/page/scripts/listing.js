@@ -5,14 +5,25 @@ function inTheSample({ documents, total }) {
   return documents.length < total ? ` in the sample of ${documents.length} of ${total} documents` : "";
 }
 
-function foundInWords(corpus, runs, rows) {
-  const bySide = runs.map((run, number) => {
-    const { documents, spans, faults } = totals(rows, number);
-    const withFaults = faults ? ` and ${counted(faults, "syntax or parse fault")}` : "";
-    return `${run.name}: ${counted(spans, "span")}${withFaults} in ${counted(documents, "document")}`;
-  });
-  const sample = inTheSample(corpus) && `,${inTheSample(corpus)}`;
-  return bySide.map((words) => `${words}${sample}.`).join(" ");
+function inWords({ documents, count, items }, unit) {
+  if (unit === "document") return counted(documents, "document");
+  const others = unit === "span" && items ? ` and ${counted(items, "rejected item")}` : "";
+  return `${counted(count, unit)}${others} in ${counted(documents, "document")}`;
+}
+
+function foundInWords(view, rows) {
+  const unit = unitOf(view.show);
+  const sentences = view.runs.map((run, number) => `${run.name}: ${inWords(totals(rows, number), unit)}`);
+  if (view.among.length) {
+    const each = runsBehind(view);
+    const sum = (name) => each.reduce((total, own) => total + own[name], 0);
+    const together = { documents: sum("documents"), count: sum("count"), items: sum("items") };
+    sentences.unshift(`These ${each.length} runs together: ${inWords(together, unit)}`);
+  }
+  const sample = inTheSample(view.corpus) && `,${inTheSample(view.corpus)}`;
+  const lacksText = !view.corpus.withText && view.search.trim() && ["any", "mention"].includes(view.within);
+  const why = lacksText ? " This report is source-free, so it holds no mention that a search could find." : "";
+  return sentences.map((words) => `${words}${sample}.`).join(" ") + why;
 }
 
 // A row is its link's text, the changes that the link makes to the address, and its counts.
@@ -31,23 +42,26 @@ function documentsTable(corpus, runs, rows) {
   const cut = rows.length > MOST_LISTED ? `The first ${MOST_LISTED} of ` : "";
   return countsTable(
     `${cut}${counted(rows.length, "document")}${inTheSample(corpus)}`,
-    ["document", "matching spans", "errors", ...(isPair ? ["the other run's errors", "spans that differ"] : [])],
+    ["document", "matches", "errors", ...(isPair ? ["the other run's errors", "spans that differ"] : [])],
     rows.slice(0, MOST_LISTED).map(({ id, sides, difference }) => [
       id,
       { document: id },
-      sides[0].match?.spans.length ?? 0,
+      sides[0].match?.count ?? 0,
       ...sides.map(({ found }) => found.errors),
       ...(isPair ? [difference] : []),
     ]),
   );
 }
 
-// Each run takes the place of the first, so "differs" still compares it with the second.
-function runsTable(corpus, [, other], view) {
-  const beside = view.show === "differs" && other ? [other] : [];
-  const rows = corpus.runs.map((run) => {
-    const { documents, spans, faults } = totals(matchingDocuments(corpus, [run, ...beside], view), 0);
-    return [run.name, { run: run.id, other: other?.id ?? "none", document: "" }, documents, spans, faults];
-  });
-  return countsTable(`Matches${inTheSample(corpus)}`, ["run", "documents", "spans", "faults"], rows);
+// Each run takes the place of the first, so a filter that compares still has the second.
+function runsTable(view) {
+  const { corpus, runs: [, other] } = view;
+  const among = view.among.length ? view.among : corpus.runs.map((run) => ({ corpus, run, other }));
+  const rows = runsBehind({ ...view, among }).map((own) => [
+    own.corpus === corpus ? own.run.name : `${own.corpus.name} · ${own.run.name}`,
+    { run: own.run.id, other: own.other?.id ?? "none", document: "" },
+    own.documents,
+    own.count,
+  ]);
+  return countsTable(`Matches${inTheSample(corpus)}`, ["run", "documents", "matches"], rows);
 }

@@ -28,7 +28,7 @@ function markedText(characters, gold, predicted) {
   const [above, below] = [gold, predicted].map((spans) => LANE * Math.max(assignLanes(spans), 1));
   const edges = [...gold, ...predicted].flatMap((span) => [span.start, span.end]);
   const cuts = [...new Set([0, characters.length, ...edges])].sort((a, b) => a - b);
-  const source = scrollable(element("div", "source"), "The document");
+  const source = scrollable(element("div", "source", [], { dir: "auto" }), "The document");
   source.style.lineHeight = `calc(1.3em + ${above + below + 4}px)`;
   cuts.slice(1).forEach((end, number) => {
     const start = cuts[number];
@@ -38,7 +38,7 @@ function markedText(characters, gold, predicted) {
     piece.style.padding = `${above}px 0 ${below}px`;
     piece.style.background = background(over, under, above, below);
     piece.title = [...over, ...under]
-      .map((span) => `${span.route === "missed" ? "gold" : spaced(span.route)}: ${span.label} ${span.start}–${span.end}`)
+      .map((span) => `${spaced(span.name)}, ${span.label} ${span.start}–${span.end}`)
       .join("\n");
     Object.assign(piece.dataset, { start, end });
     source.append(piece, ...under.filter((span) => span.end === end).map((span) => element("i", span.route)));

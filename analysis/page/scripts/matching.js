@@ -1,17 +1,24 @@
-// Which spans, faults and documents pass the filter and the search.
-const ROUTES_SHOWN = {
-  error: (route) => route !== "correct" && route !== "duplicate",
-  ungrounded: (route) => route === "absent" || route === "bad_reference",
-  missed: (route) => route === "missed" || route === "omitted",
-};
-// These ask something of the whole document, and leave all its spans in the list.
-const DOCUMENTS_SHOWN = {
-  any: () => true,
+// Which spans, rejected items, outputs and documents pass the filters and the search.
+const EXACT_FILTERS = { label: "label", gold: "gold label", source: "text", tolerance: "tolerance", reason: "reason" };
+const OUTPUT_KINDS = ["faulty", "truncated", "looped", "failed"];
+const ITEM_KINDS = ["item", "other_label"];
+const outputsThatAre = (kind) => ({ answers }) => answers.filter(({ kinds }) => kinds.includes(kind)).length;
+const DOCUMENT_KINDS = {
   empty: ({ candidates }) => !candidates.length,
-  rejected: ({ answers }) => answers.some((answer) => answer.faults.length),
-  truncated: ({ answers }) => answers.some((answer) => answer.truncated),
+  invalid: outputsThatAre("invalid"),
+  misshapen: outputsThatAre("misshapen"),
+  rejected: outputsThatAre("faulty"),
+  partly_parsed: (found) => found.candidates.length && outputsThatAre("faulty")(found),
   differs: (found, other) => difference(found, other) > 0,
+  better: (found, other) => found.errors < other?.errors,
+  worse: (found, other) => found.errors > other?.errors,
 };
+
+// What a filter counts. One of outputs or documents leaves all their spans in the list.
+function unitOf(show) {
+  if (Object.hasOwn(DOCUMENT_KINDS, show)) return "document";
+  return OUTPUT_KINDS.includes(show) ? "output" : ITEM_KINDS.includes(show) ? "item" : "span";
+}
 
 // Case is ignored. Text in quotation marks must match whole and exactly.
 function searcher(search) {
@@ -20,28 +27,30 @@ function searcher(search) {
   return (text) => Boolean(text) && (exact ? text.normalize() === exact : text.normalize().toLowerCase().includes(wanted));
 }
 
-// Gives a function from an outcome to its matching spans and faults, or to null if it has none.
-function matcher({ show, search, within }) {
-  const isSearching = Boolean(search.trim());
+// Gives a function from an outcome to its matching spans and their count, or to null if nothing matches.
+function matcher({ show, search, within, exactly }) {
   const finds = searcher(search);
-  const findsIn = (field, text) => (within === "any" || within === field) && finds(text);
-  const showsDocument = DOCUMENTS_SHOWN[show];
-  // Without a search, the candidate that came near already stands for a missed gold span.
-  const showsRoute = showsDocument
-    ? (route) => isSearching || route !== "missed"
-    : ROUTES_SHOWN[show] ?? ((route) => route === show);
+  const findsIn = (field, ...texts) => (within === "any" || within === field) && texts.some(finds);
+  const unit = unitOf(show);
+  const isWhole = show === "any" || unit === "document" || unit === "output";
 
   return (id, found, other) => {
-    if (showsDocument && !showsDocument(found, other)) return null;
-    const takesAll = !isSearching || findsIn("id", id);
-    const passes = (span) => span.route !== "gold" && showsRoute(span.route) && (
-      takesAll || findsIn("mention", span.mention) || findsIn("label", span.label) || findsIn("reason", span.reason)
+    const wholes = unit === "document" ? Number(Boolean(DOCUMENT_KINDS[show](found, other))) : outputsThatAre(show)(found);
+    if (isWhole && show !== "any" && !wholes) return null;
+    const takesAll = !search.trim() || findsIn("id", id);
+    const isShown = (each) => {
+      if (isWhole) return each.route !== "gold";
+      if (show === "won") return each.route === "gold" && other && !other.predicted.has(spanKey(each));
+      if (show === "lost") return each.kinds.includes("missed") && other?.predicted.has(spanKey(each));
+      return each.kinds.includes(show);
+    };
+    const passes = (each) => isShown(each) && exactly.every(([name, value]) => each[name] === value) && (
+      takesAll || findsIn("mention", each.mention, each.source, each.quote) || findsIn("label", each.label) || findsIn("reason", each.note, each.reason)
     );
-    const spans = found.candidates.filter(passes).concat(found.gold.filter(passes));
-    const faults = (showsDocument || show === "error" ? found.answers : [])
-      .flatMap((answer) => answer.faults)
-      .filter((fault) => takesAll || findsIn("reason", fault));
-    return spans.length || faults.length || (showsDocument && takesAll) ? { spans, faults } : null;
+    const [spans, items] = [[...found.candidates, ...found.gold], found.items].map((all) => all.filter(passes));
+    const hasTheFault = isWhole && found.answers.some(({ faults }) => findsIn("reason", ...faults));
+    if (!(spans.length || items.length || (isWhole && (takesAll || hasTheFault)))) return null;
+    return { spans, items, count: unit === "span" ? spans.length : unit === "item" ? items.length : wholes };
   };
 }
 
@@ -59,6 +68,13 @@ function matchingDocuments(corpus, runs, view) {
 
 function totals(rows, side) {
   const matches = rows.map((row) => row.sides[side].match).filter(Boolean);
-  const sum = (kind) => matches.reduce((total, match) => total + match[kind].length, 0);
-  return { documents: matches.length, spans: sum("spans"), faults: sum("faults") };
+  const sum = (size) => matches.reduce((total, match) => total + size(match), 0);
+  return { documents: matches.length, count: sum(({ count }) => count), items: sum(({ items }) => items.length) };
+}
+
+// The runs behind a count that sums several, each with its own totals.
+function runsBehind(view) {
+  return view.among.map(({ corpus, run, other }) => (
+    { corpus, run, other, ...totals(matchingDocuments(corpus, other ? [run, other] : [run], view), 0) }
+  ));
 }

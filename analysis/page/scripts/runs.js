@@ -8,29 +8,35 @@ const isGrounded = (candidate) => candidate.start !== null;
 // Offsets count code points, and JavaScript's strings do not.
 const charactersOf = (source) => (source.characters ??= source.text === null ? null : [...source.text]);
 
-function goldOf(source) {
-  const characters = charactersOf(source);
-  return (source.spans ??= source.gold.map(([start, end, label]) => (
-    { start, end, label, mention: characters && characters.slice(start, end).join("") }
-  )));
-}
+const textOf = (source, start, end) => (start !== null && charactersOf(source)?.slice(start, end).join("")) || null;
+const runWithId = (id) => corpora().flatMap((corpus) => corpus.runs.map((run) => ({ corpus, run }))).find(({ run }) => run.id === id);
 
-// One run on one document. Gold is `omitted`, `missed` though a candidate came near, or found.
+// One run on one document. The `kinds` of a span or a rejected item are the filters that show it.
 function outcome(corpus, run, index) {
-  const trace = run.traces[index];
+  const [trace, text] = [run.traces[index], corpus.documents[index]];
   if (trace.outcome) return trace.outcome;
-  const candidates = trace.candidates.map(([start, end, label, route, mention, reason]) => (
-    { start, end, label, route, mention, reason }
-  ));
-  const omitted = new Set(trace.omitted.map((span) => span.join(" ")));
-  const predicted = new Set(candidates.filter(isGrounded).map(spanKey));
-  const gold = goldOf(corpus.documents[index]).map((span) => {
-    const key = spanKey(span);
-    return { ...span, route: omitted.has(key) ? "omitted" : predicted.has(key) ? "gold" : "missed" };
+  const candidates = trace.candidates.map(([start, end, label, route, mention, note, stage, gold, tolerance]) => ({
+    start, end, label, route, mention, note, tolerance,
+    name: route,
+    gold: route === "correct" ? label : gold,
+    source: textOf(text, start, end),
+    kinds: ["candidate", route, ...(start === null ? ["ungrounded"] : []), ...(stage ? ["error", `lost_${stage}`] : [])],
+  }));
+  const lost = new Map(trace.lost.map(([start, end, label, ...why]) => [spanKey({ start, end, label }), why]));
+  const distinct = new Map(text.gold.map(([start, end, label]) => [spanKey({ start, end, label }), { start, end, label }]));
+  const gold = [...distinct].map(([key, span]) => {
+    const [fate = "found", stage, isOmitted] = lost.get(key) ?? [];
+    const route = isOmitted ? "omitted" : stage ? "missed" : "gold";
+    const kinds = [`fate_${fate}`, ...(stage ? ["error", "missed", `lost_${stage}`, route] : [])];
+    return { ...span, route, kinds, name: `gold: ${fate}`, source: textOf(text, span.start, span.end) };
   });
-  const [, fp, fn] = trace.counts;
   const answers = corpus.answers[run.answers][index];
-  return (trace.outcome = { counts: trace.counts, errors: fp + fn, answers, candidates, gold, predicted });
+  const items = answers.flatMap((answer) => answer.items.map((item) => (
+    { ...item, kinds: ["item", ...(item.isOfAnotherLabel ? ["other_label"] : [])] }
+  )));
+  const predicted = new Set(candidates.filter(isGrounded).map(spanKey));
+  const [, fp, fn] = trace.counts;
+  return (trace.outcome = { counts: trace.counts, errors: fp + fn, answers, items, candidates, gold, predicted });
 }
 
 // How many spans only one of two outcomes has.

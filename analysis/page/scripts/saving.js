@@ -1,11 +1,15 @@
-// Saves or copies one of the files that the page holds. A picture is a list of one base64 string.
+// Saves or copies one of the files that the page holds. A table's rows are in the order shown.
 let savedFiles;
 
 function contentOf(name) {
   savedFiles ??= JSON.parse(byId("saved-files").textContent);
   const content = savedFiles[name];
   if (typeof content === "string") return content;
-  return Uint8Array.from(atob(content[0]), (character) => character.charCodeAt(0));
+  if (content.base64) return Uint8Array.from(atob(content.base64), (character) => character.charCodeAt(0));
+  const { table, rows } = sortables.find((each) => name.replace(/\.\w+$/, "") === each.table.dataset.file);
+  const order = [...table.tBodies[0].rows].map((row) => rows.indexOf(row));
+  const text = ([block, from, to]) => order.slice(from, to).map((row) => content.blocks[block][row]).join("");
+  return content.pieces.map((piece) => (typeof piece === "string" ? piece : text(piece))).join("");
 }
 
 function save(name) {

@@ -1,7 +1,7 @@
 // A click on a heading sorts by its column, and a second click reverses it. Gaps stay last.
 // The address lists each sorted table as NAME:COLUMN:ORDER.
 const sortables = [...document.querySelectorAll("table.sortable")].map((table) => (
-  { table, name: table.dataset.name, rows: [...table.tBodies[0].rows], sorting: undefined }
+  { table, name: encodeURIComponent(table.dataset.file.replace("tables/", "")), rows: [...table.tBodies[0].rows], sorting: undefined }
 ));
 
 function sorted(rows, heading, order) {

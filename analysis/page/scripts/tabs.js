@@ -14,9 +14,24 @@ views.push(({ place, settings, stay }) => {
   }
   const open = listIn(settings, "open");
   for (const fold of folds) fold.open = open.includes(fold.id) || fold === target;
-  if (target && !stay && place !== shownPlace) moveTo(target, shownPlace === null);
+  const left = !stay && history.state?.left;
+  if (left) requestAnimationFrame(() => returnTo(left));
+  else if (target && !stay && place !== shownPlace) moveTo(target, shownPlace === null);
   shownPlace = place;
 });
+
+// Back returns to the link that was followed, which the browser cannot find in a hidden section.
+const linksOfTheReport = [...document.querySelectorAll("main a[href^='#']")];
+
+addEventListener("click", ({ target }) => {
+  const link = linksOfTheReport.indexOf(target.closest("a"));
+  if (link >= 0) history.replaceState({ left: { link, top: scrollY } }, "");
+});
+
+function returnTo({ link, top }) {
+  linksOfTheReport[link]?.focus({ preventScroll: true });
+  scrollTo(0, top);
+}
 
 // The link that was followed may now be hidden, which would leave the keyboard nowhere.
 function moveTo(target, isOpening) {

@@ -6,8 +6,6 @@ from typing import NamedTuple
 from ....experiments.design.conditions import Condition, axes_among, label, varying
 from ...tables.table import Link
 
-_MOST_SENTENCES = 8
-
 
 class Sentence(NamedTuple):
     """One finding. Its evidence is the standard `table` of that name, and any `documents`."""
@@ -23,9 +21,6 @@ def namer(conditions: Sequence[Condition]) -> Callable[[Condition], str]:
     return lambda at: label(at, [*apart, at.naming_axis], " · ")
 
 
-def at_most_a_few(sentences: Sequence[Sentence]) -> list[Sentence]:
-    if len(sentences) <= _MOST_SENTENCES:
-        return list(sentences)
-    rest = sentences[_MOST_SENTENCES - 1 :]
-    more = Sentence(f"There are {len(rest)} more.", rest[0].table)
-    return [*sentences[: _MOST_SENTENCES - 1], more]
+def with_minus_signs(figures: str) -> str:
+    """A line may break after a hyphen, and leave a negative number looking positive."""
+    return figures.replace("-", "−")

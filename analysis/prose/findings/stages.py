@@ -1,47 +1,45 @@
-"""Where each format loses most."""
+"""Where each system loses its F1."""
 
-from collections import Counter
 from collections.abc import Sequence
 
-from ...figures.stages import Funnel
-from ...tables.measures import pooled
-from ...tables.table import percent
-from .sentences import Sentence, at_most_a_few
+from ....scorers.fates import Stage
+from ...data.runs import mean_f1_lost
+from ...data.systems import System
+from ...tables.links import behind
+from ...tables.measures import measured
+from ...wording import listed
+from .sentences import Sentence
 
-# A duplicate costs nothing, and so is no loss.
-_WHERE = {
-    "absent": "in grounding, to text that is not in the source",
-    "bad_reference": "in grounding, to real text whose place was not found",
-    "wrong_label": "in scoring, to wrong labels",
-    "boundary": "in scoring, to wrong boundaries",
-    "wrong_occurrence": "in scoring, to the right text in the wrong place",
-    "spurious": "in scoring, to spans that are near no gold span",
+CAUSES: dict[Stage, str] = {
+    "parsing": "parsing",
+    "grounding": "grounding",
+    "limit": "outputs that were cut short",
+    "labels": "wrong labels",
+    "boundaries": "wrong boundaries",
+    "spurious": "spurious spans",
+    "missed": "missed gold",
 }
-# Below this share of outputs parsed, the gold that is omitted was mostly lost there.
-_MOSTLY_PARSED = 50
+# Less rounds to nothing in three decimals.
+_LEAST = 0.0005
 
 
-def costliest_stages(funnels: Sequence[Funnel]) -> list[Sentence]:
-    finished = (funnel for funnel in funnels if any(run.finished for run in funnel.runs))
-    return at_most_a_few([*map(_largest, finished)])
+def costliest_stages(systems: Sequence[System]) -> list[Sentence]:
+    is_placed = len({system.place for system in systems}) > 1
+    return [
+        _losses(system, f"On {system.place}, {system.name}" if is_placed else system.name)
+        for system in systems
+        if system.finished
+    ]
 
 
-def _largest(funnel: Funnel) -> Sentence:
-    name, ignored = funnel.name, Counter[str]()
-    for run in funnel.runs:
-        ignored.update(run.outcome.mistakes["ignored"])
-    counts = {route: pooled(funnel.runs, route) - ignored[route] for route in _WHERE}
-    route = max(counts, key=counts.__getitem__)
-    omitted, parsed = funnel.cell("omitted"), funnel.cell("queries_fully_parsed")
-    if omitted.values.get("count", 0) > counts[route]:
-        if parsed.values.get("%", 100) < _MOSTLY_PARSED:
-            text = f"{name} loses most in parsing: only {parsed.text} of its outputs pass."
-            return Sentence(text, "parsing", parsed.links)
-        text = f"{name} loses most by leaving gold out: {omitted.text} of it is omitted."
-        return Sentence(text, "routes", omitted.links)
-    where = " in the documents that its protocol scores" if ignored else ""
-    if not counts[route]:
-        return Sentence(f"{name} has no wrong candidate{where}, and omits no gold.", "routes")
-    share = percent(counts[route], pooled(funnel.runs, "candidates") - ignored.total())
-    text = f"{name} loses most {_WHERE[route]}: {share.text} of its candidates{where}."
-    return Sentence(text, "routes", funnel.cell(route).links)
+def _losses(system: System, name: str) -> Sentence:
+    opening = f"{name} has F1 {measured('f1', system.runs).text}"
+    lost = mean_f1_lost(system.finished)
+    if lost["missed"] is None:
+        return Sentence(f"{opening}, and its outputs are not at hand.", "scores")
+    shares: dict[Stage, float] = {s: own for s, own in lost.items() if own and own >= _LEAST}
+    if not (ranked := sorted(shares, key=lambda stage: -shares[stage])):
+        return Sentence(f"{opening}, and loses nothing.", "f1-lost")
+    first, *rest = (f"{CAUSES[stage]} ({shares[stage]:.3f})" for stage in ranked[:3])
+    text = f"{opening}, and loses most to {first}{f', then to {listed(rest)}' if rest else ''}."
+    return Sentence(text, "f1-lost", behind(f"f1_lost_{ranked[0]}", system.finished, ""))

@@ -1,19 +1,23 @@
-"""Contrasts as a table, and as the panels of a forest plot."""
+"""Contrasts as tables, and as the panels of a forest plot."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from ....experiments.design.conditions import Contrast, TableSpec, axes_among, label, varying
 from ....experiments.design.grouping import grouped
+from ....scorers.fates import STAGES
 from ...data.evidence import ContrastResult, Evidence
-from ...inference.comparison import Comparison
 from ..caveats import caveats
 from ..registry import standard_table
-from ..table import MISSING, NOTHING, Cell, Table, names, number, shared_axes
+from ..table import MISSING, NOTHING, SIGNIFICANT, Cell, Table, names, number, shared_axes
 
 Panels = dict[str, list[tuple[str, ContrastResult]]]
 
 _GAP = Cell(MISSING, {"": None})
-_NO_VERDICT = "no verdict"
+CONCLUSIONS = (
+    "The interval and the test cover documents and runs together. Better or worse: Holm p is 0.05 "
+    "or less. Equivalent: otherwise, if the interval is inside ±{margin}."
+)
 
 
 def panels(results: Sequence[ContrastResult]) -> Panels:
@@ -34,7 +38,7 @@ def panels(results: Sequence[ContrastResult]) -> Panels:
             return label(a, shown, " · ")
         return " · ".join(a.on(axis for axis in axes_among([a]) if axis in (*shown, "format")))
 
-    return grouped((_compared(r.contrast), (place(r.contrast), r)) for r in results)
+    return grouped((" − ".join(sides_of(r.contrast)), (place(r.contrast), r)) for r in results)
 
 
 def _differing(contrast: Contrast) -> list[str]:
@@ -42,10 +46,11 @@ def _differing(contrast: Contrast) -> list[str]:
     return [axis for axis in axes if axis != "grounder" or "format" not in axes]
 
 
-def _compared(contrast: Contrast) -> str:
+def sides_of(contrast: Contrast) -> list[str]:
+    """Each by what tells it from the other."""
     axes = _differing(contrast)
     axes = [axis for axis in axes if axis != "study"] or axes
-    return " − ".join(label(side, axes) for side in contrast[:2])
+    return [label(side, axes) for side in contrast[:2]]
 
 
 def interval_cell(low: float | None, high: float | None, digits: int) -> Cell:
@@ -53,22 +58,18 @@ def interval_cell(low: float | None, high: float | None, digits: int) -> Cell:
     return Cell(text, {"low": low, "high": high})
 
 
-def leads_with_overall(results: Sequence[ContrastResult]) -> bool:
-    """With one run a side throughout their families, the overall figures repeat the plain ones."""
-    return any(r.several_runs or r.overall_p_holm != r.p_holm for r in results)
-
-
 def difference_cell(
-    result: ContrastResult, digits: int, *, overall: bool = False, reverse: bool = False
+    result: ContrastResult, digits: int, *, as_published: bool = False, reverse: bool = False
 ) -> Cell:
     if (found := result.comparison) is None:
         return _GAP
-    difference, low, high = found.difference, found.ci_low, found.ci_high
-    if overall:
-        low, high = found.overall_ci_low, found.overall_ci_high
+    difference, low, high = found.difference, found.overall_ci_low, found.overall_ci_high
+    if as_published:
+        low, high = found.ci_low, found.ci_high
     if reverse:
         difference, low, high = 0 - difference, 0 - high, 0 - low
-    return estimate_cell(difference, low, high, digits)
+    is_marked = result.conclusion in ("better", "worse") and not as_published
+    return replace(estimate_cell(difference, low, high, digits), mark=SIGNIFICANT * is_marked)
 
 
 def estimate_cell(difference: float, low: float, high: float, digits: int) -> Cell:
@@ -76,19 +77,19 @@ def estimate_cell(difference: float, low: float, high: float, digits: int) -> Ce
     return Cell(f"{difference:+.{digits}f} {interval.text}", {"": difference, **interval.values})
 
 
-def holm_cell(result: ContrastResult, *, overall: bool = False) -> Cell:
-    if result.no_p_value_reason and not overall:
+def holm_cell(result: ContrastResult, *, as_published: bool = False) -> Cell:
+    if result.comparison is None:
+        return _GAP
+    if result.no_p_value_reason and as_published:
         return Cell("no test", {"": None})
-    cell = number(result.overall_p_holm if overall else result.p_holm, ".4f")
+    cell = number(result.p_holm if as_published else result.overall_p_holm, ".4f")
     if result.provisional:
         return Cell(f"≤ {cell.text}", {**cell.values, "provisional": True})
     return cell
 
 
-def verdict_cell(result: ContrastResult, *, overall: bool = False) -> Cell:
-    if (found := result.comparison) is None:
-        return Cell(MISSING)
-    return Cell((found.overall_verdict if overall else found.verdict) or _NO_VERDICT)
+def conclusion_cell(result: ContrastResult) -> Cell:
+    return Cell((result.conclusion or "not tested") if result.comparison else MISSING)
 
 
 def runs_cell(result: ContrastResult) -> Cell:
@@ -97,45 +98,9 @@ def runs_cell(result: ContrastResult) -> Cell:
     return Cell(f"{found.runs_a}, {found.runs_b}", {"a": found.runs_a, "b": found.runs_b})
 
 
-def _columns(
-    results: Sequence[ContrastResult], digits: int, overall: bool
-) -> dict[str, list[Cell]]:
-    def column(cell: Callable[[Comparison], Cell]) -> list[Cell]:
-        return [cell(result.comparison) if result.comparison else _GAP for result in results]
-
-    columns = {"ΔF1": column(lambda c: number(c.difference, f"+.{digits}f"))}
-    if overall:
-        columns["overall interval"] = column(
-            lambda c: interval_cell(c.overall_ci_low, c.overall_ci_high, digits)
-        )
-        columns["overall Holm p"] = [holm_cell(result, overall=True) for result in results]
-        columns["overall verdict"] = [verdict_cell(result, overall=True) for result in results]
-        columns["runs"] = [runs_cell(result) for result in results]
-    columns["95% interval"] = column(lambda c: interval_cell(c.ci_low, c.ci_high, digits))
-    if any(result.several_runs for result in results):
-        columns["with seeds"] = column(
-            lambda c: interval_cell(c.seeds_ci_low, c.seeds_ci_high, digits)
-        )
-    columns["Holm p"] = [holm_cell(result) if result.comparison else _GAP for result in results]
-    columns["verdict"] = [verdict_cell(result) for result in results]
-    return columns
-
-
-def _notes(results: Sequence[ContrastResult], overall: bool) -> Iterator[str]:
-    if overall:
-        yield (
-            "Quote the overall columns: their 95% interval, test and verdict cover documents and "
-            "runs together. The columns after “runs” are the paper's method."
-        )
-    if any(result.several_runs for result in results):
-        yield (
-            "“95% interval”, “Holm p” and “verdict” cover documents only; “with seeds” also "
-            "resamples runs."
-        )
+def _gaps(results: Sequence[ContrastResult]) -> Iterator[str]:
     if not all(result.contrast.family for result in results):
         yield "A contrast outside every family gets its interval only."
-    yield "The verdict rests on the interval, which is not adjusted for the number of tests."
-    yield from caveats(results)
     if any(result.comparison is None for result in results):
         yield (
             "A contrast is missing until all its runs are finished. Until then it counts in its "
@@ -161,10 +126,62 @@ def table_by_contrast(
     return Table(spec.title, ["a − b", "within", *header], rows, 2, note, fixed)
 
 
-@standard_table("differences", "Differences")
+@standard_table("differences", "Differences in F1")
 def differences_table(evidence: Evidence, spec: TableSpec) -> Table:
+    if evidence.as_published:
+        return by_the_papers_method(evidence, spec)
+
+    def figures(result: ContrastResult) -> list[Cell]:
+        estimate = difference_cell(result, spec.digits)
+        stages = Cell(", ".join(result.main_stages[:2]) or NOTHING)
+        return [estimate, holm_cell(result), conclusion_cell(result), runs_cell(result), stages]
+
     results = evidence.contrasts
-    overall = leads_with_overall(results) and not evidence.as_published
-    columns = _columns(results, spec.digits, overall)
-    rows = dict(zip(results, map(list, zip(*columns.values(), strict=True)), strict=True))
-    return table_by_contrast(results, spec, columns, rows.get, " ".join(_notes(results, overall)))
+    header = ["ΔF1 [95% interval]", "Holm p", "conclusion", "runs", "mostly from"]
+    notes = [
+        CONCLUSIONS.format(margin=evidence.statistics.margin),
+        *_gaps(results),
+        *caveats(results),
+    ]
+    return table_by_contrast(results, spec, header, figures, " ".join(notes))
+
+
+@standard_table("differences-by-stage", "The stages that each difference in F1 comes from")
+def by_stage_table(evidence: Evidence, spec: TableSpec) -> Table:
+    def figures(result: ContrastResult) -> list[Cell] | None:
+        if not (result.comparison and result.by_stage):
+            return None
+        shares = result.comparison.difference, *map(result.by_stage.get, STAGES)
+        return [number(share, f"+.{spec.digits}f") for share in shares]
+
+    note = (
+        "The F1 that b lost at each stage, less what a lost. These sum to ΔF1, and are not tested."
+    )
+    return table_by_contrast(evidence.contrasts, spec, ["ΔF1", *STAGES], figures, note)
+
+
+@standard_table("paper-differences", "Differences in F1 by the paper's method", on_request=True)
+def by_the_papers_method(evidence: Evidence, spec: TableSpec) -> Table:
+    header = ["ΔF1", "95% interval", "with seeds", "Holm p", "verdict"]
+
+    def figures(result: ContrastResult) -> list[Cell]:
+        if (found := result.comparison) is None:
+            return [_GAP] * 4 + [Cell(MISSING)]
+        return [
+            number(found.difference, f"+.{spec.digits}f"),
+            interval_cell(found.ci_low, found.ci_high, spec.digits),
+            interval_cell(found.seeds_ci_low, found.seeds_ci_high, spec.digits),
+            holm_cell(result, as_published=True),
+            Cell(found.verdict or "no verdict"),
+        ]
+
+    results = evidence.contrasts
+    notes = [
+        "“95% interval”, “Holm p” and “verdict” cover documents only; “with seeds” also resamples "
+        "runs. The verdict rests on the interval, which is not adjusted for the number of tests.",
+        *_gaps(results),
+        *caveats(results),
+    ]
+    for reason in filter(None, dict.fromkeys(result.no_p_value_reason for result in results)):
+        notes.append(f"Where {reason}, it keeps its place in its Holm family as p = 1.")
+    return table_by_contrast(results, spec, header, figures, " ".join(notes))

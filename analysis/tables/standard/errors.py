@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
 from heapq import nsmallest
 from itertools import compress
 
@@ -13,7 +12,7 @@ from ....scorers.mistakes import SIZES
 from ...data.evidence import Evidence
 from ...data.gold import Gold
 from ...data.runs import RunResult
-from ..links import to_documents
+from ..links import to_count
 from ..pivot import table_by_condition
 from ..registry import standard_table
 from ..table import NOTHING, Cell, Table, linked, number, percent
@@ -37,15 +36,20 @@ def confusion_table(evidence: Evidence, spec: TableSpec) -> Table:
     def rows(done: Runs) -> Iterable[list[Cell]]:
         scores = [run.outcome.figures["labels"] for run in done]
         for gold in (label for label in labels if any(label in found for found in scores)):
-            given = _summed(run.outcome.mistakes["confusion"].get(gold, {}) for run in done)
-            given[gold] = sum(found[gold]["tp"] for found in scores if gold in found)
-            spans = given[gold] + sum(found[gold]["fn"] for found in scores if gold in found)
-            yield [Cell(gold), number(spans), *(cell(done, gold, to, given[to]) for to in labels)]
+            spans = sum(found[gold]["tp"] + found[gold]["fn"] for found in scores if gold in found)
+            yield [Cell(gold), number(spans), *(cell(done, gold, given) for given in labels)]
 
-    def cell(done: Runs, gold: str, given: str, count: int) -> Cell:
+    def cell(done: Runs, gold: str, given: str) -> Cell:
+        def count(run: RunResult) -> int:
+            if given == gold:
+                return run.outcome.figures["labels"].get(gold, {}).get("tp", 0)
+            return run.outcome.mistakes["confusion"].get(gold, {}).get(given, 0)
+
+        amounts = {run: count(run) for run in done}
         show = "correct" if given == gold else "wrong_label"
-        view = partial(to_documents, run=done[0], show=show, search=f'"{given}"', within="label")
-        return linked(number(count), view)
+        return linked(
+            number(sum(amounts.values())), to_count(show, amounts, label=given, gold=gold)
+        )
 
     note = "Predictions with the offsets of a gold span, by their label, summed over runs."
     header = ["gold label", "gold spans", *(f"as {label}" for label in labels)]
@@ -58,7 +62,9 @@ def boundaries_table(evidence: Evidence, spec: TableSpec) -> Table:
         counts = _summed(run.outcome.mistakes["boundaries"] for run in done)
         if errors := sum(counts[side] for side in _SIDES):
             kinds = (*_SIDES, *_DIRECTIONS, *SIZES)
-            total = linked(number(errors), partial(to_documents, run=done[0], show="boundary"))
+            total = linked(
+                number(errors), to_count("boundary", {run: run.row["boundary"] for run in done})
+            )
             yield [total, *(percent(counts[kind], errors) for kind in kinds)]
 
     header = ["errors", "left end", "right end", "both ends", *_DIRECTIONS]
@@ -136,12 +142,12 @@ def _summed(counts: Iterable[Mapping[str, int]]) -> Counter[str]:
 
 
 def _commonest(by_run: Mapping[RunResult, Mapping[str, int]], show: str) -> Cell:
-    counts, links = _summed(by_run.values()), []
+    counts, texts, links = _summed(by_run.values()), [], []
     for mention in nsmallest(_COMMONEST, counts, key=lambda mention: (-counts[mention], mention)):
-        run = next(run for run, found in by_run.items() if mention in found)
-        text = f"“{_shortened(mention)}” ({counts[mention]})"
-        links.append(to_documents(text, run, show, search=f'"{mention}"', within="mention"))
-    return Cell(", ".join(link.text for link in links) or NOTHING, links=tuple(links))
+        texts.append(f"“{_shortened(mention)}” ({counts[mention]})")
+        amounts = {run: found.get(mention) for run, found in by_run.items()}
+        links += linked(Cell(texts[-1]), to_count(show, amounts, source=mention)).links
+    return Cell(", ".join(texts) or NOTHING, links=tuple(links))
 
 
 def _shortened(mention: str) -> str:

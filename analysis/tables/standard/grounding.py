@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
@@ -10,7 +9,8 @@ from ....experiments.design.conditions import TableSpec, first_grounders
 from ....grounders.tolerance import COMBINED, ORDER, TOLERANCES
 from ...data.evidence import Evidence
 from ...data.runs import RunResult
-from ..links import to_differences, to_documents
+from ..links import to_count
+from ..measures import pooled
 from ..pivot import table_by_condition
 from ..registry import standard_table
 from ..table import Cell, Table, linked, number, percent
@@ -26,16 +26,18 @@ def grounders_table(evidence: Evidence, spec: TableSpec) -> Table:
         return by_run[at.replace(grounder=first[at.study, at.format]), run.seeds]
 
     def rows(done: list[RunResult]) -> Iterator[list[Cell]]:
-        pairs = [(run.outcome, baseline(run).outcome) for run in done]
-        errors = [new.counts[:, 1:].sum(1) - old.counts[:, 1:].sum(1) for new, old in pairs]
-        cells = [
-            number(sum(len(np.setdiff1d(new.found, old.found)) for new, old in pairs)),
-            number(sum(len(np.setdiff1d(old.found, new.found)) for new, old in pairs)),
-            number(sum(new.figures["fp"] - old.figures["fp"] for new, old in pairs), "+d"),
-            *(number(sum(int((sign * own > 0).sum()) for own in errors)) for sign in (-1, 1)),
+        against, changes = [*map(baseline, done)], {r: _changes(r, baseline(r)) for r in done}
+
+        def cell(show: str, noun: str) -> Cell:
+            amounts = {run: own[show] for run, own in changes.items()}
+            return linked(number(sum(amounts.values())), to_count(show, amounts, noun, against))
+
+        yield [
+            Cell(against[0].condition.grounder),
+            *(cell(show, "span") for show in ("won", "lost")),
+            number(pooled(done, "fp") - pooled(against, "fp"), "+d"),
+            *(cell(show, "document") for show in ("better", "worse")),
         ]
-        view = partial(to_differences, a=done[0], b=baseline(done[0]))
-        yield [Cell(baseline(done[0]).condition.grounder), *(linked(c, view) for c in cells)]
 
     others = [run for run in evidence.runs if baseline(run) is not run]
     header = ["gold won", "gold lost", "false positives", "documents better", "documents worse"]
@@ -46,6 +48,17 @@ def grounders_table(evidence: Evidence, spec: TableSpec) -> Table:
     return table_by_condition(others, spec, ["against", *header], rows, note, 1, ["grounder"])
 
 
+def _changes(run: RunResult, baseline: RunResult) -> dict[str, int]:
+    new, old = run.outcome, baseline.outcome
+    more_errors = new.counts[:, 1:].sum(1) - old.counts[:, 1:].sum(1)
+    return {
+        "won": len(np.setdiff1d(new.found, old.found)),
+        "lost": len(np.setdiff1d(old.found, new.found)),
+        "better": int((more_errors < 0).sum()),
+        "worse": int((more_errors > 0).sum()),
+    }
+
+
 @standard_table("tolerances", "What each tolerance recovered")
 def tolerances_table(evidence: Evidence, spec: TableSpec) -> Table:
     def rows(done: list[RunResult]) -> Iterator[list[Cell]]:
@@ -54,8 +67,8 @@ def tolerances_table(evidence: Evidence, spec: TableSpec) -> Table:
             for name in ("recovered", "recovered_correct")
         )
         for name in (name for name in (*TOLERANCES, COMBINED, ORDER) if recovered[name]):
-            view = partial(to_documents, run=done[0], show="any", within="reason")
-            count = linked(number(recovered[name]), partial(view, search=f"tolerance: {name}"))
+            amounts = {run: run.outcome.figures["recovered"].get(name) for run in done}
+            count = linked(number(recovered[name]), to_count("candidate", amounts, tolerance=name))
             yield [
                 Cell(name),
                 count,

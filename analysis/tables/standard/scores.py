@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ....experiments.design.conditions import TableSpec
+from ....scorers.fates import FATES, STAGES
 from ....scorers.notices import strictness_notices
 from ....scorers.routes import ROUTES
 from ...data.evidence import Evidence
@@ -49,6 +50,11 @@ def _with_notices(
 def _overview(evidence: Evidence, spec: TableSpec) -> Table:
     measures = ["f1", "syntax_valid", "fully_parsed", "grounded", "correct"]
     return _with_notices(evidence, spec, measures, [])
+
+
+@standard_table("f1-lost", "F1, and what each stage took")
+def _f1_lost(evidence: Evidence, spec: TableSpec) -> Table:
+    return _with_notices(evidence, spec, ["f1", *(f"f1_lost_{stage}" for stage in STAGES)], [])
 
 
 @standard_table("scores", "Scores")
@@ -124,6 +130,13 @@ def _cost(evidence: Evidence, spec: TableSpec) -> Table:
     return _showing(*measures, note=note, every_grounder=False)(evidence, spec)
 
 
+standard_table("fates", "What became of the gold")(
+    _showing(
+        *(f"fate_{fate}" for fate in FATES),
+        "inexpressible",
+        note="Inexpressible gold is counted apart: even a perfect model would not have it found.",
+    )
+)
 standard_table("routes", "Routes")(
     _showing(
         "candidates",

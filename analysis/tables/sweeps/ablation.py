@@ -7,7 +7,7 @@ from ...data.evidence import Evidence
 from ..caveats import caveats
 from ..measures import measured
 from ..registry import standard_table
-from ..standard.differences import difference_cell, holm_cell, verdict_cell
+from ..standard.differences import CONCLUSIONS, conclusion_cell, difference_cell, holm_cell
 from ..table import NOTHING, Cell, Table, names
 from .cells import placed_table, swept_cells, without
 
@@ -33,18 +33,18 @@ def ablation_table(evidence: Evidence, spec: TableSpec) -> Table:
             name = next(name for name in ablated if at.get(name) != base.get(name))
             figures = [
                 measured("f1", cells[at], spec.digits),
-                difference_cell(result, spec.digits, overall=True),
-                holm_cell(result, overall=True),
-                verdict_cell(result, overall=True),
+                difference_cell(result, spec.digits),
+                holm_cell(result),
+                conclusion_cell(result),
             ]
             if any(run.diverged for run in cells[at] + cells[base]):
                 figures[1:] = [Cell(NOTHING)] * 3
             rows.append((place, names([f"{name}: {base[name]} → {at[name]}"]) + figures))
-    header = ["change", "F1", "ΔF1 [95% interval]", "Holm p", "verdict"]
+    header = ["change", "F1", "ΔF1 [95% interval]", "Holm p", "conclusion"]
     notes = [
-        "Each row changes one setting of the base. The interval and the test cover documents and "
-        "seeds together. All changes are one Holm family, in which one that is missing or diverged "
-        "counts as p = 1. The verdict rests on the interval, which is not adjusted.",
+        "Each row changes one setting of the base. All changes are one Holm family, in which one "
+        "that is missing or diverged counts as p = 1.",
+        CONCLUSIONS.format(margin=evidence.statistics.margin),
         *caveats(results),
     ]
     return placed_table(spec.title, rows, header, 1, " ".join(notes))

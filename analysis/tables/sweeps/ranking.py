@@ -108,12 +108,12 @@ def ranking_sentences(found: Sequence[Ranking]) -> list[str]:
     shown = varying([ranking.place for ranking in found])
     places = (label(ranking.place, shown, " · ") for ranking in found)
     return [
-        f"{place and f'{place}: '}{_verdict(ranking)}"
+        f"{place and f'{place}: '}{_in_words(ranking)}"
         for place, ranking in zip(places, found, strict=True)
     ]
 
 
-def _verdict(ranking: Ranking) -> str:
+def _in_words(ranking: Ranking) -> str:
     order, cells = ", ".join(ranking.order), max(len(duel.cells) for duel in ranking.duels)
     if all(duel.ties == len(duel.cells) for duel in ranking.duels):
         return f"The formats tie in all {cells} cells."
