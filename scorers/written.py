@@ -45,8 +45,8 @@ def named_but_unparsed(answer: Answer, missing: Sequence[Span], pipeline: Pipeli
 
 def beyond_the_copy(answer: Answer, missing: Iterable[Span]) -> set[Span]:
     """The gold that a copy had not passed when it was cut."""
-    source, copy = answer.query.text, (answer.parsed.copy or answer.generation.output).lstrip()
-    reach = len(source) - len(source.lstrip())
+    source, written = answer.query.text, answer.parsed.copy or answer.generation.output
+    copy, reach = written.lstrip(), len(source) - len(source.lstrip())
     at = Prefix.similarity(source[reach:], copy)
     reach += at
     while at + _PIECE <= len(copy):
@@ -56,8 +56,9 @@ def beyond_the_copy(answer: Answer, missing: Iterable[Span]) -> set[Span]:
         shared = Prefix.similarity(source[found:], copy[at:])
         at, reach = at + shared, found + shared
     # A mention at the very end has been passed only if its markers are complete.
+    last = len(copy[:at].rstrip()) + len(written) - len(copy)
     ends = {item.position_in_copy[1] for item in answer.parsed.candidates if item.position_in_copy}
-    reach += answer.query.start + (at in ends)
+    reach = answer.query.start + len(source[:reach].rstrip()) + (last in ends)
     return {gold for gold in missing if gold.end >= reach}
 
 

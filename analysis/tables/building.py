@@ -46,4 +46,4 @@ def standard_tables(evidence: Evidence) -> dict[str, Table]:
     """Those with nothing to show are left out."""
     usual = (name for name in STANDARD_TABLES if name not in ON_REQUEST)
     tables = {name: build_table(name, TableSpec(like=name), evidence) for name in usual}
-    return {name: table for name, table in tables.items() if table.rows}
+    return {name: table for name, table in tables.items() if table.has_something}

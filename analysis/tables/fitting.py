@@ -38,7 +38,9 @@ def fitted(
             min(max(own, word, width / 2.5), _PROSE * most)
             for own, word, width in zip(cells, words, widths, strict=True)
         ]
-    room = max(most - total(widths[names:]) - gap, min(_NAMES * most, total(widths[:names])))
+    room = most - total(widths[names:]) - gap
+    if room < total(widths[:names]) / 2:  # Names are wrapped to spare a split, but not to shreds.
+        room = _NAMES * most
     while names and total(widths[:names]) > room and (widest := max(widths[:names])) > gap:
         widths[:names] = [min(width, 0.95 * widest) for width in widths[:names]]
     groups = [[*range(names)]]

@@ -46,10 +46,12 @@ _WIDTHS = {
     0.80: "wABCDEFGHKLNOPQRTUVXYZ+−±≤×<>=&~^",
     0.86: "m%#Δ",
 }
-# In points: an em of \small where the text is 11 points, and the gap between two columns.
-_EM, _GAP = 10, 8
+# In points: an em of the tables' type, and the gap between two columns.
+_EM, _GAP = 9.25, 8
 _BOLD = 1.15
 _MOST_LINES = 40
+# LaTeX stops with an error once about 50 floats wait for a place.
+_MOST_WAITING = 12
 
 
 def to_latex(name: str, table: Table) -> TableFile:
@@ -76,7 +78,7 @@ def to_latex(name: str, table: Table) -> TableFile:
     for number, block in enumerate(blocks):
         file.blocks.append([_row(table, block, n) for n in range(len(rows))])
         tallest = max((len(lines) for row in block.lines[1:] for lines in row), default=1)
-        step = max(1, _MOST_LINES // tallest)
+        step = max(1, (_MOST_LINES - max(map(len, block.lines[0]))) // tallest)
         for first in range(0, max(len(rows), 1), step):
             opening, closing = _float(name, table, block, len(file.pieces) // 3, extra)
             file.pieces.extend([opening, (number, first, first + step), closing])
@@ -95,8 +97,8 @@ def _float(name: str, table: Table, block: Block, before: int, extra: float) -> 
     notes = _latex(" ".join([*table.marks, *table.notes])) if not before else ""
     opening = [
         rf"\begin{{{kind}}}",
-        r"\centering\small",
-        rf"\setlength{{\tabcolsep}}{{{_GAP // 2}pt}}",
+        r"\centering\fontsize{9}{11}\selectfont",
+        rf"\setlength{{\tabcolsep}}{{{_GAP // 2}pt}}\setlength{{\belowcaptionskip}}{{4pt}}",
         rf"\caption{{{_latex(caption)}}}",
         rf"\label{{tab:{label}}}",
         rf"\begin{{tabular}}{{@{{}}{''.join(aligned)}@{{}}}}",
@@ -106,7 +108,8 @@ def _float(name: str, table: Table, block: Block, before: int, extra: float) -> 
     ]
     closing = [r"\bottomrule", r"\end{tabular}"]
     closing += [rf"\par\smallskip\footnotesize\raggedright {notes}"] if notes else []
-    return "\n".join([*opening, ""]), "\n".join([*closing, rf"\end{{{kind}}}", ""])
+    closing += [rf"\end{{{kind}}}", *[r"\clearpage"] * ((before + 1) % _MOST_WAITING == 0)]
+    return "\n".join([*opening, ""]), "\n".join([*closing, ""])
 
 
 def _row(table: Table, block: Block, row: int) -> str:

@@ -45,7 +45,7 @@ _VIEWS = {
     **{f"fate_{fate}": _View(f"fate_{fate}", _counted_in(f"fate_{fate}")) for fate in FATES},
     **{f"f1_lost_{stage}": _View(f"lost_{stage}", _charged_to(stage)) for stage in STAGES},
     "f1": _View(
-        "error",
+        "charged",
         lambda run: sum(run.outcome.mistakes["by_stage"].values()),
         which="wrong or not found",
     ),

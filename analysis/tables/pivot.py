@@ -121,7 +121,8 @@ def pivot(evidence: Evidence, spec: TableSpec, *, every_grounder: bool = False) 
         for row in rows:
             row += [_average(row[len(shown) + n :: count], spec) for n in range(count)]
     rows = with_the_best(rows, () if evidence.as_published else evidence.contrasts)
-    notes = [explanation(spec.measures)]
+    filled = {cell.measure for row in rows for cell in row if cell.text != NOTHING}
+    notes = [explanation([measure for measure in spec.measures if measure in filled])]
     if spec.average:
         notes.append(f"The average gives each {' and '.join(spec.across)} the same weight.")
     if spec.pool:

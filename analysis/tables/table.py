@@ -102,6 +102,12 @@ class Table:
         return " · ".join(f"{axis} {value}" for axis, value in self.fixed.items())
 
     @property
+    def has_something(self) -> bool:
+        return any(
+            cell.text not in ("", NOTHING) for row in self.rows for cell in row[self.names :]
+        )
+
+    @property
     def has_links(self) -> bool:
         return any(cell.links for row in self.rows for cell in row)
 

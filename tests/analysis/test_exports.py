@@ -1,21 +1,22 @@
 """Tables as files, and published figures beside them."""
 
 import io
+import random
 import re
-import shutil
-import subprocess
 
 import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
 from spanref.analysis.data.description import Part
-from spanref.analysis.tables.export import to_csv, to_latex, to_markdown
+from spanref.analysis.tables.export import to_csv, to_markdown
+from spanref.analysis.tables.latex import to_latex
 from spanref.analysis.tables.published import Publication
 from spanref.analysis.tables.table import Cell, Table, number, percent
 from spanref.experiments.settings.schema import Study
 from spanref.experiments.settings.stored import as_stored
 from spanref.harness.catalogue import load_study
 from support.paths import SHARED
+from support.typesetting import faults_in
 
 NAMES = ["=1+1", r"\input{x} & 5% $a_b$ #~^", "[x](y) | *z* <b>", "*", "NA"]
 TABLE = Table(
@@ -33,7 +34,7 @@ TABLE = Table(
 
 
 def test_csv_has_unrounded_numbers_and_no_formula():
-    frame = pd.read_csv(io.StringIO(to_csv(TABLE)), keep_default_na=False)
+    frame = pd.read_csv(io.StringIO(str(to_csv(TABLE))), keep_default_na=False)
     assert list(frame.model) == ["'=1+1", *NAMES[1:]]
     assert frame.iloc[0].to_dict() == {
         "task": "a&b",
@@ -48,20 +49,52 @@ def test_csv_has_unrounded_numbers_and_no_formula():
 
 
 def test_markdown_shows_names_as_typed():
-    tokens = MarkdownIt().enable("table").parse(to_markdown(TABLE))
+    tokens = MarkdownIt().enable("table").parse(str(to_markdown(TABLE)))
     cells = [tokens[n + 1].children for n, token in enumerate(tokens) if token.type == "td_open"]
     assert [[piece.content for piece in cell] for cell in cells[::4]] == [[n] for n in NAMES]
 
 
 def test_latex_shows_names_as_typed(tmp_path):
-    source = to_latex(TABLE)
+    source = str(to_latex("a_b/c", TABLE))
     assert source.isascii()
     assert r"\textbackslash{}input\{x\} \& 5\% \$a\_b\$ \#" in source
-    if not shutil.which("pdflatex"):
-        pytest.skip("pdflatex is not installed, so the table was not compiled")
-    preamble = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
-    (tmp_path / "t.tex").write_text(preamble + source + r"\end{document}")
-    subprocess.run(["pdflatex", "-halt-on-error", "t"], cwd=tmp_path, input=b"", check=True)
+    assert r"\caption{Title\_1 on the test set of a\&b.}" in source
+    assert r"\label{tab:a-b-c}" in source
+    assert faults_in([source], tmp_path) == []
+
+
+def random_table(chance):
+    def words(most):
+        pieces = ["WMW", "training.learning_rate", "ill", "Qwen/Qwen2.5-3B", "→", "0.5%", "m" * 12]
+        return chance.choice(" -").join(chance.choices(pieces, k=chance.randint(1, most)))
+
+    def figure():
+        text = chance.choice(["0.123", "-0.123 ± 0.045", "+0.059 [+0.020, +0.099]", "99.9%"])
+        return Cell(text, {"": 1}, is_best=chance.random() < 0.2, mark=chance.choice(["", "↓"]))
+
+    width = chance.choice([217, 452, 452])
+    names, figures = chance.randint(1, width // 90), chance.choice([1, 2, 5, 25])
+    rows = [
+        [
+            *(Cell(words(chance.choice([1, 1, 4]))) for _ in range(names)),
+            *(figure() for _ in range(figures)),
+        ]
+        for _ in range(chance.choice([1, 5, 50 // figures]))
+    ]
+    header = [words(3) for _ in range(names + figures)]
+    return Table("A title", header, rows, names, "A note.", width=width)
+
+
+def test_any_table_fits_its_width_and_keeps_every_figure(tmp_path):
+    chance = random.Random(13)
+    tables = [random_table(chance) for _ in range(25)]
+    sources = [str(to_latex(f"t{n}x", table)) for n, table in enumerate(tables)]
+    for table, source in zip(tables, sources, strict=True):
+        cells = [cell for row in table.rows for cell in row]
+        assert source.count(r"\textbf") == sum(cell.is_best for cell in cells)
+        assert source.count("0.123") == sum("0.123" in cell.text for cell in cells)
+        assert table.width > 217 or "table*" not in source
+    assert faults_in(sources, tmp_path) == []
 
 
 @pytest.fixture(scope="module")

@@ -2,15 +2,14 @@
 
 import html
 import json
+import re
 
 import pandas as pd
 import pytest
 import yaml
-from spanref.analysis.data.evidence import ContrastResult, Evidence
-from spanref.analysis.figures.contrasts import contrast_plot
-from spanref.analysis.inference.statistics import compare_counts, holm
-from spanref.experiments.design.conditions import Condition, Contrast
+from spanref.analysis.inference.statistics import holm
 from spanref.harness import compare, run
+from spanref.scorers.fates import STAGES
 from support.reports import real_figures
 
 # For each run of a system, the documents out of 200 that it gets right.
@@ -23,6 +22,7 @@ TABLES = {
         "difference": {"a": {"system": "a"}, "b": {"system": "b"}},
     },
     "tests": {"like": "differences"},
+    "papers": {"like": "paper-differences"},
 }
 
 
@@ -86,41 +86,46 @@ def test_a_difference_within_the_noise_of_seeds_is_inconclusive_overall(study):
     assert "leaves out the variation between seeds" in text(study, "methods.txt")
 
 
-def test_the_report_leads_with_the_overall_figures(study):
-    row = study.contrasts.iloc[0]
-    interval = f"[{row.overall_ci_low:+.3f}, {row.overall_ci_high:+.3f}]"
-    [terminal] = [found for found in study._summary if found.title == "Differences"]
-    shown = [cell.text for cell in terminal.rows[0][3:7]]
-    assert shown == [interval, f"{row.overall_p_holm:.4f}", "inconclusive", "3, 3"]
-    assert f"{interval}, inconclusive, Holm p {shown[1]}</text>" in text(study, "report.html")
-    differences = table(study, "tables/differences.csv").iloc[0]
-    assert (differences["overall verdict"], differences.verdict) == ("inconclusive", "different")
-    mine = table(study, "tables/mine.csv").iloc[0].filter(like=" low")
-    assert list(mine.index) == ["a − b [overall interval] low", "a − b [95% interval] low"]
-    assert list(mine) == pytest.approx([row.overall_ci_low, row.ci_low])
+def test_the_terminal_findings_plot_and_tables_agree_on_every_contrast(study):
+    page = text(study, "report.html").partition('<script type="application/json"')[0]
+    [terminal] = [found for found in study._summary if found.title == "Differences in F1"]
+    rows = table(study, "tables/differences.csv")
+    sentences = re.findall(r"<li>(.*\(ΔF1 .*)\n", page)
+    assert {*study.contrasts.conclusion} == {"better", "worse", "unresolved"}
+    places = zip(
+        study.contrasts.itertuples(), terminal.rows, rows.iterrows(), sentences, strict=True
+    )
+    for row, printed, (_, saved), sentence in places:
+        estimate = f"{row.difference:+.3f} [{row.overall_ci_low:+.3f}, {row.overall_ci_high:+.3f}]"
+        p, word = f"{row.overall_p_holm:.4f}", row.conclusion
+        assert (word == "unresolved") == (row.overall_p_holm > 0.05)
+        assert [cell.text for cell in printed[2:5]] == [estimate, p, word]
+        assert (saved["Holm p"], saved.conclusion) == (pytest.approx(row.overall_p_holm), word)
+        assert f"{estimate}, p {p}, {word}</text>" in page
+        assert f"ΔF1 {estimate.replace('-', '−')}, Holm p {p})" in sentence
+        assert f" is {word}" in sentence
+        assert sentence.startswith("In these runs") == (1 in (row.runs_a, row.runs_b))
+        assert sum(getattr(row, f"from_{stage}") for stage in STAGES) == pytest.approx(
+            row.difference
+        )
+    first = study.contrasts.iloc[0]
+    assert [*table(study, "tables/mine.csv").iloc[0].filter(like=" low")] == [
+        pytest.approx(first.overall_ci_low)
+    ]
+    assert (
+        "inconclusive"
+        not in page.partition('<section id="tables"')[0] + page.partition('<section id="part-1"')[2]
+    )
+    assert f"{first.ci_low:+.3f}" in text(study, "tables/papers.md")
 
 
 def test_a_papers_own_tables_keep_to_its_method(tmp_path):
     settings = {"tables": TABLES, "published": "span-reference-study"}
     results = run_study(tmp_path, [("a", "b")], corpus(), **settings)
     for name in TABLES:
-        assert table(results, f"tables/{name}.csv").filter(like="overall").empty
         assert "documents only" in text(results, f"tables/{name}.md")
     assert list(table(results, "tables/tests.csv").verdict) == ["different"]
-    assert list(table(results, "tables/differences.csv")["overall verdict"]) == ["inconclusive"]
-
-
-def test_the_figure_draws_the_overall_interval_around_that_of_documents():
-    a, b = ([[[n, 9 - n, 9 - n]] * 20 for n in found] for found in ((5, 6, 8), (4, 5, 6)))
-    found = compare_counts(a, b)
-    axes = {"study": "s", "task": "t", "split": "test", "system": "a", "prompt": "p"}
-    side = Condition(axes | {"regime": "fine-tuned", "format": "tsv", "grounder": "first"})
-    result = ContrastResult(Contrast(side, side.replace(system="b"), "f"), found)
-    [plot] = contrast_plot(Evidence([], [result])).axes
-    drawn = [tuple(lines.get_segments()[0][:, 0]) for lines in plot.collections]
-    assert drawn == [(found.overall_ci_low, found.overall_ci_high), (found.ci_low, found.ci_high)]
-    assert plot.get_xlim()[0] < found.overall_ci_low
-    assert plot.texts[0].get_text().endswith(f"], inconclusive, Holm p {found.overall_p_holm:.4f}")
+    assert list(table(results, "tables/differences.csv").conclusion) == ["unresolved"]
 
 
 def test_unequal_numbers_of_runs_keep_their_place_in_the_family(study):
@@ -130,18 +135,17 @@ def test_unequal_numbers_of_runs_keep_their_place_in_the_family(study):
     assert not rows.p_holm_provisional.any()
     assert list(rows.overall_p_holm) == pytest.approx(holm(list(rows.overall_p_value)))
     assert "cannot match 2 runs with 3" in rows.no_p_value_reason[1]
-    assert said_everywhere(study, "2 runs with 3, it keeps its place in its Holm family")
+    assert "2 runs with 3, it keeps its place in its Holm family" in text(study, "tables/papers.md")
     assert "“f” (4)" in text(study, "methods.txt")
 
 
 def test_single_runs_among_several_are_pointed_out(study):
-    assert said_everywhere(study, "Where a contrast has one run a side, seeds were not measured")
-    assert said_everywhere(study, "that run's seeds were not measured")
+    assert said_everywhere(study, "has one run, seeds were not measured")
 
 
 def test_one_run_a_side_on_few_documents(tmp_path):
     results = run_study(tmp_path, [("x", "y")], corpus(annotated=3))
-    assert said_everywhere(results, "With one run a side, seeds were not measured")
+    assert said_everywhere(results, "has one run, seeds were not measured")
     assert "overall" not in text(results, "methods.txt") + text(results, "tables/differences.md")
     row = table(results, "contrasts.csv").iloc[0]
     assert row[["verdict", "overall_verdict"]].isna().all()
@@ -155,7 +159,8 @@ def test_a_study_with_no_gold_gets_no_verdict(tmp_path, write):
     tasks = {"notes": {"train": "train.jsonl", "test": "test.jsonl"}}
     results = run_study(tmp_path, [("x", "y")], corpus(8, annotated=0), tasks=tasks)
     assert results.contrasts[["verdict", "overall_verdict"]].isna().all(axis=None)
-    assert said_everywhere(results, "No verdict is given where no document has a gold span")
+    assert said_everywhere(results, "Where no document has a gold span, the interval is too")
+    assert "equivalent" not in {*results.contrasts.conclusion}
 
 
 @pytest.mark.parametrize(("annotated", "reason"), [(1, "too few documents"), (0, "no document")])
@@ -165,8 +170,8 @@ def test_compare_gives_no_verdict_and_says_why(cli, write, annotated, reason):
     done = cli("compare", gold, *sides, "--label", "S", "--json")
     assert (done.json()["verdict"], done.json()["overall_verdict"]) == (None, None)
     assert done.json()["no_verdict_reason"].startswith(reason)
-    assert f"warning: no verdict: {reason}" in done.err
-    assert reason in cli("compare", gold, *sides, "--label", "S").out
+    assert f"too narrow to trust: {reason}" in done.err
+    assert reason in cli("compare", gold, *sides, "--label", "S", "--all-figures").out
 
 
 def test_compare_pairs_runs_only_when_asked(cli, write):
@@ -182,5 +187,9 @@ def test_compare_pairs_runs_only_when_asked(cli, write):
     paired = cli("compare", gold, *sides, "--same-seeds", "--json").json()
     assert paired["seeds_ci_low"] > 0
     assert paired["overall_p_holm"] == paired["overall_p_value"] < given.overall_p_value
+    printed = " ".join(cli("compare", gold, *sides, "--same-seeds").out.split())
+    assert f"95% low {paired['overall_ci_low']:.4f}" in printed
+    assert f"conclusion {paired['conclusion']}" in printed
+    assert "verdict" not in printed
     refused = cli("compare", gold, *sides[:-2], "--same-seeds")
     assert (refused.code, "a has 3 and b has 2" in refused.err) == (1, True)

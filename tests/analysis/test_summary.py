@@ -37,47 +37,47 @@ def findings(write, tmp_path):
     return findings
 
 
-def test_the_best_system_and_a_difference_that_holds(findings):
+def test_the_best_system_and_a_difference_with_its_cause(findings):
     said = findings({"half": GOLD[:1], "whole": GOLD})
-    assert "whole has the highest F1, 1.000. Next is half, with 0.667. That lead holds." in said
-    assert "whole beats half by 0.333 (interval 0.333 to 0.333, Holm p 0.0001)." in said
-    assert "A difference holds in 1 of 1 tested contrast." in said
-    assert "half loses most by leaving gold out: 50.0% of it is omitted." in said
-    assert "whole has no wrong candidate" in said
+    assert "whole has the highest F1, 1.000. Next is half, with 0.667. The test of the two" in said
+    assert "In these runs, whole is better than half, by more than 0.02 (ΔF1 +0.333 [" in said
+    assert "The difference comes from missed gold (+0.333)." in said
+    assert "half has F1 0.667, and loses most to missed gold (0.333)." in said
+    assert "whole has F1 1.000, and loses nothing." in said
     assert "seeds were not measured" in said and "has only" not in said
 
 
-def test_nothing_holds_on_a_few_documents(findings):
-    said = findings({"half": GOLD[:1], "whole": GOLD}, documents=9)
-    assert "That lead could be chance." in said and "beats" not in said
+def test_no_size_and_no_likeness_is_claimed_on_a_few_documents(findings):
+    said = findings({"a": GOLD[:1], "b": GOLD[1:], "whole": GOLD}, documents=9)
+    assert "whole is better than a; whether by more than 0.02 is open" in said
+    assert "b against a is unresolved" in said
     assert "t (test) has only 9 documents" in said
 
 
 def test_a_lead_with_no_test_is_not_claimed(findings):
     contrasts = [{"a": {"system": "half"}, "b": {"system": "whole"}}]
     said = findings({"half": GOLD[:1], "whole": GOLD}, contrasts=contrasts)
-    assert "That lead was not tested." in said and "beats" not in said
-    assert "gives 1 contrast an interval and no test" in said
+    assert "That lead was not tested." in said and "better" not in said
+    assert "half against whole was not tested (ΔF1 −0.333" in said
 
 
 def test_a_tie_has_no_winner(findings):
     said = findings({"a": GOLD[:1], "b": GOLD[1:]})
     assert "a and b share the highest F1, 0.667." in said
-    assert "In 1, the two sides are within ±0.02 of each other." in said
+    assert "b is equivalent to a, within ±0.02" in said
+
+
+def test_every_system_and_every_contrast_is_named(findings):
+    said = findings({f"s{n}": GOLD[: n % 3] for n in range(10)}, statistics={"randomisations": 9})
+    assert (said.count(" has F1 "), said.count("(ΔF1 ")) == (10, 45)
 
 
 @pytest.mark.parametrize(
     ("output", "sentences"),
     [
-        ("tos\tS\nasm\tS", ["in scoring, to wrong boundaries: 50.0% of its candidates"]),
-        (
-            "tos\tS\nasma\tS\ngripe\tS",
-            ["in grounding, to text that is not in the source: 33.3%", "1.000, or 0.800 with"],
-        ),
-        (
-            "| tos | S |\n| asma | S |",
-            ["in parsing: only 0.0% of its outputs pass", "0.000 as written, and 1.000 when"],
-        ),
+        ("tos\tS\nasm\tS", ["tsv with count-matched has F1 0.500", "to wrong boundaries (0.500)."]),
+        ("tos\tS\nasma\tS\ngripe\tS", ["loses nothing", "1.000, or 0.800 with"]),
+        ("| tos | S |\n| asma | S |", ["to parsing (1.000).", "0.000 as written, and 1.000 when"]),
     ],
 )
 def test_where_a_format_loses_most_and_what_that_does_to_its_score(findings, output, sentences):

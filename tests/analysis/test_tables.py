@@ -9,11 +9,14 @@ from spanref.analysis.data.contrasts import contrast_runs
 from spanref.analysis.data.evidence import Evidence
 from spanref.analysis.data.facts import conversion_counts
 from spanref.analysis.data.runs import Outcome, RunResult
-from spanref.analysis.figures.contrasts import contrast_plot
+from spanref.analysis.data.systems import systems_in
+from spanref.analysis.figures.contrasts import contrast_plots
 from spanref.analysis.figures.curves import points
-from spanref.analysis.figures.stages import funnels, stage_plot
+from spanref.analysis.figures.f1_lost import f1_lost_plots
+from spanref.analysis.figures.layout import Palette
+from spanref.analysis.figures.stages import funnels, stage_plots
 from spanref.analysis.tables.building import build_table
-from spanref.analysis.tables.export import to_csv
+from spanref.analysis.tables.export import to_csv, to_markdown
 from spanref.corpora import Document, Span
 from spanref.experiments.design.conditions import Condition, Contrast, TableSpec
 from spanref.formats import get_format
@@ -263,7 +266,7 @@ def test_a_contrast_is_a_minus_b_whatever_the_order_of_the_seeds():
 def test_resampling_seeds_shows_a_difference_that_rests_on_one_seed():
     runs = [planted((100 * (seed == 1), RIGHT), seed=seed) for seed in (1, 2, 3)]
     runs += [planted((1, ""), seed=seed, system="b") for seed in (1, 2, 3)]
-    [row] = rows("differences", runs, [Contrast(BASE, BASE.replace(system="b"), None)])
+    [row] = rows("paper-differences", runs, [Contrast(BASE, BASE.replace(system="b"), None)])
     assert (row["95% interval"], row["with seeds"]) == ("[+0.333, +0.333]", "[+0.000, +1.000]")
 
 
@@ -271,18 +274,18 @@ def test_an_unfinished_test_still_counts_in_its_family():
     runs = [planted((100, RIGHT)), planted((1, RIGHT), system="b"), planted(system="c")]
     family = [Contrast(BASE, BASE.replace(system=name), "f") for name in "bc"]
     done, pending = rows("differences", runs, family)
-    assert (done["Holm p"], pending["ΔF1"]) == ("≤ 0.0002", "missing")
+    assert (done["Holm p"], pending["ΔF1 [95% interval]"]) == ("≤ 0.0002", "missing")
 
 
-def test_a_gap_leaves_the_other_verdicts_in_the_exported_table():
+def test_a_gap_leaves_the_other_conclusions_in_the_exported_table():
     runs = [planted((100, RIGHT), seed=seed) for seed in (1, 2)]
     runs += [planted((1, RIGHT), system="b"), planted(system="c")]
-    contrasts = [Contrast(BASE, BASE.replace(system=name), None) for name in "bc"]
+    contrasts = [Contrast(BASE, BASE.replace(system=name), "f") for name in "bc"]
     evidence = Evidence(runs, contrast_runs(runs, contrasts))
     table = build_table("differences", TableSpec(like="differences"), evidence)
-    done, pending = csv.DictReader(to_csv(table).splitlines())
-    assert (done["overall verdict"], done["verdict"]) == ("different", "different")
-    assert (done["overall Holm p"], pending["verdict"]) == ("", "missing")
+    done, pending = csv.DictReader(str(to_csv(table)).splitlines())
+    assert (done["conclusion"], done["Holm p provisional"]) == ("better", "True")
+    assert pending["conclusion"] == "missing"
 
 
 def test_the_plots_draw_what_was_planted():
@@ -291,13 +294,13 @@ def test_the_plots_draw_what_was_planted():
         planted((100, RIGHT), system="$b"),
     ]
     [result] = contrast_runs(runs, [Contrast(BASE, runs[1].condition, None)])
-    [plot] = contrast_plot(Evidence(runs, [result])).axes
-    [[(low, _), (high, _)]] = plot.collections[0].get_segments()
+    [plot] = contrast_plots(Evidence(runs, [result]))[0].axes
+    low, high = plot.lines[-2].get_xdata()
     assert (low, high) == (result.comparison.ci_low, result.comparison.ci_high)
     assert plot.lines[-1].get_xdata()[0] == pytest.approx(4 / 7 - 1)
-    assert (plot.get_title(), plot.patches[0].get_width()) == ("a − $b", 0.04)
+    assert (plot.texts[0].get_text(), plot.patches[0].get_width()) == ("a − $b", 0.04)
 
-    *stages, routes = stage_plot(funnels(Evidence(runs[:1]))).axes
+    *stages, routes = stage_plots(funnels(Evidence(runs[:1])))[0].axes
     assert [plot.patches[1].get_width() for plot in stages] == [80, 80, 80, 80, 60]
     drawn = {bars.get_label(): bars[0].get_width() for bars in routes.containers}
     assert {route: width for route, width in drawn.items() if width} == {
@@ -311,3 +314,39 @@ def test_the_cost_of_a_document_counts_its_prompt():
     assert points(Evidence([run]))[0].tokens is None
     run.provenance["prompt_tokens"] = 493
     assert points(Evidence([run]))[0].tokens == 5
+
+
+def test_a_table_marks_the_best_and_the_beaten_and_averages_its_columns():
+    right = {("a", "t"): 100, ("a", "u"): 20, ("b", "t"): 50, ("b", "u"): 21}
+    runs = [planted((n, RIGHT), system=system, task=task) for (system, task), n in right.items()]
+    contrasts = [Contrast(runs[n].condition, runs[n + 2].condition, "f") for n in (0, 1)]
+    spec = TableSpec(measures=["f1"], across=["task"], average=True)
+    table = build_table("main", spec, Evidence(runs, contrast_runs(runs, contrasts)))
+    assert (table.title, table.header[-3:]) == (
+        "F1 by system, format and task",
+        ["t", "u", "average"],
+    )
+    assert [line for line in str(to_markdown(table)).splitlines() if "tsv" in line] == [
+        "| a | tsv | **1.000** | 0.333 | **0.667** |",
+        "| b | tsv | 0.667↓ | **0.347** | 0.507 |",
+    ]
+
+
+def test_figures_fit_a_page_and_a_system_keeps_its_colour():
+    runs = [planted((n + 1, RIGHT), system=f"model-{n}") for n in range(45)]
+    contrasts = [Contrast(run.condition, runs[0].condition, None) for run in runs[1:]]
+    evidence = Evidence(runs, contrast_runs(runs, contrasts, resamples=9, randomisations=1))
+    bars, forests = f1_lost_plots(systems_in(evidence)), contrast_plots(evidence)
+    for figure in (*bars, *forests, *stage_plots(funnels(evidence))):
+        assert figure.get_figwidth() <= 6.3 and figure.get_figheight() <= 8
+    assert len(forests) > len({figure.axes[0].get_xlim() for figure in forests}) == 1
+    widths = [part.get_width() for figure in bars for part in figure.axes[0].patches]
+    assert sum(widths) == pytest.approx(45)
+    palette, series = (
+        Palette(run.condition for run in runs),
+        [(run.id, run.condition) for run in runs],
+    )
+    assert (
+        palette.styles(series[3:4])[runs[3].id]["color"]
+        == palette.styles(series)[runs[3].id]["color"]
+    )

@@ -62,7 +62,7 @@ def test_findings_blame_no_span_that_the_protocol_ignores(study):
     convert(TEST, "mine.jsonl")
     gold = [replace(d, spans=d.spans * (n > 12)) for n, d in enumerate(TEST)]
     found = run(study({"protocol": "official"}, test=gold, imported=tagger()))
-    assert "mine has no wrong candidate in the documents that its protocol scores" in page(found)
+    assert "mine has F1 1.000, and loses nothing." in page(found)
 
 
 def test_development_texts_that_are_test_texts_choose_nothing(study):

@@ -21,6 +21,16 @@ DOCUMENTS = {
     ),
     "c-clean": ("asma", [(0, 4)], "asma\tS", [(0, 4, "asma", "S")]),
 }
+# Whatever reaches past the screen, and lies in nothing that scrolls sideways.
+CUT_OFF = """() => [...document.querySelectorAll("body *")]
+    .filter((node) => node.getBoundingClientRect().right > document.documentElement.clientWidth + 1)
+    .filter((node) => !node.parentElement.closest(".scroll"))
+    .map((node) => node.outerHTML.slice(0, 80))"""
+# Each figure and name of a table that is not wholly on the screen.
+OFF_SCREEN = """() => [...document.querySelectorAll("section:not([hidden]) .sortable td")]
+    .filter((cell) => cell.getBoundingClientRect().right > innerWidth
+        || cell.scrollWidth > cell.clientWidth + 8)
+    .map((cell) => cell.textContent)"""
 
 
 def write_planted_study(folder, system="planted", **changes):

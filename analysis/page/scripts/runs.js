@@ -20,19 +20,19 @@ function outcome(corpus, run, index) {
     name: route,
     gold: route === "correct" ? label : gold,
     source: textOf(text, start, end),
-    kinds: ["candidate", route, ...(start === null ? ["ungrounded"] : []), ...(stage ? ["error", `lost_${stage}`] : [])],
+    kinds: ["candidate", route, ...(start === null ? ["ungrounded", "error"] : []), ...(stage ? ["error", "charged", `lost_${stage}`] : [])],
   }));
   const lost = new Map(trace.lost.map(([start, end, label, ...why]) => [spanKey({ start, end, label }), why]));
   const distinct = new Map(text.gold.map(([start, end, label]) => [spanKey({ start, end, label }), { start, end, label }]));
   const gold = [...distinct].map(([key, span]) => {
     const [fate = "found", stage, isOmitted] = lost.get(key) ?? [];
     const route = isOmitted ? "omitted" : stage ? "missed" : "gold";
-    const kinds = [`fate_${fate}`, ...(stage ? ["error", "missed", `lost_${stage}`, route] : [])];
+    const kinds = [`fate_${fate}`, ...(stage ? ["error", "charged", "missed", `lost_${stage}`, route] : [])];
     return { ...span, route, kinds, name: `gold: ${fate}`, source: textOf(text, span.start, span.end) };
   });
   const answers = corpus.answers[run.answers][index];
   const items = answers.flatMap((answer) => answer.items.map((item) => (
-    { ...item, kinds: ["item", ...(item.isOfAnotherLabel ? ["other_label"] : [])] }
+    { ...item, kinds: ["item", "error", ...(item.isOfAnotherLabel ? ["other_label"] : [])] }
   )));
   const predicted = new Set(candidates.filter(isGrounded).map(spanKey));
   const [, fp, fn] = trace.counts;

@@ -22,7 +22,7 @@ def browser():
     skip_if_fast("it drives a browser")
     playwright = pytest.importorskip("playwright.sync_api")
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium and not os.environ.get("SPANREF_REQUIRE_BROWSER"):
+    if not chromium and not os.environ.get("SPANREF_REQUIRE_PROGRAMS"):
         pytest.skip("chromium is not on PATH")
     with playwright.sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=chromium, args=["--disable-quic"])

@@ -3,16 +3,11 @@
 import pytest
 from spanref.analysis.figures.stages import ROUTE_STYLES
 from spanref.harness import run
-from support.pages import listed, open_tab, write_planted_study
+from support.pages import CUT_OFF, OFF_SCREEN, listed, open_tab, write_planted_study
 from support.reports import real_figures
 
 NARROW, WIDE = {"width": 390, "height": 800}, {"width": 1280, "height": 800}
 TABS = ("Findings", "Tables", "Results", "Documents", "Methods")
-# Whatever reaches past the screen, and lies in nothing that scrolls sideways.
-CUT_OFF = """() => [...document.querySelectorAll("body *")]
-    .filter((node) => node.getBoundingClientRect().right > document.documentElement.clientWidth + 1)
-    .filter((node) => !node.parentElement.closest(".scroll"))
-    .map((node) => node.outerHTML.slice(0, 80))"""
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +67,8 @@ def test_from_a_finding_to_a_span_by_keyboard_alone(visit, folder):
     tab_to(".findings a", "Documents")
     page.keyboard.press("Enter")
     page.locator("#documents:focus").wait_for()
+    tab_to("#filter")
+    page.keyboard.press("ArrowUp")
     tab_to("#search")
     page.keyboard.type("o")
     page.keyboard.press("Enter")
@@ -83,6 +80,24 @@ def test_from_a_finding_to_a_span_by_keyboard_alone(visit, folder):
     tab_to("#side-a .candidates button")
     assert listed(page, "a")[0][:2] == ["boundary", "agudo y"]
     assert "".join(page.locator("#side-a .pointed").all_text_contents()) == "agudo y"
+
+
+def test_names_and_figures_are_on_a_narrow_screen_together(visit, crowded):
+    page = visit(crowded, viewport=NARROW)
+    for tab in every_tab(page):
+        assert page.evaluate(OFF_SCREEN) == [], tab
+
+
+def test_back_returns_to_the_row_that_was_left(visit, crowded):
+    page = visit(crowded, address="#part-1?open=part-1-routes", viewport=NARROW)
+    link = page.locator("#part-1-routes td a").last
+    link.scroll_into_view_if_needed()
+    top = link.bounding_box()["y"]
+    link.click()
+    page.locator("#documents").wait_for()
+    page.go_back()
+    page.locator("#part-1-routes td a:focus").wait_for()
+    assert link.bounding_box()["y"] == pytest.approx(top, abs=2)
 
 
 def test_routes_differ_in_more_than_colour(visit, folder):

@@ -13,11 +13,11 @@ def test_two_runs_side_by_side_with_their_reasons(visit, folder):
         ["correct", "dolor lumbar", "S", "2–14", ""],
         ["correct", "lumbar agudo", "S", "8–20", ""],
         ["boundary", "agudo y", "S", "15–22", "both ends differ"],
-        ["omitted", "dolor", "S", "2–7", ""],
-        ["omitted", "tos", "S", "23–26", ""],
+        ["gold: missed", "dolor", "S", "2–7", ""],
+        ["gold: missed", "tos", "S", "23–26", ""],
     ]
     assert listed(page, "b")[1][-1] == "its offsets select other text: 22–25 is “ to”"
-    assert page.inner_text("#side-b .fault") == "item 3 rejected: label outside the task"
+    assert page.inner_text("#side-b .fault") == "item 3 rejected: label outside the task: “tos (X)”"
     assert page.inner_text("#side-a pre") == DOCUMENTS["a-overlap"][2]
     page.select_option("#run-b", label="nothing")
     assert page.inner_text("#side-b") == ""
@@ -30,12 +30,12 @@ def test_nested_and_crossing_spans_lie_on_their_characters(visit, folder):
     )
     assert "".join(text for text, _, _ in pieces) == DOCUMENTS["a-overlap"][0]
     titles = {text: title.split("\n") for text, title, _ in pieces}
-    assert titles["dolor"] == ["gold: S 2–14", "omitted: S 2–7", "correct: S 2–14"]
+    assert titles["dolor"] == ["gold: found, S 2–14", "gold: missed, S 2–7", "correct, S 2–14"]
     assert titles["lumbar"] == [
-        "gold: S 2–14",
-        "gold: S 8–20",
-        "correct: S 2–14",
-        "correct: S 8–20",
+        "gold: found, S 2–14",
+        "gold: found, S 8–20",
+        "correct, S 2–14",
+        "correct, S 8–20",
     ]
     [crossing] = [style for text, _, style in pieces if text == "lumbar"]
     green = [layer for layer in crossing.split("linear-gradient") if "--correct" in layer]
@@ -90,6 +90,7 @@ def test_a_source_free_report_keeps_routes_and_no_text(visit, folder, tmp_path):
     assert page.locator("#documents pre, .source").count() == 0
     page.fill("#search", "dolor")
     assert documents(page) == []
+    assert "source-free, so it holds no mention" in page.inner_text("#found")
 
 
 def test_a_sample_says_that_it_is_one_beside_every_count(visit, folder, tmp_path):
@@ -105,12 +106,13 @@ def test_a_sample_says_that_it_is_one_beside_every_count(visit, folder, tmp_path
 @pytest.mark.parametrize(
     ("search", "within", "show", "expected", "routes"),
     [
-        ("TOS", "mentions", "anything", ["a-overlap", "b-markup"], ["omitted"]),
-        ("tos", "mentions", "any error", ["a-overlap"], ["omitted"]),
-        ("dolor", "everything", "anything", ["a-overlap"], ["correct", "omitted"]),
-        ('"dolor"', "everything", "anything", ["a-overlap"], ["omitted"]),
+        ("TOS", "mentions", "anything", ["a-overlap", "b-markup"], ["gold: missed"]),
+        ("tos", "mentions", "any error", ["a-overlap"], ["gold: missed"]),
+        ("dolor", "everything", "anything", ["a-overlap"], ["correct", "gold: missed"]),
+        ('"dolor"', "everything", "anything", ["a-overlap"], ["gold: missed"]),
         ("both ends", "reasons and faults", "anything", ["a-overlap"], ["boundary"]),
         ("not two fields", "everything", "anything", ["b-markup"], []),
+        ("tos (X)", "mentions", "anything", ["a-overlap"], []),
         ("clean", "document ids", "anything", ["c-clean"], ["correct"]),
         ("clean", "mentions", "anything", [], []),
         ('"S"', "labels", "absent", ["b-markup"], ["absent"]),
@@ -128,8 +130,11 @@ def test_search(visit, folder, search, within, show, expected, routes):
 def test_a_search_finds_gold_that_a_candidate_came_near(visit, folder):
     page = visit(folder)
     page.fill("#search", '"lumbar agudo"')
-    assert [[row[0] for row in listed(page, side)] for side in "ab"] == [["correct"], ["omitted"]]
-    page.select_option("#filter", label="any missed gold")
+    assert [[row[0] for row in listed(page, side)] for side in "ab"] == [
+        ["correct"],
+        ["gold: missed"],
+    ]
+    page.select_option("#filter", label="any gold not found")
     assert page.inner_text("#found") == (
         "tsv: 0 spans in 0 documents. ojson: 1 span in 1 document."
     )

@@ -13,12 +13,12 @@ from support.sweeps import LIMIT, write_sweep
 def test_results_show_each_stage_and_the_forest(visit, folder):
     page = visit(folder, "Results")
     assert page.locator("#documents").is_hidden()
-    stages, forest = page.locator(".picture").all()[:2]
+    stages, forest = page.locator("#part-1 .picture").all()[:2]
     written = stages.locator("text").all_text_contents()
     assert [text for text in written if text in ("tsv", "ojson")] == ["tsv", "ojson"]
     shares = [text for text in written if re.fullmatch(r"[0-9]+\.[0-9]%", text)]
     assert shares[:8:2] == ["66.7%", "66.7%", "83.3%", "66.7%"]
-    assert forest.locator("a").text_content().strip().startswith(f"{8 / 11 - 6 / 9:+.3f} [")
+    assert forest.locator("a text").text_content().strip().startswith(f"{8 / 11 - 6 / 9:+.3f} [")
     forest.locator("a text").click()
     page.locator("#documents").wait_for()
     assert page.input_value("#filter") == "differs"
@@ -37,6 +37,11 @@ def test_a_sweeps_scores_sort_by_any_column(visit, write, server, tmp_path):
     assert limits_after(LIMIT) == ["1", "2", "10"]
     assert limits_after("F1") == ["2", "10", "1"]
     assert limits_after("F1") == ["1", "10", "2"]
+    for kind in ("csv", "md", "tex"):
+        with page.expect_download() as download:
+            page.click(f"[data-save='tables/scores.{kind}']")
+        saved = download.value.path().read_text("utf-8")
+        assert re.findall(r"mjson\W+(\d+)\b", saved)[:3] == ["1", "10", "2"]
     page.reload()
     assert scores.locator("tbody td:nth-child(2)").all_inner_texts() == ["1", "10", "2"]
     page.go_back()
@@ -46,11 +51,14 @@ def test_a_sweeps_scores_sort_by_any_column(visit, write, server, tmp_path):
 def test_it_opens_on_findings_that_lead_to_their_evidence(visit, folder):
     page = visit(folder, address="#")
     assert page.inner_text("nav [aria-current]") == "Findings"
-    assert "tsv has the highest F1, 0.727" in page.locator(".findings li").first.inner_text()
-    page.locator(".findings li", has_text="tsv loses most").get_by_text("Table").click()
-    page.locator("#part-1-routes table").wait_for()
-    page.click("#part-1-routes .note summary")
-    assert "What became of a candidate" in page.inner_text("#part-1-routes")
+    assert (
+        "tsv with count-matched has the highest F1, 0.727"
+        in page.locator(".findings li").first.inner_text()
+    )
+    page.locator(".findings li", has_text="loses most").first.get_by_text("Table").click()
+    page.locator("#part-1-f1-lost").wait_for()
+    page.click("#part-1-f1-lost ~ details.note summary")
+    assert "A step at which F1 can be lost" in page.inner_text("#part-1")
 
 
 def test_every_link_within_the_page_has_its_place(visit, folder):
@@ -67,8 +75,8 @@ def test_every_link_within_the_page_has_its_place(visit, folder):
     [
         ("routes", "ojson", "25.0%", ["a-overlap"], ["bad reference"]),
         ("boundaries", "tsv", "1", ["a-overlap"], ["boundary"]),
-        ("mentions", "tsv", "“dolor” (1)", ["a-overlap"], ["omitted"]),
-        ("parsing", "tsv", "not two fields (1)", ["b-markup"], []),
+        ("mentions", "tsv", "“dolor” (1)", ["a-overlap"], ["gold: missed"]),
+        ("parsing", "tsv", "not two fields (1)", ["b-markup"], ["correct", "absent"]),
     ],
 )
 def test_a_count_leads_to_its_documents(visit, folder, table, row, count, expected, routes):

@@ -15,6 +15,7 @@ from spanref.harness import plan, report, run
 from spanref.harness.catalogue import load_study
 from support.layouts import SECRET, carmen_files, distemist_files, write_files
 from support.reports import real_figures
+from support.typesetting import faults_in
 
 
 @pytest.fixture(scope="module")
@@ -64,15 +65,24 @@ def test_every_table_and_figure_is_written(paper):
     standard = STANDARD_TABLES.keys() - {"agreement", "example-sets", "samples", "tolerances"}
     standard -= {"labels", "leakage", "tagging", "transitions", "unseen"}
     standard -= {"selection", "effects", "ablation", "ranking", "confusion", "boundaries", "power"}
+    standard -= {"paper-differences"}
     for name in [*suite.tables, *(f"paper-primary/{name}" for name in standard), "provenance"]:
         assert len(table(paper, name))
-        assert "| ---" in (paper.folder / f"tables/{name}.md").read_text("utf-8")
-        assert r"\midrule" in (paper.folder / f"tables/{name}.tex").read_text("utf-8")
+    main = {"scores", "f1-lost", "differences", *suite.tables}
+    for kind in ("md", "tex"):
+        assert {path.stem for path in paper.folder.glob(f"tables/**/*.{kind}")} == main
     for part in suite.parts:
-        for name in ("contrasts", "stages"):
+        for name in ("f1-lost", "contrasts", "stages"):
             figure = paper.folder / "figures" / part.name / name
             assert figure.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
             assert figure.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_every_table_fits_a_two_column_article(paper, tmp_path):
+    folder = report(paper.folder, out=tmp_path / "all", all_tables=True, browse=0).folder
+    files = [*folder.glob("tables/*.tex"), *folder.glob("tables/paper-primary/*.tex")]
+    assert len(files) > 30
+    assert faults_in([file.read_text("utf-8") for file in files], tmp_path) == []
 
 
 def test_published_figures_stand_apart_and_the_differences_are_named(paper):

@@ -56,7 +56,7 @@ def test_taggers_are_stored_scored_and_compared(study, tmp_path, caplog, monkeyp
     assert whole.f1_clean == baseline("gazetteer", TRAIN, CLEAN).score.f1
     assert runs.leaked_documents["gazetteer", "5"] < 4
     page = (out / "report.html").read_text("utf-8")
-    assert "Leaked and clean documents" in page and page.count("scroll picture") == 4
+    assert "Leaked and clean documents" in page and page.count("scroll picture") == 5
     assert (out / "figures/learning-curve.pdf").is_file()
 
     monkeypatch.setattr("spanref.harness.jobs.tagger_run.TaggerRun.do", None)
