@@ -1,9 +1,9 @@
 """Spans, documents and queries."""
 
 import gc
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 
@@ -39,12 +39,16 @@ class Document:
 
 @dataclass(frozen=True)
 class Query:
-    """A stretch of one document and the labels asked for. It gets one generation."""
+    """A stretch of one document and the labels asked for. It gets one generation.
+
+    While its prompt is written, `definitions` has each label's, or None where there is none.
+    """
 
     document_id: str
     start: int
     text: str
     labels: tuple[str, ...]
+    definitions: Mapping[str, str | None] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def end(self) -> int:

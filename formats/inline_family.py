@@ -18,6 +18,7 @@ ENGLISH_COPY_RULE = "Answer only with an exact copy of the text, marking each me
 TOO_DEEP = Parsed(rejections=("nested too deeply",), syntax_valid=False, shape_valid=False, copy="")
 OTHER_LABEL_AT_END = "start and end markers differ in label"
 _UNPAIRED = "a marker has no partner"
+_IN_HTML = "the label is in an attribute, as the format html has it"
 _LONGEST_ATTEMPT, _CONTEXT = 300, 20
 
 
@@ -143,7 +144,8 @@ class NestedFormat(InlineFormat):
         attempts = attempts_at(copy, start and start.position, end and end.position, labels)
         if start and end:
             quote = start.match[0] + copy[start.position : end.position] + end.match[0]
-            return Rejection(OTHER_LABEL_AT_END, quote, attempts)
+            is_html = re.match(r"<span\s+class=", quote)
+            return Rejection(_IN_HTML if is_html else OTHER_LABEL_AT_END, quote, attempts)
         at = own[0].position
         return Rejection(_UNPAIRED, in_context(copy, at, own[0].match[0]), attempts)
 

@@ -3,7 +3,7 @@ from typing import Any, ClassVar
 from ..corpora import Query, Span
 from ..grounders import Candidate
 from .forward import ForwardList
-from .json_family import JsonFormat, english_json_instruction, forward_entities, json_instruction
+from .json_family import JsonFormat
 from .registry import register_format
 
 
@@ -16,10 +16,10 @@ class MentionJson(JsonFormat):
     fields: ClassVar = {"text": str, "label": str}
 
     def instruction(self, query: Query) -> str:
-        return json_instruction('{"text":"mención","label":"ETIQUETA"}')
+        return self.request()
 
     def english_instruction(self, query: Query) -> str:
-        return english_json_instruction('{"text":"mention","label":"LABEL"}')
+        return self.english_request()
 
     def item(self, query: Query, span: Span) -> dict[str, Any]:
         return {"text": span.mention(query.text), "label": span.label}
@@ -28,4 +28,4 @@ class MentionJson(JsonFormat):
         return Candidate(item["label"], item["text"])
 
     def forward_grammar(self, query: Query) -> ForwardList:
-        return forward_entities(query, "}")
+        return self.forward_list(query, "}")

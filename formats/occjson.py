@@ -11,10 +11,7 @@ from .grammar import any_of, literal
 from .json_family import (
     JsonFormat,
     compact,
-    english_json_instruction,
     escape,
-    forward_entities,
-    json_instruction,
     mention_terminal,
 )
 from .registry import register_format
@@ -31,28 +28,38 @@ class OccurrenceJson(JsonFormat):
     grounder = "occurrence"
     supplies = frozenset({"mention", "occurrence"})
     fields: ClassVar = {"text": str, "label": str, "occurrence": int}
+    first = 0
+
+    def __init__(
+        self, wrapper: str = "entities", keys: dict[str, str] | None = None, first: int = 0
+    ) -> None:
+        """`first` is the number of the first occurrence."""
+        super().__init__(wrapper, keys)
+        if first not in (0, 1):
+            raise ValueError("first: expected 0 or 1")
+        self.first = first
 
     def instruction(self, query: Query) -> str:
-        item = '{"text":"mención","label":"ETIQUETA","occurrence":N}'
-        return f"{json_instruction(item)} occurrence numera desde cero sus apariciones exactas."
+        key, first = self.key("occurrence"), ("cero", "uno")[self.first]
+        return f"{self.request()} {key} numera desde {first} sus apariciones exactas."
 
     def english_instruction(self, query: Query) -> str:
-        item = '{"text":"mention","label":"LABEL","occurrence":N}'
-        return f"{english_json_instruction(item)} occurrence numbers its exact matches from zero."
+        key, first = self.key("occurrence"), ("zero", "one")[self.first]
+        return f"{self.english_request()} {key} numbers its exact matches from {first}."
 
     def item(self, query: Query, span: Span) -> dict[str, Any] | None:
         if (number := _number(query.text, span)) is None:
             return None
         mention = span.mention(query.text)
-        return {"text": mention, "label": span.label, "occurrence": number}
+        return {"text": mention, "label": span.label, "occurrence": number + self.first}
 
     def candidate(self, query: Query, item: dict[str, Any]) -> Candidate:
-        return Candidate(item["label"], item["text"], occurrence=item["occurrence"])
+        return Candidate(item["label"], item["text"], occurrence=item["occurrence"] - self.first)
 
     def forward_grammar(self, query: Query) -> ForwardList:
         return replace(
-            forward_entities(query, ',"occurrence":'),
-            reference=lambda span: f"{_number(query.text, span)}}}",
+            self.forward_list(query, f",{self.member('occurrence')}"),
+            reference=lambda span: f"{(_number(query.text, span) or 0) + self.first}}}",
             admits=lambda listed, span: (
                 listed.is_free(span) and _number(query.text, span) is not None
             ),
@@ -61,12 +68,13 @@ class OccurrenceJson(JsonFormat):
     def item_grammar(self, query: Query, constraint: str) -> tuple[str, list[str]]:
         if constraint == "syntax":
             return super().item_grammar(query, constraint)
-        between = any_of(f'","label":{compact(label)},"occurrence":' for label in query.labels)
+        text, label, occurrence = map(self.member, self.fields)
+        between = any_of(f'",{label}{compact(own)},{occurrence}' for own in query.labels)
         terminals = [mention_terminal(query, constraint), f"BETWEEN: {between}"]
-        repeated = " | ".join(_repeated_strings(query.text, terminals))
+        repeated = " | ".join(_repeated_strings(query.text, self.first, terminals))
         terminals += [f"REPEATED: {repeated}"] if repeated else []
-        opening = literal('{"text":"')
-        return f'{opening} (MENTION BETWEEN "0"{" | REPEATED" * bool(repeated)}) "}}"', terminals
+        opening, once = literal(f'{{{text}"'), f'MENTION BETWEEN "{self.first}"'
+        return f'{opening} ({once}{" | REPEATED" * bool(repeated)}) "}}"', terminals
 
 
 def _number(text: str, span: Span) -> int | None:
@@ -75,7 +83,7 @@ def _number(text: str, span: Span) -> int | None:
     return next((number for number, (start, _) in found if start == span.start), None)
 
 
-def _repeated_strings(text: str, terminals: list[str]) -> list[str]:
+def _repeated_strings(text: str, first: int, terminals: list[str]) -> list[str]:
     """A trie of the strings that occur again, each followed by the numbers that it has.
 
     Equal branches are defined once, in `terminals`.
@@ -92,7 +100,7 @@ def _repeated_strings(text: str, terminals: list[str]) -> list[str]:
         options = []
         for character, own in following.items():
             if character and len(own) > 1 and (times := text.count(prefix + character)) > 1:
-                numbers = named(f"BETWEEN {any_of(map(str, range(times)))}")
+                numbers = named(f"BETWEEN {any_of(map(str, range(first, first + times)))}")
                 rest = named(" | ".join([numbers, *branches(prefix + character, own)]))
                 options.append(f"{literal(escape(character))} {rest}")
         return options

@@ -2,7 +2,7 @@ from typing import Any, ClassVar
 
 from ..corpora import Query, Span
 from ..grounders import Candidate
-from .json_family import JsonFormat, english_json_instruction, json_instruction
+from .json_family import JsonFormat
 from .registry import register_format
 
 
@@ -16,13 +16,12 @@ class OffsetJson(JsonFormat):
     fields: ClassVar = {"start": int, "end": int, "text": str, "label": str}
 
     def instruction(self, query: Query) -> str:
-        # Real numbers here would give away the counting rule that ojson-explicit adds.
-        item = '{"start":N,"end":N,"text":"mención","label":"ETIQUETA"}'
-        return f"{json_instruction(item)} start y end son sus posiciones en el texto."
+        start, end = map(self.key, ("start", "end"))
+        return f"{self.request()} {start} y {end} son sus posiciones en el texto."
 
     def english_instruction(self, query: Query) -> str:
-        item = '{"start":N,"end":N,"text":"mention","label":"LABEL"}'
-        return f"{english_json_instruction(item)} start and end are its positions in the text."
+        start, end = map(self.key, ("start", "end"))
+        return f"{self.english_request()} {start} and {end} are its positions in the text."
 
     def item(self, query: Query, span: Span) -> dict[str, Any]:
         mention = span.mention(query.text)
@@ -41,11 +40,11 @@ class ExplicitOffsetJson(OffsetJson):
     def instruction(self, query: Query) -> str:
         return (
             f"{super().instruction(query)} Se cuentan desde cero, en caracteres Unicode; "
-            "start se incluye y end se excluye."
+            f"{self.key('start')} se incluye y {self.key('end')} se excluye."
         )
 
     def english_instruction(self, query: Query) -> str:
         return (
             f"{super().english_instruction(query)} They count Unicode characters from zero; "
-            "start is included and end is excluded."
+            f"{self.key('start')} is included and {self.key('end')} is excluded."
         )

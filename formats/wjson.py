@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from ..corpora import Query, Span
 from ..grounders import Candidate
-from .json_family import JsonFormat, english_json_instruction, json_instruction
+from .json_family import JsonFormat
 from .registry import register_format
 
 # Chinese and Japanese have no spaces, so each of their characters is numbered.
@@ -23,17 +23,17 @@ class WordJson(JsonFormat):
     fields: ClassVar = {"first": int, "last": int, "text": str, "label": str}
 
     def instruction(self, query: Query) -> str:
-        item = '{"first":N,"last":N,"text":"mención","label":"ETIQUETA"}'
+        first, last, text = map(self.key, ("first", "last", "text"))
         return (
-            f"{json_instruction(item)} first y last son los números de su primera y su última "
-            "palabra. No copies los números en text."
+            f"{self.request()} {first} y {last} son los números de su primera y su última "
+            f"palabra. No copies los números en {text}."
         )
 
     def english_instruction(self, query: Query) -> str:
-        item = '{"first":N,"last":N,"text":"mention","label":"LABEL"}'
+        first, last, text = map(self.key, ("first", "last", "text"))
         return (
-            f"{english_json_instruction(item)} first and last are the numbers of its first and "
-            "last words. Do not copy the numbers into text."
+            f"{self.english_request()} {first} and {last} are the numbers of its first and "
+            f"last words. Do not copy the numbers into {text}."
         )
 
     def show(self, query: Query) -> str:

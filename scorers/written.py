@@ -31,7 +31,9 @@ def named_but_unparsed(answer: Answer, missing: Sequence[Span], pipeline: Pipeli
     lenient = replace(pipeline, options=pipeline.options | {"lenient"})
     again = parsed if lenient == pipeline else lenient.parse(query, output)
     accepted = _names_of(parsed.candidates)
-    attempts = [own for rejection in again.rejected for own in rejection.attempts]
+    attempts = [
+        own for rejection in again.rejected or parsed.rejected for own in rejection.attempts
+    ]
     found = _names_of(again.candidates) + Counter(_attempted(attempts, {*names.values()}))
     if "copy" not in pipeline.fmt.supplies and not parsed.fully_parsed:
         found |= _in_pieces(output, {*names.values(), *found, *accepted})

@@ -1,4 +1,4 @@
-"""Corpora known by name: three shared tasks, CARMEN-I, NCBI, WikiANN, and our synthetic one."""
+"""Corpora known by name: the paper's four, several public ones, and our synthetic one."""
 
 import os
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from ..errors import SpanrefError, listing, unknown
 from ..model import Document, labels_of
 from ..reading import read_corpus, renamed
 from .carmen import MAPPINGS, read_carmen
+from .definitions import BC5CDR, CROSSNER
 from .synthetic import synthetic_corpus
 
 Part = Literal["train", "test"]
@@ -68,9 +69,16 @@ CARMEN = "carmen-i"
 SYNTHETIC = "synthetic-es"
 WIKIANN = "wikiann-tr"
 NCBI = "ncbi-disease"
-BUILTIN_CORPORA = (*SHARED_TASKS, CARMEN, NCBI, WIKIANN, SYNTHETIC)
-LANGUAGES = dict.fromkeys(BUILTIN_CORPORA, "es") | {NCBI: "en", WIKIANN: "tr"}
-WITH_DEVELOPMENT_SET = (NCBI, WIKIANN)
+# Those in CoNLL form: their folder, the suffix of their files, and the name of the development set.
+_IN_COLUMNS = {
+    WIKIANN: (WIKIANN, ".tsv", "dev"),
+    BC5CDR: (BC5CDR, ".tsv", "devel"),
+    **{name: (domain, ".txt", "dev") for name, domain in CROSSNER.items()},
+}
+BUILTIN_CORPORA = (*SHARED_TASKS, CARMEN, NCBI, *_IN_COLUMNS, SYNTHETIC)
+LANGUAGES = dict.fromkeys(BUILTIN_CORPORA, "es") | dict.fromkeys((NCBI, BC5CDR, *CROSSNER), "en")
+LANGUAGES[WIKIANN] = "tr"
+WITH_DEVELOPMENT_SET = (NCBI, *_IN_COLUMNS)
 
 # Published work merges the corpus's four classes, so this one does too.
 _NCBI_LABEL = "Disease"
@@ -80,8 +88,8 @@ def read_builtin(name: str, part: Part, data: DataFolders = None) -> list[Docume
     """The training or test set of a named corpus, found anywhere below the `data` folders."""
     if name == SYNTHETIC:
         return synthetic_corpus(part)
-    if name == WIKIANN:
-        return _read_wikiann(part, data)
+    if name in _IN_COLUMNS:
+        return _read_columns(name, part, data)
     if name == NCBI:
         return _read_ncbi(part, data)
     if name == CARMEN:
@@ -102,9 +110,9 @@ def read_builtin(name: str, part: Part, data: DataFolders = None) -> list[Docume
 
 def read_development(name: str | None, data: DataFolders) -> list[Document]:
     """The development set of a named corpus, if it has one of its own."""
-    if name not in WITH_DEVELOPMENT_SET:
-        return []
-    return _read_ncbi("develop", data) if name == NCBI else _read_wikiann("dev", data)
+    if name and name in _IN_COLUMNS:
+        return _read_columns(name, _IN_COLUMNS[name][2], data)
+    return _read_ncbi("develop", data) if name == NCBI else []
 
 
 def _read_ncbi(part: str, data: DataFolders) -> list[Document]:
@@ -114,9 +122,13 @@ def _read_ncbi(part: str, data: DataFolders) -> list[Document]:
     return renamed(documents, dict.fromkeys(labels_of(documents), _NCBI_LABEL), NCBI)
 
 
-def _read_wikiann(part: str, data: DataFolders) -> list[Document]:
-    advice = f"Save its train.tsv, dev.tsv and test.tsv, in CoNLL form, in a folder {WIKIANN}."
-    return read_corpus(_folder_with(f"{WIKIANN}/{part}.tsv", WIKIANN, data, advice) / f"{part}.tsv")
+def _read_columns(name: str, part: str, data: DataFolders) -> list[Document]:
+    folder, suffix, development = _IN_COLUMNS[name]
+    files = listing(own + suffix for own in ("train", development, "test"))
+    advice = f"Save its {files}, in CoNLL form, in a folder {folder}."
+    return read_corpus(
+        _folder_with(f"{folder}/{part}{suffix}", name, data, advice) / (part + suffix)
+    )
 
 
 def data_folders(data: DataFolders) -> list[Path]:

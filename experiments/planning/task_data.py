@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ...corpora import Document, read_builtin, read_corpus
 from ...corpora.audit import leaked
+from ...corpora.builtin.definitions import DEFINITIONS
 from ...corpora.builtin.named import LANGUAGES, CorpusNotFoundError, DataFolders, read_development
 from ...corpora.errors import SpanrefError, discreetly, listing, log, prefixed, unknown
 from ...corpora.labels import Renaming, check_spelling
@@ -99,7 +100,9 @@ def _load(study: Study, name: str, data: DataFolders) -> TaskData:
     present = labels_of(train + test)
     if not present:
         raise SpanrefError("its corpus has no span")
-    definitions = task.labels or dict.fromkeys(present)
+    ours = DEFINITIONS.get(task.corpus or "", {})
+    listed = task.labels or dict.fromkeys(present)
+    definitions = {label: ours.get(label) if own is None else own for label, own in listed.items()}
     _check_listed_labels(name, list(definitions), present)
     for fmt in study.formats:
         check_labels(get_format(study.variant(fmt)), list(definitions))

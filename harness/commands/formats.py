@@ -2,10 +2,10 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
-from ...corpora import read_builtin
+from ...corpora import Query, read_builtin
 from ...corpora.builtin.named import SYNTHETIC
 from ...corpora.model import gold_within
 from ...experiments.settings.models import Model
@@ -69,10 +69,15 @@ def check_format(
         read_builtin(SYNTHETIC, "train") if corpus is None else corpus, labels
     )
     size, unit = (_token_counter(model), "tokens") if model else (len, "characters")
-    found = faults_of(pipeline_for(fmt, grounder))
+    found = faults_of(pipeline_for(fmt, grounder), labels)
     passed = tuple(name for name, fault in found.items() if fault is None)
     if faults := {name: fault for name, fault in found.items() if fault}:
         return FormatCheck(passed, faults, unit)
+
+    def input_size(query: Query) -> int:
+        query = replace(query, definitions=dict.fromkeys(query.labels))
+        return size(fmt.instruction(query)) + size(fmt.show(query))
+
     asked = [(document, queries_for(document, fmt, labels, window)) for document in documents]
     perfect = evaluate_gold(documents, fmt, labels, grounder=grounder, window=window).score
     return FormatCheck(
@@ -80,10 +85,7 @@ def check_format(
         faults,
         unit,
         perfect.recall,
-        fmean(
-            sum(size(fmt.instruction(q)) + size(fmt.show(q)) for q in queries)
-            for _, queries in asked
-        ),
+        fmean(sum(map(input_size, queries)) for _, queries in asked),
         fmean(
             sum(size(fmt.serialise(q, gold_within(d, q))) for q in queries) for d, queries in asked
         ),

@@ -3,9 +3,11 @@
 import random
 import string
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 
 from ...corpora import Document, Query, Span
@@ -15,6 +17,11 @@ from ...formats.grammar import FORWARD
 from ...formats.pipeline import Pipeline
 from .grammars import conforms, random_output
 
+# A query, its gold and its target. They are made within a check, which reports what they raise.
+_Case = tuple[Query, list[Span], str]
+_Cases = Callable[[], Iterator[_Case]]
+
+# These stand for the task's first two.
 _LABELS = ("DISEASE", "body part")
 _AWKWARD = [
     *('"quoted"', "it's", "a\\n b\\", "tab\there", "two\nlines", "two\r\nlines", "a\u2028b"),
@@ -61,19 +68,34 @@ _GARBAGE = [
 ]
 
 
-def faults_of(pipeline: Pipeline) -> dict[str, str | None]:
-    """By check: its first fault, or None."""
+def faults_of(pipeline: Pipeline, labels: Sequence[str]) -> dict[str, str | None]:
+    """By check: its first fault, or None. Its texts get the task's `labels`."""
+
+    def relabelled(document: Document) -> Document:
+        own = (
+            span._replace(label=labels[_LABELS.index(span.label) % len(labels)])
+            for span in document.spans
+        )
+        return replace(document, spans=tuple(own))
+
+    def cases(*documents: Document) -> _Cases:
+        return lambda: (
+            case for d in documents for case in _targets(pipeline, relabelled(d), labels)
+        )
+
     checks: dict[str, Callable[[], Iterator[str]]] = {
         **{
-            name: partial(_round_trips, pipeline, documents)
+            name: partial(_round_trips, pipeline, cases(*documents))
             for name, documents in _DOCUMENTS.items()
         },
-        "overlapping and repeated spans": partial(_hard_spans, pipeline),
-        "malformed output": partial(_malformed, pipeline),
+        "overlapping and repeated spans": partial(_hard_spans, pipeline, cases(_HARD)),
+        "malformed output": partial(_malformed, pipeline, cases(_PLAIN, _HARD)),
     }
     for constraint in ("syntax", "source", FORWARD) if find_spec("llguidance") else ():
-        if grammar_for(pipeline.fmt, Query("check", 0, _PLAIN.text, _LABELS), constraint):
-            checks[f"{constraint} grammar"] = partial(_grammar, pipeline, constraint)
+        if grammar_for(pipeline.fmt, Query("check", 0, _PLAIN.text, (*labels[:2],)), constraint):
+            checks[f"{constraint} grammar"] = partial(
+                _grammar, pipeline, cases(*chain(*_DOCUMENTS.values())), constraint
+            )
     return {name: _first_fault(check) for name, check in checks.items()}
 
 
@@ -89,8 +111,8 @@ def _first_fault(check: Callable[[], Iterator[str]]) -> str | None:
         return f"{frame.filename}, line {frame.lineno} raised {type(error).__name__}: {error}"
 
 
-def _targets(pipeline: Pipeline, document: Document) -> Iterator[tuple[Query, list[Span], str]]:
-    for query in queries_for(document, pipeline.fmt, _LABELS, None):
+def _targets(pipeline: Pipeline, document: Document, labels: Sequence[str]) -> Iterator[_Case]:
+    for query in queries_for(document, pipeline.fmt, (*labels[:2],), None):
         gold = gold_within(document, query)
         yield query, gold, pipeline.fmt.serialise(query, gold)
 
@@ -101,9 +123,10 @@ def _spans(pipeline: Pipeline, query: Query, output: str) -> set[Span]:
     return {Span(*at, item.label) for item, (places, _) in located for at in places}
 
 
-def _round_trips(pipeline: Pipeline, documents: list[Document]) -> Iterator[str]:
-    for query, gold, target in (case for d in documents for case in _targets(pipeline, d)):
-        if not (pipeline.fmt.instruction(query).strip() and pipeline.fmt.show(query).strip()):
+def _round_trips(pipeline: Pipeline, cases: _Cases) -> Iterator[str]:
+    for query, gold, target in cases():
+        asked = replace(query, definitions=dict.fromkeys(query.labels))
+        if not (pipeline.fmt.instruction(asked).strip() and pipeline.fmt.show(asked).strip()):
             yield "its instruction, or the input as it shows it, is empty"
         if not pipeline.parse(query, target).fully_parsed:
             yield f"its own target {target!r} is not fully parsed"
@@ -112,18 +135,18 @@ def _round_trips(pipeline: Pipeline, documents: list[Document]) -> Iterator[str]
             yield f"in {query.text!r}, the target {target!r} gives {got}, not {wanted}"
 
 
-def _hard_spans(pipeline: Pipeline) -> Iterator[str]:
-    for query, _, target in _targets(pipeline, _HARD):
+def _hard_spans(pipeline: Pipeline, cases: _Cases) -> Iterator[str]:
+    for query, _, target in cases():
         if not pipeline.parse(query, target).fully_parsed:
             yield f"its own target {target!r} is not fully parsed; leave out what it cannot say"
         yield from _out_of_bounds(pipeline, query, target)
 
 
-def _malformed(pipeline: Pipeline) -> Iterator[str]:
-    for query, _, target in (case for d in (_PLAIN, _HARD) for case in _targets(pipeline, d)):
+def _malformed(pipeline: Pipeline, cases: _Cases) -> Iterator[str]:
+    for query, _, target in cases():
         cuts = [target[:at] for at in range(len(target))]
         gaps = [target[:at] + target[at + 1 :] for at in range(len(target))]
-        relabelled = target.replace("DISEASE", "OTHER")
+        relabelled = target.replace(query.labels[0], "OTHER")
         for output in (*_GARBAGE, *cuts, *gaps, target * 3, relabelled):
             pipeline.fmt.parse_leniently(query, output)
             yield from _out_of_bounds(pipeline, query, output)
@@ -135,18 +158,17 @@ def _out_of_bounds(pipeline: Pipeline, query: Query, output: str) -> Iterator[st
             yield f"{output[:200]!r} gives {tuple(span)}, which is outside the text or the task"
 
 
-def _grammar(pipeline: Pipeline, constraint: str) -> Iterator[str]:
+def _grammar(pipeline: Pipeline, cases: _Cases, constraint: str) -> Iterator[str]:
     chance, fmt = random.Random(13), pipeline.fmt
-    for document in (document for group in _DOCUMENTS.values() for document in group):
-        for query, _, target in _targets(pipeline, document):
-            grammar = grammar_for(fmt, query, constraint) or ""
-            if not (conforms(grammar, target) or conforms(grammar, target.strip())):
-                yield f"it forbids the target {target!r}"
-            output = random_output(grammar, chance, favoured=string.punctuation + "\t\n ")
-            if output is None:
-                continue
-            if not (parsed := fmt.parse(query, output)).fully_parsed:
-                yield f"it allows {output!r}, which is not fully parsed"
-            absent = [c for c in parsed.candidates if c.mention and c.mention not in query.text]
-            if absent and constraint != "syntax":
-                yield f"it allows {absent[0].mention!r}, which is not in {query.text!r}"
+    for query, _, target in cases():
+        grammar = grammar_for(fmt, query, constraint) or ""
+        if not (conforms(grammar, target) or conforms(grammar, target.strip())):
+            yield f"it forbids the target {target!r}"
+        output = random_output(grammar, chance, favoured=string.punctuation + "\t\n ")
+        if output is None:
+            continue
+        if not (parsed := fmt.parse(query, output)).fully_parsed:
+            yield f"it allows {output!r}, which is not fully parsed"
+        absent = [c for c in parsed.candidates if c.mention and c.mention not in query.text]
+        if absent and constraint != "syntax":
+            yield f"it allows {absent[0].mention!r}, which is not in {query.text!r}"

@@ -1,7 +1,7 @@
 """The messages for a query. Only the format's instruction differs between formats."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...corpora import Query
 from ...experiments.settings.prompts import Prompt
@@ -29,6 +29,7 @@ class Prompter:
             f"{label}: {self.definitions[label]}" if self.definitions[label] else label
             for label in query.labels
         )
+        query = replace(query, definitions=self.definitions)
         in_english = self.prompt.language == "en"
         built_in = self.fmt.english_instruction if in_english else self.fmt.instruction
         instruction = self.prompt.instructions.get(self.fmt.name, built_in(query))

@@ -25,6 +25,7 @@ LENIENT = "evaluate gold.jsonl answers.jsonl --grounder ordered+lenient --format
     [
         ("01", "score gold.jsonl results.jsonl --predicted-field spans=llm_entities", 4 / 7),
         ("03", "evaluate thai.conll answers.jsonl --format tsv", 1),
+        ("04", "evaluate gold.jsonl answers.jsonl --format html", 1),
         ("05a", "evaluate gold.jsonl answers.jsonl --format mjson", 4 / 7),
         ("07a", "evaluate gold.jsonl answers.jsonl --format mjson", 1),
         ("07c", "evaluate gold.jsonl answers.jsonl --format mjson", 1),
@@ -84,3 +85,7 @@ def test_its_refusal_names_the_remedy(in_case, case, command, words):
     refusal = in_case(case, command)
     assert refusal.code
     assert [word for word in words if word not in refusal.err] == []
+
+
+def test_html_that_is_read_as_tags_points_to_its_format(in_case):
+    assert "the format html" in in_case("04", "evaluate gold.jsonl answers.jsonl --format tags").out

@@ -30,7 +30,9 @@ def spanref(folder, *arguments, **environment):
 def test_every_built_in_format_passes_its_checks(fmt):
     found = check_format(fmt["name"])
     assert found.faults == {}
-    assert (found.ceiling == 1) == (fmt["grounder"] != "count-matched")
+    assert (found.ceiling == 1) == (
+        fmt["grounder"] not in ("count-matched", "ordered") and name != "gner"
+    )
     is_exact = fmt["grounder"] not in ("count-matched", "longest-first")
     assert (found.ceiling_precision == 1) == is_exact
 

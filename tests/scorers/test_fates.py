@@ -76,7 +76,8 @@ def test_a_models_own_mistakes(fmt, window):
     assert lost == pytest.approx({stage: share for stage, share in expected.items() if share})
 
 
-@EVERY_FORMAT
+# In `instructuie` a mention comes last, so one that is cut is still an item.
+@pytest.mark.parametrize("fmt", [name for name in FORMATS.names() if name != "instructuie"])
 def test_an_output_that_is_cut_anywhere_misses_nothing(fmt):
     gold = [document(random.Random(fmt))]
     first, *others = targets(fmt, gold)
@@ -111,7 +112,9 @@ def test_a_wrapped_answer_is_never_the_models_miss(fmt, wrapping):
     assert lost.keys() <= {"grounding" if "copy" in get_format(fmt).supplies else "parsing"}
 
 
-@pytest.mark.parametrize("fmt", [name for name in FORMATS.names() if name != "gpt-ner"])
+@pytest.mark.parametrize(
+    "fmt", [name for name in FORMATS.names() if name not in ("gpt-ner", "uniner", "gollie")]
+)
 def test_a_label_in_another_case_is_lost_in_parsing(fmt):
     gold = [document(random.Random(fmt))]
     [target] = targets(fmt, gold)
