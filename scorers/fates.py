@@ -27,7 +27,6 @@ STAGE_OF: dict[Fate, Stage] = {
 }
 # Spans that come without an output have none of these.
 OF_AN_OUTPUT: tuple[Stage, ...] = ("parsing", "grounding", "limit")
-_NEAR_MISSES: dict[Fate, Fits] = {"wrong_label": same_offsets, "boundary": same_label}
 
 
 class Account(NamedTuple):
@@ -47,10 +46,12 @@ def account_of(trace: Trace, pipeline: Pipeline | None) -> Account:
             by_query[id(item.query)].append(item)
         for answer in trace.answers:
             cut_off += books.settle_output(answer, by_query[id(answer.query)], pipeline)
-    for fate, fits in _NEAR_MISSES.items():
-        if books.missing and books.false:
-            for gold, span in paired(books.missing, books.false, fits).items():
-                books.settle(gold, fate, span)
+    # The routes have shown whether any wrong span is near a gold one, and under which label.
+    near = {span.label == gold.label for span, gold in trace.nearest_gold.items()}
+    if False in near:
+        books.settle_pairs("wrong_label", same_offsets)
+    if near:
+        books.settle_pairs("boundary", same_label)
     for gold in books.missing.intersection(cut_off):
         books.settle(gold, "cut_off")
     books.lost.update((gold, "missed") for gold in books.missing)
@@ -105,6 +106,10 @@ class _Books:
         self.lost[gold] = fate
         if span and span in self.false:
             self._charge(span, STAGE_OF[fate])
+
+    def settle_pairs(self, fate: Fate, fits: Fits) -> None:
+        for gold, span in paired(self.missing, self.false, fits).items():
+            self.settle(gold, fate, span)
 
     def settle_output(self, answer: Answer, items: list[Routed], pipeline: Pipeline) -> list[Span]:
         """Settles what the output names, and gives the gold that it was cut before."""

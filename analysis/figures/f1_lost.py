@@ -14,7 +14,7 @@ from ..data.systems import System
 from ..tables.links import behind
 from ..tables.measures import measured
 from ..wording import lines_of, wrapped
-from .layout import LINE, ONE_COLUMN, TALLEST, pages
+from .layout import LINE, ONE_COLUMN, TALLEST, filled, pages
 from .links import mark_link
 
 
@@ -91,7 +91,7 @@ def _plot(rows: Sequence[tuple[System, bool]]) -> Figure:
     plot.set_xticks([0, 0.25, 0.5, 0.75, 1], ["0", "0.25", "0.5", "0.75", "1"], size=7)
     plot.spines["left"].set_visible(False)
     parts = {"F1": _KEPT, **STAGE_STYLES}
-    marks = [Patch(**_look(style)) for style in parts.values()]
+    marks = [Patch(**filled(style.colour, style.hatch)) for style in parts.values()]
     spacing = {"handlelength": 1.2, "columnspacing": 0.9, "handletextpad": 0.4, "borderaxespad": 0}
     figure.legend(marks, parts, loc="lower center", ncols=4, frameon=False, fontsize=7, **spacing)
     return figure
@@ -104,10 +104,8 @@ def _draw_bar(plot: Any, system: System, top: float) -> None:
     left = 0.0
     for name, share, style, measure in parts:
         if share > 0:
-            part = plot.add_patch(Rectangle((left, top), share, _BAR, **_look(style)))
+            part = plot.add_patch(
+                Rectangle((left, top), share, _BAR, **filled(style.colour, style.hatch))
+            )
             mark_link(part, behind(measure, system.finished, f"{system.name}, {name} {share:.3f}"))
         left += share
-
-
-def _look(style: PartStyle) -> dict[str, Any]:
-    return {"facecolor": style.colour, "hatch": style.hatch, "edgecolor": "white", "linewidth": 0}

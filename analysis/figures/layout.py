@@ -42,6 +42,10 @@ class Palette:
         return styles
 
 
+def filled(colour: str, hatch: str) -> dict[str, Any]:
+    return {"facecolor": colour, "hatch": hatch, "edgecolor": "white", "linewidth": 0}
+
+
 def pages(rows: Iterable[T], height: Callable[[T], float], room: float) -> Iterator[list[T]]:
     """As many rows on each as fit into `room`."""
     page, used = [], 0.0

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 
 from ...experiments.design.axes import axes_except
 from ...experiments.design.conditions import Condition, label, varying
@@ -15,7 +16,7 @@ from ..data.runs import RunResult
 from ..tables.measures import MEASURES, measured
 from ..tables.table import MISSING, Cell
 from ..wording import lines_of, wrapped
-from .layout import LINE, TALLEST, TWO_COLUMNS, pages
+from .layout import LINE, TALLEST, TWO_COLUMNS, filled, pages
 from .links import mark_link
 
 
@@ -93,7 +94,7 @@ def _plot(funnels: Sequence[Funnel], row_height: float) -> Figure:
     *stages, routes = figure.subplots(1, 6, sharey=True, width_ratios=[1, 1, 1, 1, 1, 3])
     for plot, (stage, measure) in zip(stages, _STAGES.items(), strict=True):
         cells = [funnel.cell(measure) for funnel in funnels]
-        plot.barh(rows, 100, color="#eef1f5")
+        plot.set_facecolor("#eef1f5")
         plot.barh(rows, [cell.values.get("%") or 0 for cell in cells], color="#aebfd6")
         for row, cell in enumerate(cells):
             mark_link(plot.text(4, row, cell.text, va="center", size=7), cell.links)
@@ -103,7 +104,16 @@ def _plot(funnels: Sequence[Funnel], row_height: float) -> Figure:
         plot.tick_params(left=False)
     stages[0].set_yticks(rows, names, size=7)
     _draw_routes(routes, funnels)
-    figure.legend(loc="outside lower center", ncols=4, frameon=False, handlelength=1.6, fontsize=7)
+    marks = [Patch(**filled(style.colour, style.hatch)) for style in ROUTE_STYLES.values()]
+    figure.legend(
+        marks,
+        [route.replace("_", " ") for route in ROUTE_STYLES],
+        loc="outside lower center",
+        ncols=4,
+        frameon=False,
+        handlelength=1.6,
+        fontsize=7,
+    )
     return figure
 
 
@@ -112,12 +122,12 @@ def _draw_routes(plot: Axes, funnels: Sequence[Funnel]) -> None:
     for route, style in ROUTE_STYLES.items():
         cells = [funnel.cell(route) for funnel in funnels]
         shares = [cell.values.get("%") or 0 for cell in cells]
-        look = {"color": style.colour, "hatch": style.hatch, "edgecolor": "white", "linewidth": 0}
+        drawn = np.flatnonzero(shares)
         bars = plot.barh(
-            range(len(cells)), shares, left=left, label=route.replace("_", " "), **look
+            drawn, np.take(shares, drawn), left=left[drawn], **filled(style.colour, style.hatch)
         )
-        for bar, cell in zip(bars, cells, strict=True):
-            mark_link(bar, cell.links)
+        for bar, row in zip(bars, drawn.tolist(), strict=True):
+            mark_link(bar, cells[row].links)
         left += shares
     for row in np.flatnonzero(left == 0).tolist():
         is_finished = any(run.finished for run in funnels[row].runs)

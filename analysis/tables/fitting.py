@@ -1,12 +1,15 @@
 """Fitting a table into a width: by wrapping its words, and then by splitting its columns."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 Measure = Callable[[str], float]
 
 # Of the whole width: the most for all the names of a table that must be split, and for one cell.
-_NAMES, _PROSE = 0.5, 0.35
+_NAMES, _PROSE = 0.6, 0.35
+# A line may end at a space, or where a sign joins two words.
+_JOINT = re.compile(r"(?<=\w[/+_])|(?<=[^\W\d][.-])")
 
 
 class Block(NamedTuple):
@@ -26,23 +29,33 @@ def fitted(
     measure: Measure,
 ) -> list[Block]:
     """Each block repeats the first `names` columns, and is at most `most` wide."""
-    cells = [max((measure(row[n]) for row in rows), default=0) for n in range(len(header))]
 
     def total(widths: Sequence[float]) -> float:
         return sum(widths) + gap * (len(widths) - 1)
 
-    widths = [max(own, measure(heading)) for own, heading in zip(cells, header, strict=True)]
+    def widest(texts: Iterable[str]) -> float:
+        return max(map(measure, texts), default=0)
+
+    columns = [{row[number] for row in rows} for number in range(len(header))]
+    widths = [widest([*cells, heading]) for cells, heading in zip(columns, header, strict=True)]
     if total(widths) > most:
-        words = (max(map(measure, heading.split()), default=0) for heading in header)
+        headings = [max(widest(_pieces(own)), measure(own) / 3) for own in header]
         widths = [
-            min(max(own, word, width / 2.5), _PROSE * most)
-            for own, word, width in zip(cells, words, widths, strict=True)
+            min(max(widest(c), h), _PROSE * most) for c, h in zip(columns, headings, strict=True)
         ]
-    room = most - total(widths[names:]) - gap
-    if room < total(widths[:names]) / 2:  # Names are wrapped to spare a split, but not to shreds.
-        room = _NAMES * most
-    while names and total(widths[:names]) > room and (widest := max(widths[:names])) > gap:
-        widths[:names] = [min(width, 0.95 * widest) for width in widths[:names]]
+        words = [
+            widest(word for cell in cells for word in _pieces(cell)) for cells in columns[:names]
+        ]
+        least = [*map(min, map(max, words, headings), widths)]
+        # Names are wrapped to spare a split. If that cannot be, they only leave room for figures.
+        room = most - total(widths[names:]) - gap
+        room = room if total(least) <= room else _NAMES * most
+        least = least if total(least) <= room else [gap] * names
+        cap = max(widths[:names], default=0)
+        while total(widths[:names]) > room and (cap := 0.95 * cap) > gap:
+            widths[:names] = [
+                max(min(width, cap), own) for width, own in zip(widths, least, strict=False)
+            ]
     groups = [[*range(names)]]
     for number in range(names, len(header)):
         if total([widths[n] for n in (*groups[-1], number)]) > most and len(groups[-1]) > names:
@@ -58,13 +71,17 @@ def fitted(
     ]
 
 
+def _pieces(text: str) -> list[str]:
+    return [piece for word in text.split() for piece in _JOINT.split(word)]
+
+
 def _wrapped(text: str, width: float, measure: Measure) -> list[str]:
     """At a space, else after a sign that joins words, else anywhere."""
     lines = []
     while len(text) > 1 and measure(text) > width:
         end = next(n for n in range(1, len(text) + 1) if measure(text[: n + 1]) > width)
-        joints = (text.rfind(sign, 1, end) + 1 for sign in "/+-_.")
-        cut = max(text.rfind(" ", 0, end + 1), 0) or max(joints) or end
+        joints = (found.start() for found in _JOINT.finditer(text, 1, end))
+        cut = max(text.rfind(" ", 0, end + 1), 0) or max(joints, default=0) or end
         lines.append(text[:cut].rstrip())
         text = text[cut:].lstrip()
     return [*lines, text]

@@ -72,7 +72,8 @@ class Table:
     def caption(self) -> str:
         """The title, with what all rows share, as a sentence."""
         rest = {axis: value for axis, value in self.fixed.items() if axis != "study"}
-        place = [f"the {rest.pop('split')} set"] if "split" in rest else []
+        split = rest.pop("split", "")
+        place = [] if split in self.title else [f"the {split} set"]
         place += [rest.pop("task")] if "task" in rest else []
         if rest.get("scoring") == "strict":
             del rest["scoring"]
@@ -116,7 +117,7 @@ class Table:
         """What bold type and marks mean, wherever those are shown."""
         cells, meanings = [cell for row in self.rows for cell in row], []
         if any(cell.is_best for cell in cells):
-            meanings.append("Bold: the best on its test set.")
+            meanings.append("Bold: the best on the same documents.")
         if any(cell.mark == WORSE for cell in cells):
             meanings.append(f"{WORSE} Tested against the best, and worse.")
         if any(cell.mark == SIGNIFICANT for cell in cells):

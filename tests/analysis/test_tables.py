@@ -5,6 +5,7 @@ import json
 from dataclasses import asdict
 
 import pytest
+from matplotlib.colors import to_hex
 from spanref.analysis.data.contrasts import contrast_runs
 from spanref.analysis.data.evidence import Evidence
 from spanref.analysis.data.facts import conversion_counts
@@ -14,7 +15,7 @@ from spanref.analysis.figures.contrasts import contrast_plots
 from spanref.analysis.figures.curves import points
 from spanref.analysis.figures.f1_lost import f1_lost_plots
 from spanref.analysis.figures.layout import Palette
-from spanref.analysis.figures.stages import funnels, stage_plots
+from spanref.analysis.figures.stages import ROUTE_STYLES, funnels, stage_plots
 from spanref.analysis.tables.building import build_table
 from spanref.analysis.tables.export import to_csv, to_markdown
 from spanref.corpora import Document, Span
@@ -301,12 +302,9 @@ def test_the_plots_draw_what_was_planted():
     assert (plot.texts[0].get_text(), plot.patches[0].get_width()) == ("a − $b", 0.04)
 
     *stages, routes = stage_plots(funnels(Evidence(runs[:1])))[0].axes
-    assert [plot.patches[1].get_width() for plot in stages] == [80, 80, 80, 80, 60]
-    drawn = {bars.get_label(): bars[0].get_width() for bars in routes.containers}
-    assert {route: width for route, width in drawn.items() if width} == {
-        "correct": 80,
-        "absent": 20,
-    }
+    assert [plot.patches[0].get_width() for plot in stages] == [80, 80, 80, 80, 60]
+    drawn = [(to_hex(bar.get_facecolor()), bar.get_width()) for bar in routes.patches]
+    assert drawn == [(ROUTE_STYLES["correct"].colour, 80), (ROUTE_STYLES["absent"].colour, 20)]
 
 
 def test_the_cost_of_a_document_counts_its_prompt():

@@ -31,9 +31,9 @@ def test_every_built_in_format_passes_its_checks(fmt):
     found = check_format(fmt["name"])
     assert found.faults == {}
     assert (found.ceiling == 1) == (
-        fmt["grounder"] not in ("count-matched", "ordered") and name != "gner"
+        fmt["grounder"] not in ("count-matched", "ordered") and fmt["name"] != "gner"
     )
-    is_exact = fmt["grounder"] not in ("count-matched", "longest-first")
+    is_exact = fmt["grounder"] not in ("count-matched", "ordered", "longest-first")
     assert (found.ceiling_precision == 1) == is_exact
 
 

@@ -7,6 +7,7 @@ from ....scorers.fates import FATES, STAGES
 from ....scorers.notices import strictness_notices
 from ....scorers.routes import ROUTES
 from ...data.evidence import Evidence
+from ...data.systems import systems_in
 from ..measures import pooled
 from ..pivot import pivot
 from ..registry import Builder, standard_table
@@ -54,6 +55,7 @@ def _overview(evidence: Evidence, spec: TableSpec) -> Table:
 
 @standard_table("f1-lost", "F1, and what each stage took")
 def _f1_lost(evidence: Evidence, spec: TableSpec) -> Table:
+    evidence = replace(evidence, runs=[run for own in systems_in(evidence) for run in own.runs])
     return _with_notices(evidence, spec, ["f1", *(f"f1_lost_{stage}" for stage in STAGES)], [])
 
 
