@@ -53,7 +53,7 @@ def measure(data: str, case: Case, side: Side) -> Result:
     from spanref.harness.training.trainer import train_adapter
     from support.stock_trainer import train_stock
 
-    examples, settings = job.encoder.examples()[: case.examples], job.study.training
+    examples, settings = job.examples()[: case.examples], job.study.training
     given = job.chat, examples, settings, job.precision, SEED
     with tempfile.TemporaryDirectory() as folder:
         if side.trainer == "spanref":

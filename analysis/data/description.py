@@ -70,8 +70,9 @@ class Described(BaseModel):
 class ScoredCorpus(Described):
     """One split of a task, as it was scored.
 
-    `key` is None if the corpus was absent. `leaked` has document ids by training size. `seen`, also
-    by size, packs which of its gold spans have a mention that training has.
+    `key` is None if the corpus was absent. The next three are by training set: `leaked` has the ids
+    of the documents that it has too, `seen` packs which gold spans have a mention that it has, and
+    `unseen_labels` are those of which it has no span.
     """
 
     key: Key | None
@@ -79,6 +80,7 @@ class ScoredCorpus(Described):
     restricted: bool
     leaked: dict[str, list[str]] = {}
     seen: dict[str, Annotated[str, Field(pattern="^([0-9a-f]{2})*$")]] = {}
+    unseen_labels: dict[str, list[str]] = {}
     also_tested: list[str] = []  # Development documents whose text is a test text.
 
 
@@ -119,18 +121,21 @@ class DeclaredContrast(Described):
     a: Condition
     b: Condition
     family: str | None
+    tasks: tuple[str, ...] = ()
 
 
 class StudyDescription(Described):
     """A study's settings, contrasts and tables.
 
-    `changes` were made from outside its file, and `absent` says which data were missing.
+    `changes` were made from outside its file, `absent` says which data were missing, and `left_out`
+    which runs the data ruled out.
     """
 
     name: str
     description: str
     changes: list[str]
     absent: list[str]
+    left_out: list[str] = []
     source_free: bool
     published: str | None
     statistics: Statistics
@@ -140,7 +145,7 @@ class StudyDescription(Described):
     votes: list[PlannedVote] = []
 
     def declared_contrasts(self) -> list[Contrast]:
-        return [Contrast(item.a, item.b, item.family) for item in self.contrasts]
+        return [Contrast(item.a, item.b, item.family, item.tasks) for item in self.contrasts]
 
     def corpus_of(self, at: Condition) -> ScoredCorpus:
         return self.cell_of(at).corpora[at.task][at.split]

@@ -1,7 +1,7 @@
 """Counts that are known before any model runs: how much gold a format or a tagger can express."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from ...corpora import Document
@@ -25,14 +25,16 @@ def conversion_counts(corpus: Sequence[Document], roundtrip: Evaluation) -> dict
     return {"gold": score.tp + score.fn, "mentions": mentions, "positions": score.tp}
 
 
-def tagging_counts(corpus: Sequence[Document], protocol: Protocol) -> dict[str, float]:
-    """How much gold survives being written as a tag for each token."""
+def tagging_counts(
+    corpus: Sequence[Document], protocol: Protocol, unseen: Collection[str] = ()
+) -> dict[str, float]:
+    """How much gold survives being written as a tag for each token, with no `unseen` label."""
     lost, counts = Counter[str](), []
     for document in corpus:
         sentences, own = with_gold(document)
         lost += own
         kept = [span for sentence in sentences for span in sentence.in_document(sentence.spans)]
-        counts.append(tally(document, kept, protocol).counts)
+        counts.append(tally(document, [s for s in kept if s.label not in unseen], protocol).counts)
     spans, ceiling = sum(len({*document.spans}) for document in corpus), total(counts).recall
     return {"spans": spans, **{cause: lost[cause] for cause in CAUSES}, "ceiling": ceiling}
 

@@ -18,6 +18,7 @@ from ...experiments.design.tuning import choosing_f1
 from ...formats import get_format
 from ...formats.pipeline import Pipeline, pipeline_for
 from ...scorers import Evaluation, Score
+from ...scorers.counts import Counts, total
 from ...scorers.fates import STAGES, Stage
 from ...scorers.mistakes import Mistakes, mistakes_in
 from .gold import Gold, Mask, checksum, span_hash
@@ -101,7 +102,8 @@ class RunResult:
     same `question` differ only in how they were served. `leaked` names the documents whose text its
     training set has. `chosen` has the values that won for it on development data, where its
     condition says only that they were selected. `seen` marks the spans of its corpus's `gold` whose
-    mention its training set has.
+    mention its training set has. That set is drawn from the `source_tasks`, and has no span of the
+    `unseen_labels`.
     """
 
     condition: Condition
@@ -120,7 +122,9 @@ class RunResult:
     seen: Mask | None = None
     ceiling_precision: float | None = None
     also_tested: Collection[str] = ()  # Development documents that have no say in a choice.
-    other_labels: int | None = None  # Imported spans that were left out for their label.
+    other_labels: int | None = None  # A tagger's spans that were left out for their label.
+    source_tasks: Sequence[str] = ()
+    unseen_labels: Collection[str] | None = None
 
     @cached_property
     def id(self) -> str:
@@ -198,6 +202,7 @@ class RunResult:
             **self._memory(),
             "ceiling_precision": self.ceiling_precision,
             **(diagnosis if self.finished else dict.fromkeys(diagnosis)),
+            **self._by_novelty(),
         }
 
     def _diagnosis(self, fates: Row, lost: Row) -> dict[str, Any]:
@@ -219,6 +224,21 @@ class RunResult:
 
         recalls = {"recall_seen": recall(seen), "recall_unseen": recall(~seen)}
         return {"gold_seen": int(seen.sum()), **recalls}
+
+    def _by_novelty(self) -> dict[str, Any]:
+        """Its scores on the labels that training had, and on those that it did not."""
+        unseen, scores = self.unseen_labels, self.outcome.figures["labels"].items()
+        if unseen is None or not self.finished:
+            return dict.fromkeys(("gold_unseen_labels", "f1_seen_labels", "f1_unseen_labels"))
+        old, new = (
+            total(Counts(s["tp"], s["fp"], s["fn"]) for n, s in scores if (n in unseen) == is_new)
+            for is_new in (False, True)
+        )
+        return {
+            "gold_unseen_labels": new.tp + new.fn,
+            "f1_seen_labels": old.f1 if old.tp + old.fn else None,
+            "f1_unseen_labels": new.f1 if new.tp + new.fn else None,
+        }
 
     def _leakage(self) -> dict[str, Any]:
         if self.leaked is None:

@@ -49,18 +49,19 @@ def contrasts_frame(results: Sequence[ContrastResult]) -> pd.DataFrame:
     sides = [f"{axis}_{side}" for side in "ab" for axis in axes]
 
     def row(result: ContrastResult) -> dict[str, Any]:
-        a, b, family = result.contrast
+        a, b, family, tasks = result.contrast
         return {
             **dict(zip(sides, (*a.on(axes), *b.on(axes)), strict=True)),
             **(vars(result.comparison) if result.comparison else {}),
             **{test: getattr(result, test) for test in _TESTS},
             "finished": result.comparison is not None,
             "family": family,
+            "pooled_tasks": " ".join(tasks) or None,
             "p_holm_provisional": result.provisional,
             **{f"from_{stage}": share for stage, share in result.by_stage.items()},
         }
 
-    columns = [*sides, *_COLUMNS.split(), *(f"from_{stage}" for stage in STAGES)]
+    columns = [*sides, *_COLUMNS.split(), *(f"from_{stage}" for stage in STAGES), "pooled_tasks"]
     frame = pd.DataFrame([*map(row, results)], columns=pd.Index(columns))
     return frame.astype({"runs_a": "Int64", "runs_b": "Int64"})
 

@@ -7,6 +7,8 @@ from ...formats.grammar import UNCONSTRAINED
 
 ALL_DOCUMENTS = "all"
 FINE_TUNED = "fine-tuned"
+# Trained on the task that it is tested on.
+OWN = "own"
 # What stands in the place of an engine for a run that no model made here.
 IMPORTED, VOTE = "imported", "vote"
 # What stands in the place of the chat template's digest for a model that has none.
@@ -58,6 +60,7 @@ _DECLARED = (
     Axis("format", "prompting", ("formats",)),
     Axis("grounder", "decoding"),
     Axis("constraint", "decoding", ("constraints",), UNCONSTRAINED, "{}", "unconstrained"),
+    Axis("trained_on", "training", ("trained_on",), OWN, "trained on {}", in_id="trained-on-{}"),
     Axis(
         "training_size",
         "training",

@@ -8,12 +8,14 @@ from pydantic import GetCoreSchemaHandler
 from pydantic_core import core_schema
 
 from ...formats import get_format
-from .axes import AXES, DEFAULTS, INAPPLICABLE, Scope, axes_in
+from .axes import AXES, DEFAULTS, INAPPLICABLE, OWN, Scope, axes_in
 from .factors import Factor, is_factor, short_name
 from .grouping import grouped
 
 Axes = Mapping[str, Any]
 Where = Mapping[str, Collection[str]]
+
+_MOST_TASKS_NAMED = 3
 
 
 class Condition(Mapping[str, str]):
@@ -37,6 +39,10 @@ class Condition(Mapping[str, str]):
         """As a run has it that lacks the axes of these scopes."""
         return self.replace(**{name: AXES[name].blank for name in axes_in(*scopes)})
 
+    def untrained(self) -> "Condition":
+        """As a run has it that was trained on none of the tasks."""
+        return self.without("training").replace(trained_on=INAPPLICABLE)
+
     def without_factors(self) -> "Condition":
         return Condition({name: self._values[name] for name in AXES}) if self.factors else self
 
@@ -44,13 +50,19 @@ class Condition(Mapping[str, str]):
         return tuple(self._values.get(axis, INAPPLICABLE) for axis in axes)
 
     def later_axes(self) -> dict[str, str]:
-        """Those newer than version 1 of the store, where they are not at their defaults."""
-        later = DEFAULTS.keys() - {"constraint", "training_size"}
+        """Those that a job's other inputs do not cover, where they are not at their defaults."""
+        later = DEFAULTS.keys() - {"constraint", "trained_on", "training_size"}
         return {axis: self[axis] for axis in later if self[axis] != DEFAULTS[axis]}
 
     @property
     def corpus(self) -> tuple[str, str, str]:
         return self.study, self.task, self.split
+
+    @property
+    def training_set(self) -> str:
+        """Tells apart the training sets behind the runs on one task."""
+        is_own = self.trained_on in (OWN, INAPPLICABLE)
+        return self.training_size if is_own else f"{self.trained_on}/{self.training_size}"
 
     @property
     def stages(self) -> tuple[str, ...]:
@@ -98,12 +110,31 @@ class Condition(Mapping[str, str]):
 class Contrast(NamedTuple):
     """Two conditions: `a` minus `b`.
 
-    Contrasts of one family are tested together; one without gets no test.
+    Contrasts of one family are tested together; one without gets no test. With `tasks` it is
+    pooled: the mean over those of the difference. Its sides then have their names for a task.
     """
 
     a: Condition
     b: Condition
     family: str | None
+    tasks: tuple[str, ...] = ()
+
+    @property
+    def pairs(self) -> list[tuple[Condition, Condition]]:
+        """Its two sides on each of its tasks."""
+        each = [(self.a.replace(task=task), self.b.replace(task=task)) for task in self.tasks]
+        return each or [(self.a, self.b)]
+
+    @property
+    def conditions(self) -> set[Condition]:
+        return {side for pair in self.pairs for side in pair}
+
+    def over(self, tasks: Sequence[str]) -> "Contrast":
+        """The same contrast on these tasks. It is pooled if there are several."""
+        several = tuple(tasks) if len(tasks) > 1 else ()
+        named = ", ".join(tasks) if len(tasks) <= _MOST_TASKS_NAMED else f"{len(tasks)} tasks"
+        task = f"mean of {named}" if several else named
+        return Contrast(self.a.replace(task=task), self.b.replace(task=task), self.family, several)
 
 
 @dataclass(frozen=True)

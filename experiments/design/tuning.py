@@ -8,6 +8,7 @@ from ...scorers.counts import Counts, total
 from .conditions import Condition
 from .factors import DEVELOPMENT
 from .grouping import grouped
+from .sources import pinned
 
 
 class Trial(NamedTuple):
@@ -32,8 +33,22 @@ class Choosing(Protocol):
     @property
     def options(self) -> Sequence["Choosing"]: ...
 
+    @property
+    def source_tasks(self) -> Sequence[str]: ...
+
 
 R = TypeVar("R", bound=Choosing)
+
+
+def is_trial(at: Condition, source_tasks: Sequence[str]) -> bool:
+    """Whether it can have a say in a choice. A task that a run did not learn from has none."""
+    return at.split == DEVELOPMENT and at.task in (source_tasks or [at.task])
+
+
+def trial_places(run: Choosing) -> list[Condition]:
+    """Where its settings are tried: on the development set of each task that it learns from."""
+    at = run.at.replace(split=DEVELOPMENT, trained_on=pinned(run.at))
+    return [at.replace(task=task) for task in run.source_tasks or [at.task]]
 
 
 def searches(runs: Sequence[R]) -> Iterator[tuple[R, list[list[R]]]]:
@@ -41,7 +56,8 @@ def searches(runs: Sequence[R]) -> Iterator[tuple[R, list[list[R]]]]:
     at_place = grouped((run.at, run) for run in runs)
     for run in runs:
         if run.options:
-            yield run, [at_place[option.at.replace(split=DEVELOPMENT)] for option in run.options]
+            places = map(trial_places, run.options)
+            yield run, [[trial for at in own for trial in at_place[at]] for own in places]
 
 
 def winner(options: Sequence[Sequence[Trial]]) -> int | None:

@@ -24,6 +24,6 @@ class PlannedVote(BaseModel, frozen=True):
     at_least: PositiveInt
 
 
-def size_name(sizes: Iterable[str]) -> str:
-    """A vote's training size. Where its runs have several, it is named for all, as in `50+all`."""
-    return "+".join(sorted({*sizes}, key=lambda size: (not size.isdigit(), len(size), size)))
+def joined_name(values: Iterable[str]) -> str:
+    """A vote's value on an axis. Where its runs have several, it is named for all: `50+all`."""
+    return "+".join(sorted({*values}, key=lambda value: (not value.isdigit(), len(value), value)))

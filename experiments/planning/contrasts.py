@@ -1,8 +1,8 @@
 """Contrast rules as pairs of conditions."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 
-from ..design.axes import FINE_TUNED
+from ..design.axes import FINE_TUNED, INAPPLICABLE, axes_in
 from ..design.conditions import (
     Condition,
     Contrast,
@@ -16,7 +16,22 @@ from ..design.grouping import grouped
 from ..settings.analyses import ContrastRule
 
 
-def pairs(
+def contrasts_of(rule: ContrastRule, conditions: Sequence[Condition]) -> list[Contrast]:
+    each = [Contrast(a, b, rule.family) for a, b in _pairs(rule, conditions)]
+    if not rule.pool:
+        return each
+    alike = grouped((contrast.over([INAPPLICABLE]), contrast.a.task) for contrast in each)
+    return [contrast.over(tasks) for contrast, tasks in alike.items()]
+
+
+def among(contrasts: Iterable[Contrast], conditions: Set[Condition]) -> Iterator[Contrast]:
+    """Each that the conditions can fill, on the tasks where they can."""
+    for contrast in contrasts:
+        if tasks := [a.task for a, b in contrast.pairs if {a, b} <= conditions]:
+            yield contrast.over(tasks) if contrast.tasks else contrast
+
+
+def _pairs(
     rule: ContrastRule, conditions: Sequence[Condition]
 ) -> Iterator[tuple[Condition, Condition]]:
     """Two sides agree on every factor that both have and the rule does not name."""
@@ -44,6 +59,11 @@ def _places(rule: ContrastRule, places: list[Condition]) -> Iterator[tuple[Condi
         return (at.study, at.system) in taggers
 
     def side(place: Condition, named: dict[str, str]) -> Condition:
+        moved = as_named(place, named)
+        is_open = moved not in known and not named.keys() & axes_in("training")
+        return moved.untrained() if is_open and moved.untrained() in known else moved
+
+    def as_named(place: Condition, named: dict[str, str]) -> Condition:
         values = {axis: value for axis, value in named.items() if not is_factor(axis)}
         moved = place.replace(**values)
         if is_tagger(moved):
@@ -79,6 +99,6 @@ def without_repeats(contrasts: Iterable[Contrast]) -> tuple[Contrast, ...]:
     """A test declared twice is still one test, and must not enlarge its family."""
     kept: dict[object, Contrast] = {}
     for contrast in contrasts:
-        kept.setdefault((frozenset(contrast[:2]), contrast.family), contrast)
-    tested = {contrast[:2] for contrast in kept.values() if contrast.family}
-    return tuple(c for c in kept.values() if c.family or c[:2] not in tested)
+        kept.setdefault((frozenset(contrast.conditions), contrast.family), contrast)
+    tested = {contrast._replace(family=None) for contrast in kept.values() if contrast.family}
+    return tuple(contrast for contrast in kept.values() if contrast not in tested)

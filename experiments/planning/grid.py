@@ -8,10 +8,12 @@ from itertools import product
 from ..design.conditions import Condition
 from ..design.factors import DEVELOPMENT, SELECTED, Factor, of_training
 from ..design.grouping import grouped
+from ..design.sources import ALL_BUT
+from ..design.tuning import is_trial
 from ..design.votes import PlannedVote
 from ..settings.schema import Study
 from .levels import Levels
-from .runs import PlannedRun, awaiting_choice, runs_of
+from .runs import PlannedRun, awaiting_choice, runs_of, with_trials
 
 # A value for each factor that applies. The others keep the study's own settings.
 Cell = tuple[tuple[str, str], ...]
@@ -22,13 +24,15 @@ class Grid:
     """One part's cells and runs.
 
     `study` may have been narrowed. `changed` gives a cell of the study as it was before that. The
-    `declared_votes` also date from before, so that none goes on with fewer runs.
+    `declared_votes` also date from before, so that none goes on with fewer runs. Runs at the places
+    that are `left_out` are not made.
     """
 
     study: Study
     levels: tuple[Levels, ...]
     changed: Callable[[Cell], Study]
     declared_votes: tuple[PlannedVote, ...] = ()
+    left_out: frozenset[Condition] = frozenset()
     _cells: dict[Cell, Study] = field(default_factory=dict, init=False)
 
     @property
@@ -43,27 +47,31 @@ class Grid:
 
     @cached_property
     def runs(self) -> list[PlannedRun]:
-        if not self.levels:
-            return runs_of(self.study)
+        runs = self._runs_of_cells() if self.levels else runs_of(self.study)
+        return [run for run in runs if run.at not in self.left_out] if self.left_out else runs
+
+    def _runs_of_cells(self) -> list[PlannedRun]:
+        plan = with_trials if self.study.select else runs_of
         # A factor changes no axis, so every cell has its runs in the same order.
-        in_cell: dict[Cell, list[PlannedRun]] = {(): runs_of(self.cell({}))}
+        in_cell: dict[Cell, list[PlannedRun]] = {(): plan(self.cell({}))}
 
         def placed(number: int, values: Mapping[str, str]) -> PlannedRun:
             if (cell := tuple(values.items())) not in in_cell:
-                in_cell[cell] = runs_of(self.cell(values))
+                in_cell[cell] = plan(self.cell(values))
             run = in_cell[cell][number]
             adapter = run.adapter and replace(run.adapter, factors=of_training(dict(values)))
             return replace(run, at=run.at.replace(**values), adapter=adapter)
 
         runs = []
         for at, seeds in grouped((run.at, n) for n, run in enumerate(in_cell[()])).items():
-            factors = [f.factor for f in self.levels if f.applies_to(in_cell[()][seeds[0]])]
+            run = in_cell[()][seeds[0]]
+            factors = [f.factor for f in self.levels if f.applies_to(run)]
             tuned = {factor.name: SELECTED for factor in factors if factor.tuned}
             if tuned and at.split != DEVELOPMENT:
                 searches = grouped((at.replace(**(v | tuned)), v) for v in _cells(factors))
                 for (place, tried), n in product(searches.items(), seeds):
                     runs.append(awaiting_choice(place, [placed(n, values) for values in tried]))
-            elif tuned or at.split in self.study.splits:
+            elif (tuned and is_trial(at, run.source_tasks)) or not self.only_searches(at):
                 runs += [placed(n, values) for values, n in product(_cells(factors), seeds)]
         return runs
 
@@ -91,9 +99,20 @@ class Grid:
         used = dict.fromkeys([(), *(tuple(run.at.factors.items()) for run in self.possible_runs)])
         return {cell: self.cell(dict(cell)) for cell in used}
 
+    def splits_of(self, task: str) -> list[str]:
+        """Those on which any run scores it."""
+        return [split for split in self.cell({}).splits if (task, split) in self._scored]
+
+    @cached_property
+    def _scored(self) -> set[tuple[str, str]]:
+        return {(run.at.task, run.at.split) for run in self.runs}
+
     def only_searches(self, at: Condition) -> bool:
         """Whether it is scored only in order to choose a value."""
-        return at.split not in self.study.splits
+        study = self.study
+        is_pinned = at.trained_on.startswith(ALL_BUT) and at.trained_on not in study.trained_on
+        is_a_source = at.split == DEVELOPMENT and (is_pinned or at.task not in study.tested)
+        return is_a_source or at.split not in study.splits
 
     def cell(self, values: Mapping[str, str]) -> Study:
         """A plain study, with no factor."""

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from ...corpora.errors import SpanrefError, prefixed, unknown
 from ...formats import get_format
 from ...formats.parameters import defaults_of
-from ..design.axes import AXES, SEEDS
+from ..design.axes import AXES, INAPPLICABLE, OWN, SEEDS
 from ..design.factors import BASE, Factor, factor_name, factor_value, is_factor
 from ..design.grouping import grouped
 from ..design.regimes import shots
@@ -31,7 +31,12 @@ Changes = Mapping[str, Any]
 MOST_CELLS = 10_000
 _BY_NAME = ("tasks", "prompts", *NAMED_LISTS)
 _SWEPT = ("training", "generation", "precision", "format_parameters", *_BY_NAME)
-_LISTING_AXES = {"grounders", *SEEDS.values(), *(k for axis in AXES.values() for k in axis.keys)}
+_LISTING_AXES = {
+    "grounders",
+    "tested_on",
+    *SEEDS.values(),
+    *(k for axis in AXES.values() for k in axis.keys),
+}
 # These say what is compared, so all cells must agree on them.
 _FIXED = (
     *(("tasks", "*", key) for key in ("protocol", "restricted", "external")),
@@ -198,7 +203,8 @@ def _reaches(path: Path, run: PlannedRun) -> bool:
 
 def _used_by(run: PlannedRun) -> Iterator[Path]:
     at = run.at
-    yield "tasks", at.task
+    # All the runs of one adapter must have the same factors, whichever task each is on.
+    yield "tasks", at.task if at.trained_on in (OWN, INAPPLICABLE) else "*"
     if isinstance(run.source, Baseline):
         yield "baselines", at.system
         return

@@ -140,6 +140,8 @@ def _narrowed(part: Study, wanted: Mapping[str, list[str]]) -> Study:
     axis_of = {key: axis.name for axis in AXES.values() for key in axis.keys}
     axis_of |= {key: axis for axis, key in SEEDS.items()}
     changes = {key: kept(axis, getattr(part, key)) for key, axis in axis_of.items()}
+    if part.mixes_tasks:  # A task that is no longer tested may still be trained on.
+        changes |= {"tasks": part.tasks, "tested_on": kept("task", part.tested)}
     if part.sample_seeds and not changes["sample_seeds"]:
         changes["models"] = []  # With no sample seed, each would get one run.
     grounders = {

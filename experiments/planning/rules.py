@@ -8,7 +8,7 @@ from ..design.axes import INAPPLICABLE
 from ..design.conditions import Condition, Contrast, TableSpec, axes_among, within
 from ..design.only import check_wanted
 from ..settings.analyses import ContrastRule, TableRule
-from .contrasts import pairs
+from .contrasts import contrasts_of
 
 
 @dataclass
@@ -27,8 +27,7 @@ class Rules:
         """`place` is where the rule was written. A default rule has none, and may match nothing."""
         # The search would otherwise enlarge every family, and cost the tests their power.
         asks_for_search = "split" in rule.where or {*self.tuned} & {*rule.a, *rule.b}
-        among = self.conditions if asks_for_search else self.reported
-        found = [Contrast(a, b, rule.family) for a, b in pairs(rule, among)]
+        found = contrasts_of(rule, self.conditions if asks_for_search else self.reported)
         self.contrasts += found
         sides = [{axis: [value] for axis, value in side.items()} for side in (rule.a, rule.b)]
         if place and (fault := self._stranger([*sides, rule.where])):

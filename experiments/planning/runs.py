@@ -8,11 +8,13 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import product
+from itertools import product, starmap
 
-from ..design.axes import AXES, FINE_TUNED, INAPPLICABLE, SEEDS, Seeds, axes_except, axes_in
+from ..design.axes import AXES, FINE_TUNED, INAPPLICABLE, SEEDS, Seeds, axes_in
 from ..design.conditions import Condition
+from ..design.factors import DEVELOPMENT
 from ..design.regimes import shots
+from ..design.sources import Source, pinned, where_trained
 from ..settings.baselines import Baseline
 from ..settings.imports import Imported, ImportedGenerations
 from ..settings.models import Model
@@ -47,7 +49,8 @@ class PlannedRun:
 
     `at` is its place on every axis but the grounder, and `source` what gives its answers. `asked`
     digests the settings behind the model and its prompts, `served` also the engine's. With
-    `options`, it stands for whichever of those wins on development data.
+    `options`, it stands for whichever of those wins on development data. It has `sources` if it is
+    known to be trained on any of the tasks.
     """
 
     at: Condition
@@ -61,6 +64,11 @@ class PlannedRun:
     verb: str = "generate"
     options: tuple["PlannedRun", ...] = field(default=(), compare=False)
     sample_seed: int | None = None
+    sources: tuple[Source, ...] = ()
+
+    @property
+    def source_tasks(self) -> list[str]:
+        return [source.task for source in self.sources]
 
     @property
     def factors(self) -> dict[str, str]:
@@ -109,6 +117,19 @@ def runs_of(study: Study) -> list[PlannedRun]:
     return [*generated, *imported, *_tagger_runs(study)]
 
 
+def with_trials(study: Study) -> list[PlannedRun]:
+    """Its runs, and each trained one's on the development sets of the tasks that it learns from."""
+    runs = runs_of(study)
+    if not study.mixes_tasks:
+        return runs
+    trained = (run for run in runs if not isinstance(run.source, Imported))
+    places = dict.fromkeys((task, pinned(run.at)) for run in trained for task in run.source_tasks)
+    for task, name in places:
+        there = {"tested_on": [task], "trained_on": [name], "splits": [DEVELOPMENT], "imported": []}
+        runs += [run for run in runs_of(study.model_copy(update=there)) if run.sources]
+    return [*dict.fromkeys(runs)]
+
+
 def awaiting_choice(at: Condition, options: Sequence[PlannedRun]) -> PlannedRun:
     asked, served = (_digest([getattr(run, d) for run in options]) for d in ("asked", "served"))
     return replace(options[0], at=at, asked=asked, served=served, adapter=None, options=(*options,))
@@ -117,41 +138,70 @@ def awaiting_choice(at: Condition, options: Sequence[PlannedRun]) -> PlannedRun:
 def _model_runs(study: Study) -> Iterator[PlannedRun]:
     @cache
     def digests(
-        task: str, split: str, system: str, prompt: str, regime: str, variant: str | None
+        place: tuple[str, ...], variant: str | None, sources: tuple[Source, ...]
     ) -> list[str]:
         """Of the settings behind an adapter, a question and a run. Most formats share them."""
-        learned = [study.tasks[task].training_side(), study.model(system), study.prompts[prompt]]
-        if regime == FINE_TUNED and not study.model(system).adapter:
+        task, split, system, prompt = place
+        learned = [_training_side(study, task, sources), study.model(system), study.prompts[prompt]]
+        if sources:
             learned.append(study.training)
         if study.precision != "auto":
             learned.append(study.precision)
         if variant:
             learned.append(variant)
-        scored = study.tasks[task].scored_side(split)
-        asked = [learned, scored, study.generation.max_new_tokens]
+        asked = [
+            learned,
+            _scored_side(study, task, split, sources),
+            study.generation.max_new_tokens,
+        ]
         if study.generation.temperature:
             asked += [study.generation.temperature, study.generation.top_p]
         return [_digest(learned), _digest(asked), _digest([asked, study.generation])]
 
+    def planned(at: Condition, seed: int | None = None) -> PlannedRun:
+        """With a seed, it is fine-tuned here."""
+        fmt, sources = at.format, () if seed is None else study.sources(at.task, at.trained_on)
+        learned, asked, served = digests(
+            at.on(("task", "split", "system", "prompt")),
+            study.variant(fmt) if fmt in study.format_parameters else None,
+            sources,
+        )
+        run = PlannedRun(at, tuple(study.grounders_of(fmt)), study.model(at.system), asked, served)
+        if seed is None:
+            return run
+        adapter = PlannedAdapter(where_trained(run.setting, sources), seed, learned)
+        return replace(run, seed=seed, adapter=adapter, sources=sources)
+
     axes = [*axes_in("decoding"), *axes_in("study", "prompting")]
     for model_at in _grid(study, axes, {"system": [model.name for model in study.models]}):
-        fmt, model = model_at.format, study.model(model_at.system)
-        learned, asked, served = digests(
-            *model_at.on(("task", "split", "system", "prompt", "regime")),
-            study.variant(fmt) if fmt in study.format_parameters else None,
-        )
-        run = PlannedRun(model_at, tuple(study.grounders_of(fmt)), model, asked, served)
-        if model.adapter:
+        if (model := study.model(model_at.system)).adapter:
             if _suits_its_adapter(model_at, model, study):
-                yield run
+                yield planned(model_at)
         elif model_at.regime == FINE_TUNED:
-            for at, seed in product(_grid(study, axes_in("training"), {}, model_at), study.seeds):
-                tuned = replace(run, at=at, seed=seed)
-                yield replace(tuned, adapter=PlannedAdapter(tuned.setting, seed, learned))
+            trained = product(_grid(study, axes_in("training"), {}, model_at), study.seeds)
+            yield from starmap(planned, trained)
         elif shots(model_at.regime):
+            run = planned(model_at)
             yield from (replace(run, example_seed=seed) for seed in study.example_seeds)
         else:
-            yield run
+            yield planned(model_at)
+
+
+def _training_side(study: Study, task: str, sources: Sequence[Source]) -> object:
+    """The settings that decide what a run on `task` learns from, or is shown."""
+    first, *rest = sources or [Source(task)]
+    if not rest and first == Source(first.task):
+        return study.tasks[first.task].training_side()
+    return [[study.tasks[source.task].training_side(), *source] for source in sources]
+
+
+def _scored_side(study: Study, task: str, split: str, sources: Sequence[Source]) -> object:
+    """The further settings that decide its queries on `split`, and their limit."""
+    own = study.tasks[task]
+    if all(source.task == task for source in sources):
+        return own.scored_side(split)
+    limits = [study.tasks[source.task].most(DEVELOPMENT) for source in sources]
+    return [own.scored_side(split), own.training_side(), limits]
 
 
 def _suits_its_adapter(at: Condition, model: Model, study: Study) -> bool:
@@ -162,26 +212,30 @@ def _suits_its_adapter(at: Condition, model: Model, study: Study) -> bool:
 
 
 def imported_run(study: Study, source: Imported) -> PlannedRun:
-    given = {axis: getattr(source, axis) for axis in AXES if axis in type(source).model_fields}
-    at = _blank(study).replace(**given)
+    at = _blank(study).replace(**{axis: value for axis, value in source if axis in AXES and value})
     asked = _digest([source, study.tasks[at.task].scored_side(at.split)])
+    sources = study.sources(at.task, source.trained_on) if source.trained_on else ()
+    run = PlannedRun(at, (at.grounder,), source, asked, asked, source.seed, sources=sources)
     if not isinstance(source, ImportedGenerations):
-        return PlannedRun(at, (at.grounder,), source, asked, asked, source.seed)
-    seed, example_seed = (None, source.seed) if shots(at.regime) else (source.seed, None)
-    grounders = tuple(study.grounders_of(at.format))
-    return PlannedRun(at, grounders, source, asked, asked, seed, example_seed)
+        return run
+    seeds = {"seed": None, "example_seed": source.seed} if shots(at.regime) else {}
+    return replace(run, grounders=tuple(study.grounders_of(at.format)), **seeds)
 
 
 def _tagger_runs(study: Study) -> Iterator[PlannedRun]:
     """A tagger's splits are adjacent, so that it is trained once for all of them."""
     baselines = {baseline.name: baseline for baseline in study.baselines}
-    axes = axes_except("split", *axes_in("prompting", "decoding"))
-    for trained_at in _grid(study, axes, {"system": list(baselines)}):
-        task, baseline = study.tasks[trained_at.task], baselines[trained_at.system]
-        for seed, split in product(study.seeds if baseline.seeded else [None], study.splits):
-            asked = _digest([task.training_side(), baseline, task.scored_side(split)])
-            at = trained_at.replace(split=split)
-            yield PlannedRun(at, (at.grounder,), baseline, asked, asked, seed, verb="tag")
+    for place in _grid(study, ["task", "system"], {"system": list(baselines)}):
+        task, baseline = place.task, baselines[place.system]
+        trained = _grid(study, axes_in("training"), {}, place)
+        seeds = study.seeds if baseline.seeded else [None]
+        for at, seed in product(trained if baseline.learns else [place.untrained()], seeds):
+            sources = study.sources(task, at.trained_on) if baseline.learns else ()
+            learned = _training_side(study, task, sources)
+            for split in study.splits:
+                asked = _digest([learned, baseline, _scored_side(study, task, split, sources)])
+                run = PlannedRun(at.replace(split=split), (at.grounder,), baseline, asked, asked)
+                yield replace(run, seed=seed, verb="tag", sources=sources)
 
 
 def _grid(
@@ -193,17 +247,20 @@ def _grid(
     """`start` at every combination of the study's values on `axes`, or of the `chosen` ones."""
     start = start or _blank(study)
     listed = {axis: getattr(study, AXES[axis].keys[0]) for axis in axes if AXES[axis].keys}
-    values = {**listed, **chosen}
+    values = {**listed, **chosen} | ({"task": study.tested} if "task" in axes else {})
     for combination in product(*values.values()):
         yield start.replace(**dict(zip(values, combination, strict=True)))
 
 
 def _blank(study: Study) -> Condition:
-    return Condition({name: axis.blank for name, axis in AXES.items()} | {"study": study.name})
+    """Beside runs trained on other tasks, one that is not trained must not pass for `own`."""
+    at = Condition({name: axis.blank for name, axis in AXES.items()} | {"study": study.name})
+    return at.untrained() if study.mixes_tasks else at
 
 
 def _steps(at: Condition, axes: Iterable[str]) -> list[str]:
-    return [AXES[axis].in_id.format(at[axis]) for axis in axes if at[axis] != AXES[axis].blank]
+    named = (axis for axis in axes if at[axis] not in (AXES[axis].blank, INAPPLICABLE))
+    return [AXES[axis].in_id.format(at[axis]) for axis in named]
 
 
 def _digest(settings: object) -> str:

@@ -1,6 +1,6 @@
 """A loaded study file: its grids, and the contrasts and tables over them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
@@ -10,15 +10,19 @@ from ..design.conditions import Contrast, TableSpec, within
 from ..settings.analyses import Analyses, ContrastRule, Statistics
 from ..settings.schema import Study
 from ..settings.sites import Site
-from .contrasts import ablation_contrasts, without_repeats
+from .contrasts import ablation_contrasts, among, without_repeats
 from .grid import Grid
+from .pools import check_pools
 from .rules import Rules
 from .runs import PlannedRun
 
 
 @dataclass(frozen=True)
 class Suite:
-    """A plain study is a suite of one part. `changes` are those made from outside its file."""
+    """A plain study is a suite of one part.
+
+    `changes` are those made from outside its file. `left_out` says which runs the data rule out.
+    """
 
     name: str
     description: str
@@ -30,6 +34,7 @@ class Suite:
     changes: tuple[str, ...] = ()
     slurm: Site | None = None
     source: str | Path = ""  # A built-in's name, or its file.
+    left_out: tuple[str, ...] = ()
 
     @property
     def parts(self) -> tuple[Study, ...]:
@@ -67,11 +72,18 @@ def assemble(
         rules.contrasts += ablation_contrasts(grid.factors, reported)
         idle = (levels.factor for levels in grid.levels if levels.factor not in grid.factors)
         unmatched += [f"{f.kind}: {f.name} changes no run of this study" for f in idle]
+        unmatched += _idle_tasks(grid)
     for number, rule in enumerate(_contrast_rules(heading)):
         rules.add_contrasts(rule, f"contrasts[{number}]" if heading.contrasts else None)
     for name, table in heading.tables.items():
         rules.add_table(name, table)
     unmatched += rules.unmatched
+    tasks = {part.name: part.study.tasks for part in parts}
+    check_pools(
+        rules,
+        lambda at: tasks[at.study][at.task].protocol_of(at.split),
+        ((at, run.seeds) for part in parts for run in part.runs for at in run.conditions),
+    )
     published = heading.published or next((m.published for m in members if m.published), None)
     described = heading.name, heading.description, heading.statistics, published
     suite = Suite(
@@ -86,13 +98,23 @@ def with_grids(suite: Suite, grids: Sequence[Grid]) -> Suite:
     return replace(
         suite,
         grids=tuple(grids),
-        contrasts=tuple(c for c in suite.contrasts if {c.a, c.b} <= conditions),
+        contrasts=without_repeats(among(suite.contrasts, conditions)),
         tables={
             name: spec
             for name, spec in suite.tables.items()
             if any(within(condition, spec.where) for condition in conditions)
         },
     )
+
+
+def _idle_tasks(grid: Grid) -> Iterator[str]:
+    study = grid.study
+    used = {*study.tested, *(task for run in grid.runs for task in run.source_tasks)}
+    for task in (task for task in study.tasks if task not in used):
+        yield f"task {task!r} is neither under `tested_on` nor trained on"
+    named = {run.at.trained_on for run in grid.runs}
+    for mixture in (mixture for mixture in study.mixtures if mixture not in named):
+        yield f"nothing is trained on the mixture {mixture!r}: name it under `trained_on`"
 
 
 def _contrast_rules(heading: Analyses) -> list[ContrastRule]:

@@ -4,11 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import cached_property
 from pathlib import Path
 
 from ...corpora import Document, read_builtin, read_corpus
 from ...corpora.audit import leaked
-from ...corpora.builtin.definitions import DEFINITIONS
 from ...corpora.builtin.named import LANGUAGES, CorpusNotFoundError, DataFolders, read_development
 from ...corpora.errors import SpanrefError, discreetly, listing, log, prefixed, unknown
 from ...corpora.labels import Renaming, check_spelling
@@ -19,6 +19,7 @@ from ...corpora.text.language import language_of
 from ...formats import get_format
 from ...formats.labels import check_labels
 from ..design.axes import ALL_DOCUMENTS
+from ..design.sources import Source
 from ..settings.schema import Study
 from ..settings.tasks import CorpusFile, Task
 
@@ -31,7 +32,7 @@ class TaskData:
     the training ids as shuffled, so that each training size extends the one below. Predictions are
     read against the `unsampled` splits, which keep the order of their files, and their labels
     follow the `renaming` of that split. `language` is the one that its texts are plainly in.
-    `also_tested` has the ids of the development texts that are test texts, which choose nothing.
+    A development text that is among the `test_texts` chooses nothing.
     """
 
     labels: tuple[str, ...]
@@ -42,22 +43,36 @@ class TaskData:
     unsampled: dict[str, list[Document]] = field(default_factory=dict)
     renaming: dict[str, Renaming] = field(default_factory=dict)
     language: str | None = None
-    also_tested: frozenset[str] = frozenset()
+    test_texts: frozenset[str] = frozenset()
+
+    @cached_property
+    def also_tested(self) -> frozenset[str]:
+        development = self.splits.get("development", [])
+        return frozenset(d.id for d in development if d.text.strip() in self.test_texts)
 
     @property
     def for_choosing(self) -> list[Document]:
         return [d for d in self.splits.get("development", []) if d.id not in self.also_tested]
 
-    def training(self, size: str) -> list[Document]:
-        if size == ALL_DOCUMENTS:
-            return self.splits["train"]
-        chosen = set(self.order[: int(size)])
+    def training(self, size: str, source: Source) -> list[Document]:
+        """Each document as often as an epoch shows it."""
+        limits = [len(self.order), source.cap, size != ALL_DOCUMENTS and int(size)]
+        if not (count := min(filter(None, limits)) if self.order else 0):
+            return []
+        times, rest = divmod(max(round(count * source.weight), 1), count)
+        return self._first(count) * times + self._first(rest)
+
+    def _first(self, count: int) -> list[Document]:
+        chosen = set(self.order[:count])
         return [document for document in self.splits["train"] if document.id in chosen]
 
 
-def load_task(study: Study, name: str, data: DataFolders) -> TaskData:
+def load_task(
+    study: Study, name: str, data: DataFolders, scored: Sequence[str] | None = None
+) -> TaskData:
+    """`scored` are the splits that any run is on, where those are not all the study's."""
     with prefixed(f"task {name!r}"):
-        return _load(study, name, data)
+        return _load(study, name, study.splits if scored is None else scored, data)
 
 
 def source_of(task: Task, name: str, split: str, data: DataFolders) -> list[Document]:
@@ -93,16 +108,16 @@ def _read(
     return renamed(documents, task.external.get(split, task).rename, f"task {name!r}, {split}")
 
 
-def _load(study: Study, name: str, data: DataFolders) -> TaskData:
+def _load(study: Study, name: str, scored: Sequence[str], data: DataFolders) -> TaskData:
     task = study.tasks[name]
     train = source_of(task, name, "train", data)
     test = source_of(task, name, "test", data) if "test" in study.splits else []
     present = labels_of(train + test)
     if not present:
         raise SpanrefError("its corpus has no span")
-    ours = DEFINITIONS.get(task.corpus or "", {})
-    listed = task.labels or dict.fromkeys(present)
-    definitions = {label: ours.get(label) if own is None else own for label, own in listed.items()}
+    reads_them = study.models or not all(baseline.learns for baseline in study.baselines)
+    labels = [*(task.labels or present)]
+    definitions = task.definitions(labels) if reads_them else dict.fromkeys(labels)
     _check_listed_labels(name, list(definitions), present)
     for fmt in study.formats:
         check_labels(get_format(study.variant(fmt)), list(definitions))
@@ -117,7 +132,7 @@ def _load(study: Study, name: str, data: DataFolders) -> TaskData:
         splits = split_corpus(train, held_out, task.confirmation, task.split_seed)
     splits["test"] = shuffled(test, task.split_seed)
     absent = {}
-    for split in (split for split in study.splits if split in task.external):
+    for split in (split for split in scored if split in task.external):
         try:
             documents = source_of(task, name, split, data)
         except CorpusNotFoundError as error:
@@ -127,7 +142,7 @@ def _load(study: Study, name: str, data: DataFolders) -> TaskData:
             raise SpanrefError(f"{split} has none of its labels, but {listing(found) or 'no span'}")
         as_read[split], splits[split] = documents, shuffled(documents, task.split_seed)
     _check_spellings(splits)
-    predicted = {run.split for run in study.imported}
+    predicted = {run.split for run in study.imported if run.task in (name, None)}
     tested = [d for split in splits.keys() - {"train", "development"} for d in splits[split]]
     if "test" not in study.splits:  # A choice must not depend on which splits are scored today.
         with suppress(SpanrefError):
@@ -137,19 +152,21 @@ def _load(study: Study, name: str, data: DataFolders) -> TaskData:
         for split in predicted & splits.keys()
     }
     splits = {split: documents[: task.most(split)] for split, documents in splits.items()}
-    derives_limits = study.models and not study.generation.max_new_tokens
-    for split in [*study.splits, *(["development"] if derives_limits else [])]:
+    is_taught = name in study.taught_tasks()
+    sets_a_limit = is_taught or (name in study.tested and study.asks_as_it_is())
+    derives_limits = study.models and sets_a_limit and not study.generation.max_new_tokens
+    for split in [*scored, *(["development"] if derives_limits else [])]:
         if split not in absent and not splits[split]:
             raise SpanrefError(f"the {split} split is needed, but it has no documents")
-    for size in study.training_sizes:
+    for size in study.training_sizes if is_taught else ():
         if size != ALL_DOCUMENTS and int(size) > (most := len(splits["train"])):
             raise SpanrefError(f"`training_sizes` has {size}, but the training set has {most}")
-    for split in (split for split in study.splits if split not in absent):
+    for split in (split for split in scored if split not in absent):
         if not definitions.keys() & labels_of(splits[split]):
             log.warning(
                 f"task {name!r}: the {split} split has no gold span, so every F1 on it is 0."
             )
-    for split in (split for split in study.splits if split != "train"):
+    for split in (split for split in scored if split != "train"):
         if shared := leaked(splits.get(split, []), splits["train"]):
             log.warning(
                 f"task {name!r}: {len(shared)} of {len(splits[split])} {split} texts are also "
@@ -164,7 +181,7 @@ def _load(study: Study, name: str, data: DataFolders) -> TaskData:
         unsampled,
         {split: _renaming(task, name, split, data) for split in unsampled},
         _language(study, task, train or test),
-        frozenset(leaked(splits["development"], tested)),
+        frozenset(document.text.strip() for document in tested),
     )
 
 

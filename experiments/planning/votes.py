@@ -7,8 +7,8 @@ from ..design.axes import INAPPLICABLE, SEEDS, axes_in
 from ..design.conditions import Condition, axes_among, label, varying
 from ..design.grouping import grouped
 from ..design.only import check_wanted
-from ..design.votes import PlannedVote, Voter, size_name
-from ..settings.baselines import Baseline
+from ..design.votes import PlannedVote, Voter, joined_name
+from ..settings.imports import Imported
 from ..settings.votes import Vote
 from .runs import PlannedRun
 
@@ -16,23 +16,22 @@ from .runs import PlannedRun
 def planned_votes(
     vote: Vote, runs: Sequence[PlannedRun], tuned: Collection[str]
 ) -> list[PlannedVote]:
-    """One for each training size, task and split on which all the chosen runs were made."""
+    """One for each training set, task and split on which all the chosen runs were made."""
     # The values that a search tried are no system of the study, unless the vote names them.
     searched = {*tuned} - vote.of.keys()
     runs = [run for run in runs if run.options or not searched & run.factors.keys()]
-    trained = {run.at for run in runs if run.adapter or isinstance(run.source, Baseline)}
-    trained |= {run.at for run in runs if any(option.adapter for option in run.options)}
-    chosen = [*_chosen(vote, runs)]
+    trained = {run.at for run in runs if run.sources and not isinstance(run.source, Imported)}
+    chosen, apart = [*_chosen(vote, runs)], [a for a in axes_in("training") if a not in vote.of]
 
-    def size_of(voter: Voter) -> str | None:
+    def training_of(voter: Voter) -> tuple[str, ...] | None:
         is_trained = voter.at.replace(grounder=INAPPLICABLE) in trained
-        return voter.at.training_size if is_trained else None
+        return voter.at.on(apart) if is_trained else None
 
-    sizes = [*dict.fromkeys(filter(None, map(size_of, chosen)))]
-    if len(sizes) < 2 or "training_size" in vote.of:
+    kinds = [*dict.fromkeys(filter(None, map(training_of, chosen)))]
+    if len(kinds) < 2:
         return _on_each_corpus(vote, chosen)
-    by_size = ([v for v in chosen if size_of(v) in (size, None)] for size in sizes)
-    return [planned for voters in by_size for planned in _on_each_corpus(vote, voters)]
+    by_kind = ([v for v in chosen if training_of(v) in (kind, None)] for kind in kinds)
+    return [planned for voters in by_kind for planned in _on_each_corpus(vote, voters)]
 
 
 def _on_each_corpus(vote: Vote, chosen: Sequence[Voter]) -> list[PlannedVote]:
@@ -93,4 +92,6 @@ def _whoever(voter: Voter) -> object:
 
 def _place(vote: Vote, voters: Sequence[Voter]) -> Condition:
     at = voters[0].at.without_factors().without("prompting", "decoding").replace(system=vote.system)
-    return at.replace(training_size=size_name(voter.at.training_size for voter in voters))
+    trained_on = joined_name({voter.at.trained_on for voter in voters} - {INAPPLICABLE})
+    size = joined_name(voter.at.training_size for voter in voters)
+    return at.replace(trained_on=trained_on or INAPPLICABLE, training_size=size)

@@ -75,9 +75,10 @@ class Sides(Section):
 
 
 class ContrastRule(Sides):
-    """A contrast, repeated for every value of the axes that it does not name."""
+    """A contrast, repeated for every value of the axes that it neither names nor pools."""
 
     where: Where = {}
+    pool: Values[Annotated[str, one_of("axis to pool", ("task",))]] = []
     family: str | None = None
 
 

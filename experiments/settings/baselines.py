@@ -8,12 +8,16 @@ from .sections import Section
 
 
 class Baseline(Section):
-    """A tagger's settings. One that is `seeded` is trained once for each of the study's seeds."""
+    """A tagger's settings.
+
+    One that `learns` needs a training set. If it is `seeded`, it is trained once for each seed.
+    """
 
     name: str
     kind: str
 
     keys_of_version_1 = "name kind"
+    learns: ClassVar[bool] = True
     seeded: ClassVar[bool] = False
 
 

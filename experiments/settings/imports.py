@@ -14,12 +14,13 @@ from .tasks import CorpusFile, FormName, corpus_file
 
 
 class Imported(Section):
-    """One run that was made elsewhere. `task` defaults to the study's only one."""
+    """One run that was made elsewhere. `task` defaults to the only one that the study tests."""
 
     system: str
     task: str | None = None
     split: str = "test"
     seed: Seed | None = None
+    trained_on: str | None = None
 
     @property
     def has_generations(self) -> bool:

@@ -21,7 +21,7 @@ from .training import Training
 _TEXT, _COUNT, _NULL = {"type": "string"}, {"type": "integer"}, {"type": "null"}
 # YAML 1.1 takes 1e-4 for text.
 _EXPONENT = _TEXT | {"pattern": "^[0-9.]+[eE][-+]?[0-9]+$"}
-_KINDS = {str: _TEXT, int: _COUNT, list: {"type": "array"}}
+_KINDS = {str: _TEXT, int: _COUNT, float: {"type": "number"}, list: {"type": "array"}}
 
 
 class _AsWritten(GenerateJsonSchema):

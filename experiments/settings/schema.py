@@ -1,6 +1,7 @@
 """The study file. Every key is checked, and an unknown one is an error."""
 
 import re
+from itertools import product
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -15,22 +16,23 @@ from pydantic import (
     model_validator,
 )
 
-from ...corpora.errors import SpanrefError, unknown
+from ...corpora.errors import SpanrefError, prefixed, unknown
 from ...formats import get_format
 from ...formats.grammar import UNCONSTRAINED
 from ...formats.parameters import checked_parameters, spelled, variant_of
 from ...formats.pipeline import pipeline_for
-from ..design.axes import ALL_DOCUMENTS, FINE_TUNED
-from ..design.regimes import canonical_regime
+from ..design.axes import ALL_DOCUMENTS, FINE_TUNED, OWN
+from ..design.regimes import canonical_regime, shots
 from .analyses import Analyses
 from .baselines import Baseline, StoredBaseline, baseline_from
 from .generation import Decoding
 from .imports import Imported, ImportedGenerations, ImportedSpans, import_from
+from .mixtures import TaskRoles
 from .models import ConstraintName, Model, WrittenModel
 from .prompts import FormatName, Prompt
 from .sections import Seed, Values, as_list, distinct, one_of, short_form
 from .stored import as_stored, is_stored, unless_stored
-from .tasks import SPLITS, Task
+from .tasks import SPLITS
 from .training import Training
 from .votes import Vote
 
@@ -66,10 +68,9 @@ def _baseline(value: Any, info: ValidationInfo) -> Baseline:
     return baseline_from(value, info.context.taggers)  # pyright: ignore[reportOptionalMemberAccess]
 
 
-class Study(Analyses):
+class Study(TaskRoles, Analyses):
     """One grid of runs: the product of its axes."""
 
-    tasks: dict[str, Task] = Field(min_length=1)
     models: Values[WrittenModel] = []
     imported: Annotated[
         list[Annotated[SerializeAsAny[Imported], BeforeValidator(import_from)]],
@@ -114,36 +115,44 @@ class Study(Analyses):
         generated = {run.system for run in self.imported if isinstance(run, ImportedGenerations)}
         if (self.models or generated) and not self.formats:
             raise SpanrefError("formats: this key is required")
-        if self.training_sizes != [ALL_DOCUMENTS] and not self.trains():
-            raise SpanrefError("`training_sizes` needs a baseline or the fine-tuned regime")
+        for key, default in (("training_sizes", ALL_DOCUMENTS), ("trained_on", OWN)):
+            if getattr(self, key) != [default] and not self.trains():
+                raise SpanrefError(f"`{key}` needs a baseline or the fine-tuned regime")
         if self.precision != "auto" and all(model.server for model in self.models):
             raise SpanrefError(
                 "`precision` is that of language models that run here; this has none"
             )
         systems = [*(model.name for model in self.models), *generated, *self.span_systems()]
         distinct([f"the model {name!r}" for name in systems])
+        self.check_task_names()
         self._check_servers()
         self._check_imported()
         self._check_adapters()
         for key in ("grounders", "format_parameters"):
             if stray := sorted(getattr(self, key).keys() - set(self.formats)):
                 raise SpanrefError(f"`{key}` names {stray[0]!r}, which is not under `formats`")
-        for name, task in self.tasks.items():
-            known = (*SPLITS, *task.external)
-            if strangers := [split for split in self.splits if split not in known]:
-                raise SpanrefError(f"task {name!r}: {unknown('split', strangers[0], known)}")
-            if "test" in self.splits and not (task.corpus or task.test):
-                raise SpanrefError(f"task {name!r} has no `test` path; add one or change `splits`")
-            if self.baselines and not (task.corpus or task.train):
-                raise SpanrefError(f"task {name!r} has no `train` path, which baselines need")
-            learns = self.regimes != ["zero-shot"] and not all(m.adapter for m in self.models)
-            needs_training_set = learns or not self.generation.max_new_tokens
-            if self.models and needs_training_set and not (task.corpus or task.train):
-                raise SpanrefError(
-                    f"task {name!r} has no `train` path, which only a zero-shot study, or one of "
-                    "trained adapters, can do without if it sets generation.max_new_tokens"
-                )
+        for name in self.trained_on if self.trains() else ():
+            self.check_trained_on(name, self.tested)
+        for name in self.tested:
+            self._check_tested(name)
         return self
+
+    def _check_tested(self, name: str) -> None:
+        task = self.tasks[name]
+        known = (*SPLITS, *task.external)
+        if strangers := [split for split in self.splits if split not in known]:
+            raise SpanrefError(f"task {name!r}: {unknown('split', strangers[0], known)}")
+        if "test" in self.splits and not (task.corpus or task.test):
+            raise SpanrefError(
+                f"task {name!r} has no `test` path; add one, or change `splits` or `tested_on`"
+            )
+        shows_examples = any(map(shots, self.regimes)) and not all(m.adapter for m in self.models)
+        derives_limit = self.asks_as_it_is() and not self.generation.max_new_tokens
+        if (shows_examples or derives_limit) and not task.has_training_set:
+            raise SpanrefError(
+                f"task {name!r} has no `train` path, which only a zero-shot study, or one of "
+                "trained adapters, can do without if it sets generation.max_new_tokens"
+            )
 
     def _check_servers(self) -> None:
         for name in (model.name for model in self.models if model.server):
@@ -171,18 +180,21 @@ class Study(Analyses):
 
     def _check_imported(self) -> None:
         known = {
-            "task": self.tasks,
+            "task": self.tested,
             "split": self.splits,
             "prompt": self.prompts,
             "format": self.formats,
         }
         for number, entry in enumerate(self.imported):
-            if entry.task is None and len(self.tasks) > 1:
+            if entry.task is None and len(self.tested) > 1:
                 raise SpanrefError(f"imported[{number}]: name its `task`")
             for axis, values in known.items():
                 if (value := getattr(entry, axis, None)) is not None and value not in values:
                     fault = unknown(f"{axis} in this study", value, values)
                     raise SpanrefError(f"imported[{number}]: {fault}")
+            if entry.trained_on:
+                with prefixed(f"imported[{number}]"):
+                    self.check_trained_on(entry.trained_on, [entry.task or self.tested[0]])
         files = {"path", "fields", "predictions", "rename", "form"}
         runs = [entry.model_dump(exclude=files) for entry in self.placed_imports()]
         for number, run in enumerate(runs):
@@ -193,7 +205,7 @@ class Study(Analyses):
 
     def placed_imports(self) -> list[Imported]:
         """With the defaults filled in."""
-        first = {"task": next(iter(self.tasks), None), "prompt": next(iter(self.prompts), None)}
+        first = {"task": next(iter(self.tested), None), "prompt": next(iter(self.prompts), None)}
         return [
             entry.model_copy(update={k: first[k] for k, value in entry if k in first and not value})
             for entry in self.imported
@@ -208,8 +220,17 @@ class Study(Analyses):
         return next(model for model in self.models if model.name == name)
 
     def trains(self) -> bool:
-        untrained = any(not model.adapter for model in self.models)
-        return bool(self.baselines or (untrained and FINE_TUNED in self.regimes))
+        tunes = FINE_TUNED in self.regimes and not all(model.adapter for model in self.models)
+        return tunes or any(baseline.learns for baseline in self.baselines)
+
+    def taught_tasks(self) -> set[str]:
+        """Those that anything is trained on here."""
+        values = product(self.tested, self.trained_on if self.trains() else ())
+        return {source.task for value in values for source in self.sources(*value)}
+
+    def asks_as_it_is(self) -> bool:
+        """Whether it runs a model that it has not trained."""
+        return any(model.adapter or self.regimes != [FINE_TUNED] for model in self.models)
 
     def variant(self, fmt: str) -> str:
         """With its parameters, as `get_format` takes it."""

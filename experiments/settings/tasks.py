@@ -1,13 +1,15 @@
 """The keys of a study file that describe a task."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, PositiveInt, model_validator
 
+from ...corpora.builtin.definitions import DEFINITIONS
 from ...corpora.builtin.named import BUILTIN_CORPORA, CARMEN
-from ...corpora.errors import unknown
+from ...corpora.errors import SpanrefError, unknown
 from ...corpora.parsing.form import FORMS
 from ...corpora.parsing.hugging_face import HUB
 from ...corpora.parsing.layout import ROLES, Discontinuous, Layout, Offsets
@@ -165,6 +167,24 @@ class Task(Section):
         if strangers := [split for split in self.max_documents if split not in known]:
             raise ValueError(f"max_documents: {unknown('split', strangers[0], known)}")
         return self
+
+    @property
+    def has_training_set(self) -> bool:
+        return bool(self.corpus or self.train)
+
+    def definitions(self, labels: Iterable[str]) -> dict[str, str | None]:
+        """The study's own, or else those of its built-in corpus, which follow `rename`."""
+        written = DEFINITIONS.get(self.corpus or "", {}).items()
+        found = {}
+        for label in labels:
+            ours = {text: old for old, text in written if self.rename.get(old, old) == label}
+            if (own := (self.labels or {}).get(label)) is None and len(ours) > 1:
+                raise SpanrefError(
+                    f"`rename` gives the label {label!r} the definitions of both "
+                    f"{' and '.join([*ours.values()][:2])}. Give it one of its own under `labels`."
+                )
+            found[label] = next(iter(ours), None) if own is None else own
+        return found
 
     def most(self, split: str) -> int | None:
         return self.max_documents.get(split, self.max_documents.get("all"))

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...corpora import Span
 from ...corpora.audit import leaked
-from ...corpora.errors import log, validating
+from ...corpora.errors import SpanrefError, log, validating
 from ...corpora.labels import check_spelling
 from ...corpora.model import keep_labels, labels_of
 from ...corpora.text.sentences import inexpressible
@@ -15,7 +15,7 @@ from ...scorers import DetailedScore
 from ...scorers.counts import Protocol, is_scored
 from ...scorers.stages import evaluate_spans
 from ..progress import showing_progress
-from ..taggers.base import TAGGERS, tag_corpus, training_texts
+from ..taggers.base import TAGGERS, Tagger, tag_corpus, training_texts
 from .arguments import Corpus, Labels, documents_in, with_labels
 
 
@@ -51,6 +51,8 @@ def baseline(
     """Train a tagger of any `kind`, with the `settings` that a study's baseline takes."""
     with validating(kind):
         tagger = baseline_from({**(settings or {}), "kind": kind}, TAGGERS)
+    if not isinstance(tagger, Tagger):
+        raise SpanrefError(f"{kind} takes no training set. Name it under `baselines` in a study.")
     taught, scored = documents_in(train), documents_in(test)
     what, remedy = "labels of the test and training sets", "Make them one with --rename."
     check_spelling(labels_of(scored), labels_of(taught), what, remedy)

@@ -49,7 +49,7 @@ def _export_adapter(folder: Path, out: Path, only: Mapping[str, Any], scheme: Sc
     extractor = stored_extractor(folder, {"regime": FINE_TUNED, **only}, None)
     write_folder(out, adapter_files(extractor))
     log.info(f"Wrote the adapter of {extractor.run.id} to {out}.")
-    if extractor.study.tasks[extractor.run.at.task].is_restricted("train"):
+    if any(extractor.study.tasks[own].is_restricted("train") for own in extractor.run.source_tasks):
         log.warning("it was trained on a restricted corpus, whose text its weights can repeat")
 
 

@@ -45,13 +45,12 @@ def plan(
     """
     suite = load_study(study, models, only, changes)
     check_data_folders(data)
-    planned = plan_of(suite.runs)
     precision = load_site(site, suite).job_precision() if site else None
     if quick:
-        return planned
+        return plan_of(suite.runs)
     gathered, missing = _jobs_at_hand(suite, data, precision)
     _, kept = open_folders(suite.name, out, store)
-    return _surveyed(replace(planned, missing=missing), gathered, kept)
+    return _surveyed(replace(plan_of(gathered.suite.runs), missing=missing), gathered, kept)
 
 
 def _jobs_at_hand(
@@ -68,7 +67,7 @@ def _jobs_at_hand(
             topics.setdefault(str(error), topic)
 
     gathered = gather_jobs(suite, data, precision, noting)
-    topics |= dict.fromkeys(gathered.absent, "data")
+    topics |= dict.fromkeys([*gathered.absent, *gathered.suite.left_out], "data")
     if any(not model.server for part in suite.parts for model in part.models):
         with noting("libraries"):
             if not gpu_count() and precision is None:

@@ -44,7 +44,7 @@ class TrainingTrial(Rehearsal[AdapterJob]):
 
     def do(self, loaded: None, store: Store, attempt: Attempt) -> None:
         training = self.study.training
-        longest = sorted(self.real.encoder.examples(), key=lambda example: -example.length)
+        longest = sorted(self.real.examples(), key=lambda example: -example.length)
         batch = longest[: _how_many([example.length for example in longest], training.batch_size)]
         rate = _FOR_SGD if training.optimiser == "sgd" else _LEARNING_RATE
         steps = _steps(self.real, sum(example.length for example in batch))

@@ -4,7 +4,7 @@ import shutil
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ...corpora import SpanrefError
+from ...corpora import Document, SpanrefError
 from ...corpora.errors import listing, log, prefixed
 from ...corpora.parsing.extras import require
 from ...experiments.planning.runs import PlannedAdapter
@@ -13,7 +13,7 @@ from ...experiments.settings.training import ALL_LINEAR
 from ..libraries import with_torch
 from ..models.hardware import device, release_memory
 from ..models.layers import Layer, linear_layers, targeted
-from ..prompting.encoding import Example
+from ..prompting.encoding import Encoder, Example
 from ..store.keys import digest, file_digest
 from ..store.records import RECORD, WEIGHTS, AdapterRecord, Divergence
 from ..store.store import Store
@@ -80,6 +80,13 @@ class AdapterJob(LocalModelJob[PlannedAdapter]):
             tensors += len(layers)
         return 4 * weights + _BYTES_A_HEADER_ENTRY * tensors
 
+    def examples(self) -> list[Example]:
+        return [own for encoder, taught in self._lessons() for own in encoder.examples(taught)]
+
+    def _lessons(self) -> list[tuple[Encoder, list[Document]]]:
+        size = self.planned.setting.training_size
+        return [(own, own.data.training(size, source)) for source, own in self.teachers.items()]
+
     def _work_out_inputs(self) -> dict[str, Any]:
         settings = self.study.training
         training = identity(settings)
@@ -113,7 +120,7 @@ class AdapterJob(LocalModelJob[PlannedAdapter]):
     def do(self, loaded: None, store: Store, attempt: Attempt) -> None:
         self._check_optimiser()
         train = with_torch(".training.trainer").train_adapter
-        examples, seed = self.encoder.examples(), self.planned.seed
+        examples, seed = self.examples(), self.planned.seed
         given = self.chat, examples, self.study.training, self.precision, seed
         development = self._development().examples
         # Someone who deleted only the weights has left a folder in the way.
@@ -165,11 +172,14 @@ class AdapterJob(LocalModelJob[PlannedAdapter]):
     def _tokenise_development(self) -> _Development:
         """Where the loss chooses nothing, an evenly spaced sample keeps it cheap."""
         chooses = self.study.training.keep == "best"
-        examples, left_out = self.encoder.development(strict=chooses)
+        found = [encoder.development(strict=chooses) for encoder in self.teachers.values()]
+        examples = [example for own in found for example in own.examples]
+        left_out = [name for own in found for name in own.left_out]
         if chooses and not examples:
+            tasks = listing(repr(source.task) for source in self.sources)
             raise SpanrefError(
-                f"task {self.planned.at.task!r}: `training.keep: best` chooses by the development "
-                "loss, but the task has no development documents"
+                f"task {tasks}: `training.keep: best` chooses by the development loss, but the "
+                "task has no development documents"
             )
         most = max(_LEAST_DEVELOPMENT_SAMPLE, self._examples().number // 4)
         if not chooses and len(examples) > most:
@@ -190,8 +200,11 @@ class AdapterJob(LocalModelJob[PlannedAdapter]):
         return self.memo.get(name, self._tokenise)
 
     def _tokenise(self) -> _Examples:
-        examples, setting = self.encoder.examples(), self.planned.setting
-        if altered := self.encoder.altered_targets(examples):
+        examples, altered, setting = [], [], self.planned.setting
+        for encoder, taught in self._lessons():
+            examples += (own := encoder.examples(taught))
+            altered += encoder.altered_targets(taught, own)
+        if altered:
             log.warning(
                 f"the tokenizer of {setting.system} cannot reproduce the {setting.format} target "
                 f"of {listing(altered)}, so the model cannot copy such text exactly"

@@ -1,9 +1,9 @@
 """What every job is: what it needs, its key, and doing it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar
@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 from ...corpora import SpanrefError
 from ...corpora.errors import discreetly
 from ...experiments.design.factors import as_settings
+from ...experiments.design.sources import Source
 from ...experiments.planning.runs import PlannedAdapter, PlannedRun
 from ...experiments.planning.task_data import TaskData
 from ...experiments.settings.schema import Study
@@ -54,7 +55,8 @@ class Job(ABC, Generic[Planned]):
     """One piece of work whose result is stored.
 
     It holds its documents, so it can be sent to another process whatever happens to the files.
-    `precision` is what it computes in, or None if it needs no device.
+    `precision` is what it computes in, or None if it needs no device. `sources` has the data of
+    each task that it is trained on.
     """
 
     study: Study
@@ -62,6 +64,7 @@ class Job(ABC, Generic[Planned]):
     data: TaskData
     memo: Memo
     precision: str | None
+    sources: Mapping[Source, TaskData] = field(default_factory=dict, kw_only=True)
 
     verb: ClassVar[str]
     kind: ClassVar[Kind] = "runs"
@@ -88,7 +91,10 @@ class Job(ABC, Generic[Planned]):
     @property
     def is_restricted(self) -> bool:
         """Whether its text must stay out of every message."""
-        return self.study.tasks[self.planned.at.task].is_restricted(self.planned.at.split)
+        at, tasks = self.planned.at, self.study.tasks
+        if any(tasks[source.task].is_restricted("train") for source in self.sources):
+            return True
+        return at.task in tasks and tasks[at.task].is_restricted(at.split)
 
     @property
     def needs(self) -> str | None:
@@ -172,4 +178,4 @@ class Job(ABC, Generic[Planned]):
 
     def __getstate__(self) -> dict[str, Any]:
         """Another process works the key out again, and so notices what has changed."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {own.name: getattr(self, own.name) for own in fields(self)}

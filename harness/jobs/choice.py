@@ -4,11 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...corpora.errors import SpanrefError, log
 from ...experiments.design.factors import DEVELOPMENT
 from ...experiments.design.tuning import Trial, choosing_f1, searches, winner
 from ...experiments.planning.runs import PlannedRun
-from ...experiments.planning.task_data import TaskData
 from ..store.keys import key_of
 from ..store.reading import Reading
 from ..store.store import Store
@@ -16,7 +14,7 @@ from .base import Job
 
 
 class Option(NamedTuple):
-    """One value to choose from. `trials` are its runs on development data, one for each seed."""
+    """One value to choose from. `trials` are its runs on development data, by seed and task."""
 
     job: Job
     adapter: Job | None
@@ -83,19 +81,6 @@ def choices_among(runs: Sequence[PlannedRun], jobs: Sequence[Job]) -> Iterator[C
                 for job, trials in zip(filter(None, final), tried, strict=True)
             ]
             yield Choice(run, options)
-
-
-def check_development(task: str, data: TaskData) -> None:
-    """For a task on whose development set something is chosen."""
-    if not (count := len(data.also_tested)):
-        return
-    found = f"task {task!r}: {count} of {len(data.splits[DEVELOPMENT])} development texts"
-    if not any(document.spans for document in data.for_choosing):
-        raise SpanrefError(
-            f"{found} are test texts, which leaves no gold to choose on. Give the task a "
-            "`development` set of its own."
-        )
-    log.info(f"{found} are test texts, and are left out of every choice.")
 
 
 def _trial(job: Job[PlannedRun], store: Store) -> Trial:

@@ -1,50 +1,48 @@
 """A study's jobs, for `plan`, `run` and `submit` alike. Only here is a job's kind decided."""
 
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import product
 
 from ...corpora import SpanrefError
 from ...corpora.builtin.named import DataFolders
-from ...experiments.design.factors import as_settings
 from ...experiments.design.grouping import grouped
-from ...experiments.planning.grid import Cell, Grid
+from ...experiments.planning.grid import Cell
 from ...experiments.planning.runs import PlannedRun
 from ...experiments.planning.suite import Suite
-from ...experiments.planning.task_data import TaskData, load_task
+from ...experiments.planning.task_data import TaskData
 from ...experiments.settings.imports import ImportedGenerations, ImportedSpans
 from ...experiments.settings.models import Model
 from ...experiments.settings.schema import Study
 from ..libraries import with_torch
 from ..models import hardware
 from ..store.store import Store
-from ..taggers import Tagger
+from ..taggers.base import AnyTagger, Tagger, ZeroShotTagger
 from ..tracking import check_trackers
 from .adapter import AdapterJob
 from .base import Job, Memo
-from .choice import Choice, Option, check_development, choices_among
+from .choice import Choice, Option, choices_among
 from .generated_run import GeneratedRun
 from .imported_run import ImportedRun
 from .imported_spans import ImportedSpansRun
 from .local_model import chat_of
 from .local_run import LocalRun, sharing_engines
 from .server_run import ServerRun
-from .tagger_run import TaggerRun
-
-# Encloses each step that can be refused, and is told what the step needs.
-Checking = Callable[[str], AbstractContextManager[object]]
+from .study_data import Checking, tasks_by_cell
+from .tagger_run import TaggerRun, without_blind_taggers
+from .zero_shot_run import ZeroShotRun
 
 
 @dataclass(frozen=True)
 class StudyJobs:
     """All the jobs of a study, and their data.
 
-    `tasks` are by part, cell and name. A job that several parts need is in `jobs` for each. `jobs`
-    also has those of every option of the `choices`.
+    `suite` lacks the runs that the data rule out. `tasks` are by part, cell and name. A job that
+    several parts need is in `jobs` for each. `jobs` also has those of every option of the
+    `choices`.
     """
 
+    suite: Suite
     tasks: dict[str, dict[Cell, dict[str, TaskData]]]
     jobs: list[Job]
     choices: list[Choice]
@@ -83,7 +81,7 @@ def gather_jobs(
     `precision` is what `auto` stands for, where the jobs will run on another machine.
     """
     memo = Memo()
-    tasks = {grid.name: _tasks_by_cell(grid, data, memo, checking) for grid in suite.grids}
+    tasks = {grid.name: tasks_by_cell(grid, data, memo, checking) for grid in suite.grids}
     for part in suite.parts:
         with checking("libraries"):
             check_trackers(part.tracking)
@@ -94,61 +92,43 @@ def gather_jobs(
         with checking("model access"):
             chat_of(model, memo)
 
+    suite = without_blind_taggers(suite, tasks)
     jobs: list[Job] = []
     for grid in suite.grids:
         for run in grid.possible_runs:
-            task = tasks[grid.name][tuple(run.factors.items())].get(run.at.task)
-            if task and run.at.split not in task.absent:
+            loaded = tasks[grid.name][tuple(run.factors.items())]
+            is_at_hand = loaded.keys() >= {run.at.task, *run.source_tasks}
+            if is_at_hand and run.at.split not in loaded[run.at.task].absent:
                 with checking("a run would stop"):
-                    for job in _jobs_for(grid.cell(run.factors), run, task, memo, precision):
+                    for job in _jobs_for(grid.cell(run.factors), run, loaded, memo, precision):
                         job.check()
                         jobs.append(job)
     jobs = _in_working_order(jobs, suite)
-    return StudyJobs(tasks, jobs, [*choices_among(suite.runs, jobs)])
-
-
-def _tasks_by_cell(
-    grid: Grid, data: DataFolders, memo: Memo, checking: Checking
-) -> dict[Cell, dict[str, TaskData]]:
-    """Cells with the same settings for a task share its documents."""
-    tasks: dict[Cell, dict[str, TaskData]] = {cell: {} for cell in grid.cells}
-    for (cell, study), name in product(grid.cells.items(), grid.study.tasks):
-        with checking("data"):
-            settings = study.tasks[name].model_dump_json(), not study.generation.max_new_tokens
-            load = partial(load_task, study, name, data)
-            loaded = memo.get(("task", grid.name, name, settings), load)
-            first = tasks[()].get(name, loaded)
-            for split in study.splits:
-                if loaded is not first and loaded.splits.get(split) != first.splits.get(split):
-                    raise SpanrefError(
-                        f"task {name!r}: {as_settings(dict(cell))} changes the documents or gold "
-                        f"of the {split} split, so its score could be compared with no other. "
-                        "Make each a task of its own."
-                    )
-            if grid.study.select or (study.trains() and study.training.keep == "best"):
-                check_development(name, loaded)
-            tasks[cell][name] = loaded
-    return tasks
+    return StudyJobs(suite, tasks, jobs, [*choices_among(suite.runs, jobs)])
 
 
 def _jobs_for(
-    study: Study, run: PlannedRun, data: TaskData, memo: Memo, precision: str | None
+    study: Study, run: PlannedRun, tasks: Mapping[str, TaskData], memo: Memo, precision: str | None
 ) -> list[Job]:
-    source = run.source
-    if isinstance(source, Tagger):
+    source, data = run.source, tasks[run.at.task]
+    sources = {own: tasks[own.task] for own in run.sources}
+    if isinstance(source, AnyTagger):
         precision = (precision or hardware.auto_precision()) if source.needs_device else None
-        return [TaggerRun(study, run, data, memo, precision, source)]
+        if isinstance(source, ZeroShotTagger):
+            return [ZeroShotRun(study, run, data, memo, precision, source)]
+        assert isinstance(source, Tagger)
+        return [TaggerRun(study, run, data, memo, precision, source, sources=sources)]
     if isinstance(source, ImportedSpans):
         return [ImportedSpansRun(study, run, data, memo, None, source)]
     job = generated_run(study, run, data, memo, precision)
     if not ((planned := run.adapter) and isinstance(job, LocalRun)):
         return [job]
-    runs_here = precision is None
+    given = study, planned, tasks[run.source_tasks[0]], memo, job.precision, job.source
     adapter = memo.get(
         (study.name, planned),
-        lambda: AdapterJob(study, planned, data, memo, job.precision, job.source, runs_here),
+        lambda: AdapterJob(*given, runs_here=precision is None, sources=sources),
     )
-    return [adapter, replace(job, adapter_key=adapter.key)]
+    return [adapter, replace(job, adapter_key=adapter.key, sources=sources)]
 
 
 def generated_run(

@@ -6,6 +6,7 @@ from typing import Any
 
 from ...corpora import Span, SpanrefError
 from ...corpora.errors import listing
+from ...corpora.jsonl import predictions_as_jsonl
 from ...corpora.labels import count_other_labels
 from ...corpora.predictions import read_predictions
 from ...experiments.design.axes import IMPORTED
@@ -31,7 +32,7 @@ class ImportedSpansRun(SpanRun):
 
     def do(self, loaded: None, store: Store, attempt: Attempt) -> None:
         recorded = self._recorded_import(self.source.system, attempt)
-        self._store(self._spans, recorded, store, attempt)
+        self._store(predictions_as_jsonl(self._spans), recorded, store, attempt)
 
     @property
     def label_facts(self) -> dict[str, Any]:

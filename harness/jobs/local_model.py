@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from ...experiments.design.sources import Source
+from ...experiments.planning.task_data import TaskData
 from ...experiments.settings.models import Model
 from ...experiments.settings.sections import identity
 from ..models import hardware
@@ -36,21 +38,29 @@ class LocalModelJob(Job[Planned]):
     def chat(self) -> Chat:
         return chat_of(self.source, self.memo)
 
-    @property
-    def encoder(self) -> Encoder:
-        return self.memo.get(
-            ("encoder", self.study.name, self.planned.setting, self.encoded_by),
-            lambda: Encoder(self.study, self.planned.setting, self.data, self.chat),
-        )
+    @cached_property
+    def teachers(self) -> dict[Source, Encoder]:
+        """An encoder for each task that it is trained on, which asks for that task's labels."""
+
+        def teacher(task: str, data: TaskData) -> Encoder:
+            setting = self.planned.setting.without("training").replace(task=task)
+            name = "teacher", self.study.name, setting, self._encoding_of(task, data)
+            return self.memo.get(name, lambda: Encoder(self.study, setting, data, self.chat))
+
+        return {source: teacher(source.task, data) for source, data in self.sources.items()}
 
     @cached_property
-    def encoded_by(self) -> Hashable:
+    def encoded_by(self) -> tuple[Hashable, ...]:
         """The settings that decide its token ids. Most cells of a sweep share them."""
+        return tuple((own, self._encoding_of(own.task, data)) for own, data in self.sources.items())
+
+    def _encoding_of(self, task: str, data: TaskData) -> Hashable:
         study, at = self.study, self.planned.at
         limits = [study.generation.max_new_tokens, study.training.max_tokens]
-        settings = [study.tasks[at.task], self.source, study.prompts[at.prompt], limits]
+        settings = [study.tasks[task], self.source, study.prompts[at.prompt], limits]
         settings.append(study.variant(at.format))
-        return json.dumps(identity(settings)), self.data.labels, study.prompts[at.prompt].language
+        language = study.prompts[at.prompt].language
+        return json.dumps(identity(settings)), data.labels, data.also_tested, language
 
     def fetch(self) -> None:
         self.memo.get(("weights", self.chat.files), self.chat.files.fetch_weights)

@@ -25,6 +25,7 @@ from ..models.chat import THINKING_END
 from ..models.families import short_rope_context
 from ..models.given_adapter import GivenAdapter, given_adapter
 from ..progress import WRITTEN, Meter, Update
+from ..prompting.encoding import Encoder
 from ..prompting.grammars import PROOF_TOKENS, conforms, is_in_force
 from ..store.keys import digest, key_of
 from ..store.store import Adapter, Store
@@ -64,6 +65,19 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
     @cached_property
     def engine(self) -> str:
         return choose_engine(self.study.generation.engine)
+
+    @cached_property
+    def encoded_by(self) -> tuple[Hashable, ...]:
+        """That of its own task comes first."""
+        return self._encoding_of(self.planned.at.task, self.data), *super().encoded_by
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        given = self.study, self.planned.setting, self.data, self.chat
+        return self.memo.get(
+            ("encoder", self.study.name, self.planned.setting, self.encoded_by),
+            lambda: Encoder(*given, [*self.teachers.values()]),
+        )
 
     @property
     def gpus(self) -> int:

@@ -29,7 +29,7 @@ class Rehearsal(Job, Generic[Real]):
 
     @classmethod
     def of(cls, real: Real, **more: Any) -> Self:
-        return cls(*(getattr(real, field.name) for field in fields(Job)), real, **more)  # pyright: ignore[reportCallIssue]
+        return cls(**{own.name: getattr(real, own.name) for own in fields(Job)}, real=real, **more)
 
     @property
     def name(self) -> str:

@@ -1,11 +1,8 @@
 """What the runs that store spans have in common."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ...corpora import Span
-from ...corpora.jsonl import predictions_as_jsonl
 from ...experiments.planning.runs import PlannedRun
 from ..store.files import write_atomically
 from ..store.keys import file_digest
@@ -20,12 +17,12 @@ from .base import Job
 class SpanRun(Job[PlannedRun]):
     def _store(
         self,
-        spans: Mapping[str, Iterable[Span]],
+        predictions: str,
         recorded: dict[str, Any],
         store: Store,
         attempt: Attempt,
     ) -> None:
         with store.writing("runs", self.key, attempt.folder) as out:
-            write_atomically(out / PREDICTIONS, predictions_as_jsonl(spans))
+            write_atomically(out / PREDICTIONS, predictions)
             record = RunRecord(**recorded, predictions_sha256=file_digest(out / PREDICTIONS))
             write_stored(out / RECORD, record)

@@ -51,18 +51,29 @@ def generation_limit(target_lengths: Sequence[int]) -> int:
 
 
 class Encoder(Questions):
-    def __init__(self, study: Study, setting: Condition, data: TaskData, chat: Chat) -> None:
+    """One task's queries for one model. `teachers` are those of the tasks that it learns from."""
+
+    def __init__(
+        self,
+        study: Study,
+        setting: Condition,
+        data: TaskData,
+        chat: Chat,
+        teachers: Sequence["Encoder"] = (),
+    ) -> None:
         super().__init__(study, setting, data)
-        self.chat = chat
+        self.chat, self._teachers = chat, teachers
 
     @cached_property
     def limit(self) -> int:
+        if self._teachers:
+            return max(teacher.limit for teacher in self._teachers)
         return self.study.generation.max_new_tokens or generation_limit(
             self.gold_tokens("development")
         )
 
-    def examples(self) -> list[Example]:
-        return [self._example(query, target, "training") for query, target in self.taught()]
+    def examples(self, documents: Sequence[Document]) -> list[Example]:
+        return [self._example(*answered, "training") for answered in self.answered(documents)]
 
     def development(self, *, strict: bool) -> Development:
         """`strict` refuses an example that would otherwise be left out."""
@@ -104,12 +115,14 @@ class Encoder(Questions):
         answered = self.answered(self.data.splits[split])
         return [len(self.chat.target_ids(target)) for _, target in answered]
 
-    def altered_targets(self, examples: Sequence[Example]) -> list[str]:
+    def altered_targets(
+        self, documents: Sequence[Document], examples: Sequence[Example]
+    ) -> list[str]:
         """Training documents whose target the tokenizer changes, as one that normalises does."""
         return sorted(
             {
                 query.document_id
-                for (query, target), example in zip(self.taught(), examples, strict=True)
+                for (query, target), example in zip(self.answered(documents), examples, strict=True)
                 if self.chat.decode(example.target) != target
             }
         )

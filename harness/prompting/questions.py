@@ -58,9 +58,6 @@ class Questions:
             for query in self.queries(document):
                 yield query, self._target(document, query)
 
-    def taught(self) -> Iterator[tuple[Query, str]]:
-        return self.answered(self.data.training(self.setting.training_size))
-
     def queries(self, document: Document) -> list[Query]:
         return queries_for(document, self.fmt, self.data.labels, self.window)
 

@@ -7,12 +7,13 @@ from ...analysis.data.description import DeclaredContrast, Part
 from ...analysis.data.facts import tagging_counts
 from ...analysis.tables.building import REPORT_NAMES
 from ...corpora.errors import SpanrefError, listing, log, unknown
-from ...experiments.design.conditions import Condition, Contrast
+from ...experiments.design.conditions import Condition
 from ...experiments.design.factors import ABLATION_FAMILY, DEVELOPMENT
 from ...experiments.design.votes import PlannedVote
 from ...experiments.planning.changes import in_words, leaves, overlap, with_change
 from ...experiments.planning.contrasts import without_repeats
 from ...experiments.planning.loading import validated
+from ...experiments.planning.pools import check_pools
 from ...experiments.planning.rules import Rules
 from ...experiments.settings.analyses import Analyses
 from ...experiments.settings.files import Content
@@ -170,12 +171,12 @@ def _set_analyses(manifest: Manifest, before: Manifest, changed: Analyses) -> No
         a, b = _following(contrast[:2], before, manifest)
         if changed.contrasts is not None and not is_ablation:
             continue
-        if (moved := Contrast(a, b, contrast.family)) not in declared and {a, b} <= known:
+        if (moved := contrast._replace(a=a, b=b)) not in declared and moved.conditions <= known:
             rules.contrasts.append(moved)
-        elif {contrast.a, contrast.b} <= known:
+        elif contrast.conditions <= known:
             rules.contrasts.append(contrast)
         else:
-            lost = next(at for at in contrast[:2] if at not in known)
+            lost = next(at for at in contrast.pairs[0] if at not in known)
             log.warning(f"the contrasts of {lost.format} under {lost.grounder} are left out.")
     for number, rule in enumerate(changed.contrasts or ()):
         rules.add_contrasts(rule, f"--set contrasts[{number}]")
@@ -188,7 +189,9 @@ def _set_analyses(manifest: Manifest, before: Manifest, changed: Analyses) -> No
             del rules.unmatched[faults:]
     if rules.unmatched:
         raise SpanrefError(rules.unmatched[0])
-    for a, b, _ in rules.contrasts:
+    made = ((at, entry.seeds) for entry in manifest.runs for at in entry.conditions)
+    check_pools(rules, lambda at: manifest.corpus_of(at).protocol, made)
+    for a, b in (pair for contrast in rules.contrasts for pair in contrast.pairs):
         if len({(own.key, own.protocol) for own in map(manifest.corpus_of, (a, b))}) > 1:
             raise SpanrefError(
                 f"{a.study} and {b.study} differ in the gold or protocol of {a.task}"

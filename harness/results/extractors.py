@@ -12,7 +12,7 @@ from ...corpora import Document, SpanrefError
 from ...corpora.builtin.named import DataFolders
 from ...corpora.errors import validating
 from ...corpora.model import keep_labels
-from ...experiments.design.axes import FINE_TUNED, SEEDS
+from ...experiments.design.axes import FINE_TUNED, INAPPLICABLE, OWN, SEEDS
 from ...experiments.planning.runs import PlannedRun, runs_of
 from ...experiments.planning.task_data import load_task
 from ...experiments.settings.adapter_folder import Taught, read_taught
@@ -65,6 +65,8 @@ def stored_extractor(folder: Path, only: Mapping[str, Any], data: DataFolders) -
     settings |= {"baselines": [], "imported": [], "regimes": at.regime}
     settings["models"] = [model for model in stored["models"] if model["name"] == at.system]
     settings["training_sizes"] = at.training_size
+    settings["trained_on"] = OWN if at.trained_on == INAPPLICABLE else at.trained_on
+    settings["tested_on"] = at.task if part.settings.mixes_tasks else None
     settings = _moved_with(settings, folder, store)
     with validating(f"{folder / MANIFEST}: settings"):
         study = Study.model_validate(settings, context=CATALOGUE)
@@ -90,7 +92,7 @@ def stored_extractor(folder: Path, only: Mapping[str, Any], data: DataFolders) -
     return Extractor(
         study,
         run,
-        {label: (task.labels or {}).get(label) for label in part.labels[at.task]},
+        task.definitions(part.labels[at.task]),
         task.window or max(int(usual), 1),
         inputs.get("limit", _LIMIT),
         load_task(study, at.task, data).splits["train"] if run.example_seed is not None else (),

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...analysis.data.loss_curve import LossCurve
-from ...experiments.design.axes import axes_except, axes_in
+from ...experiments.design.axes import INAPPLICABLE, OWN, axes_except, axes_in
 from ...experiments.design.factors import of_training
+from ...experiments.design.sources import pinned
 from ..store.manifest import RunEntry
 from ..store.records import RECORD, AdapterRecord
 from ..store.store import Store
@@ -20,7 +21,10 @@ def loss_curves(entries: Sequence[RunEntry], store: Store) -> list[LossCurve]:
             first_runs.setdefault((entry.at.study, entry.adapter), entry)
     axes, curves = axes_except("split", "regime", *axes_in("decoding")), []
     for (_, key), entry in first_runs.items():
-        at = {axis: entry.at[axis] for axis in axes} | of_training(entry.settled_at.factors)
+        own = entry.at
+        if own.trained_on != OWN:  # It serves several tasks, or another than it learned.
+            own = own.replace(task=INAPPLICABLE, trained_on=pinned(own))
+        at = {axis: own[axis] for axis in axes} | of_training(entry.settled_at.factors)
         if store.has("adapters", key):
             record = read_stored(store.folder("adapters", key) / RECORD, AdapterRecord)
             ending: dict[str, Any] = {"kept_step": record.kept_step}

@@ -6,11 +6,12 @@ from functools import cache, cached_property
 from itertools import product
 from typing import Any, NamedTuple
 
+from ...analysis.data.facts import tagging_counts
 from ...analysis.data.gold import Gold
 from ...analysis.data.runs import Outcome, RunResult
 from ...corpora import Document, SpanrefError
 from ...corpora.errors import log
-from ...experiments.design.axes import VOTE
+from ...experiments.design.axes import INAPPLICABLE, OWN, VOTE
 from ...experiments.design.conditions import Condition
 from ...experiments.design.votes import PlannedVote
 from ...formats import get_format
@@ -66,6 +67,7 @@ class StoredStudy:
         self._ceilings: dict[object, Score] = {}
         read = cache(store.corpus)
         self._gold = cache(lambda key: Gold(read(key)))
+        self._tagging_ceiling = cache(lambda key, *how: tagging_counts(read(key), *how)["ceiling"])
         self.corpora: Corpora = {
             (name, task, split): read(corpus.key)
             for name, part in manifest.parts.items()
@@ -128,13 +130,17 @@ class StoredStudy:
             sample_seed=entry.sample_seed,
             provenance=served,
             chosen=entry.chosen,
+            source_tasks=entry.source_tasks,
             diverged=entry.has_diverged(self.store),
         )
         if not (outcome and corpus.key):
             return known
         stored = self._provenance(entry.run, entry.adapter, corpus.key) if entry.run else {}
-        gold, seen = self._gold(corpus.key), corpus.seen.get(at.training_size)
-        recall, precision = self._ceiling(entry, at)
+        gold, seen = self._gold(corpus.key), corpus.seen.get(at.training_set)
+        is_trained = entry.source_tasks or at.trained_on not in (OWN, INAPPLICABLE)
+        unseen = corpus.unseen_labels.get(at.training_set) if is_trained else None
+        recall, precision = self._ceiling(entry, at, tuple(unseen or ()))
+        others = self.store.run_record(entry.run).other_labels if entry.run else None
         return replace(
             known,
             outcome=outcome,
@@ -144,8 +150,9 @@ class StoredStudy:
             | stored
             | {"scored_by": readout.source and scored_by(readout.source)},
             also_tested=corpus.also_tested,
-            other_labels=entry.other_labels,
-            leaked=corpus.leaked.get(at.training_size),
+            other_labels=others or entry.other_labels,
+            leaked=corpus.leaked.get(at.training_set),
+            unseen_labels=unseen,
             gold=gold,
             seen=None if seen is None else gold.unpacked(seen),
         )
@@ -154,14 +161,17 @@ class StoredStudy:
         cell = self.manifest.cell_of(entry.settled_at)
         return Reading.of(cell.settings, at, cell.labels[at.task], entry.rename)
 
-    def _ceiling(self, entry: RunEntry, at: Condition) -> tuple[float | None, float | None]:
+    def _ceiling(
+        self, entry: RunEntry, at: Condition, unseen: tuple[str, ...]
+    ) -> tuple[float | None, float | None]:
         """The recall of a perfect model and, where it is grounded, its precision."""
         if "tagging" in at.stages:
-            part = self.manifest.parts[at.study]
-            is_ours = any(tagger.name == at.system for tagger in part.settings.baselines)
-            facts = part.tagging if is_ours else []
-            here = (fact for fact in facts if (fact["task"], fact["split"]) == (at.task, at.split))
-            return next((fact["ceiling"] for fact in here), None), None
+            baselines = self.manifest.parts[at.study].settings.baselines
+            is_ours = any(tagger.name == at.system for tagger in baselines)
+            corpus = self.manifest.corpus_of(at)
+            if not is_ours or at.trained_on == INAPPLICABLE:
+                return None, None
+            return self._tagging_ceiling(corpus.key, corpus.protocol, unseen), None
         reading = self._reading(entry, at)
         if (shared := (self.manifest.corpus_of(at).key, reading)) not in self._ceilings:
             self._ceilings[shared] = reading.ceiling(self.corpora[at.corpus])

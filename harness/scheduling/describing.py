@@ -9,9 +9,13 @@ from typing import Any
 from ...analysis.data.description import Part
 from ...analysis.data.facts import conversion_counts, tagging_counts, without_idle_factors
 from ...analysis.data.gold import Gold
+from ...corpora import Document
 from ...corpora.audit import count_corpus, leaked
+from ...corpora.labels import plain_label
+from ...corpora.model import labels_of
 from ...experiments.design.axes import ALL_DOCUMENTS, SEEDS, axes_except, axes_in
 from ...experiments.design.factors import DEVELOPMENT
+from ...experiments.design.sources import Source
 from ...experiments.planning.grid import Cell, Grid
 from ...experiments.planning.runs import PlannedRun
 from ...experiments.planning.suite import Suite
@@ -22,7 +26,7 @@ from ...scorers.stages import evaluate_gold
 from ..engines.registry import choose_engine
 from ..jobs.base import Job
 from ..jobs.gathering import StudyJobs
-from ..jobs.local_model import LocalModelJob
+from ..jobs.local_run import LocalRun
 from ..store.manifest import Manifest, RunEntry
 from ..store.plugin_files import plugins_used_by
 from ..store.store import Store
@@ -43,6 +47,7 @@ def describe_study(
         "description": suite.description,
         "changes": suite.changes,
         "absent": gathered.absent,
+        "left_out": suite.left_out,
         "source_free": source_free,
         "published": suite.published,
         "statistics": suite.statistics,
@@ -83,7 +88,7 @@ def describe_runs(
         if run.options:
             fields["options"] = [entry(grid, option) for option in run.options]
             fields["choice"] = choice_of.get(run)
-        planned = ("id", "question", "conditions", *SEEDS)
+        planned = ("id", "question", "conditions", "source_tasks", *SEEDS)
         return RunEntry.model_validate({name: getattr(run, name) for name in planned} | fields)
 
     return [entry(grid, run) for grid in suite.grids for run in grid.runs]
@@ -93,18 +98,17 @@ def _part(
     grid: Grid, tasks: Mapping[Cell, Mapping[str, TaskData]], jobs: Sequence[Job], store: Store
 ) -> Part:
     """Only the scored documents are stored, so the other splits are counted here."""
-    corpora: dict[int, dict[str, Any]] = {}
+    corpora: dict[object, dict[str, Any]] = {}
 
     def cell(values: Cell) -> dict[str, Any]:
-        study = grid.cells[values]
-        for name, data in tasks[values].items():
-            if id(data) not in corpora:
-                corpora[id(data)] = {s: _corpus(study, name, s, data, store) for s in study.splits}
+        study, loaded = grid.cells[values], tasks[values]
+        if (alike := tuple(map(id, loaded.values()))) not in corpora:
+            corpora[alike] = {name: _corpora(grid, study, name, loaded, store) for name in loaded}
         return {
             "settings": study,
-            "labels": {name: data.labels for name, data in tasks[values].items()},
-            "languages": {name: data.language for name, data in tasks[values].items()},
-            "corpora": {name: corpora[id(data)] for name, data in tasks[values].items()},
+            "labels": {name: data.labels for name, data in loaded.items()},
+            "languages": {name: data.language for name, data in loaded.items()},
+            "corpora": corpora[alike],
         }
 
     study, targets = grid.study, _targets(grid.study, jobs)
@@ -125,8 +129,8 @@ def _task_facts(
 ) -> dict[str, list[dict[str, Any]]]:
     """Each names the factors that set something of its task, or of a format."""
     variants = {}
-    for run in grid.possible_runs:
-        name, cell = run.at.task, tuple(run.factors.items())
+    used = ((name, run) for run in grid.possible_runs for name in (run.at.task, *run.source_tasks))
+    for name, cell in dict.fromkeys((name, tuple(run.factors.items())) for name, run in used):
         read = ("tasks", name), ("format_parameters",)
         reaching = [f.factor.name for f in grid.levels if any(map(f.touches, read))]
         values = tuple(item for item in cell if item[0] in reaching)
@@ -140,35 +144,60 @@ def _task_facts(
             at = task | {"split": split}
             if documents:
                 facts["splits"].append(at | asdict(count_corpus(documents)))
-            if documents and study.baselines and split in ("train", *study.splits):
+            is_tagged = any(baseline.learns for baseline in study.baselines)
+            if documents and is_tagged and split in ("train", *study.splits):
                 protocol = study.tasks[name].protocol_of(split)
                 facts["tagging"].append(at | tagging_counts(documents, protocol))
     return {kind: without_idle_factors(found) for kind, found in facts.items()}
 
 
-def _corpus(study: Study, task: str, split: str, data: TaskData, store: Store) -> dict[str, Any]:
-    scored = data.splits.get(split, [])
-    trained_on = {size: data.training(size) for size in (ALL_DOCUMENTS, *study.training_sizes)}
-    gold = Gold(scored)
-    return {
-        "key": None if split in data.absent else store.keep_corpus(scored),
-        "protocol": study.tasks[task].protocol_of(split),
-        "restricted": study.tasks[task].is_restricted(split),
-        "leaked": {size: leaked(scored, training) for size, training in trained_on.items()},
-        "seen": {size: gold.seen_in(training) for size, training in trained_on.items() if training},
-        "also_tested": sorted(data.also_tested) if split == DEVELOPMENT else [],
+def _corpora(
+    grid: Grid, study: Study, name: str, tasks: Mapping[str, TaskData], store: Store
+) -> dict[str, dict[str, Any]]:
+    """One task's scored splits, with what each training set has of them."""
+    data, task, runs = tasks[name], study.tasks[name], [r for r in grid.runs if r.at.task == name]
+    sets = {size: (size, [Source(name)]) for size in (ALL_DOCUMENTS, *study.training_sizes)}
+    sets |= {r.at.training_set: (r.at.training_size, [*r.sources]) for r in runs if r.sources}
+    training = {
+        key: [document for own in sources for document in tasks[own.task].training(size, own)]
+        for key, (size, sources) in sets.items()
     }
+    taught = {key: documents for key, documents in training.items() if documents}
+    # A model can repeat what it learned, on whichever task it is asked.
+    learned = (study.tasks[own] for run in runs for own in run.source_tasks)
+    repeats_secrets = any(source.is_restricted("train") for source in learned)
+
+    def corpus(split: str) -> dict[str, Any]:
+        gold = Gold(scored := data.splits.get(split, []))
+        return {
+            "key": None if split in data.absent else store.keep_corpus(scored),
+            "protocol": task.protocol_of(split),
+            "restricted": task.is_restricted(split) or repeats_secrets,
+            "leaked": {key: leaked(scored, documents) for key, documents in training.items()},
+            "seen": {key: gold.seen_in(documents) for key, documents in taught.items()},
+            "unseen_labels": {key: _unseen(data.labels, own) for key, own in taught.items()},
+            "also_tested": sorted(data.also_tested) if split == DEVELOPMENT else [],
+        }
+
+    return {split: corpus(split) for split in grid.splits_of(name)}
+
+
+def _unseen(labels: Sequence[str], training: Sequence[Document]) -> list[str]:
+    seen = {*map(plain_label, labels_of(training))}
+    return [label for label in labels if plain_label(label) not in seen]
 
 
 def _targets(study: Study, jobs: Sequence[Job]) -> list[dict[str, Any]]:
     axes = axes_except("study", "split", "regime", *axes_in("decoding"))
+    adapters = {job.key: job.target_facts for job in jobs if job.kind == "adapters"}
     facts: dict[object, dict[str, Any]] = {}
     for job in jobs:
-        if isinstance(job, LocalModelJob) and job.study.name == study.name:
+        if isinstance(job, LocalRun) and job.study.name == study.name:
             setting = job.planned.setting
             place = {"study": study.name, **{axis: setting[axis] for axis in axes}}
             place |= {"grounder": study.grounders_of(setting.format)[0], "target_tokens": None}
-            facts.setdefault((setting, job.encoded_by), place).update(job.target_facts)
+            own = facts.setdefault((setting, job.encoded_by[0]), place)
+            own |= job.target_facts | adapters.get(job.needs or "", {})
     return list(facts.values())
 
 

@@ -79,8 +79,9 @@ def start_study(
 ) -> Started:
     """The folder `is_named` if the user chose it. `precision` is for jobs on another machine."""
     gathered = gather_jobs(suite, data, precision)
+    suite = gathered.suite
     if not gathered.jobs:
-        raise SpanrefError(gathered.absent[0])
+        raise SpanrefError([*gathered.absent, *suite.left_out][0])
     _check_pairing(suite, gathered)
     if precision is None:
         _check_device(jobs_to_do(gathered.expected(store), store))
@@ -128,9 +129,8 @@ def _check_device(to_do: Sequence[Job]) -> None:
 
 def _check_pairing(suite: Suite, gathered: StudyJobs) -> None:
     settings = {part.name: part for part in suite.parts}
-    across = {
-        (a.study, b.study, a.task, a.split) for a, b, _ in suite.contrasts if a.study != b.study
-    }
+    pairs = (pair for contrast in suite.contrasts for pair in contrast.pairs)
+    across = {(a.study, b.study, a.task, a.split) for a, b in pairs if a.study != b.study}
     for *names, task, split in sorted(across):
         documents_a, documents_b = (gathered.tasks[n][()][task].splits.get(split) for n in names)
         protocols = {settings[name].tasks[task].protocol_of(split) for name in names}
@@ -144,6 +144,8 @@ def _check_pairing(suite: Suite, gathered: StudyJobs) -> None:
 def _warn(manifest: Manifest, store: Store) -> None:
     for reason in manifest.absent:
         log.warning(f"{reason} Its runs are left out, and marked as missing in the report.")
+    for reason in manifest.left_out:
+        log.warning(reason)
     missed: dict[str, dict[str, None]] = {}
     for fact in manifest.facts()["conversions"]:
         if fact["split"] == "train" and (lost := fact["gold"] - fact["positions"]):

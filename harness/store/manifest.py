@@ -13,7 +13,7 @@ from ...analysis.tables.building import REPORT_NAMES
 from ...corpora import SpanrefError
 from ...experiments.design.axes import SEEDS, Seeds
 from ...experiments.design.conditions import Condition, TableSpec
-from ...experiments.design.factors import DEVELOPMENT
+from ...experiments.design.tuning import trial_places
 from ...experiments.settings.analyses import TableRule
 from ...experiments.settings.sections import one_of
 from .records import Inputs, Trained
@@ -39,6 +39,7 @@ class RunEntry(BaseModel):
     seed: int | None
     example_seed: int | None
     sample_seed: int | None = None
+    source_tasks: list[str] = []  # Those that it is known to be trained on.
     run: Key | None
     adapter: Key | None
     job: Key | None = None
@@ -140,15 +141,15 @@ class Manifest(StudyDescription):
                 raise ValueError(f"parts.{name}.splits: it has a task that `settings` lacks")
         conditions = {at for entry in self.runs for at in entry.conditions}
         for number, entry in enumerate(self.runs):
-            if not {option.at.replace(split=DEVELOPMENT) for option in entry.options} <= conditions:
+            if not {at for option in entry.options for at in trial_places(option)} <= conditions:
                 raise ValueError(f"runs[{number}].options: `runs` does not have their trials")
         made = {(at, entry.seeds) for entry in self.runs for at in entry.conditions}
         for number, vote in enumerate(self.votes):
             if not all(v in made and v.at.corpus == vote.at.corpus for v in vote.voters):
                 raise ValueError(f"votes[{number}].voters: `runs` does not have them all")
             conditions.add(vote.at)
-        for number, contrast in enumerate(self.contrasts):
-            if not {contrast.a, contrast.b} <= conditions:
+        for number, contrast in enumerate(self.declared_contrasts()):
+            if not contrast.conditions <= conditions:
                 raise ValueError(f"contrasts[{number}]: `runs` does not have both of its sides")
         return self
 

@@ -100,6 +100,7 @@ class RunRecord(JobRecord):
     penalties_sent: dict[str, float] | None = None
     training_seconds: float | None = None
     illegal_transitions: int | None = None
+    other_labels: int | None = None
     predictions_sha256: str | None = None
 
     @property

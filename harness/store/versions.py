@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from ...corpora import SpanrefError
 from ...corpora.errors import validating
 from ...corpora.files import read_text
-from ...experiments.design.votes import size_name
+from ...experiments.design.votes import joined_name
 from .files import write_atomically
 
 FORMAT_VERSION = 1
@@ -50,7 +50,7 @@ def _migrate(content: dict[str, Any]) -> None:
     """Adds what earlier releases left out, where a field's default cannot stand for it."""
     # A vote among several training sizes was named for the whole training set.
     for vote in content.get("votes", ()):
-        size = size_name(at["training_size"] for at, _ in vote["voters"])
+        size = joined_name(at["training_size"] for at, _ in vote["voters"])
         sides = (side for own in content["contrasts"] for side in (own["a"], own["b"]))
         for at in [vote["at"], *(side for side in sides if side == vote["at"])]:
             at["training_size"] = size

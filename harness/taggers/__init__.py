@@ -1,5 +1,5 @@
-"""Baselines that give each token a tag. The file KIND_tagger.py holds the kind KIND."""
+"""Baselines that give spans with no format. The file KIND_tagger.py holds the kind KIND."""
 
-from .base import Tagger, register_tagger
+from .base import Tagger, ZeroShotTagger, register_tagger
 
-__all__ = ["Tagger", "register_tagger"]
+__all__ = ["Tagger", "ZeroShotTagger", "register_tagger"]

@@ -1,7 +1,7 @@
 """What a tagger is, and its way from documents to spans."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from ...corpora import Document, Span, SpanrefError
@@ -16,9 +16,11 @@ from ..progress import Update
 Text = list[Sentence]
 # For each text, the IOB2 tags of each sentence.
 Tag = Callable[[Sequence[Text], Update], list[list[list[str]]]]
+# A span's start, end and label, and the tagger's score for it.
+Found = tuple[int, int, str, float]
 
 
-class Tagger(Baseline, ABC):
+class AnyTagger(Baseline, ABC):
     """A kind of baseline. Its fields are the keys that a study can give it.
 
     The versions of its `libraries` go into the record of each run.
@@ -26,10 +28,6 @@ class Tagger(Baseline, ABC):
 
     needs_device: ClassVar[bool] = False
     libraries: ClassVar[tuple[str, ...]] = ()
-
-    @abstractmethod
-    def train(self, texts: Sequence[Text], seed: int | None, update: Update) -> Tag:
-        """Learns from each sentence's `words`, and its `spans`, which count words."""
 
     def inputs(self) -> dict[str, Any]:
         """All but the data and the seed that decides its output."""
@@ -49,9 +47,29 @@ class Tagger(Baseline, ABC):
         return _rebuilt, (self.model_dump(),)
 
 
-T = TypeVar("T", bound=type[Tagger])
+class Tagger(AnyTagger):
+    """A tagger that learns to give each word a tag."""
 
-TAGGERS: Registry[type[Tagger]] = Registry("tagger", __name__.rpartition(".")[0], "_tagger")
+    @abstractmethod
+    def train(self, texts: Sequence[Text], seed: int | None, update: Update) -> Tag:
+        """Learns from each sentence's `words`, and its `spans`, which count words."""
+
+
+class ZeroShotTagger(AnyTagger):
+    """A tagger that needs no training set, and reads whole texts."""
+
+    learns = False
+
+    @abstractmethod
+    def find(
+        self, texts: Sequence[str], labels: Mapping[str, str | None], update: Update
+    ) -> Iterable[Iterable[Found]]:
+        """The spans in each text, which may overlap. `labels` has each one's definition, if any."""
+
+
+T = TypeVar("T", bound=type[AnyTagger])
+
+TAGGERS: Registry[type[AnyTagger]] = Registry("tagger", __name__.rpartition(".")[0], "_tagger")
 
 
 def register_tagger(kind: str) -> Callable[[T], T]:
@@ -59,7 +77,7 @@ def register_tagger(kind: str) -> Callable[[T], T]:
     return TAGGERS.decorator(kind)
 
 
-def _rebuilt(settings: dict[str, Any]) -> Tagger:
+def _rebuilt(settings: dict[str, Any]) -> AnyTagger:
     return TAGGERS.get(settings["kind"]).model_validate(settings)
 
 
