@@ -4,6 +4,8 @@ import math
 import textwrap
 from collections.abc import Iterable
 
+BY_MENTIONS = "by mentions"
+
 
 def listed(values: Iterable[object], last_word: str = "and") -> str:
     *first, last = [*dict.fromkeys(map(_plain, values))] or ["none"]

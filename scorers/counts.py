@@ -1,4 +1,4 @@
-"""True and false positives under the two scoring protocols."""
+"""True and false positives under the scoring protocols."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,7 +7,8 @@ from typing import Any, Literal, NamedTuple, get_args
 from ..corpora import Document
 from ..corpora.errors import SpanrefError, unknown
 
-Protocol = Literal["strict", "official"]
+Protocol = Literal["strict", "official", "mentions"]
+MENTIONS: Protocol = "mentions"
 
 
 class Counts(NamedTuple):
@@ -18,7 +19,7 @@ class Counts(NamedTuple):
 
 @dataclass(frozen=True)
 class Score:
-    """Micro-averaged exact-span scores, from 0 to 1. A ratio with no denominator is 0."""
+    """Micro-averaged scores, from 0 to 1. A ratio with no denominator is 0."""
 
     tp: int
     fp: int
@@ -52,4 +53,4 @@ def is_scored(document: Document, protocol: Protocol) -> bool:
     """The shared tasks' scorers never look at a document with no gold span."""
     if protocol not in get_args(Protocol):
         raise SpanrefError(unknown("protocol", protocol, get_args(Protocol)))
-    return protocol == "strict" or bool(document.spans)
+    return protocol != "official" or bool(document.spans)

@@ -6,19 +6,21 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..corpora import Document, Span
-from .counts import Counts, Protocol, Score, is_scored, ratio, total
+from .counts import MENTIONS, Counts, Protocol, Score, is_scored, ratio, total
+from .mentions import Pair, count_pairs, pair_of
 from .overlaps import Matches, breakdown, matches
 
 
 class Tally(NamedTuple):
-    """One document's counts by label, and its near misses."""
+    """One document's counts by label under its protocol, then by span, and its near misses."""
 
     labels: dict[str, Counts]
+    by_span: Counts
     matches: Matches
 
     @property
     def counts(self) -> Counts:
-        return Counts(*map(sum, zip(*self.labels.values(), strict=True)))
+        return _summed(self.labels.values())
 
 
 @dataclass(frozen=True)
@@ -49,9 +51,15 @@ class DetailedScore(Score):
         }
 
 
-def tally(document: Document, predicted: Collection[Span], protocol: Protocol) -> Tally:
+def tally(
+    document: Document,
+    predicted: Collection[Span],
+    protocol: Protocol,
+    said: Iterable[Pair] | None = None,
+) -> Tally:
+    """`said` are an output's own mentions, which `mentions` takes in the place of its spans."""
     if not is_scored(document, protocol):
-        return Tally({}, Matches())
+        return Tally({}, Counts(), Matches())
     gold, distinct = set(document.spans), set(predicted)
     wrong = distinct - gold
     given, false = _by_label(distinct), _by_label(wrong)
@@ -61,7 +69,10 @@ def tally(document: Document, predicted: Collection[Span], protocol: Protocol) -
         fp = false.get(label, 0)
         tp = given.get(label, 0) - fp
         labels[label] = Counts(tp, fp, expected.get(label, 0) - tp)
-    return Tally(labels, matches(gold - distinct, wrong))
+    by_span = _summed(labels.values())
+    if protocol == MENTIONS:
+        labels = count_pairs(document, said or (pair_of(span, document) for span in distinct))
+    return Tally(labels, by_span, matches(gold - distinct, wrong))
 
 
 def detailed(tallies: Sequence[Tally]) -> DetailedScore:
@@ -70,9 +81,13 @@ def detailed(tallies: Sequence[Tally]) -> DetailedScore:
         for label, counts in own.labels.items():
             by_label[label].append(counts)
     labels = {label: total(by_label[label]) for label in sorted(by_label)}
-    whole = total(Counts(own.tp, own.fp, own.fn) for own in labels.values())
-    counts = Counts(whole.tp, whole.fp, whole.fn)
-    return DetailedScore(*counts, labels, breakdown(counts, (own.matches for own in tallies)))
+    counts = _summed(counts for own in by_label.values() for counts in own)
+    schemes = breakdown(_summed(own.by_span for own in tallies), (own.matches for own in tallies))
+    return DetailedScore(*counts, labels, schemes)
+
+
+def _summed(counts: Iterable[Counts]) -> Counts:
+    return Counts(*map(sum, zip(*counts, strict=True)))
 
 
 def _by_label(spans: Iterable[Span]) -> dict[str, int]:

@@ -9,10 +9,20 @@ from typing import Any
 from ..corpora.model import without_cycle_collection
 from ..formats.base import LABEL_IN_OTHER_CASE, LABEL_OUTSIDE_THE_TASK
 from ..formats.pipeline import Pipeline
-from .counts import Score, total
+from .counts import MENTIONS, Protocol, Score, total
 from .details import DetailedScore, detailed
 from .endings import LOOP
-from .fates import Account, Fate, Stage, account_of, f1_lost, fates_in
+from .fates import (
+    Account,
+    Fate,
+    Stage,
+    account_of,
+    errors_by_stage,
+    f1_lost,
+    fates_in,
+    pairs_by_stage,
+)
+from .mentions import pair_of, pair_said
 from .order import in_reading_order
 from .routes import ROUTES
 from .traces import Trace
@@ -28,6 +38,7 @@ class Evaluation:
     traces: tuple[Trace, ...]
     pipeline: Pipeline | None = field(default=None, compare=False, repr=False)
     perfect: Callable[[], "Evaluation"] | None = field(default=None, compare=False, repr=False)
+    protocol: Protocol = "strict"
 
     @cached_property
     def accounts(self) -> list[Account]:
@@ -37,15 +48,34 @@ class Evaluation:
 
     @property
     def fates(self) -> dict[Fate, int | None]:
-        return fates_in(self.accounts, self.score.tp, self.pipeline is not None)
+        return fates_in(self.accounts, self.span_score.tp, self.pipeline is not None)
 
     @property
     def f1_lost(self) -> dict[Stage, float | None]:
-        return f1_lost(self.score, self.accounts, self.pipeline is not None)
+        if self.protocol == MENTIONS:
+            errors = pairs_by_stage(self.traces, self.accounts)
+        else:
+            errors = errors_by_stage(self.accounts)
+        return f1_lost(self.score, errors, self.pipeline is not None)
 
     @property
     def score(self) -> Score:
         return total(trace.counts for trace in self.traces)
+
+    @property
+    def span_score(self) -> Score:
+        """By exact spans, even if the protocol is `mentions`."""
+        return total(trace.tally.by_span for trace in self.traces)
+
+    @property
+    def mentions_score(self) -> Score:
+        """As `mentions` has it, whatever the protocol is."""
+        tp = given = expected = 0
+        for trace in self.traces:
+            gold = {pair_of(span, trace.document) for span in trace.document.spans}
+            said = {pair_said(item, trace.document) for item in trace.candidates}
+            tp, given, expected = tp + len(gold & said), given + len(said), expected + len(gold)
+        return Score(tp, given - tp, expected - tp)
 
     @property
     def details(self) -> DetailedScore:
@@ -57,9 +87,9 @@ class Evaluation:
 
     @property
     def score_with_ungrounded(self) -> Score:
-        """Ungrounded candidates as false positives. In `score`, invention is free."""
-        score = self.score
-        return replace(score, fp=score.fp + sum(trace.ungrounded for trace in self.traces))
+        """Ungrounded candidates as false positives. By span, invention is free."""
+        score, free = self.score, [] if self.protocol == MENTIONS else self.traces
+        return replace(score, fp=score.fp + sum(trace.ungrounded for trace in free))
 
     @property
     def relaxed_score(self) -> Score:
@@ -120,5 +150,7 @@ class Evaluation:
             "relaxed_f1": relaxed.f1,
             "fates": self.fates,
             "f1_lost": self.f1_lost,
-            "inexpressible": self.perfect and gold - self.perfect().score.tp,
+            "inexpressible": self.perfect and gold - self.perfect().span_score.tp,
+            "span_f1": self.span_score.f1,
+            "mentions_f1": self.mentions_score.f1,
         }

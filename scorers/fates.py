@@ -1,13 +1,14 @@
 """What became of each gold span, and the F1 that each stage took."""
 
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple, get_args
 
 from ..corpora import Query, Span
 from ..formats.pipeline import Pipeline
 from .counts import Score
+from .mentions import pair_of, pair_said
 from .overlaps import Fits, paired, same_label, same_offsets
 from .routes import Routed
 from .traces import Answer, Trace
@@ -27,6 +28,8 @@ STAGE_OF: dict[Fate, Stage] = {
 }
 # Spans that come without an output have none of these.
 OF_AN_OUTPUT: tuple[Stage, ...] = ("parsing", "grounding", "limit")
+# The gold that each stage lost, and the false positives that it made.
+Errors = dict[Stage, tuple[int, int]]
 
 
 class Account(NamedTuple):
@@ -67,8 +70,7 @@ def fates_in(accounts: Iterable[Account], found: int, has_output: bool) -> dict[
     }
 
 
-def errors_by_stage(accounts: Iterable[Account]) -> dict[Stage, tuple[int, int]]:
-    """The gold spans that each stage lost, and the false positives that it made."""
+def errors_by_stage(accounts: Iterable[Account]) -> Errors:
     lost, wrong = Counter[Stage](), Counter[Stage]()
     for account in accounts:
         lost.update(map(STAGE_OF.__getitem__, account.lost.values()))
@@ -76,12 +78,27 @@ def errors_by_stage(accounts: Iterable[Account]) -> dict[Stage, tuple[int, int]]
     return {stage: (lost[stage], wrong[stage]) for stage in STAGES}
 
 
-def f1_lost(
-    score: Score, accounts: Iterable[Account], has_output: bool
-) -> dict[Stage, float | None]:
+def pairs_by_stage(traces: Iterable[Trace], accounts: Iterable[Account]) -> Errors:
+    """Under `mentions`, a pair that is lost or wrong goes to the earliest stage of its spans."""
+    lost, wrong = Counter[Stage](), Counter[Stage]()
+    for trace, account in zip(traces, accounts, strict=True):
+        document, gold, said = trace.document, defaultdict(list), defaultdict(list)
+        # A right span can still have been written in other words than the text's.
+        for span in document.spans:
+            gold[pair_of(span, document)].append(STAGE_OF[account.lost.get(span, "boundary")])
+        for item in trace.candidates:
+            otherwise = "boundaries" if item.route == "correct" else "spurious"
+            stage = item.span and account.wrong.get(item.span)
+            said[pair_said(item, document)].append(stage or otherwise)
+        lost.update(min(gold[pair], key=STAGES.index) for pair in gold.keys() - said.keys())
+        wrong.update(min(said[pair], key=STAGES.index) for pair in said.keys() - gold.keys())
+    return {stage: (lost[stage], wrong[stage]) for stage in STAGES}
+
+
+def f1_lost(score: Score, errors: Errors, has_output: bool) -> dict[Stage, float | None]:
     """Mends one stage at a time, and charges each with the F1 that this gains."""
     shares: dict[Stage, float | None] = {}
-    for stage, (gold, false) in errors_by_stage(accounts).items():
+    for stage, (gold, false) in errors.items():
         mended = Score(score.tp + gold, score.fp - false, score.fn - gold)
         # The last also takes what no span mends, such as a gold row that is repeated.
         gain = (1.0 if stage == STAGES[-1] else mended.f1) - score.f1

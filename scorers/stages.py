@@ -14,6 +14,7 @@ from .counts import Counts, Protocol, is_scored, total
 from .details import tally
 from .evaluation import Evaluation
 from .generations import Generation, pair_with_queries
+from .mentions import pair_said
 from .overlaps import relaxed
 from .routes import Grounded, route
 from .traces import Answer, Trace
@@ -42,7 +43,7 @@ def evaluate_generations(
         return _trace(document, answers, pipeline, protocol)
 
     with without_cycle_collection():
-        return Evaluation(tuple(map(trace, corpus)), pipeline)
+        return Evaluation(tuple(map(trace, corpus)), pipeline, protocol=protocol)
 
 
 def evaluate_gold(
@@ -75,7 +76,7 @@ def evaluate_spans(
         return _scored(document, [], grounded, protocol)
 
     with without_cycle_collection():
-        return Evaluation(tuple(map(trace, corpus)))
+        return Evaluation(tuple(map(trace, corpus)), protocol=protocol)
 
 
 def lenient_f1(
@@ -142,8 +143,7 @@ def _scored(
     routed, omitted, nearest_gold = route(document, grounded)
     predicted = [item.span for item in routed if item.span is not None]
     parses = [answer.parsed for answer in answers]
-    tallied = tally(document, predicted, protocol)
-    counts = tallied.counts
+    tallied = tally(document, predicted, protocol, (pair_said(item, document) for item in routed))
     return Trace(
         id=document.id,
         queries=len(answers),
@@ -155,8 +155,8 @@ def _scored(
         candidates=tuple(routed),
         gold=len(set(document.spans)),
         omitted=tuple(omitted),
-        counts=counts,
-        relaxed=relaxed(counts, tallied.matches),
+        counts=tallied.counts,
+        relaxed=relaxed(tallied.by_span, tallied.matches),
         ungrounded=len(routed) - len(predicted) if is_scored(document, protocol) else 0,
         answers=tuple(answers),
         tally=tallied,

@@ -30,7 +30,8 @@ class ContrastResult:
     `comparison` is None until every run of both sides is finished. `provisional` marks a Holm p
     whose family has such a gap: it can only fall. With `only_samples`, a side's runs are samples of
     one adapter or one set of examples. `of_methods` says whether both sides' runs stand for their
-    methods. `by_stage` has what each stage adds to the difference.
+    methods. `by_stage` has what each stage adds to the difference, and `by_task` the differences of
+    which a pooled one is the mean.
     """
 
     contrast: Contrast
@@ -41,6 +42,14 @@ class ContrastResult:
     first_runs: tuple[RunResult, RunResult] | None = None  # Of each side, to link to.
     of_methods: bool = True
     by_stage: Mapping[Stage, float] = field(default_factory=dict, compare=False)
+    by_task: Mapping[str, float] = field(default_factory=dict, compare=False)
+    protocol: str = "strict"
+
+    @property
+    def sign_holds_on(self) -> int:
+        """The number of tasks whose own difference has the sign of the pooled one."""
+        whole = sum(self.by_task.values())
+        return sum(own * whole > 0 and abs(own) > _ROUNDING for own in self.by_task.values())
 
     @property
     def conclusion(self) -> Conclusion | None:
@@ -107,11 +116,13 @@ class Evidence:
     rescored: Sequence[str] = ()  # Sentences on how the code that scores has changed.
 
     def within(self, where: Where) -> "Evidence":
-        """A contrast goes with its first side."""
+        """A contrast goes with its first side, on all its tasks."""
         return replace(
             self,
             runs=[run for run in self.runs if within(run.condition, where)],
-            contrasts=[c for c in self.contrasts if within(c.contrast.a, where)],
+            contrasts=[
+                c for c in self.contrasts if all(within(a, where) for a, _ in c.contrast.pairs)
+            ],
             splits=[fact for fact in self.splits if within(fact, where)],
             conversions=[fact for fact in self.conversions if within(fact, where)],
             targets=[fact for fact in self.targets if within(fact, where)],

@@ -18,7 +18,7 @@ from ...experiments.design.tuning import choosing_f1
 from ...formats import get_format
 from ...formats.pipeline import Pipeline, pipeline_for
 from ...scorers import Evaluation, Score
-from ...scorers.counts import Counts, total
+from ...scorers.counts import MENTIONS, Counts, total
 from ...scorers.fates import STAGES, Stage
 from ...scorers.mistakes import Mistakes, mistakes_in
 from .gold import Gold, Mask, checksum, span_hash
@@ -172,6 +172,7 @@ class RunResult:
         figures = dict(self.outcome.figures)
         routes = figures.pop("routes")
         diagnosis = self._diagnosis(figures.pop("fates"), figures.pop("f1_lost"))
+        diagnosis |= {name: figures.pop(name) for name in ("span_f1", "mentions_f1")}
         del figures["inexpressible"]
         figures["rejected"] = sum(figures.pop("rejections").values())
         figures |= {key: sum(figures[key].values()) for key in ("recovered", "recovered_correct")}
@@ -207,7 +208,7 @@ class RunResult:
 
     def _diagnosis(self, fates: Row, lost: Row) -> dict[str, Any]:
         figures, inexpressible = self.outcome.figures, None
-        if self.ceiling is not None:
+        if self.ceiling is not None and self.protocol != MENTIONS:
             inexpressible = figures["gold"] - round(self.ceiling * (figures["tp"] + figures["fn"]))
         return {
             **{f"fate_{fate}": count for fate, count in fates.items()},
@@ -253,7 +254,10 @@ class RunResult:
         return {"leaked_documents": len(names), "f1_clean": f1(~seen), "f1_leaked": f1(seen)}
 
 
-def by_condition(runs: Iterable[RunResult]) -> dict[Condition, list[RunResult]]:
+Runs = list[RunResult]
+
+
+def by_condition(runs: Iterable[RunResult]) -> dict[Condition, Runs]:
     """Runs are in seed order, so that a test pairs the same ones however seeds were listed."""
     return {
         condition: sorted(own, key=lambda run: [seed or 0 for seed in run.seeds])

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from ...experiments.design.axes import INAPPLICABLE
 from ...experiments.design.conditions import Condition, axes_among, label, varying
 from ...experiments.design.factors import DEVELOPMENT
+from ...scorers.counts import MENTIONS
+from ..wording import BY_MENTIONS
 from .evidence import Evidence
 from .runs import RunResult, by_condition
 
@@ -19,7 +21,8 @@ class System(NamedTuple):
 
     @property
     def place(self) -> str:
-        return f"{self.at.task} ({self.at.split})"
+        scored = f", {BY_MENTIONS}" if self.runs[0].protocol == MENTIONS else ""
+        return f"{self.at.task} ({self.at.split}{scored})"
 
     @property
     def finished(self) -> list[RunResult]:

@@ -12,6 +12,7 @@ from ...experiments.design.axes import (
     FINE_TUNED,
     IMPORTED,
     INAPPLICABLE,
+    OWN,
     VOTE,
     axes_in,
 )
@@ -49,14 +50,18 @@ def points(evidence: Evidence) -> list[Point]:
     asked = [
         axis for axis in axes_in("prompting", "decoding") if axis not in ("format", "grounder")
     ]
-    apart = varying(groups, asked)
+    apart = varying(groups, [*asked, "trained_on"])
     apart += varying([run.condition for run in evidence.with_stage("generation").runs], ["system"])
     whole = {f["task"]: f["documents"] for f in evidence.splits if f["split"] == "train"}
     found = []
     for at, runs in groups.items():
         if not all(run.finished for run in runs):
             continue
-        size = int(at.training_size) if at.training_size.isdigit() else whole.get(at.task)
+        # In a mixture, a size is that of each task's share.
+        tasks = runs[0].source_tasks or [at.task]
+        most = max(whole.get(task, 0) for task in tasks)
+        size = int(at.training_size) if at.training_size.isdigit() else most
+        is_trained = at.regime in (FINE_TUNED, INAPPLICABLE) and at.trained_on != INAPPLICABLE
         trained_here = runs[0].provenance.get("engine") not in (IMPORTED, VOTE)
         found.append(
             Point(
@@ -64,7 +69,7 @@ def points(evidence: Evidence) -> list[Point]:
                 wrapped(f"{at.task} · {at.split}", 36),
                 wrapped(label(at, [*apart, at.naming_axis]), LEGEND_WIDTH),
                 [run.row["f1"] for run in runs],
-                size if at.regime in (FINE_TUNED, INAPPLICABLE) and trained_here else None,
+                size if size and is_trained and trained_here else None,
                 _per_document(
                     runs, [run.provenance.get("generation_seconds") or None for run in runs]
                 ),
@@ -86,7 +91,9 @@ def curve_plots(found: Sequence[Point], palette: Palette) -> dict[str, list[Figu
     styles, figures = palette.styles((point.series, point.at) for point in found), {}
     trained = [point for point in found if point.training_documents]
     if len({(point.panel, point.series, point.cell) for point in trained}) < len(trained):
-        sizes = [_Cost("Training documents", lambda point: point.training_documents, True)]
+        is_mixed = any(point.at.trained_on != OWN for point in trained)
+        name = "Training documents" + (" from each task, at most" if is_mixed else "")
+        sizes = [_Cost(name, lambda point: point.training_documents, True)]
         figures["learning-curve"] = _plots(trained, sizes, styles)
     costs = [
         _Cost("Seconds a document, without training", lambda point: point.seconds, True),

@@ -13,7 +13,8 @@ from ...experiments.design.conditions import Condition, label, varying, without_
 from ...experiments.design.factors import Factor, as_number
 from ...experiments.design.grouping import grouped
 from ..data.evidence import Evidence
-from ..tables.sweeps.cells import Runs, mean_f1, swept_cells
+from ..data.runs import Runs
+from ..tables.sweeps.cells import mean_f1, swept_cells
 from ..tables.table import DIVERGED, MISSING
 from ..wording import wrapped
 from .layout import LEGEND_WIDTH, Palette, Styles, flowed

@@ -49,7 +49,7 @@ _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 
 
 _SWEEP_TABLES = ("selection", "effects", "ablation", "ranking")
-_MAIN_TABLES = ("scores", "f1-lost", "differences", *_SWEEP_TABLES)
+_MAIN_TABLES = ("scores", "f1-lost", "pooled", "differences", *_SWEEP_TABLES)
 # A sweep has rows for each cell, which soon outgrow a terminal.
 _MOST_PRINTED = 60
 
@@ -82,8 +82,9 @@ class PartReport:
         ]
         ranking = [Sentence(text, "ranking") for text in ranking_sentences(rankings(evidence))]
         summary = {
+            "What holds across tasks?": conclusions(evidence, pooled=True),
             "Which system is best?": [*best_systems(systems, evidence.contrasts), *ranking],
-            "What do the contrasts show?": conclusions(evidence),
+            "What do the contrasts show?": conclusions(evidence, pooled=False),
             "Where does each lose most?": costliest_stages(systems),
             "What calls for caution?": [*warnings, *doubts(evidence)],
         }

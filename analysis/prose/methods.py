@@ -4,16 +4,19 @@ import json
 from collections.abc import Iterator, Sequence
 
 from ...corpora.builtin.named import WITH_DEVELOPMENT_SET
-from ...experiments.design.axes import ALL_DOCUMENTS
+from ...experiments.design.axes import ALL_DOCUMENTS, OWN
 from ...experiments.design.conditions import label, varying
 from ...experiments.design.grouping import grouped
+from ...experiments.design.sources import OTHERS, Source
 from ...experiments.settings.analyses import Statistics
 from ...experiments.settings.baselines import Baseline
 from ...experiments.settings.schema import Study
 from ...experiments.settings.tasks import Task
+from ...scorers.counts import MENTIONS
 from ..data.description import Part
 from ..data.evidence import Evidence
 from ..tables.caveats import caveats
+from ..tables.standard.differences import POOLING
 from ..wording import either, listed
 from .model_methods import adaptation_sentences, decoding_sentences
 from .sweep_methods import sweep_sentences
@@ -27,7 +30,8 @@ def methods_paragraph(part: Part, evidence: Evidence) -> str:
     sentences = [*_design(part, cells)]
     if part.settings.models:
         sentences += [*adaptation_sentences(cells, runs), *decoding_sentences(part, cells, runs)]
-    sentences += [*_baselines(cells), *_votes(evidence), *sweep_sentences(evidence), _scoring(part)]
+    sentences += [*_baselines(cells), *_votes(evidence), *sweep_sentences(evidence)]
+    sentences += _scoring(part, {run.protocol for run in runs})
     scorers = {
         name for run in evidence.runs for name in run.row.get("scored_by", "").split("; ")[1:]
     }
@@ -73,16 +77,35 @@ def _design(part: Part, cells: Sequence[Study]) -> Iterator[str]:
             f"the {split} set by the {task.protocol_of(split)} protocol"
             for split in settings.splits
         )
+        use = f"we scored {listed(scored)}" if name in settings.tested else "we only trained on it"
         drawn = samples or any(_draws_documents(cell.tasks[name]) for cell in cells)
         seed = f" (split seed {task.split_seed})" if drawn else ""
         yield (
             f"The task {name} ({listed(part.labels[name])}) had {listed(sizes)} documents{seed}, "
-            f"shown {shown}; we scored {listed(scored)}."
+            f"shown {shown}; {use}."
         )
+    yield from _training_sets(settings)
     if samples:
         yield f"Training used nested random samples of {listed(settings.training_sizes)} documents."
     if len(settings.prompts) > 1:
         yield f"The prompt had the wordings {listed(settings.prompts)}."
+
+
+def _training_sets(settings: Study) -> Iterator[str]:
+    def share(source: Source) -> str:
+        cap = f"at most {source.cap} documents" if source.cap else ""
+        weight = f"each shown {source.weight:g} times an epoch" if source.weight != 1 else ""
+        details = ", ".join(filter(None, [cap, weight]))
+        return f"{source.task} ({details})" if details else source.task
+
+    if settings.trained_on == [OWN]:
+        return
+    for name in settings.trained_on:
+        sources = listed(map(share, settings.sources(settings.tested[0], name)))
+        which = {OWN: "the task that was tested", OTHERS: "every task but the one tested"}
+        yield f"Under “{name}”, training was on {which.get(name, sources)}."
+    if settings.models:
+        yield "Each example asked for the labels of its own task."
 
 
 def _draws_documents(task: Task) -> bool:
@@ -93,11 +116,14 @@ def _draws_documents(task: Task) -> bool:
 
 
 def _baselines(cells: Sequence[Study]) -> Iterator[str]:
-    if described := [_baseline(tagger, cell.seeds) for cell in cells for tagger in cell.baselines]:
+    described = grouped((b.learns, _baseline(b, c.seeds)) for c in cells for b in c.baselines)
+    if trained := described.get(True):
         yield (
-            f"With spanref, we trained {listed(described)} on the IOB2 tags of the training "
+            f"With spanref, we trained {listed(trained)} on the IOB2 tags of the training "
             "documents, uncut by any window."
         )
+    if untrained := described.get(False):
+        yield f"With spanref, we ran {listed(untrained)} with no training on these tasks."
 
 
 def _baseline(baseline: Baseline, seeds: list[int]) -> str:
@@ -128,20 +154,24 @@ def _votes(evidence: Evidence) -> Iterator[str]:
         )
 
 
-def _scoring(part: Part) -> str:
+def _scoring(part: Part, protocols: set[str]) -> Iterator[str]:
     names = [name for grounders in part.grounders.values() for name in grounders]
-    repairing = [name for name in names if "+" in name or name not in _EXACT]
-    averaging = (
-        "Scores are micro-averaged over spans with exact start, end and label, and then averaged "
-        "over runs"
-    )
-    if not names:
-        return f"{averaging}."
-    return (
-        f"Outputs were parsed and grounded with no repair or retry"
-        f"{f', except under {listed(repairing)}' if repairing else ''}. {averaging}; a candidate "
-        "that could not be grounded is no false positive."
-    )
+    if names:
+        repairing = [name for name in names if "+" in name or name not in _EXACT]
+        exception = f", except under {listed(repairing)}" if repairing else ""
+        yield f"Outputs were parsed and grounded with no repair or retry{exception}."
+    if protocols - {MENTIONS}:
+        free = "; a candidate that could not be grounded is no false positive" if names else ""
+        yield (
+            "Scores are micro-averaged over spans with exact start, end and label, and then "
+            f"averaged over runs{free}."
+        )
+    if MENTIONS in protocols:
+        yield (
+            "By the mentions protocol, scores are micro-averaged over each document's distinct "
+            "pairs of label and mention, in lower case and without ASCII punctuation or articles; "
+            "a mention that the text lacks is a false positive."
+        )
 
 
 def _tests(evidence: Evidence, statistics: Statistics) -> Iterator[str]:
@@ -151,6 +181,8 @@ def _tests(evidence: Evidence, statistics: Statistics) -> Iterator[str]:
         f"Differences have 95% percentile intervals from {statistics.resamples:,} paired "
         "resamples of documents."
     )
+    if any(result.contrast.tasks for result in evidence.contrasts):
+        yield POOLING
     families = grouped((c.contrast.family, c) for c in evidence.contrasts if c.contrast.family)
     if families:
         sizes = listed(f"“{name}” ({len(tests)})" for name, tests in families.items())

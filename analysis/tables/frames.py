@@ -56,14 +56,19 @@ def contrasts_frame(results: Sequence[ContrastResult]) -> pd.DataFrame:
             **{test: getattr(result, test) for test in _TESTS},
             "finished": result.comparison is not None,
             "family": family,
-            "pooled_tasks": " ".join(tasks) or None,
+            "protocol": result.protocol,
+            "pooled_tasks": len(tasks) or None,
+            "sign_holds_on": result.sign_holds_on if result.by_task else None,
             "p_holm_provisional": result.provisional,
             **{f"from_{stage}": share for stage, share in result.by_stage.items()},
         }
 
-    columns = [*sides, *_COLUMNS.split(), *(f"from_{stage}" for stage in STAGES), "pooled_tasks"]
+    columns = [*sides, *_COLUMNS.split(), *(f"from_{stage}" for stage in STAGES)]
+    columns += ["protocol", "pooled_tasks", "sign_holds_on"]
     frame = pd.DataFrame([*map(row, results)], columns=pd.Index(columns))
-    return frame.astype({"runs_a": "Int64", "runs_b": "Int64"})
+    return frame.astype(
+        dict.fromkeys(("runs_a", "runs_b", "pooled_tasks", "sign_holds_on"), "Int64")
+    )
 
 
 def frame_csv(frame: pd.DataFrame) -> str:

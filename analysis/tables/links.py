@@ -49,7 +49,7 @@ _VIEWS = {
         lambda run: sum(run.outcome.mistakes["by_stage"].values()),
         which="wrong or not found",
     ),
-    "recall": _View("missed", _short_of("tp", "gold"), which="not found"),
+    "recall": _View("missed", _short_of("fate_found", "gold"), which="not found"),
     "candidates": _View("candidate", _counted_in("candidates")),
     "grounded": _View("ungrounded", _counted_in(*UNGROUNDED), which="not grounded"),
     "syntax_valid": _View("invalid", _short_of("syntax_valid"), "document", "with invalid syntax"),

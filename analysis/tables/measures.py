@@ -58,7 +58,7 @@ def mean_and_spread(values: Sequence[float], digits: int) -> Cell:
     return Cell(f"{mean:.{digits}f} ± {spread:.{digits}f}", {"": mean, "sd": spread})
 
 
-def _by_seed(runs: Runs, values: Sequence[float]) -> list[float] | None:
+def means_by_seed(runs: Runs, values: Sequence[float]) -> list[float] | None:
     """Each seed's mean over the conditions that are pooled. None if their seeds differ."""
     by_seed = grouped((run.seeds, value) for run, value in zip(runs, values, strict=True))
     conditions = len({run.condition for run in runs})
@@ -73,7 +73,7 @@ def _score(heading: str, column: str, *, spread: bool = False, over: Sequence[st
     def cell(runs: Runs, digits: int) -> Cell:
         if None in (values := [run.row[column] for run in runs]):
             return number(None)
-        by_seed = _by_seed(runs, values) if spread else None
+        by_seed = means_by_seed(runs, values) if spread else None
         found = mean_and_spread(by_seed or [statistics.fmean(values)], digits)
         if over and min(pooled([run], *over) for run in runs) < FEW_SPANS:
             return Cell(f"† {found.text}", {**found.values, "few spans": True})
@@ -108,6 +108,19 @@ def _commonest_rejection(runs: Runs, _: int) -> Cell:
     return Cell(NOTHING)
 
 
+def _mentions_gain(runs: Runs, digits: int) -> Cell:
+    if any(run.row["mentions_f1"] is None for run in runs):
+        return number(None)
+    gains = (run.row["mentions_f1"] - run.row["span_f1"] for run in runs)
+    return number(statistics.fmean(gains), f"+.{digits}f")
+
+
+def _unseen_share(runs: Runs, _: int) -> Cell:
+    """Of the gold as the protocol counts it."""
+    runs = [run for run in runs if run.unseen_labels is not None]
+    return percent(pooled(runs, "gold_unseen_labels"), pooled(runs, "tp", "fn"))
+
+
 _PREDICTED = ("tp", "fp")
 
 MEASURES = {
@@ -128,6 +141,12 @@ MEASURES = {
     "f1_clean": _score("F1, clean", "f1_clean", spread=True),
     "f1_leaked": _score("F1, leaked", "f1_leaked", spread=True),
     "lenient_f1": _score("lenient F1", "lenient_f1"),
+    "span_f1": _score("F1 by span", "span_f1", spread=True),
+    "mentions_f1": _score("F1 by mentions", "mentions_f1", spread=True),
+    "mentions_gain": Measure("gain", None, _mentions_gain),
+    "f1_seen_labels": _score("F1, seen labels", "f1_seen_labels", spread=True),
+    "f1_unseen_labels": _score("F1, unseen labels", "f1_unseen_labels", spread=True),
+    "unseen_labels": Measure("gold of unseen labels", "gold", _unseen_share),
     "recall_seen": _score("seen recall", "recall_seen", spread=True),
     "recall_unseen": _score("unseen recall", "recall_unseen", spread=True),
     "seen": _rate("gold seen", "gold", "gold_seen"),

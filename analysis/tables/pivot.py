@@ -5,6 +5,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from ...experiments.design.conditions import (
+    Condition,
     TableSpec,
     axes_among,
     distinguishing,
@@ -13,6 +14,7 @@ from ...experiments.design.conditions import (
     within,
 )
 from ...experiments.design.factors import SELECTED
+from ...experiments.design.grouping import grouped
 from ..data.evidence import ContrastResult, Evidence, by_axes
 from ..data.runs import RunResult
 from ..wording import listed
@@ -160,15 +162,17 @@ def _average(cells: Sequence[Cell], spec: TableSpec) -> Cell:
 
 
 def _contrast(evidence: Evidence, row: list[RunResult], spec: TableSpec) -> _RowContrast | None:
-    def side(name: str) -> object:
+    def side(name: str) -> list[Condition]:
         where = {axis: [value] for axis, value in (spec.difference or {})[name].items()}
+        found = grouped((r.condition.task, r.condition) for r in row if within(r.condition, where))
         # Runs come in the study's order, so the first has the grounder meant by default.
-        return next((r.condition for r in row if within(r.condition, where)), None)
+        return [own[0] for own in found.values()]
 
-    wanted = side("a"), side("b")
+    a, b = {*side("a")}, {*side("b")}
     for result in evidence.contrasts:
-        if result.contrast[:2] in (wanted, wanted[::-1]):
-            return _RowContrast(result, reverse=result.contrast[:2] != wanted)
+        sides = [{*own} for own in zip(*result.contrast.pairs, strict=True)]
+        if sides in ([a, b], [b, a]):
+            return _RowContrast(result, reverse=sides != [a, b])
     return None
 
 

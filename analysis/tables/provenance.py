@@ -1,6 +1,6 @@
 """Tables of what each stored run was made from, and where."""
 
-from ...experiments.design.axes import ALL_DOCUMENTS, PLAIN, SEEDS
+from ...experiments.design.axes import DEFAULTS, PLAIN, SEEDS, axes_in
 from ...experiments.design.conditions import axes_among, label
 from ...experiments.settings.analyses import Statistics
 from ..data.evidence import Evidence
@@ -43,8 +43,9 @@ def stored_runs_table(evidence: Evidence) -> Table:
     def short(digest: str | None) -> Cell:
         return Cell(digest[:12] if digest else "—", {"": digest})
 
-    sized = any(run.condition.training_size != ALL_DOCUMENTS for run in evidence.runs)
-    shown = axes_among((run.condition for run in evidence.runs), [] if sized else ["training_size"])
+    places = [run.condition for run in evidence.runs]
+    usual = [a for a in axes_in("training") if all(at[a] == DEFAULTS[a] for at in places)]
+    shown = axes_among(places, usual)
     keys = ("run_key", "adapter_key", "weights_sha256", "generations_sha256")
     sampled = any(run.sample_seed is not None for run in evidence.runs)
     seeds = [kind for kind in SEEDS if sampled or kind != "sample_seed"]

@@ -111,11 +111,13 @@ class TableRule(Section):
         if self.difference:
             named = self.difference.a.keys() | self.difference.b.keys()
             if (
-                self.pool
+                set(self.pool) - {"task"}
                 or not named <= set(self.across)
                 or set(self.across) - named - {"grounder"}
             ):
-                raise ValueError("a `difference` must name the axes in `across`, with no `pool`")
+                raise ValueError(
+                    "a `difference` must name the axes in `across`; only `task` pools"
+                )
         return self
 
 

@@ -26,7 +26,10 @@ def _load(paths: list[Path] | None) -> None:
 Corpus = Annotated[
     Path, Argument(help="JSON, CoNLL, a brat folder, a dataset, or a table with --texts.")
 ]
-Scoring = Annotated[Protocol, Option(help="`official` gives the shared tasks' scorers' figures.")]
+Scoring = Annotated[
+    Protocol,
+    Option(help="`official` scores as the shared tasks do, and `mentions` as UniversalNER does."),
+]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 Window = Annotated[
     int | None, Option(min=1, help="Cut documents into at most this many characters.")

@@ -136,7 +136,7 @@ class TaggerRun(BaselineRun[Tagger]):
         )
 
 
-def _labels_taught(sources: Mapping[Source, TaskData], size: str) -> list[str]:
+def _labels_taught(sources: Mapping[Source, TaskData], size: str) -> tuple[str, ...]:
     return labels_of([d for source, data in sources.items() for d in data.training(size, source)])
 
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from ...corpora import SpanrefError
 from ...corpora.errors import listing, log
 from ...formats.base import LABEL_IN_OTHER_CASE, LABEL_OUTSIDE_THE_TASK
-from ...scorers.counts import Protocol
+from ...scorers.counts import MENTIONS, Protocol
 from ..results.score_cache import Scoring
 from ..results.scoring import StoredStudy
 from ..results.sources import Output
@@ -128,7 +128,7 @@ class _Packer:
         return self._member(path.with_name(EDITS), edits)
 
     def _wordless(self, entries: Sequence[RunEntry]) -> Iterator[Wordless]:
-        """Under each grounder, and either protocol."""
+        """Under each grounder, and each protocol."""
         study = self._study()
         readouts = (study.readout(entry, at) for entry in entries for at in entry.conditions)
         for scoring in dict.fromkeys(map(study.scoring, readouts)):
@@ -156,4 +156,5 @@ class _Packer:
             outputs=[numbers.setdefault(own, len(numbers)) for own in outcome.outputs.tolist()],
             lenient_f1=outcome.lenient_f1,
             notices=notices,
+            counts=outcome.counts.tolist() if output.reading.protocol == MENTIONS else None,
         )

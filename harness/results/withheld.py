@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from ...analysis.data.runs import Outcome
 from ...corpora import Span, SpanrefError
+from ...scorers.counts import Counts
 from ...scorers.fates import FATES, STAGES
 from ..store.reading import Reading
 
@@ -23,17 +24,23 @@ class Wordless(BaseModel):
     outputs: list[int]  # Within a pack, documents with equal outputs have equal numbers.
     lenient_f1: float | None
     notices: list[str]
+    counts: list[Counts] | None = None  # Of each document, where its spans cannot give them.
 
     def completing(self, of_spans: Outcome) -> Outcome:
         """The outcome of its spans, with what only the outputs could show."""
-        if any(of_spans.figures[count] != self.figures.get(count) for count in ("tp", "fp", "fn")):
+        counts = of_spans.counts if self.counts is None else np.array(self.counts)
+        sums = [self.figures.get(count) for count in Counts._fields]
+        if counts.shape != of_spans.counts.shape or counts.sum(0).tolist() != sums:
             raise SpanrefError("the spans of a restricted run do not give the counts beside them")
         arrays = {"truncated": np.array(self.truncated), "outputs": np.array(self.outputs)}
+        arrays["counts"] = counts
         # A pack may be from before they were counted, and its spans alone would blame the model.
         unknown = {
             "fates": dict.fromkeys(FATES),
             "f1_lost": dict.fromkeys(STAGES),
             "inexpressible": None,
+            "span_f1": of_spans.figures["span_f1"],
+            "mentions_f1": None,
         }
         figures = unknown | self.figures
         return replace(
@@ -48,6 +55,11 @@ class WithheldRun(BaseModel):
         for own in self.readings:
             if (own.corpus, own.reading) == (corpus, reading):
                 return own
+        if all(own.reading.protocol != reading.protocol for own in self.readings):
+            raise SpanrefError(
+                "the pack has no outputs on a restricted corpus, and no counts under "
+                f"`{reading.protocol}`"
+            )
         grounders = ", ".join(dict.fromkeys(own.reading.grounder for own in self.readings))
         raise SpanrefError(
             f"the pack has no outputs on a restricted corpus, so {reading.format} cannot be read "

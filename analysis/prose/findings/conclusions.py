@@ -19,14 +19,16 @@ _CLAIMS = {
 }
 
 
-def conclusions(evidence: Evidence) -> list[Sentence]:
-    margin = evidence.statistics.margin
+def conclusions(evidence: Evidence, *, pooled: bool) -> list[Sentence]:
+    """Those of the contrasts that are pooled over tasks, or those of the others."""
+    results = [result for result in evidence.contrasts if bool(result.contrast.tasks) == pooled]
     each = [
-        _sentence(place, result, margin)
+        _sentence(place, result, evidence.statistics.margin)
         for panel in panels(evidence.contrasts).values()
         for place, result in panel
+        if bool(result.contrast.tasks) == pooled
     ]
-    return [*_tally(evidence.contrasts), *each]
+    return each if pooled else [*_tally(results), *each]
 
 
 def _sentence(place: str, result: ContrastResult, margin: float) -> Sentence:
@@ -39,13 +41,15 @@ def _sentence(place: str, result: ContrastResult, margin: float) -> Sentence:
     figures += f", Holm p {holm_cell(result).text}" if found.conclusion else ""
     claim = _CLAIMS[found.conclusion].format(*names)
     text = f"{opening}{claim}{found.size_clause(margin)} ({figures})."
+    if result.by_task:
+        text += f" The sign holds on {result.sign_holds_on} of {len(result.by_task)} tasks."
     if stages := result.main_stages:
         shares = (f"{CAUSES[stage]} ({_signed(result.by_stage[stage])})" for stage in stages)
         text += f" The difference comes from {listed(shares)}"
         rest = sum(share for stage, share in result.by_stage.items() if stage not in stages)
         text += f"; the other stages add {_signed(rest)}." if round(rest, 3) else "."
     links = (to_differences("", *result.first_runs),) if result.first_runs else ()
-    return Sentence(text, "differences", links)
+    return Sentence(text, "pooled" if result.by_task else "differences", links)
 
 
 def _signed(share: float) -> str:

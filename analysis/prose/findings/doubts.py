@@ -71,6 +71,12 @@ _DOUBTS = (
         "grounded",
     ),
     _Doubt(
+        "F1 is far higher by mentions, as it is scored here, than by span",
+        "protocols",
+        lambda row: row["f1"] - row["span_f1"] - MISLEADING_GAP,
+        lambda row: f"{row['f1']:.3f}, or {row['span_f1']:.3f} by span",
+    ),
+    _Doubt(
         "Items with other labels than the task's are left out of precision",
         "scores",
         lambda row: _share("other_labels", "candidates")(row) - _NOTABLE_SHARE,

@@ -5,8 +5,10 @@ from dataclasses import replace
 
 from ....experiments.design.conditions import Contrast, TableSpec, axes_among, label, varying
 from ....experiments.design.grouping import grouped
+from ....scorers.counts import MENTIONS
 from ....scorers.fates import STAGES
 from ...data.evidence import ContrastResult, Evidence
+from ...wording import BY_MENTIONS
 from ..caveats import caveats
 from ..registry import standard_table
 from ..table import MISSING, NOTHING, SIGNIFICANT, Cell, Table, names, number, shared_axes
@@ -18,6 +20,10 @@ CONCLUSIONS = (
     "The interval and the test cover documents and runs together. Better or worse: Holm p is 0.05 "
     "or less. Equivalent: otherwise, if the interval is inside ±{margin}."
 )
+POOLING = (
+    "A pooled difference gives each task the same weight. Documents are resampled within each "
+    "task, and each seed counts once. It is about these tasks, and no others."
+)
 
 
 def panels(results: Sequence[ContrastResult]) -> Panels:
@@ -28,6 +34,7 @@ def panels(results: Sequence[ContrastResult]) -> Panels:
     def place(contrast: Contrast) -> str:
         differing = _differing(contrast)
         shown = [axis for axis in places if axis not in differing]
+        shown += ["task"] if contrast.tasks else []
         a, b = contrast[:2]
         if a.stages != b.stages:  # Only the side with more stages has a place on every axis.
             a, b = sorted((a, b), key=lambda side: -len(side.stages))
@@ -38,7 +45,11 @@ def panels(results: Sequence[ContrastResult]) -> Panels:
             return label(a, shown, " · ")
         return " · ".join(a.on(axis for axis in axes_among([a]) if axis in (*shown, "format")))
 
-    return grouped((" − ".join(sides_of(r.contrast)), (place(r.contrast), r)) for r in results)
+    def named(result: ContrastResult) -> str:
+        scored = BY_MENTIONS if result.protocol == MENTIONS else ""
+        return " · ".join(filter(None, [place(result.contrast), scored]))
+
+    return grouped((" − ".join(sides_of(r.contrast)), (named(r), r)) for r in results)
 
 
 def _differing(contrast: Contrast) -> list[str]:
@@ -143,6 +154,21 @@ def differences_table(evidence: Evidence, spec: TableSpec) -> Table:
         *_gaps(results),
         *caveats(results),
     ]
+    return table_by_contrast(results, spec, header, figures, " ".join(notes))
+
+
+@standard_table("pooled", "Differences in F1, as means over tasks")
+def pooled_table(evidence: Evidence, spec: TableSpec) -> Table:
+    results = [result for result in evidence.contrasts if result.contrast.tasks]
+    tasks = [*dict.fromkeys(task for result in results for task in result.contrast.tasks)]
+
+    def figures(result: ContrastResult) -> list[Cell]:
+        each = (number(result.by_task.get(task), f"+.{spec.digits}f") for task in tasks)
+        tested = difference_cell(result, spec.digits), holm_cell(result), conclusion_cell(result)
+        return [*each, *tested]
+
+    header = [*tasks, "mean [95% interval]", "Holm p", "conclusion"]
+    notes = [POOLING, CONCLUSIONS.format(margin=evidence.statistics.margin), *caveats(results)]
     return table_by_contrast(results, spec, header, figures, " ".join(notes))
 
 

@@ -96,6 +96,15 @@ def _memory(evidence: Evidence, spec: TableSpec) -> Table:
     return show(replace(evidence, runs=runs), spec)
 
 
+@standard_table("unseen-labels", "Labels seen and unseen in training")
+def _unseen_labels(evidence: Evidence, spec: TableSpec) -> Table:
+    tasks = {run.condition.task for run in evidence.runs if run.unseen_labels}
+    runs = [run for run in evidence.runs if run.condition.task in tasks]
+    note = "A label is seen if the run's training documents have a span of that name."
+    show = _showing("unseen_labels", "f1", "f1_seen_labels", "f1_unseen_labels", note=note)
+    return show(replace(evidence, runs=runs), spec)
+
+
 @standard_table("transitions", "Illegal transitions")
 def _transitions(evidence: Evidence, spec: TableSpec) -> Table:
     counted = {r.condition for r in evidence.runs if r.row.get("illegal_transitions") is not None}
@@ -152,6 +161,13 @@ standard_table("relaxed", "Relaxed scores")(
         *("f1", "relaxed_f1", "relaxed_precision", "relaxed_recall"),
         note="Relaxed scores pair predictions with gold one to one, exact matches first and "
         "then overlaps with the same label. They only diagnose boundaries.",
+    )
+)
+standard_table("protocols", "F1 by span and by mentions")(
+    _showing(
+        *("span_f1", "mentions_f1", "mentions_gain"),
+        note="By mentions, as UniversalNER and GNER score, each distinct pair of a label and a "
+        "normalised mention counts once in a document, wherever it stands.",
     )
 )
 standard_table("matching", "Strict, exact, partial and type matches")(

@@ -88,7 +88,7 @@ def strata_table(evidence: Evidence, spec: TableSpec, by: str) -> Table:
             np.add.at(sums, places, np.c_[found.counts, found.relaxed, np.ones_like(places)])
         cells = [_cell(stratum, spec.digits) for stratum in sums.tolist()]
         rows.append(names(key) + [with_gaps(cell, len(done), len(own)) for cell in cells])
-    note = f"Strict F1 / relaxed F1 (documents × runs), from counts pooled over runs. {meaning}"
+    note = f"F1 / relaxed F1 (documents × runs), from counts pooled over runs. {meaning}"
     return Table(spec.title, [*shown, *strata], rows, len(shown), note, fixed)
 
 

@@ -27,12 +27,15 @@ def unseen_table(evidence: Evidence, spec: TableSpec) -> Table:
     statistics = evidence.statistics.model_dump() | {"randomisations": 1}
 
     def figures(result: ContrastResult) -> list[Cell] | None:
-        a, b = (groups.get(side, []) for side in result.contrast[:2])
-        if not (result.comparison and a and b and (unseen := _unseen_by_all(a + b)).any()):
+        pairs = [(groups.get(a, []), groups.get(b, [])) for a, b in result.contrast.pairs]
+        if not (result.comparison and all(a and b for a, b in pairs)):
             return None
-        found = compare_runs(a, b, lambda run: _counts(run, unseen), statistics)
+        unseen = {a[0].condition.task: _unseen_by_all(a + b) for a, b in pairs}
+        if not all(own.any() for own in unseen.values()):
+            return None
+        found = compare_runs(pairs, lambda r: _counts(r, unseen[r.condition.task]), statistics)
         return [
-            number(int(unseen.sum()), "d"),
+            number(sum(int(own.sum()) for own in unseen.values()), "d"),
             number(found.difference, f"+.{spec.digits}f"),
             interval_cell(found.overall_ci_low, found.overall_ci_high, spec.digits),
             runs_cell(result),

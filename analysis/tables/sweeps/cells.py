@@ -6,12 +6,9 @@ from statistics import fmean
 from ....experiments.design.axes import INAPPLICABLE
 from ....experiments.design.conditions import Axes, Condition, axes_among, varying
 from ...data.evidence import Evidence
-from ...data.runs import RunResult, by_condition, samples_each
+from ...data.runs import Runs, by_condition, samples_each
 from ...inference.statistics import Difference, mean_difference
 from ..table import Cell, Table, names, shared_axes
-
-# One condition's runs, in seed order.
-Runs = list[RunResult]
 
 
 def swept_cells(evidence: Evidence) -> dict[Condition, Runs]:

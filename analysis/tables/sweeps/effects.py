@@ -7,12 +7,12 @@ from ....experiments.design.conditions import Axes, Condition, TableSpec
 from ....experiments.design.factors import Factor
 from ....experiments.design.grouping import grouped
 from ...data.evidence import Evidence
-from ...data.runs import samples_each
+from ...data.runs import Runs, samples_each
 from ...inference.statistics import FEWEST_DOCUMENTS
 from ..registry import standard_table
 from ..standard.differences import estimate_cell
 from ..table import MISSING, Cell, Table, names, number
-from .cells import Runs, difference_over, mean_f1, placed_table, swept_cells
+from .cells import difference_over, mean_f1, placed_table, swept_cells
 
 ALL_FORMATS = "all"
 # Runs that differ on these have other documents or other seeds, so they are never averaged.

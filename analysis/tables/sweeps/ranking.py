@@ -12,9 +12,10 @@ from ....experiments.design.conditions import Condition, TableSpec, agreeing, la
 from ....experiments.design.factors import short_name
 from ....experiments.design.grouping import grouped
 from ...data.evidence import Evidence
+from ...data.runs import Runs
 from ..registry import standard_table
 from ..table import NOTHING, Cell, Table, names, number
-from .cells import Runs, difference_over, mean_f1, placed_table, swept_cells, without
+from .cells import difference_over, mean_f1, placed_table, swept_cells, without
 
 Values = dict[str, str]
 

@@ -8,16 +8,16 @@ from statistics import fmean
 
 from ....corpora.errors import listing
 from ....experiments.design.conditions import Condition, TableSpec, label, varying
-from ....experiments.design.factors import DEVELOPMENT, Factor, as_number
+from ....experiments.design.factors import Factor, as_number
 from ....experiments.design.grouping import grouped
-from ....experiments.design.tuning import Trial, winner
+from ....experiments.design.tuning import Trial, is_trial, winner
 from ...data.evidence import Evidence
-from ...data.runs import RunResult
+from ...data.runs import RunResult, Runs
 from ...wording import counted
-from ..measures import mean_and_spread, measured
+from ..measures import mean_and_spread, means_by_seed, measured
 from ..registry import standard_table
 from ..table import Cell, Table, names, with_gaps
-from .cells import Runs, mean_f1, placed_table, swept_cells, without
+from .cells import mean_f1, placed_table, swept_cells, without
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,8 @@ class Search:
 
     @property
     def also_tested(self) -> int:
-        return max(len(run.also_tested) for runs in self.tried.values() for run in runs)
+        runs = (run for runs in self.tried.values() for run in runs)
+        return sum({run.condition.task: len(run.also_tested) for run in runs}.values())
 
     @property
     def winner(self) -> Condition | None:
@@ -73,9 +74,12 @@ def searches(evidence: Evidence) -> list[Search]:
         tuned = tuple(
             f for f in evidence.factors if f.tuned and f.study == at.study and f.name in at
         )
-        if tuned and at.split == DEVELOPMENT:
-            found.append(((tuned, without(at, *(factor.name for factor in tuned))), (at, runs)))
-    return [Search(list(tuned), dict(tried)) for (tuned, _), tried in grouped(found).items()]
+        if tuned and is_trial(at, tasks := runs[0].source_tasks):
+            # One choice rests on all the tasks that are trained on.
+            place = at.replace(task=" + ".join(tasks) or at.task)
+            search = tuned, without(place, *(factor.name for factor in tuned))
+            found += [(search, (place, run)) for run in runs]
+    return [Search(list(tuned), grouped(tried)) for (tuned, _), tried in grouped(found).items()]
 
 
 @standard_table("selection", "The search on development data")
@@ -91,7 +95,9 @@ def selection_table(evidence: Evidence, spec: TableSpec) -> Table:
                 outcome = "the choice waits for it"
             score = measured("f1", runs, spec.digits)
             if search.also_tested and (scores := search.scores(at)):
-                score = with_gaps(mean_and_spread(scores, spec.digits), len(scores), len(runs))
+                done = [run for run in runs if run.finished]
+                means = means_by_seed(done, scores) or [fmean(scores)]
+                score = with_gaps(mean_and_spread(means, spec.digits), len(done), len(runs))
             rows.append((search.place, [*names([values]), score, Cell(outcome)]))
     note = (
         "The value with the best mean F1 over seeds, under the format's first grounder, goes on to "
@@ -110,7 +116,9 @@ def left_out_of_choices(found: Sequence[Search]) -> Iterator[str]:
 
 
 def _is_whole(search: Search) -> bool:
-    return len(search.tried) == prod(len(factor.values) for factor in search.factors)
+    runs = next(iter(search.tried.values()))
+    has_its_tasks = {*runs[0].source_tasks} <= {run.condition.task for run in runs}
+    return has_its_tasks and len(search.tried) == prod(len(f.values) for f in search.factors)
 
 
 def selection_warnings(found: Sequence[Search]) -> list[str]:
