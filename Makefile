@@ -9,7 +9,7 @@ install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[train,server,slurm,embedding,bioc,spacy,uima,dev]"
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[train,server,slurm,embedding,gliner,bioc,spacy,uima,dev]"
 	touch $@
 
 # The grammar tests read one file of this wheel, so it need not suit this machine.

@@ -115,9 +115,7 @@ class TableRule(Section):
                 or not named <= set(self.across)
                 or set(self.across) - named - {"grounder"}
             ):
-                raise ValueError(
-                    "a `difference` must name the axes in `across`; only `task` pools"
-                )
+                raise ValueError("a `difference` must name the axes in `across`; only `task` pools")
         return self
 
 

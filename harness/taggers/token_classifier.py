@@ -23,9 +23,7 @@ from transformers import (
 
 from ...corpora import SpanrefError
 from ...corpora.text.tags import OUTSIDE, encode_tags
-from ...experiments.settings.models import Model
 from ..models import hardware
-from ..models.files import locate
 from ..progress import Update
 from .base import Tag, Text
 from .subwords import Windower
@@ -39,8 +37,7 @@ class TokenClassifier:
     """An encoder that tags words. `settings` are those of the `encoder` baseline."""
 
     def __init__(self, settings: Any) -> None:
-        self._settings, path = settings, settings.model
-        self.files = locate(Model(name=path, path=path, revision=settings.revision))
+        self._settings, self.files, path = settings, settings.files, settings.model
         try:
             config = AutoConfig.from_pretrained(self.files.folder)
             self._tokenizer: Any = AutoTokenizer.from_pretrained(

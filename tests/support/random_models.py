@@ -97,3 +97,15 @@ def save_fixed_weights(folder, kind):
         for name in sorted(shapes)
     }
     save_file(weights, folder / "model.safetensors", {"format": "pt"})
+
+
+def save_random_gliner(folder, encoder):
+    """It reads 12 words, or as many tokens as its encoder, at once."""
+    from gliner import GLiNER
+
+    torch.manual_seed(0)
+    shape = {"hidden_size": 16, "max_width": 3, "max_len": 12}
+    model = GLiNER.from_config({"model_name": str(encoder), "span_mode": "markerV0", **shape})
+    model.data_processor.transformer_tokenizer.model_max_length = 32
+    model.save_pretrained(folder)
+    return folder
