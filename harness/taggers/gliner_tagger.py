@@ -69,10 +69,10 @@ def _fits(model: Any, labels: Sequence[str], text: str) -> bool:
     processor = model.data_processor
     tokenizer = processor.transformer_tokenizer
     words = [word for word, _, _ in processor.words_splitter(text)]
-    if not model.config.labels_encoder:
+    asked = words
+    # A bi-encoder reads the labels apart from the text.
+    if not getattr(model.config, "labels_encoder", None):
         [asked], _ = processor.prepare_inputs([words], labels)
-    else:
-        asked = words
     tokens = tokenizer(asked, is_split_into_words=True, verbose=False)["input_ids"]
     return len(words) <= model.config.max_len and len(tokens) <= tokenizer.model_max_length
 
