@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from spanref.analysis import Comparison
-from spanref.analysis.inference.statistics import compare_counts, verdict
+from spanref.analysis.inference.statistics import compare_over_tasks, verdict
 
 DOCUMENTS, SPANS_A_DOCUMENT, F1 = 250, 10, 0.7
 DEVIATIONS = (0, 0.005, 0.01, 0.02, 0.04)
@@ -27,13 +27,17 @@ CORRELATION = 0.5
 
 
 class Design(NamedTuple):
-    """With `b_varies` off, b is a system with no seed, such as a gazetteer."""
+    """With `b_varies` off, b is a system with no seed, such as a gazetteer.
+
+    The documents are divided among the `tasks`, and a seed shifts F1 alike on all of them.
+    """
 
     name: str
     runs_a: int
     runs_b: int
     paired: bool = False
     b_varies: bool = True
+    tasks: int = 1
 
 
 DESIGNS = [
@@ -41,6 +45,11 @@ DESIGNS = [
     *(Design(f"{runs} pairs", runs, runs, paired=True) for runs in (2, 3, 5)),
     Design("3 against 5", 3, 5),
     Design("3 against 1 with no seed", 3, 1, b_varies=False),
+]
+POOLED_DESIGNS = [
+    Design(f"3 {name}, {tasks} tasks", 3, 3, paired=paired, tasks=tasks)
+    for name, paired in (("a side", False), ("pairs", True))
+    for tasks in (2, 5)
 ]
 
 
@@ -69,7 +78,9 @@ def trial(
         shifts_b = CORRELATION * shifts_a + (1 - CORRELATION**2) ** 0.5 * shifts_b
     a = system_counts(rng, gold, ease + gain / 2, shifts_a)
     b = system_counts(rng, gold, ease - gain / 2, shifts_b)
-    return compare_counts(a, b, seed=int(rng.integers(2**32)), same_seeds=design.paired, **DRAWS)
+    tasks = [*zip(*(np.array_split(side, design.tasks, axis=1) for side in (a, b)), strict=True)]
+    seed = int(rng.integers(2**32))
+    return compare_over_tasks(tasks, seed=seed, same_seeds=design.paired, **DRAWS)
 
 
 def share(outcomes: Sequence[bool], digits: int = 1) -> str:
@@ -89,11 +100,13 @@ def print_row(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def print_rejections(rng: np.random.Generator, gain: float, trials: int, digits: int) -> None:
+def print_rejections(
+    rng: np.random.Generator, designs: Sequence[Design], gain: float, trials: int, digits: int
+) -> None:
     print(f"\n% with p ≤ {LEVEL}, documents only / overall: a gain of {gain}, {trials} trials\n")
     print_row("Runs", *DEVIATIONS)
     print_row("---", *["---:"] * len(DEVIATIONS))
-    for design in DESIGNS:
+    for design in designs:
         cells = []
         for deviation in DEVIATIONS:
             found = [trial(rng, design, deviation, gain, DOCUMENTS) for _ in range(trials)]
@@ -115,9 +128,10 @@ def print_few_documents(rng: np.random.Generator) -> None:
 
 
 def main(seed: str = "2026") -> None:
-    for_null, for_gain, for_few = np.random.default_rng(int(seed)).spawn(3)
-    print_rejections(for_null, 0, NULL_TRIALS, digits=1)
-    print_rejections(for_gain, GAIN, GAIN_TRIALS, digits=0)
+    for_null, for_gain, for_few, for_pooled = np.random.default_rng(int(seed)).spawn(4)
+    print_rejections(for_null, DESIGNS, 0, NULL_TRIALS, digits=1)
+    print_rejections(for_pooled, POOLED_DESIGNS, 0, NULL_TRIALS, digits=1)
+    print_rejections(for_gain, DESIGNS, GAIN, GAIN_TRIALS, digits=0)
     print_few_documents(for_few)
     for rate, trials in ((LEVEL, NULL_TRIALS), (0.8, GAIN_TRIALS)):
         error = 100 * (rate * (1 - rate) / trials) ** 0.5

@@ -95,3 +95,15 @@ def test_reproduce_a_table(follow, shared_data, roomy_model, cli):
     # The last two need a GPU, so they are cut down as the small run is.
     for words in in_full:
         follow([*words, *small[small.index("--out") :]])
+
+
+def test_pool_corpora(follow, write, shared_data):
+    Path("DATA").symlink_to(shared_data)
+    page = "guides/pool-corpora.md"
+    write("domains.yaml", *blocks(page, "yaml"))
+    ran, by_mentions, planned = map(follow, commands(page))
+    assert "brackets − instructuie" in ran and "by mentions" in by_mentions
+    assert "4 adapters" in planned
+    for name in ("pooled", "by-domain"):
+        table = Path(f"spanref-out/domains/tables/{name}.tex").read_text("utf-8")
+        assert "music" in table and "politics" in table

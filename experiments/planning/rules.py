@@ -44,8 +44,8 @@ class Rules:
         self.tables[name] = TableSpec(**table.model_dump(exclude={"where"}), where=where)
         if table.difference:
             rest = {axis: values for axis, values in where.items() if axis not in table.across}
-            rule = ContrastRule(**table.difference.model_dump(), where=rest, pool=table.pool)
-            self.add_contrasts(rule, place)
+            rule = ContrastRule(**table.difference.model_dump(), where=rest)
+            self.add_contrasts(rule.model_copy(update={"pool": table.pool}), place)
 
     def _stranger(self, named: Iterable[Mapping[str, list[str]]]) -> str | None:
         def known(axis: str) -> set[str]:

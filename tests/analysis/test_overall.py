@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 from spanref.analysis.inference.overall import Variance, t_test
-from spanref.analysis.inference.statistics import compare_counts
+from spanref.analysis.inference.statistics import compare_counts, compare_over_tasks
 from spanref.corpora import SpanrefError
 
 
@@ -111,3 +111,33 @@ def test_a_verdict_needs_ten_documents_with_gold(with_gold, verdict, reason):
     found = compare_counts(a, b)
     assert found.verdict == found.overall_verdict == verdict
     assert found.no_verdict_reason == reason
+
+
+def test_a_pooled_difference_weighs_tasks_alike_and_counts_each_seed_once():
+    small = steady(70, 74, 81, documents=10), steady(66, 69, 70, documents=10)
+    large = steady(50, 52, 60, documents=90), steady(50, 53, 51, documents=90)
+    found = compare_over_tasks([small, large], same_seeds=True)
+    theirs = stats.ttest_rel([0.60, 0.63, 0.705], [0.58, 0.61, 0.605])
+    assert overall(found) == pytest.approx((*theirs.confidence_interval(), theirs.pvalue))
+
+
+def test_a_task_that_is_pooled_with_its_copy_gains_no_certainty():
+    rng = np.random.default_rng(1)
+    task = noisy(rng, [0.7, 0.72]), noisy(rng, [0.69, 0.7])
+    assert overall(compare_over_tasks([task, task])) == pytest.approx(
+        overall(compare_counts(*task))
+    )
+
+
+@pytest.mark.parametrize("deviation", [0, 0.03])
+def test_a_pooled_contrast_seldom_claims_a_false_difference(deviation):
+    rng = np.random.default_rng(5)
+
+    def claims_one():
+        shifts = rng.normal(0, deviation, (2, 3))
+        sizes = {0.4: 30, 0.6: 50, 0.8: 80}
+        tasks = [[noisy(rng, f1 + own, size) for own in shifts] for f1, size in sizes.items()]
+        found = compare_over_tasks(tasks, resamples=100, randomisations=99, same_seeds=True)
+        return found.overall_p_value <= 0.05
+
+    assert np.mean([claims_one() for _ in range(300)]) <= 0.07
