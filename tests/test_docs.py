@@ -218,3 +218,8 @@ def test_the_study_examples(write, cli, tmp_path, monkeypatch):
     assert len(plan(write("extension.yaml", extension), quick=True).runs) == 48
     monkeypatch.chdir(tmp_path)
     assert cli(*next(words for words in commands("studies.md") if "plan" in words)).code == 0
+
+
+def test_the_mixture_example(write):
+    jobs = plan(write("study.yaml", block("mixtures.md", "tasks:") + "baselines: crf"), quick=True)
+    assert [job.source_tasks for job in jobs.runs] == [["music"], ["science", "bc5cdr"]]

@@ -139,7 +139,9 @@ class StoredStudy:
         gold, seen = self._gold(corpus.key), corpus.seen.get(at.training_set)
         is_trained = entry.source_tasks or at.trained_on not in (OWN, INAPPLICABLE)
         unseen = corpus.unseen_labels.get(at.training_set) if is_trained else None
-        recall, precision = self._ceiling(entry, at, tuple(unseen or ()))
+        recall, precision = self._ceiling(
+            entry, at, tuple(unseen or ()) if at.trained_on != OWN else ()
+        )
         others = self.store.run_record(entry.run).other_labels if entry.run else None
         return replace(
             known,

@@ -128,7 +128,8 @@ def test_the_lenient_score_is_that_of_the_lenient_grounder(name):
     ]
     strict = evaluate(corpus, outputs, name)
     expected = evaluate(corpus, outputs, name, grounder=f"{fmt.grounder}+lenient").score.f1
-    assert lenient_f1(corpus, strict, pipeline_for(fmt), "strict") == expected > strict.score.f1
+    assert lenient_f1(corpus, strict, pipeline_for(fmt), "strict") == expected
+    assert expected > strict.score.f1 or name == "gner"  # Its strict reading aligns past prose.
 
 
 def test_a_study_opens_as_frames_that_agree(folder):

@@ -98,7 +98,7 @@ def test_text_stays_text_and_paths_are_beside_the_file(write):
 def test_contrasts_use_a_formats_first_grounder_unless_told(write, rules, expected):
     grounders = "grounders: {ojson: [offset, first], tsv: [count-matched, first]}\n"
     found = load_study(write("s.yaml", BASE + grounders + rules)).contrasts
-    assert [(a.format, a.grounder, b.format, b.grounder) for a, b, _ in found] == expected
+    assert [(a.format, a.grounder, b.format, b.grounder) for a, b, *_ in found] == expected
 
 
 @pytest.mark.parametrize(

@@ -50,11 +50,11 @@ def test_the_committed_ncbi_spans_are_tested_in_the_families_that_were_planned()
 
 def test_the_paper_has_one_family_of_twelve_tests():
     tested = [contrast for contrast in load_study("paper").contrasts if contrast.family]
-    assert Counter((a.study, a.format, b.format) for a, b, _ in tested) == {
+    assert Counter((a.study, a.format, b.format) for a, b, *_ in tested) == {
         ("paper-primary", "mjson", "tsv"): 6,
         ("paper-primary", "ojson", "ixml"): 6,
     }
-    assert {(a.grounder, b.grounder) for a, b, _ in tested} == {
+    assert {(a.grounder, b.grounder) for a, b, *_ in tested} == {
         ("count-matched", "count-matched"),
         ("offset", "tag-position"),
     }

@@ -17,7 +17,7 @@ from support.paths import PROJECT
 from support.studies import PROMPT, write_study
 
 PAGE = (PROJECT / "docs/plug-ins.md").read_text("utf-8")
-_, ENGINE, TAGGER, CHOOSER = re.findall("```python\n(.*?)```", PAGE, re.S)
+_, ENGINE, TAGGER, _, CHOOSER = re.findall("```python\n(.*?)```", PAGE, re.S)
 STUDY_LINES = yaml.safe_load(re.search("```yaml\n(.*?)```", PAGE, re.S)[1])
 
 pytestmark = pytest.mark.usefixtures("own_registries")

@@ -65,7 +65,7 @@ def test_every_table_and_figure_is_written(paper):
     standard = STANDARD_TABLES.keys() - {"agreement", "example-sets", "samples", "tolerances"}
     standard -= {"labels", "leakage", "tagging", "transitions", "unseen"}
     standard -= {"selection", "effects", "ablation", "ranking", "confusion", "boundaries", "power"}
-    standard -= {"paper-differences"}
+    standard -= {"paper-differences", "pooled", "unseen-labels", "gaps", "gap-differences"}
     for name in [*suite.tables, *(f"paper-primary/{name}" for name in standard), "provenance"]:
         assert len(table(paper, name))
     main = {"scores", "f1-lost", "differences", *suite.tables}

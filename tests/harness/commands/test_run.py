@@ -258,7 +258,7 @@ def test_an_interrupted_study_reports_with_its_gaps_marked(tiny_model, tmp_path,
     monkeypatch.setattr(TransformersEngine, "generate", five_runs)
     with pytest.raises(KeyboardInterrupt):
         run(write_study(tmp_path, tiny_model), out=tmp_path, workers=0)
-    found = report(tmp_path)
+    found = report(tmp_path, all_tables=True)
     assert list(found.runs.finished) == list(found.runs.f1.notna()) == [True] * 5 + [False] * 3
     assert list(found.contrasts.finished) == [True] * 4 + [False]
     assert "3 of 8 runs are missing" in (tmp_path / "report.html").read_text("utf-8")

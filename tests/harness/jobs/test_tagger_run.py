@@ -9,6 +9,7 @@ import pytest
 import yaml
 from spanref.corpora import SpanrefError
 from spanref.corpora.jsonl import as_jsonl
+from spanref.experiments.design.sources import Source
 from spanref.experiments.planning.runs import runs_of
 from spanref.experiments.planning.task_data import load_task
 from spanref.harness import baseline, extract, plan, report, run, status
@@ -95,7 +96,7 @@ def test_a_changed_tagger_or_corpus_is_run_again_and_no_other(study, tmp_path):
 def test_each_training_size_extends_the_one_below(study):
     [part] = load_study(study(training_sizes=[3, 10])).parts
     data = load_task(part, "t", None)
-    small, larger = ({*data.training(size)} for size in ("3", "10"))
+    small, larger = ({*data.training(size, Source("t"))} for size in ("3", "10"))
     assert (len(small), len(larger), len(data.splits["development"])) == (3, 10, 2)
     assert small < larger and small != {*data.splits["train"][:3]}
 
@@ -104,7 +105,7 @@ def compared(path):
     def name(at):
         return at.system if at.format == "—" else f"{at.format} {at.regime}", at.training_size
 
-    return {(name(a), name(b)) for a, b, _ in load_study(path).contrasts}
+    return {(name(a), name(b)) for a, b, *_ in load_study(path).contrasts}
 
 
 def test_contrasts_pair_equal_training_sizes_from_either_side(study):

@@ -44,7 +44,7 @@ def test_it_gives_what_a_run_would(made, tmp_path, changes):
         ("tasks.notes={window: 5}", "--set tasks.notes.window: a report can change only"),
         ("tasks.note.protocol=strict", "unknown task here 'note'"),
         ("tasks.notes.external.x.protocol=strict", "unknown external set here 'x'"),
-        ("tasks.notes.protocol=loose", "protocol: Input should be 'strict' or 'official'"),
+        ("tasks.notes.protocol=loose", "protocol: Input should be 'strict', 'official'"),
         ("grounders.tsv=first", "unknown format here 'tsv'"),
         ("grounders.piped=offset", "does not fit the format"),
         ("contrasts=[{a: ixml, b: tsv}]", "contrasts[0]: unknown format in this study 'tsv'"),
