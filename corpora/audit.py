@@ -24,6 +24,7 @@ class CorpusCounts:
     overlapping: int
     nested: int
     crossing: int
+    with_gaps: int
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,7 @@ def count_corpus(corpus: Sequence[Document]) -> CorpusCounts:
         overlapping=sum(len(nested | crossing) for nested, crossing in topologies),
         nested=sum(len(nested) for nested, _ in topologies),
         crossing=sum(len(crossing) for _, crossing in topologies),
+        with_gaps=sum(span.has_gaps for document in corpus for span in set(document.spans)),
     )
 
 
@@ -117,6 +119,8 @@ def nested_and_crossing(document: Document) -> tuple[set[Span], set[Span]]:
     for span in target_order(document.spans):
         still_open = [earlier for earlier in still_open if earlier.end > span.start]
         for earlier in still_open:
-            (nested if span.end <= earlier.end else crossing).update((earlier, span))
+            if span.overlaps(earlier):
+                is_nested = span.is_within(earlier) or earlier.is_within(span)
+                (nested if is_nested else crossing).update((earlier, span))
         still_open.append(span)
     return nested, crossing

@@ -53,7 +53,7 @@ def read_runs(
     If they must be `whole`, a form that can list a document with no span has to list them all.
     """
     texts, layout = {document.id: document.text for document in corpus}, layout or Layout()
-    runs, forms, used = [], [], {"partial"}
+    runs, forms, used = [], [], {"partial", "discontinuous"}
     for path in map(Path, paths):
         file = InputFile(path, layout, "predictions", texts, corpus=corpus)
         form, source = read_source(file)

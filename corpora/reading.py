@@ -9,19 +9,25 @@ from typing import Any, NamedTuple
 from .errors import QuotingError, SpanrefError, listing, log
 from .files import read_texts
 from .labels import Renaming, plain_label
-from .model import Document, Span, labels_of, without_cycle_collection
-from .parsing.annotations import Source, checked
+from .model import Discontinuous, Document, Span, labels_of, under_policy, without_cycle_collection
+from .parsing.annotations import Annotation, Source, checked
+from .parsing.discontinuous import whole_spans
 from .parsing.form import source_in
 from .parsing.hugging_face import options_taken
 from .parsing.idle_options import refuse_idle_options
 from .parsing.input_file import InputFile, Purpose
-from .parsing.layout import Discontinuous, Layout
+from .parsing.layout import Layout
 from .parsing.limits import check_size
 from .parsing.names import restored
 from .parsing.offsets import in_characters
 from .parsing.word_edges import diagnosis, warn_of_odd_edges
 
 _TO_TRUST = "If the offsets are right, add --trust-offsets (`trust_offsets` in a study)."
+_EFFECT = {
+    "cover": "each became one span from its first to its last character",
+    "fragments": "each fragment became a span",
+    "drop": "they were left out",
+}
 
 
 class ReadCorpus(NamedTuple):
@@ -40,26 +46,27 @@ def read_corpus(
     path: str | Path,
     texts: str | Path | None = None,
     *,
-    discontinuous: Discontinuous = "cover",
+    discontinuous: Discontinuous | None = None,
     layout: Layout | None = None,
 ) -> list[Document]:
     """Read a file or folder of any form. A table of spans comes with its folder of `texts`.
 
     Every span is checked against the text, and against its recorded mention if it has one.
     """
-    return read_and_describe(Path(path), texts, discontinuous, layout or Layout()).documents
+    layout = layout or Layout()
+    layout = replace(layout, discontinuous=discontinuous or layout.discontinuous)
+    return read_and_describe(Path(path), texts, layout).documents
 
 
 @without_cycle_collection()
 def read_and_describe(
     path: Path,
     texts: str | Path | None,
-    discontinuous: Discontinuous,
     layout: Layout,
     purpose: Purpose = "corpus",
 ) -> ReadCorpus:
     known = read_texts(Path(texts)) if texts is not None else {}
-    file = InputFile(path, layout, purpose, known, discontinuous)
+    file = InputFile(path, layout, purpose, known)
     form, source = read_source(file)
     if not source.texts or None in source.texts.values():
         source.options.add("texts")
@@ -72,8 +79,7 @@ def read_and_describe(
     if not known:
         raise SpanrefError(f"{path}: no documents")
     source = in_characters(source, known, file)
-    policy = None if discontinuous == "cover" else discontinuous
-    refuse_idle_options(file, [(path, form)], source.options, texts=texts, discontinuous=policy)
+    refuse_idle_options(file, [(path, form)], source.options, texts=texts)
     as_written = documents_of(source, known, file)
     documents = renamed(as_written, layout.rename, path)
     _warn_of_like_labels(labels_of(documents), path)
@@ -118,7 +124,7 @@ def renamed(corpus: list[Document], names: Mapping[str, str], place: object) -> 
 
 def relabelled(spans: Sequence[Span], names: Mapping[str, str]) -> tuple[Span, ...]:
     first: dict[Span, Span] = {}
-    pairs = [(old._replace(label=names.get(old.label, old.label)), old) for old in spans]
+    pairs = [(old.labelled(names.get(old.label, old.label)), old) for old in spans]
     return tuple(new for new, old in pairs if first.setdefault(new, old) == old)
 
 
@@ -134,6 +140,8 @@ def read_source(file: InputFile) -> tuple[str, Source]:
         source.options |= options_taken(path, layout)
     if layout.rename and any(item.span.label in layout.rename for item in source.annotations):
         source.options.add("rename")
+    if any(item.whole for item in source.annotations):
+        source.options.add("discontinuous")
     if not source.in_characters:
         source.options.add("trust_offsets")
     for kind, places in source.left_out.items():
@@ -151,7 +159,7 @@ def with_known_ids(source: Source, known: Collection[str]) -> Source:
 
 def checked_spans(source: Source, texts: dict[str, str], file: InputFile) -> dict[str, list[Span]]:
     annotations = [item for item in source.annotations if item.document_id in texts]
-    flag, spans = file.flag("offsets"), {name: list[Span]() for name in texts}
+    flag, own = file.flag("offsets"), {name: list[Annotation]() for name in texts}
     # Without a recorded mention, word edges are the only sign of offsets made for another text.
     is_known = source.in_characters or file.layout.trust_offsets
     unproven = [] if is_known else [a for a in annotations if a.mention is None]
@@ -167,7 +175,7 @@ def checked_spans(source: Source, texts: dict[str, str], file: InputFile) -> dic
             if shifted and annotation.mention is None:
                 raise SpanrefError(f"{error}\n{shifted.cause}") from None
             raise
-        spans[name].append(annotation.span)
+        own[name].append(annotation)
     if misquoted:
         _refuse_unless_trusted(misquoted, len(annotations), file)
     if shifted and shifted.is_sure:
@@ -176,7 +184,19 @@ def checked_spans(source: Source, texts: dict[str, str], file: InputFile) -> dic
         log.warning(f"offsets may be shifted: {shifted.cause}")
     else:
         warn_of_odd_edges(unproven, texts)
-    return spans
+    spans = {name: [*whole_spans(items, texts[name])] for name, items in own.items()}
+    return _under_its_policy(spans, file)
+
+
+def _under_its_policy(spans: dict[str, list[Span]], file: InputFile) -> dict[str, list[Span]]:
+    if (policy := file.layout.discontinuous) == "keep":
+        return spans
+    if count := sum(span.has_gaps for own in spans.values() for span in own):
+        log.warning(
+            f"{file.path}: {count} discontinuous spans; under the policy {policy!r} "
+            + _EFFECT[policy]
+        )
+    return {name: under_policy(own, policy) for name, own in spans.items()}
 
 
 def _refuse_unless_trusted(misquoted: Sequence[QuotingError], spans: int, file: InputFile) -> None:

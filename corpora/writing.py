@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from .builtin.named import SHARED_TASKS
@@ -10,8 +11,9 @@ from .forms.brat import as_brat
 from .forms.conll import as_conll
 from .forms.label_studio import as_label_studio
 from .jsonl import as_jsonl
-from .model import Document
+from .model import Document, Span, gap_policy, under_policy
 from .parsing.sheets import as_sheet
+from .text.sentences import WITH_GAPS
 from .text.tags import Scheme
 
 Target = Literal[
@@ -57,7 +59,8 @@ def written(
     if target == "jsonl":
         return Written(as_jsonl(corpus, readable=True), {})
     if target == "label-studio":
-        return Written(as_label_studio(corpus, predicted=predicted), {})
+        corpus, lost = _without_gaps(corpus)
+        return Written(as_label_studio(corpus, predicted=predicted), dict(lost))
     if target == "brat":
         return Written(as_brat(corpus), {})
     if target == "conll":
@@ -67,21 +70,36 @@ def written(
     return _table(corpus, target)
 
 
+def _without_gaps(corpus: Sequence[Document]) -> tuple[list[Document], Counter[str]]:
+    kept = [replace(d, spans=tuple(under_policy(d.spans, "drop"))) for d in corpus]
+    return kept, Counter(WITH_GAPS for d in corpus for span in d.spans if span.has_gaps)
+
+
+def _ranges(span: Span) -> str:
+    return ";".join(f"{start}-{end}" for start, end in span.fragments) if span.has_gaps else ""
+
+
 def _offsets(corpus: Sequence[Document]) -> str:
     """A document with no span has a row too, so that the file shows which ones it covers."""
-    rows = [(d.id, *span) for d in corpus for span in d.spans or [("", "", "")]]
-    return as_sheet([("id", "start", "end", "label"), *rows], "\t")
+    rows: list[tuple[object, ...]] = [("id", "start", "end", "label", "fragments")]
+    for document in corpus:
+        own = [(span.start, span.end, span.label, _ranges(span)) for span in document.spans]
+        rows += [(document.id, *row) for row in own or [("",) * 4]]
+    return as_sheet(rows if gap_policy(corpus) else [row[:-1] for row in rows], "\t")
 
 
 def _table(corpus: Sequence[Document], target: Target) -> Written:
     task, rows, lost = SHARED_TASKS.get(target), [], Counter[str]()
+    if task:
+        corpus, lost = _without_gaps(corpus)
+    has_gaps = bool(gap_policy(corpus))
+    header = (*_HEADER, *["fragments"] * has_gaps)
     for document in corpus:
         spans = [span for span in document.spans if not task or span.label == task.label]
         lost += {"with_another_label": len(document.spans) - len(spans)}
-        rows += [
-            (document.id, f"T{number}", s.label, s.start, s.end, s.mention(document.text))
-            for number, s in enumerate(spans, 1)
-        ]
+        for number, span in enumerate(spans, 1):
+            cells = span.label, span.start, span.end, span.mention(document.text)
+            rows.append((document.id, f"T{number}", *cells, *[_ranges(span)] * has_gaps))
     note = "a table holds no documents, so keep their texts"
     # Two of the official scorers compare the text column, so it is quoted as the gold's is.
     if target == "distemist":
@@ -92,5 +110,5 @@ def _table(corpus: Sequence[Document], target: Target) -> Written:
         )
         return Written("".join(f"{line}\n" for line in lines), dict(lost), note)
     if target == "csv":  # Excel takes a file for UTF-8 only by its byte-order mark.
-        return Written("\ufeff" + as_sheet([_HEADER, *rows], ",", guarded=True), {}, note)
-    return Written(as_sheet([_HEADER, *rows], "\t"), dict(lost), note)
+        return Written("\ufeff" + as_sheet([header, *rows], ",", guarded=True), {}, note)
+    return Written(as_sheet([header, *rows], "\t"), dict(lost), note)

@@ -19,6 +19,7 @@ class AnchoredMentions(MentionTsv):
     """One line a span: the mention, the label and, if the mention repeats, the words beside it."""
 
     name = "anchored"
+    writes_gaps = True
     grounder = "context"
     supplies = frozenset({"mention", "before", "after"})
     reference_grammar = r"/\t([^\t\n\r\\~]|\\[tnr\\~])*~([^\t\n\r\\~]|\\[tnr\\~])*/?"
@@ -46,6 +47,8 @@ class AnchoredMentions(MentionTsv):
         )
 
     def reference(self, query: Query, span: Span) -> str:
+        if span.has_gaps:
+            return ""
         sides = shortest_context(query.text, span.start, span.end, self.words)
         written = (escape(side).replace("~", r"\~") for side in sides)
         return "\t" + "~".join(written) if any(sides) else ""

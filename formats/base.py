@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from ..corpora import Document, Query, Span
+from ..corpora.model import GAP, gold_within, under_policy
 from ..corpora.windows import windows
 from ..grounders import Candidate
 from .chatter import answers_in
 from .forward import Grammar
-from .grammar import FORWARD
+from .grammar import FORWARD, UNCONSTRAINED
 from .literals import tuples_in
 
 # Every list format asks for its mentions in the same words, so that wording is no confound.
@@ -71,7 +72,7 @@ class Parsed:
         for number, item in enumerate(items, 1):
             if not isinstance(item, Candidate):
                 rejected[number] = Rejection(item) if isinstance(item, str) else item
-            elif item.mention == "":
+            elif item.mention == "" or (item.parts and not all(p.mention for p in item.parts)):
                 rejected[number] = Rejection("empty mention", str(item.label))
             elif item.label not in query.labels:
                 attempt = Attempt(str(item.label), item.mention or "")
@@ -111,8 +112,12 @@ class Format(ABC):
     name: ClassVar[str]
     grounder: ClassVar[str]
     supplies: ClassVar[frozenset[str]] = frozenset({"mention"})
+    # Only then is `serialise` given spans with gaps.
+    writes_gaps: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
+        # A subclass may write spans in a way of its own, so it must say so again.
+        cls.writes_gaps = vars(cls).get("writes_gaps", False)
         # The parent's translation would describe the parent's format.
         if "instruction" in vars(cls) and "english_instruction" not in vars(cls):
             cls.english_instruction = Format.english_instruction
@@ -124,6 +129,12 @@ class Format(ABC):
     def english_instruction(self, query: Query) -> str:
         """For a prompt with `language: en`, if `instruction` is in another language."""
         return self.instruction(query)
+
+    def gap_instruction(self, *, in_english: bool) -> str:
+        """What follows the instruction, where the task's spans may have gaps."""
+        if in_english:
+            return f"Where a mention skips words, write{GAP}in their place."
+        return f"Si una mención se salta palabras, escribe{GAP}en su lugar."
 
     @abstractmethod
     def serialise(self, query: Query, spans: Sequence[Span]) -> str:
@@ -169,9 +180,26 @@ class Format(ABC):
                 listed = Parsed.from_items(query, tuples_in(answer, query.labels, self.supplies))
                 parsed = listed if listed.candidates else parsed
             if parsed.candidates:
-                return replace(parsed, candidates=tuple(map(_trimmed, parsed.candidates)))
+                return replace(
+                    parsed, candidates=tuple(item.changed(_trimmed) for item in parsed.candidates)
+                )
             first = parsed if first is None or parsed.fully_parsed > first.fully_parsed else first
         return first or Parsed()
+
+
+def writable_gold(fmt: Format, document: Document, query: Query) -> list[Span]:
+    """The gold that `serialise` is given."""
+    return under_policy(gold_within(document, query), "keep" if fmt.writes_gaps else "drop")
+
+
+def target_of(fmt: Format, document: Document, query: Query) -> str:
+    return fmt.serialise(query, writable_gold(fmt, document, query))
+
+
+def allows_gaps(fmt: Format, constraint: str) -> bool:
+    """The only grammars that let a gap through are those in which a mention is any text."""
+    is_a_list = not fmt.supplies & {"copy", "offsets"}
+    return constraint == UNCONSTRAINED or (constraint == "syntax" and is_a_list)
 
 
 def grammar_for(fmt: Format, query: Query, constraint: str) -> Grammar | None:

@@ -12,6 +12,7 @@ class DistinctMentions(MentionTsv):
     """As `tsv`, but with each different mention once, however often it occurs."""
 
     name = "distinct"
+    writes_gaps = True
     grounder = "longest-first"
 
     def instruction(self, query: Query) -> str:

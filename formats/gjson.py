@@ -27,6 +27,7 @@ class GroupedJson(Format):
     """A JSON object with a list of mentions for each label."""
 
     name = "gjson"
+    writes_gaps = True
     grounder = "count-matched"
 
     def instruction(self, query: Query) -> str:

@@ -24,6 +24,7 @@ class ClassInstances(Format):
     """
 
     name = "gollie"
+    writes_gaps = True
     grounder = "ordered"
 
     def instruction(self, query: Query) -> str:

@@ -4,6 +4,7 @@ import re
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import ClassVar, NamedTuple
 
 from ..corpora import Query, Span
@@ -38,10 +39,15 @@ class InlineFormat(Format):
         return self.grammar(query, "source")
 
     def serialise(self, query: Query, spans: Sequence[Span]) -> str:
-        pairs = [(n, span, self.markers(span.label, f"{n:04}")) for n, span in enumerate(spans)]
+        marked = [
+            (start, -end, n, self.markers(span.label, f"{n:04}"))
+            for n, span in enumerate(spans)
+            for start, end in span.fragments
+        ]
         # At one position ends come before starts, and the span opened last closes first.
-        ends = [(span.end, 0, -n, closing) for n, span, (_, closing) in pairs]
-        starts = [(span.start, 1, n, opening) for n, span, (opening, _) in pairs]
+        marked.sort()
+        ends = [(-own[1], 0, -n, own[3][1]) for n, own in enumerate(marked)]
+        starts = [(own[0], 1, n, own[3][0]) for n, own in enumerate(marked)]
         pieces, copied = [], 0
         for position, _, _, marker in sorted(ends + starts):
             pieces += [self.escape(query.text[copied:position]), marker]
@@ -57,7 +63,7 @@ class InlineFormat(Format):
         if (at := copy.rfind(source, 0, max(marked)[0] + len(source) if marked else None)) < 0:
             return parsed
         inside = [
-            replace(item, position_in_copy=(start - at, end - at))
+            item.changed(partial(_moved, by=-at))
             for item, (start, end) in zip(parsed.candidates, marked, strict=True)
             if at <= start and end <= at + len(source)
         ]
@@ -66,6 +72,11 @@ class InlineFormat(Format):
             if inside or not marked
             else parsed
         )
+
+
+def _moved(item: Candidate, by: int) -> Candidate:
+    start, end = item.position_in_copy or (0, 0)
+    return replace(item, position_in_copy=(start + by, end + by))
 
 
 class _Marker(NamedTuple):
@@ -88,6 +99,10 @@ class NestedFormat(InlineFormat):
     def label(self, query: Query, opening: re.Match[str], closing: re.Match[str]) -> str | None:
         """The label of a pair, or None if the two do not belong together."""
 
+    def joined(self, query: Query, items: list[Item]) -> list[Item]:
+        """Makes one item of the pairs of markers that are fragments of one span."""
+        return items
+
     def escape(self, text: str) -> str:
         return re.sub(rf"[\\{re.escape(self.special)}]", r"\\\g<0>", text)
 
@@ -95,7 +110,7 @@ class NestedFormat(InlineFormat):
         return self.escape(query.text)
 
     def serialise(self, query: Query, spans: Sequence[Span]) -> str:
-        return super().serialise(query, list(_without_crossing(spans)))
+        return super().serialise(query, list(without_crossing(spans)))
 
     def parse(self, query: Query, output: str) -> Parsed:
         pattern = rf"\\(?P<escaped>[\\{re.escape(self.special)}])|{self.marker}"
@@ -116,7 +131,7 @@ class NestedFormat(InlineFormat):
         pairs.sort(key=lambda pair: next(marker for marker in pair if marker).match.start())
         items = [self._item(query, *pair, copy) for pair in pairs]
         paired = all(isinstance(item, Candidate) for item in items)
-        return Parsed.from_items(query, items, syntax_valid=paired, copy=copy)
+        return Parsed.from_items(query, self.joined(query, items), syntax_valid=paired, copy=copy)
 
     def grammar(self, query: Query, constraint: str) -> str:
         markers = {label: self.markers(label, "") for label in query.labels}
@@ -164,7 +179,7 @@ def in_context(copy: str, at: int, marker: str) -> str:
     return copy[max(0, at - _CONTEXT) : at] + marker + copy[at : at + _CONTEXT]
 
 
-def _without_crossing(spans: Sequence[Span]) -> Iterator[Span]:
+def without_crossing(spans: Sequence[Span]) -> Iterator[Span]:
     ends: list[int] = []
     for span in spans:
         while ends and ends[-1] <= span.start:

@@ -15,6 +15,7 @@ class LabelledMentions(Format):
     """Pairs of a label and a mention on one line, as in InstructUIE (Wang et al. 2023)."""
 
     name = "instructuie"
+    writes_gaps = True
     grounder = "ordered"
 
     def instruction(self, query: Query) -> str:

@@ -6,6 +6,7 @@ from itertools import accumulate
 from ..corpora import Query, SpanrefError
 from ..corpora.parsing.limits import MOST_NESTING
 from ..grounders import Candidate
+from ..grounders.base import fragments_in
 from .base import Attempt, Item, Parsed, Rejection
 from .copy_grammar import NUMBER_SLOT, Markers, copy_grammar, free_grammar
 from .inline_family import (
@@ -30,6 +31,7 @@ class InlineXml(InlineFormat):
     """A copy of the text with a start and an end marker around each span."""
 
     name = "ixml"
+    writes_gaps = True
 
     def instruction(self, query: Query) -> str:
         example = "mención".join(self.markers("ETIQUETA", "0000"))
@@ -41,6 +43,11 @@ class InlineXml(InlineFormat):
     def english_instruction(self, query: Query) -> str:
         example = "mention".join(self.markers("LABEL", "0000"))
         return f"{ENGLISH_COPY_RULE} {example}. Number the mentions s0000, s0001 and so on."
+
+    def gap_instruction(self, *, in_english: bool) -> str:
+        if in_english:
+            return "Where a mention skips words, mark each of its parts, with the same number."
+        return "Si una mención se salta palabras, marca cada parte, con el mismo número."
 
     def markers(self, label: str, number: str) -> tuple[str, str]:
         opening = f'<{label} data-span="s{number}" data-boundary='
@@ -65,29 +72,33 @@ class InlineXml(InlineFormat):
             parts[1::4], parts[2::4], parts[3::4], accumulate(map(len, texts)), strict=False
         ):
             earlier = markers[name]
-            # Only an id's first marker opens a span, so one that a looping model repeats does not.
-            if boundary == "start" and not earlier:
+            # A marker that a looping model repeats opens no span.
+            before = len(earlier) % 2 if query.gaps else len(earlier)
+            if boundary == "start" and not before:
                 depth += 1
                 if depth > MOST_NESTING:
                     return TOO_DEEP
-            elif boundary == "end" and len(earlier) == 1:
+            elif boundary == "end" and before == 1:
                 depth -= 1
             earlier.append((label, boundary, position))
         copy = "".join(texts)
-        items = [_read_pair(pair, copy) for pair in markers.values()]
+        items = [_read_span(own, copy, query.gaps) for own in markers.values()]
         faults = [item.reason for item in items if isinstance(item, Rejection)]
         return Parsed.from_items(query, items, syntax_valid=_UNPAIRED not in faults, copy=copy)
 
 
-def _read_pair(markers: list[_Marker], copy: str) -> Item:
-    label, _, start = markers[0]
-    if [boundary for _, boundary, _ in markers] != ["start", "end"]:
+def _read_span(markers: list[_Marker], copy: str, gaps: bool) -> Item:
+    """With `gaps`, an id may have several pairs."""
+    labels, boundaries, positions = zip(*markers, strict=True)
+    label, start = labels[0], positions[0]
+    if boundaries != ("start", "end") * (len(markers) // 2 if gaps else 1):
         reason = _UNPAIRED
-    elif label != markers[1][0]:
+    elif len({*labels}) > 1:
         reason = OTHER_LABEL_AT_END
     else:
-        return Candidate(
-            label, copy[start : markers[1][2]], position_in_copy=(start, markers[1][2])
+        places = fragments_in(positions)
+        return Candidate.of(
+            [Candidate(label, copy[a:b], position_in_copy=(a, b)) for a, b in places]
         )
     quote = in_context(copy, start, f"<{label} {markers[0][1]}>")
     return Rejection(reason, quote, (*_attempts(markers, copy),))

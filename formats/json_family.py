@@ -9,7 +9,6 @@ from typing import Any, ClassVar
 
 from ..corpora import Query, Span
 from ..corpora.errors import unknown
-from ..grounders import Candidate
 from .base import ENGLISH_LIST_RULE, LIST_RULE, Format, Item, Parsed, quoting
 from .forward import ForwardList, Part
 from .grammar import NUMBER, any_of, lark, literal, separated, substring
@@ -105,7 +104,7 @@ class JsonFormat(Format):
         """The JSON object for a span, or None if the format cannot express it."""
 
     @abstractmethod
-    def candidate(self, query: Query, item: dict[str, Any]) -> Candidate:
+    def candidate(self, query: Query, item: dict[str, Any]) -> Item:
         """The candidate for an object whose `fields` have been checked."""
 
     def serialise(self, query: Query, spans: Sequence[Span]) -> str:

@@ -11,6 +11,7 @@ class MentionLines(LineFormat):
     """One line a span: the mention, and its label in parentheses."""
 
     name = "lines"
+    writes_gaps = True
 
     def instruction(self, query: Query) -> str:
         return (

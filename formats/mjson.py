@@ -12,6 +12,7 @@ class MentionJson(JsonFormat):
     """A JSON list of mentions and labels."""
 
     name = "mjson"
+    writes_gaps = True
     grounder = "count-matched"
     fields: ClassVar = {"text": str, "label": str}
 

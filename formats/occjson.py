@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from ..corpora import Query, Span
 from ..corpora.text.text_index import occurrences
 from ..grounders import Candidate
+from ..grounders.gaps import placements
 from .forward import ForwardList
 from .grammar import any_of, literal
 from .json_family import (
@@ -25,6 +26,7 @@ class OccurrenceJson(JsonFormat):
     """A JSON list of mentions, each with the number of its occurrence."""
 
     name = "occjson"
+    writes_gaps = True
     grounder = "occurrence"
     supplies = frozenset({"mention", "occurrence"})
     fields: ClassVar = {"text": str, "label": str, "occurrence": int}
@@ -78,7 +80,10 @@ class OccurrenceJson(JsonFormat):
 
 
 def _number(text: str, span: Span) -> int | None:
-    """None if the span overlaps an earlier occurrence of its own text."""
+    """None if the span overlaps an earlier occurrence of its own text, or is not a closest one."""
+    if span.has_gaps:
+        every = placements(text, [text[start:end] for start, end in span.fragments])
+        return every.index(edges) if (edges := sum(span.fragments, ())) in every else None
     found = enumerate(occurrences(text, span.mention(text)))
     return next((number for number, (start, _) in found if start == span.start), None)
 

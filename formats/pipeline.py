@@ -2,14 +2,19 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
-from ..corpora import Query, SpanrefError
+from ..corpora import Query, Span, SpanrefError
 from ..corpora.errors import unknown
-from ..grounders import Grounder, get_grounder
+from ..corpora.model import Discontinuous
+from ..grounders import Candidate, Grounder, get_grounder
+from ..grounders.base import Edges, fragments_in
 from ..grounders.folding import FOLDS
+from ..grounders.gaps import across_gaps
 from ..grounders.repeats import repeats
 from ..grounders.tolerance import TOLERANCES, Located, locate
 from .base import Format, Parsed
+from .gap_marks import cut_at_marks
 from .registry import fitting_grounders
 
 # `suffix` is not among the tolerant: it also moves spans that matched exactly.
@@ -22,34 +27,54 @@ class Pipeline:
     grounder: Grounder
     options: frozenset[str]
     rename: tuple[tuple[str, str], ...] = ()  # The task's name for labels of an imported output.
+    gaps: Discontinuous | None = None  # What becomes of a span with gaps. With None, none is read.
 
     def parse(self, query: Query, output: str) -> Parsed:
         parse = self.fmt.parse_leniently if "lenient" in self.options else self.fmt.parse
-        if not self.rename:
-            return parse(query, output)
+        if self.gaps and self.fmt.writes_gaps:
+            query = replace(query, gaps=True)
+        parsed = parse(self._with_the_files_labels(query), output)
+        if not (self.rename or query.gaps):
+            return parsed
         names = dict(self.rename)
-        known = [
-            own
-            for own in dict.fromkeys([*query.labels, *names])
-            if names.get(own, own) in query.labels
-        ]
-        parsed = parse(replace(query, labels=tuple(known)), output)
-        renamed = (replace(c, label=names.get(c.label, c.label)) for c in parsed.candidates)
-        return replace(parsed, candidates=tuple(renamed))
+
+        def read(item: Candidate) -> Candidate:
+            item = item.changed(lambda own: replace(own, label=names.get(own.label, own.label)))
+            return cut_at_marks(item, query.text) if query.gaps else item
+
+        return replace(parsed, candidates=tuple(map(read, parsed.candidates)))
+
+    def _with_the_files_labels(self, query: Query) -> Query:
+        if not (names := dict(self.rename)):
+            return query
+        every = dict.fromkeys([*query.labels, *names])
+        return replace(
+            query, labels=tuple(own for own in every if names.get(own, own) in query.labels)
+        )
 
     def locate(self, query: Query, parsed: Parsed) -> list[Located]:
         """A rule that reads no copy cannot see a loop in one, so it is not given those markers."""
         items, copy = parsed.candidates, parsed.copy
         looped = {} if "copy" in self.grounder.needs else repeats(query.text, items, copy)
         kept = [item for n, item in enumerate(items) if n not in looped] if looped else items
-        found = locate(self.grounder.ground, self.options, query, kept, copy)
+        found = locate(partial(across_gaps, self.grounder), self.options, query, kept, copy)
         for number in sorted(looped):
             found.insert(number, Located([]))
         return found
 
 
+def span_at(edges: Edges, label: str, query: Query) -> Span:
+    """In the whole document."""
+    if len(edges) == 2:
+        return Span(query.start + edges[0], query.start + edges[1], label)
+    return Span.of(fragments_in(edges), label, query.text).shifted(query.start)
+
+
 def pipeline_for(
-    fmt: Format, name: str | None = None, rename: Iterable[tuple[str, str]] = ()
+    fmt: Format,
+    name: str | None = None,
+    rename: Iterable[tuple[str, str]] = (),
+    gaps: Discontinuous | None = None,
 ) -> Pipeline:
     """The default is the format's own grounder. One that does not fit is refused."""
     first, *options = (name or fmt.grounder).split("+")
@@ -62,5 +87,5 @@ def pipeline_for(
     if strangers := [option for option in options if option not in _OPTIONS]:
         raise SpanrefError(f"{name}: {unknown('option', strangers[0], _OPTIONS)}")
     return Pipeline(
-        fmt, grounder, frozenset(own for key in options for own in _OPTIONS[key]), (*rename,)
+        fmt, grounder, frozenset(own for key in options for own in _OPTIONS[key]), (*rename,), gaps
     )

@@ -11,6 +11,7 @@ class MentionTsv(LineFormat):
     """One line a span: the mention, a tab, the label."""
 
     name = "tsv"
+    writes_gaps = True
 
     def instruction(self, query: Query) -> str:
         return (

@@ -20,6 +20,7 @@ class ListForEachLabel(Format):
     """A JSON list of mentions for each label in turn, as in UniversalNER (Zhou et al. 2024)."""
 
     name = "uniner"
+    writes_gaps = True
     grounder = "ordered"
 
     def instruction(self, query: Query) -> str:

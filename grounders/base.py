@@ -3,20 +3,24 @@
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from ..corpora import Query
+from ..corpora.model import GAP
 
 Need = Literal["mention", "offsets", "occurrence", "copy"]
 Location = tuple[int, int]
+# The start and the end of each fragment in turn. A `Location` is those of a span with no gap.
+Edges = tuple[int, ...]
 
 
 @dataclass(frozen=True)
 class Candidate:
     """An item that a parser accepted: a label with a mention, a reference, or both.
 
-    `fields` are its format's own, such as the words before the mention.
+    `fields` are its format's own, such as the words before the mention. One with gaps has
+    `parts`, a candidate for each fragment.
     """
 
     label: str
@@ -25,6 +29,33 @@ class Candidate:
     occurrence: int | None = None
     position_in_copy: Location | None = None
     fields: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    parts: tuple["Candidate", ...] = ()
+
+    @classmethod
+    def of(cls, parts: Sequence["Candidate"]) -> "Candidate":
+        """The one that these fragments make. Its references run from the first to the last."""
+        first, last = parts[0], parts[-1]
+        if len(parts) == 1:
+            return first
+
+        def outline(a: Location | None, b: Location | None) -> Location | None:
+            return (a[0], b[1]) if a and b else None
+
+        return replace(
+            first,
+            mention=GAP.join(part.mention or "" for part in parts),
+            offsets=outline(first.offsets, last.offsets),
+            position_in_copy=outline(first.position_in_copy, last.position_in_copy),
+            parts=tuple(parts),
+        )
+
+    def changed(self, change: Callable[["Candidate"], "Candidate"]) -> "Candidate":
+        """With the change made to each fragment."""
+        return Candidate.of([*map(change, self.parts)]) if self.parts else change(self)
+
+
+def fragments_in(edges: Edges) -> list[Location]:
+    return [*zip(edges[::2], edges[1::2], strict=True)]
 
 
 class ByOrder(list[Location]):

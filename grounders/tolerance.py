@@ -2,17 +2,20 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 from ..corpora import Query
-from .base import ByOrder, Candidate, Location, Rule
+from .base import ByOrder, Candidate, Edges, fragments_in
 from .folding import FOLDS, Folded
 
 TOLERANCES = (*FOLDS, "suffix")
 COMBINED = "combined"
 ORDER = "order"
+
+Ground = Callable[[Query, Sequence[Candidate], str | None], Sequence[Sequence[Edges]]]
 
 _SUFFIX = re.compile(r"(?<=\w)['’][^\W\d_]+")
 
@@ -24,12 +27,12 @@ class Located(NamedTuple):
     fall back on reading order counts as one.
     """
 
-    locations: list[Location]
+    locations: Sequence[Edges]
     tolerance: str | None = None
 
 
 def locate(
-    rule: Rule,
+    rule: Ground,
     tolerances: Collection[str],
     query: Query,
     candidates: Sequence[Candidate],
@@ -46,7 +49,7 @@ def locate(
 
 def _retry(
     found: list[Located],
-    rule: Rule,
+    rule: Ground,
     folds: list[str],
     query: Query,
     candidates: Sequence[Candidate],
@@ -69,10 +72,15 @@ def _retry(
         located = rule(
             replace(query, text=source.text), [folded[kind] for kind in kinds], copy and copied.text
         )
-        retried = [own and [back for at in own if (back := source.back(at))] for own in located]
+        retried = [[back for at in own if (back := _unfolded(at, source))] for own in located]
         _recover(found, candidates, retried, name)
         if all(item.locations for item in found):
             return
+
+
+def _unfolded(edges: Edges, source: Folded) -> Edges | None:
+    fragments = [*map(source.back, fragments_in(edges))]
+    return None if None in fragments else sum(filter(None, fragments), ())
 
 
 def _fold_candidates(
@@ -81,21 +89,21 @@ def _fold_candidates(
     def folded(value: object) -> object:
         return Folded(value, folds).text if isinstance(value, str) else value
 
-    mentions = {m: Folded(m, folds).text for m in {item.mention for item in candidates} if m}
-    return [
-        replace(
+    def with_folds(item: Candidate) -> Candidate:
+        return replace(
             item,
-            mention=item.mention and mentions[item.mention],
+            mention=item.mention and mention(item.mention),
             offsets=source.forward(item.offsets),
             position_in_copy=copied.forward(item.position_in_copy),
             fields={name: folded(value) for name, value in item.fields.items()},
         )
-        for item in candidates
-    ]
+
+    mention = cache(lambda text: Folded(text, folds).text)
+    return [item.changed(with_folds) for item in candidates]
 
 
 def _recover(
-    found: list[Located], candidates: Sequence[Candidate], retried: list[list[Location]], name: str
+    found: list[Located], candidates: Sequence[Candidate], retried: list[list[Edges]], name: str
 ) -> None:
     """What is grounded stays, and no place is taken twice for one label."""
     pairs = list(zip(candidates, found, retried, strict=True))
@@ -105,7 +113,7 @@ def _recover(
     grounded = [pair for pair in pairs if pair[1].locations]
     taken = {(at, item.label) for item, own, _ in grounded for at in own.locations}
     # Of `tos`, `tos` in "Tos y tos", the first holds the place that the retry gives the second.
-    vacated: dict[Candidate, deque[Location]] = defaultdict(deque)
+    vacated: dict[Candidate, deque[Edges]] = defaultdict(deque)
     for item, _, again in grounded:
         vacated[item].extend(at for at in again if (at, item.label) not in taken)
     for number in hopeful:
@@ -120,9 +128,9 @@ def _recover(
 
 def _with_suffix(item: Located, text: str) -> Located:
     longer = [
-        (start, suffix.end() if (suffix := _SUFFIX.match(text, end)) else end)
-        for start, end in item.locations
+        (*rest, suffix.end() if (suffix := _SUFFIX.match(text, end)) else end)
+        for *rest, end in item.locations
     ]
-    if longer == item.locations:
+    if longer == [*item.locations]:
         return item
     return Located(longer, COMBINED if item.tolerance else "suffix")

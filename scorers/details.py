@@ -10,13 +10,19 @@ from .counts import MENTIONS, Counts, Protocol, Score, is_scored, ratio, total
 from .mentions import Pair, count_pairs, pair_of
 from .overlaps import Matches, breakdown, matches
 
+_NO_GAPS = Counts()
+
 
 class Tally(NamedTuple):
-    """One document's counts by label under its protocol, then by span, and its near misses."""
+    """One document's counts by label under its protocol, then by span, and its near misses.
+
+    `with_gaps` counts only the gold and the predicted spans that have any.
+    """
 
     labels: dict[str, Counts]
     by_span: Counts
     matches: Matches
+    with_gaps: Counts = _NO_GAPS
 
     @property
     def counts(self) -> Counts:
@@ -29,13 +35,15 @@ class DetailedScore(Score):
 
     `labels` has those with a gold or a predicted span, and `macro_f1` is their mean. `tagging` says
     how the predictions' tags were read, if they were tags. `other_labels` counts the predictions
-    that were left out because the task lacks their label.
+    that were left out because the task lacks their label. `with_gaps` is the score of the gold
+    and the predicted spans that have gaps, if any do.
     """
 
     labels: dict[str, Score]
     breakdown: dict[str, dict[str, Any]]
     tagging: dict[str, str | int] = field(default_factory=dict)
     other_labels: int = 0
+    with_gaps: Score | None = None
 
     @property
     def macro_f1(self) -> float:
@@ -48,6 +56,7 @@ class DetailedScore(Score):
             "breakdown": self.breakdown,
             "other_labels": self.other_labels,
             **self.tagging,
+            **({"with_gaps": self.with_gaps.as_dict()} if self.with_gaps else {}),
         }
 
 
@@ -72,7 +81,10 @@ def tally(
     by_span = _summed(labels.values())
     if protocol == MENTIONS:
         labels = count_pairs(document, said or (pair_of(span, document) for span in distinct))
-    return Tally(labels, by_span, matches(gold - distinct, wrong))
+    missed, with_gaps = gold - distinct, _NO_GAPS
+    if gapped := {span for span in (*gold, *wrong) if span.has_gaps}:
+        with_gaps = Counts(*(len(gapped & own) for own in (gold - missed, wrong, missed)))
+    return Tally(labels, by_span, matches(missed, wrong), with_gaps)
 
 
 def detailed(tallies: Sequence[Tally]) -> DetailedScore:
@@ -83,7 +95,10 @@ def detailed(tallies: Sequence[Tally]) -> DetailedScore:
     labels = {label: total(by_label[label]) for label in sorted(by_label)}
     counts = _summed(counts for own in by_label.values() for counts in own)
     schemes = breakdown(_summed(own.by_span for own in tallies), (own.matches for own in tallies))
-    return DetailedScore(*counts, labels, schemes)
+    gapped = _summed(own.with_gaps for own in tallies)
+    return DetailedScore(
+        *counts, labels, schemes, with_gaps=Score(*gapped) if any(gapped) else None
+    )
 
 
 def _summed(counts: Iterable[Counts]) -> Counts:

@@ -38,8 +38,7 @@ def mistakes_in(evaluation: Evaluation) -> Mistakes:
             confusion[gold.label][span.label] += 1
         elif span and gold:
             size = next(name for name, most in SIZES.items() if distance(span, gold) <= most)
-            holds = span.start <= gold.start and gold.end <= span.end
-            is_inside = gold.start <= span.start and span.end <= gold.end
+            holds, is_inside = gold.is_within(span), span.is_within(gold)
             direction = "too long" if holds else "too short" if is_inside else "shifted"
             for kind in (item.detail, direction, size):
                 boundaries[kind] += 1

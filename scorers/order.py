@@ -16,9 +16,9 @@ def in_reading_order(text: str, candidates: Sequence[Candidate]) -> bool | None:
     """
     at, seen_there, present, absent = 0, set(), 0, set()
     for item in candidates:
-        if not (mention := item.mention) or mention in absent:
+        if not (mention := (item.parts[0] if item.parts else item).mention) or mention in absent:
             continue
-        key = mention, item.label
+        key = item.mention, item.label
         if (found := text.find(mention, at + (key in seen_there), at + _NEAR)) < 0:
             if not occurs(text, mention):
                 absent.add(mention)

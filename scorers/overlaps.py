@@ -83,7 +83,7 @@ def paired(gold: Iterable[Span], wrong: Iterable[Span], fits: Fits) -> dict[Span
 
 
 def same_offsets(a: Span, b: Span) -> bool:
-    return a.start == b.start and a.end == b.end
+    return a.start == b.start and a.end == b.end and a.fragments == b.fragments
 
 
 def same_label(a: Span, b: Span) -> bool:

@@ -33,8 +33,8 @@ Grounded = tuple[Query, Candidate, Span | None, str | None]
 class Routed(NamedTuple):
     """A candidate and the route that it took.
 
-    `detail` says which end of a `boundary` error is wrong: left, right or both. `tolerance` names
-    the one that grounded the candidate, if it needed any.
+    `detail` says which end of a `boundary` error is wrong: left, right or both, or only its
+    gaps. `tolerance` names the one that grounded the candidate, if it needed any.
     """
 
     query: Query
@@ -68,7 +68,8 @@ def route(document: Document, items: Iterable[Grounded]) -> Routes:
         if span is None:
             key = query.text, candidate.mention or ""
             if key not in in_source:
-                in_source[key] = occurs(*key)
+                pieces = (own.mention or "" for own in candidate.parts or [candidate])
+                in_source[key] = all(occurs(query.text, piece) for piece in pieces)
             taken = "bad_reference" if in_source[key] else "absent"
         elif span in seen:
             taken = "duplicate"
@@ -116,7 +117,7 @@ class _Gold:
 
 def _against_gold(span: Span, gold: list[Span]) -> tuple[Route, list[Span]]:
     """`gold` are those that overlap it."""
-    if same_offsets := [g for g in gold if g.start == span.start and g.end == span.end]:
+    if same_offsets := [g for g in gold if g.fragments == span.fragments]:
         return "wrong_label", same_offsets
     if same_label := [g for g in gold if g.label == span.label]:
         return "boundary", same_label
@@ -124,11 +125,14 @@ def _against_gold(span: Span, gold: list[Span]) -> tuple[Route, list[Span]]:
 
 
 def distance(a: Span, b: Span) -> int:
-    """The characters by which their starts and their ends differ."""
+    """The characters that only one of two overlapping spans has."""
+    if a.has_gaps or b.has_gaps:
+        shared = (min(p[1], q[1]) - max(p[0], q[0]) for p in a.fragments for q in b.fragments)
+        return a.length + b.length - 2 * sum(size for size in shared if size > 0)
     return abs(a.start - b.start) + abs(a.end - b.end)
 
 
 def _wrong_end(span: Span, nearest: Span) -> str:
     if nearest.start == span.start:
-        return "right"
+        return "gaps" if nearest.end == span.end else "right"
     return "left" if nearest.end == span.end else "both"

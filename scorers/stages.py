@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from ..corpora import Document, Query, Span
-from ..corpora.model import gold_within, without_cycle_collection
+from ..corpora.model import Discontinuous, gap_policy, under_policy, without_cycle_collection
 from ..corpora.text.span_index import SpanIndex
 from ..formats import Format, Parsed
-from ..formats.base import queries_for
-from ..formats.pipeline import Pipeline, pipeline_for
+from ..formats.base import allows_gaps, queries_for, target_of
+from ..formats.grammar import UNCONSTRAINED
+from ..formats.pipeline import Pipeline, pipeline_for, span_at
 from ..grounders import Candidate
 from .counts import Counts, Protocol, is_scored, total
 from .details import tally
@@ -32,9 +33,10 @@ def evaluate_generations(
     protocol: Protocol = "strict",
     window: int | None = None,
     rename: Iterable[tuple[str, str]] = (),
+    gaps: Discontinuous | None = None,
 ) -> Evaluation:
     """`corpus` holds gold of the task's `labels` only. `rename` is for the outputs' labels."""
-    pipeline = pipeline_for(fmt, grounder, rename)
+    pipeline = pipeline_for(fmt, grounder, rename, gaps or gap_policy(corpus))
     queries = {document.id: queries_for(document, fmt, labels, window) for document in corpus}
     paired = pair_with_queries(queries, generations, fmt)
 
@@ -54,9 +56,13 @@ def evaluate_gold(
     grounder: str | None = None,
     protocol: Protocol = "strict",
     window: int | None = None,
+    constraint: str = UNCONSTRAINED,
 ) -> Evaluation:
     """The format's ceiling: how a perfect model would fare."""
-    targets = gold_generations(corpus, fmt, labels, window)
+    written = corpus
+    if not allows_gaps(fmt, constraint):
+        written = [replace(d, spans=tuple(under_policy(d.spans, "drop"))) for d in corpus]
+    targets = gold_generations(written, fmt, labels, window)
     return evaluate_generations(
         corpus, targets, fmt, labels, grounder=grounder, protocol=protocol, window=window
     )
@@ -108,8 +114,8 @@ def gold_generations(
         index = SpanIndex(document.spans)
         for number, query in enumerate(queries_for(document, fmt, labels, window)):
             nearby = index.overlapping(Span(query.start - 1, query.end + 1, ""))
-            gold = gold_within(replace(document, spans=tuple(nearby)), query)
-            generations.append(Generation(document.id, fmt.serialise(query, gold), query=number))
+            target = target_of(fmt, replace(document, spans=tuple(nearby)), query)
+            generations.append(Generation(document.id, target, query=number))
     return generations
 
 
@@ -129,10 +135,16 @@ def _trace(
     for query, _, parsed in answers:
         located = pipeline.locate(query, parsed)
         for candidate, (locations, tolerance) in zip(parsed.candidates, located, strict=True):
-            for start, end in locations:
-                span = Span(query.start + start, query.start + end, candidate.label)
-                grounded.append((query, candidate, span, tolerance))
-            if not locations:
+            is_flattened = candidate.parts and pipeline.gaps != "keep"
+            for edges in locations:
+                span = span_at(edges, candidate.label, query)
+                if not is_flattened:
+                    grounded.append((query, candidate, span, tolerance))
+                    continue
+                for flat in under_policy([span], pipeline.gaps):
+                    said = Candidate(flat.label, flat.mention(document.text))
+                    grounded.append((query, said, flat, tolerance))
+            if not locations and not (is_flattened and pipeline.gaps == "drop"):
                 grounded.append((query, candidate, None, None))
     return _scored(document, answers, grounded, protocol)
 

@@ -1,11 +1,12 @@
 """What a report knows of its study besides the runs. This is most of study.json."""
 
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, NotRequired
 
 from pydantic import BaseModel, ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
+from ...corpora.model import Discontinuous
 from ...experiments.design.conditions import Condition, Contrast, TableSpec
 from ...experiments.design.factors import Factor
 from ...experiments.design.votes import PlannedVote
@@ -34,6 +35,7 @@ class SplitFact(_TaskFact):
     overlapping: int
     nested: int
     crossing: int
+    with_gaps: NotRequired[int]
 
 
 class ConversionFact(_TaskFact):
@@ -58,6 +60,7 @@ class TaggingFact(_TaskFact):
     overlapping: int
     off_token_edges: int
     across_sentences: int
+    with_gaps: NotRequired[int]
     ceiling: float
 
 
@@ -78,6 +81,7 @@ class ScoredCorpus(Described):
     key: Key | None
     protocol: Protocol
     restricted: bool
+    gaps: Discontinuous | None = None  # What becomes of a predicted span that has any.
     leaked: dict[str, list[str]] = {}
     seen: dict[str, Annotated[str, Field(pattern="^([0-9a-f]{2})*$")]] = {}
     unseen_labels: dict[str, list[str]] = {}

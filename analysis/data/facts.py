@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from ...corpora import Document
-from ...corpora.text.sentences import CAUSES, with_gold
+from ...corpora.text.sentences import by_cause, with_gold
 from ...experiments.design.conditions import axes_among
 from ...experiments.design.factors import is_factor
 from ...scorers import Evaluation
@@ -36,7 +36,7 @@ def tagging_counts(
         kept = [span for sentence in sentences for span in sentence.in_document(sentence.spans)]
         counts.append(tally(document, [s for s in kept if s.label not in unseen], protocol).counts)
     spans, ceiling = sum(len({*document.spans}) for document in corpus), total(counts).recall
-    return {"spans": spans, **{cause: lost[cause] for cause in CAUSES}, "ceiling": ceiling}
+    return {"spans": spans, **by_cause(lost), "ceiling": ceiling}
 
 
 def without_idle_factors(facts: Sequence[Fact]) -> list[dict[str, Any]]:

@@ -15,7 +15,8 @@ Mask = NDArray[np.bool_]
 
 def span_hash(document: int, span: Span) -> int:
     """The hash of a text differs from one process to the next, and that of numbers does not."""
-    return hash((document, span.start, span.end, checksum(span.label)))
+    place = span.fragments if span.has_gaps else (span.start, span.end)
+    return hash((document, *place, checksum(span.label)))
 
 
 def checksum(text: str) -> int:
@@ -33,7 +34,7 @@ class Gold:
 
     @cached_property
     def lengths(self) -> NDArray[np.int64]:
-        return np.array([span.end - span.start for _, span in self._spans], dtype=np.int64)
+        return np.array([span.length for _, span in self._spans], dtype=np.int64)
 
     @cached_property
     def positions(self) -> NDArray[np.float64]:

@@ -46,6 +46,7 @@ class Outcome:
     found: NDArray[np.int64]
     mistakes: Mistakes
     lenient_f1: float | None
+    with_gaps: NDArray[np.int64]  # The counts of the spans with gaps. Empty if there is none.
     browsable: bool = True
 
     @classmethod
@@ -59,6 +60,7 @@ class Outcome:
         ]
         outputs = (tuple(checksum(a.generation.output) for a in t.answers) for t in traces)
         spans = (frozenset(span_hash(0, c.span) for c in t.candidates if c.span) for t in traces)
+        gapped = [trace.tally.with_gaps for trace in traces]
         return cls(
             evaluation.as_dict(),
             tuple(trace.id for trace in traces),
@@ -70,6 +72,7 @@ class Outcome:
             np.array(found, dtype=np.int64),
             mistakes_in(evaluation),
             lenient_f1,
+            np.array(gapped if any(map(any, gapped)) else [], dtype=np.int64),
         )
 
     def choosing_f1(self, also_tested: Collection[str]) -> float:
@@ -174,6 +177,7 @@ class RunResult:
         diagnosis = self._diagnosis(figures.pop("fates"), figures.pop("f1_lost"))
         diagnosis |= {name: figures.pop(name) for name in ("span_f1", "mentions_f1")}
         del figures["inexpressible"]
+        figures.pop("with_gaps", None)
         figures["rejected"] = sum(figures.pop("rejections").values())
         figures |= {key: sum(figures[key].values()) for key in ("recovered", "recovered_correct")}
         scores = {
@@ -204,6 +208,7 @@ class RunResult:
             "ceiling_precision": self.ceiling_precision,
             **(diagnosis if self.finished else dict.fromkeys(diagnosis)),
             **self._by_novelty(),
+            **self._on_gaps(),
         }
 
     def _diagnosis(self, fates: Row, lost: Row) -> dict[str, Any]:
@@ -240,6 +245,11 @@ class RunResult:
             "f1_seen_labels": old.f1 if old.tp + old.fn else None,
             "f1_unseen_labels": new.f1 if new.tp + new.fn else None,
         }
+
+    def _on_gaps(self) -> dict[str, Any]:
+        score = self.outcome.figures.get("with_gaps", {})
+        found = {f"{name}_with_gaps": score.get(name) for name in ("f1", "precision", "recall")}
+        return {"gold_with_gaps": score["tp"] + score["fn"] if score else None, **found}
 
     def _leakage(self) -> dict[str, Any]:
         if self.leaked is None:

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import zip_longest
 from typing import Any
 
-from ...corpora import Document, Query
+from ...corpora import Document, Query, Span
 from ...corpora.model import target_order
 from ...corpora.splits import shuffled
 from ...corpora.text.text_index import occurrences
@@ -56,7 +56,11 @@ class BrowsedCorpus:
             "total": self._total,
             "withText": self.with_text,
             "documents": [
-                {"id": d.id, "text": _text(d.text, self.with_text), "gold": target_order(d.spans)}
+                {
+                    "id": d.id,
+                    "text": _text(d.text, self.with_text),
+                    "gold": [*map(_span, target_order(d.spans))],
+                }
                 for d in self._sample
             ],
             "answers": self._answers,
@@ -89,6 +93,11 @@ def browsed_documents(
     }
 
 
+def _span(span: Span) -> list[Any]:
+    """One with gaps has its fragments in the place of its start."""
+    return [span.fragments if span.has_gaps else span.start, span.end, span.label]
+
+
 def _text(text: str | None, with_text: bool) -> str | None:
     return text if with_text else None
 
@@ -112,7 +121,7 @@ def _trace(
             not trace.is_scored and "ignored: the protocol scores no document without gold",
             *(f"{name}: “{value}”" for name, value in fields if value not in (None, "")),
         ]
-        where = (span.start, span.end) if span else (None, None)
+        where = _span(span)[:2] if span else (None, None)
         said = item.candidate.label, item.route, _text(item.candidate.mention, with_text)
         facts = [span and charged.pop(span, None), nearest and nearest.label, item.tolerance]
         while facts and not facts[-1]:  # Most have none, and the page has many.
@@ -120,9 +129,10 @@ def _trace(
         candidates.append([*where, *said, "; ".join(filter(None, notes)), *facts])
     omitted = set(trace.omitted)
     lost = [
-        [*gold, fate, STAGE_OF[fate], int(gold in omitted)] for gold, fate in account.lost.items()
+        [*_span(gold), fate, STAGE_OF[fate], int(gold in omitted)]
+        for gold, fate in sorted(account.lost.items())
     ]
-    return {"counts": trace.counts, "candidates": candidates, "lost": sorted(lost)}
+    return {"counts": trace.counts, "candidates": candidates, "lost": lost}
 
 
 def _answer(answer: Answer, with_text: bool) -> dict[str, Any]:
@@ -175,12 +185,15 @@ def _seed_name(run: RunResult) -> str:
 def _reason(item: Routed, grounder: Grounder | None, copy: str | None) -> tuple[str, str]:
     """Why a candidate took its route, and particulars that may quote the source or the output."""
     if item.route == "boundary":
-        return "both ends differ" if item.detail == "both" else f"{item.detail} end differs", ""
+        several = {"both": "both ends differ", "gaps": "its gaps differ"}
+        return several.get(item.detail or "", f"{item.detail} end differs"), ""
     if item.route == "absent":
         return "its text is not in the source", ""
     if item.route != "bad_reference" or grounder is None:
         return "", ""
     candidate, text, needs = item.candidate, item.query.text, grounder.needs
+    if candidate.parts and not ("copy" in needs and (copy or "").strip() != text.strip()):
+        return "its fragments have no place, in this order, that its reference allows", ""
     times = f"; the source has {len([*occurrences(text, candidate.mention)])}"
     if "offsets" in needs and candidate.offsets:
         start, end = candidate.offsets

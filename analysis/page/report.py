@@ -49,7 +49,7 @@ _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 
 
 _SWEEP_TABLES = ("selection", "effects", "ablation", "ranking")
-_MAIN_TABLES = ("scores", "f1-lost", "pooled", "differences", *_SWEEP_TABLES)
+_MAIN_TABLES = ("scores", "gaps", "f1-lost", "pooled", "differences", *_SWEEP_TABLES)
 # A sweep has rows for each cell, which soon outgrow a terminal.
 _MOST_PRINTED = 60
 

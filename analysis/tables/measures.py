@@ -147,6 +147,10 @@ MEASURES = {
     "f1_seen_labels": _score("F1, seen labels", "f1_seen_labels", spread=True),
     "f1_unseen_labels": _score("F1, unseen labels", "f1_unseen_labels", spread=True),
     "unseen_labels": Measure("gold of unseen labels", "gold", _unseen_share),
+    **{
+        f"{name}_with_gaps": _score(f"{heading}, with gaps", f"{name}_with_gaps", spread=True)
+        for name, heading in (("f1", "F1"), ("precision", "P"), ("recall", "R"))
+    },
     "recall_seen": _score("seen recall", "recall_seen", spread=True),
     "recall_unseen": _score("unseen recall", "recall_unseen", spread=True),
     "seen": _rate("gold seen", "gold", "gold_seen"),

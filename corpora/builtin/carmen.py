@@ -19,8 +19,7 @@ def read_carmen(folder: Path) -> list[Document]:
     texts = {n: read_text(folder / "txt/replaced" / f"{n}.txt", keep_bom=True) for n in names}
     files = {name: folder / "ann/replaced/ner" / f"{name}.ann" for name in names}
     with discreetly(restricted=True):
-        file = InputFile(folder)
-        return documents_of(read_annotations(files, texts, file), texts, file)
+        return documents_of(read_annotations(files), texts, InputFile(folder))
 
 
 def _annotated_spanish(path: Path) -> list[str]:

@@ -1,4 +1,4 @@
-"""What the labels of CrossNER and BC5CDR mean, in our own words, for prompts."""
+"""What the labels of CrossNER, BC5CDR and CADEC mean, in our own words, for prompts."""
 
 _EVERY_DOMAIN = {
     "country": "a country, by its name",
@@ -63,10 +63,11 @@ _DOMAINS = {
     },
 }
 CROSSNER = {f"crossner-{domain}": domain for domain in _DOMAINS}
-BC5CDR = "bc5cdr"
+BC5CDR, CADEC = "bc5cdr", "cadec"
 
 # By corpus, and then by label.
 DEFINITIONS = {
     **{name: _EVERY_DOMAIN | _DOMAINS[domain] for name, domain in CROSSNER.items()},
     BC5CDR: {"Chemical": "a drug or other chemical", "Disease": "a disease, disorder or symptom"},
+    CADEC: {"ADR": "an adverse reaction to a drug"},
 }

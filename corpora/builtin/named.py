@@ -10,7 +10,7 @@ from ..errors import SpanrefError, listing, unknown
 from ..model import Document, labels_of
 from ..reading import read_corpus, renamed
 from .carmen import MAPPINGS, read_carmen
-from .definitions import BC5CDR, CROSSNER
+from .definitions import BC5CDR, CADEC, CROSSNER
 from .synthetic import synthetic_corpus
 
 Part = Literal["train", "test"]
@@ -69,16 +69,17 @@ CARMEN = "carmen-i"
 SYNTHETIC = "synthetic-es"
 WIKIANN = "wikiann-tr"
 NCBI = "ncbi-disease"
-# Those in CoNLL form: their folder, the suffix of their files, and the name of the development set.
-_IN_COLUMNS = {
+# Those with a file a split: their folder, the files' suffix, and the name of the development set.
+_IN_SPLITS = {
     WIKIANN: (WIKIANN, ".tsv", "dev"),
     BC5CDR: (BC5CDR, ".tsv", "devel"),
+    CADEC: (CADEC, ".json", "dev"),
     **{name: (domain, ".txt", "dev") for name, domain in CROSSNER.items()},
 }
-BUILTIN_CORPORA = (*SHARED_TASKS, CARMEN, NCBI, *_IN_COLUMNS, SYNTHETIC)
-LANGUAGES = dict.fromkeys(BUILTIN_CORPORA, "es") | dict.fromkeys((NCBI, BC5CDR, *CROSSNER), "en")
-LANGUAGES[WIKIANN] = "tr"
-WITH_DEVELOPMENT_SET = (NCBI, *_IN_COLUMNS)
+BUILTIN_CORPORA = (*SHARED_TASKS, CARMEN, NCBI, *_IN_SPLITS, SYNTHETIC)
+LANGUAGES = dict.fromkeys(BUILTIN_CORPORA, "es") | {WIKIANN: "tr"}
+LANGUAGES |= dict.fromkeys((NCBI, BC5CDR, CADEC, *CROSSNER), "en")
+WITH_DEVELOPMENT_SET = (NCBI, *_IN_SPLITS)
 
 # Published work merges the corpus's four classes, so this one does too.
 _NCBI_LABEL = "Disease"
@@ -88,8 +89,8 @@ def read_builtin(name: str, part: Part, data: DataFolders = None) -> list[Docume
     """The training or test set of a named corpus, found anywhere below the `data` folders."""
     if name == SYNTHETIC:
         return synthetic_corpus(part)
-    if name in _IN_COLUMNS:
-        return _read_columns(name, part, data)
+    if name in _IN_SPLITS:
+        return _read_split(name, part, data)
     if name == NCBI:
         return _read_ncbi(part, data)
     if name == CARMEN:
@@ -110,8 +111,8 @@ def read_builtin(name: str, part: Part, data: DataFolders = None) -> list[Docume
 
 def read_development(name: str | None, data: DataFolders) -> list[Document]:
     """The development set of a named corpus, if it has one of its own."""
-    if name and name in _IN_COLUMNS:
-        return _read_columns(name, _IN_COLUMNS[name][2], data)
+    if name and name in _IN_SPLITS:
+        return _read_split(name, _IN_SPLITS[name][2], data)
     return _read_ncbi("develop", data) if name == NCBI else []
 
 
@@ -122,10 +123,12 @@ def _read_ncbi(part: str, data: DataFolders) -> list[Document]:
     return renamed(documents, dict.fromkeys(labels_of(documents), _NCBI_LABEL), NCBI)
 
 
-def _read_columns(name: str, part: str, data: DataFolders) -> list[Document]:
-    folder, suffix, development = _IN_COLUMNS[name]
+def _read_split(name: str, part: str, data: DataFolders) -> list[Document]:
+    folder, suffix, development = _IN_SPLITS[name]
     files = listing(own + suffix for own in ("train", development, "test"))
-    advice = f"Save its {files}, in CoNLL form, in a folder {folder}."
+    advice = (
+        f"Save its {files}, in {'W2NER' if name == CADEC else 'CoNLL'} form, in a folder {folder}."
+    )
     return read_corpus(
         _folder_with(f"{folder}/{part}{suffix}", name, data, advice) / (part + suffix)
     )

@@ -5,7 +5,7 @@ from typing import Any
 from ..errors import SpanrefError
 from ..model import Span
 from ..parsing.annotations import Annotation, Source
-from ..parsing.discontinuous import add_fragmented
+from ..parsing.discontinuous import together
 from ..parsing.form import Form, register_form
 from ..parsing.input_file import InputFile
 from ..parsing.passages import text_of
@@ -23,7 +23,7 @@ class BigBio(Form):
         """Its `id` only counts rows, so `document_id` names a document wherever it can."""
         names = {str(record.get("document_id")) for _, record in file.required_records()} - {"None"}
         key = "document_id" if len(names) == len(file.records) else "id"
-        reader, spans = RecordReader(file, names={"id": (key,)}), []
+        reader = RecordReader(file, names={"id": (key,)})
         for entry in reader.entries():
             place, passages = entry.place, entry.record.get("passages")
             if not isinstance(passages, list):
@@ -34,12 +34,12 @@ class BigBio(Form):
             for item in reader.span_items(entry):
                 pieces = _pieces(item, place)
                 label = reader.label(reader.fields.find(item, "label"), place)
-                spans.append(
-                    [Annotation(place, entry.id, Span(a, b, label), own) for a, b, own in pieces]
+                reader.source.annotations += together(
+                    Annotation(place, entry.id, Span(a, b, label), own) for a, b, own in pieces
                 )
                 if not pieces:
                     reader.source.leave_out("entities with no offsets", place)
-        add_fragmented(reader.source, spans, reader.source.texts, file)
+        reader.source.options.add("discontinuous")
         return reader.finished("spans")
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..errors import SpanrefError
 from ..parsing.annotations import Annotation, Source
-from ..parsing.discontinuous import add_fragmented, fragments_of
+from ..parsing.discontinuous import fragments_of
 from ..parsing.extras import optional_library, read_by_a_library
 from ..parsing.form import Form, register_form
 from ..parsing.input_file import InputFile
@@ -30,7 +30,7 @@ class BioC(Form):
         return any(isinstance(item, dict) and "passages" in item for item in _in_json(file))
 
     def read(self, file: InputFile) -> Source:
-        source, spans = Source(options={"fields.label"}), []
+        source = Source(options={"fields.label", "discontinuous"})
         with read_by_a_library(file.path, "BioC"):
             for document in _documents(file):
                 name = str(document.id)
@@ -45,10 +45,8 @@ class BioC(Form):
                 check_characters(text, place)
                 source.texts[name] = text
                 for item in (item for own in (document, *parts) for item in own.annotations):
-                    spans.append(
-                        _fragments(item, f"{place}, annotation {item.id}", name, source, file)
-                    )
-        add_fragmented(source, spans, source.texts, file)
+                    where = f"{place}, annotation {item.id}"
+                    source.annotations += _fragments(item, where, name, source, file)
         return source
 
 

@@ -9,7 +9,7 @@ from ..errors import SpanrefError, listing, log
 from ..files import files_in, read_lines, read_texts
 from ..model import Document, Span, labels_of
 from ..parsing.annotations import Source
-from ..parsing.discontinuous import add_fragmented, fragments_of
+from ..parsing.discontinuous import fragments_of
 from ..parsing.form import FOLDER, FORMS, Form, register_form
 from ..parsing.input_file import InputFile
 
@@ -37,23 +37,22 @@ class Brat(Form):
             log.warning(f"{folder}: the folders inside it are not read: {subfolders}")
         if bare := sorted(texts.keys() - files.keys()):
             log.warning(f"{folder}: no .ann file, so no spans, for {listing(bare)}")
-        source = read_annotations(files, {**file.known_texts, **texts}, file)
+        source = read_annotations(files)
         source.texts |= texts
         return source
 
 
-def read_annotations(files: dict[str, Path], texts: dict[str, str], folder: InputFile) -> Source:
-    source, spans = Source(dict.fromkeys(files)), []
+def read_annotations(files: dict[str, Path]) -> Source:
+    source = Source(dict.fromkeys(files), options={"discontinuous"})
     for name, path in files.items():
         for place, line in read_lines(path):
             if _OTHER_ANNOTATION.match(line):
                 source.skipped["relations, events, attributes and notes"] += 1
             elif match := _ENTITY.fullmatch(line):
                 ranges = [[*map(int, pair.split())] for pair in match[2].split(";")]
-                spans.append(fragments_of(place, name, match[1], ranges, match[3]))
+                source.annotations += fragments_of(place, name, match[1], ranges, match[3])
             else:
                 raise SpanrefError(f"{place}: expected 'T1<tab>LABEL START END<tab>text'")
-    add_fragmented(source, spans, texts, folder)
     return source
 
 
@@ -79,9 +78,13 @@ def as_brat(corpus: Sequence[Document]) -> dict[str, str]:
 
 
 def _entity(span: Span, text: str) -> str:
-    pieces = [line.span() for line in _LINE.finditer(text, span.start, span.end)]
-    if not pieces or (pieces[0][0], pieces[-1][1]) != (span.start, span.end):
-        pieces = [(span.start, span.end)]  # Fragments could not keep a line break at its edge.
+    pieces = [line for fragment in span.fragments for line in _lines(text, *fragment)]
     offsets = ";".join(f"{start} {end}" for start, end in pieces)
     mention = " ".join(re.sub("[\r\n\t]", " ", text[start:end]) for start, end in pieces)
     return f"{span.label} {offsets}\t{mention}"
+
+
+def _lines(text: str, start: int, end: int) -> list[tuple[int, int]]:
+    lines = [line.span() for line in _LINE.finditer(text, start, end)]
+    # Fragments could not keep a line break at its edge.
+    return lines if lines and (lines[0][0], lines[-1][1]) == (start, end) else [(start, end)]

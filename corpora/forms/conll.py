@@ -15,7 +15,7 @@ from ..parsing.notation import is_tag
 from ..parsing.tagged import add_tagged_documents
 from ..parsing.token_lines import DOCSTART, TokenLines, token_lines
 from ..parsing.tokens import Tokenised, are_characters
-from ..text.sentences import CAUSES, Sentence, sentences_of, with_gold
+from ..text.sentences import Sentence, by_cause, sentences_of, with_gold
 from ..text.tags import Scheme, encode_tags
 
 _TOKEN_HEADINGS = ("token", "tokens", "word", "words", "form", "char", "text")
@@ -179,7 +179,7 @@ def as_conll(corpus: Sequence[Document], scheme: Scheme = "iob2") -> tuple[str, 
     is_a_sentence_each = all(len(sentences_of(document)) == 1 for document in corpus)
     marker = "" if is_a_sentence_each else f"{DOCSTART}\tO\n\n"
     content = "".join(marker + document for document in documents)
-    return content, {cause: lost[cause] for cause in CAUSES if lost[cause]}
+    return content, {cause: count for cause, count in by_cause(lost).items() if count}
 
 
 def _lines(sentence: Sentence, scheme: Scheme) -> str:

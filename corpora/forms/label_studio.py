@@ -98,7 +98,7 @@ def _refuse_addresses(source: Source, file: InputFile) -> None:
     addresses = stored | {name for name, text in texts.items() if _ADDRESS.fullmatch(text)}
     # A short message may be nothing but a link, and its mentions then show that.
     suspects = addresses if len(addresses) == len(texts) else stored
-    for _, name, span, mention in source.annotations:
+    for _, name, span, mention, _ in source.annotations:
         if name in addresses and mention == span.mention(texts[name]):
             suspects = suspects - {name}
         elif name in addresses:

@@ -2,14 +2,12 @@
 
 import re
 from contextlib import suppress
-from itertools import chain
 
 from ..errors import SpanrefError
-from ..parsing.annotations import Annotation, Source
-from ..parsing.discontinuous import add_fragmented, fragments_of
+from ..parsing.annotations import Source
+from ..parsing.discontinuous import check_outline, fragments_of
 from ..parsing.form import Form, register_form
 from ..parsing.input_file import InputFile
-from ..parsing.names import restored
 from ..parsing.rivals import rival_columns
 from ..parsing.sheets import Sheet, sheet_in, unguarded, whole_number
 
@@ -20,11 +18,8 @@ _COLUMNS = {
     "end": ("end_span", "off1", "end", "end_offset", "end_char"),
 }
 _MENTION = ("mention", "span", "text")
-_RANGES = ("spans", "ranges", "offsets")
+_RANGES = ("spans", "ranges", "offsets", "fragments")
 _RANGE = re.compile(r"\s*([0-9]{1,12})\s*[-: ]\s*([0-9]{1,12})\s*")
-
-# A table's documents, and the fragments of each span.
-_Reading = tuple[Source, list[list[Annotation]]]
 
 
 @register_form
@@ -43,23 +38,17 @@ class Table(Form):
 
     def read(self, file: InputFile) -> Source:
         sheet = file.once(_sheet)
-        source, spans = _likelier_reading(sheet)
-        if "spans" in sheet.columns:
-            known = file.known_texts
-            meant = restored(source.texts, known)
-            texts = {n: text or known.get(meant.get(n, n)) for n, text in source.texts.items()}
-            add_fragmented(source, spans, texts, file)
-        else:
-            source.annotations = [only for (only,) in spans]
+        source = _likelier_reading(sheet)
+        source.options |= {"discontinuous"} if sheet.columns.keys() & _RANGES else set()
         source.rivals = rival_columns(file, sheet.header, sheet.columns)
         return source
 
 
-def _likelier_reading(sheet: Sheet) -> _Reading:
+def _likelier_reading(sheet: Sheet) -> Source:
     """Some tasks quote cells as CSV does and some never do. The offsets tell which."""
     if sheet.delimiter != "\t" or '"' not in sheet.body:
         return _reading(sheet, quoted=True)
-    readings: list[_Reading] = []
+    readings: list[Source] = []
     failures: list[SpanrefError] = []
     for quoted in (False, True):
         try:
@@ -79,7 +68,7 @@ def _sheet(file: InputFile) -> Sheet:
     required = usual | {r: declared[r] for r in (*_COLUMNS, "text", "mention") if r in declared}
     optional = {} if "mention" in required else {"mention": _MENTION}
     try:
-        return sheet_in(file.text, file.path, required, optional)
+        return sheet_in(file.text, file.path, required, optional | {"fragments": ["fragments"]})
     except SpanrefError:
         others = {role: names for role, names in required.items() if role not in ("start", "end")}
         with suppress(SpanrefError):
@@ -88,8 +77,7 @@ def _sheet(file: InputFile) -> Sheet:
         raise
 
 
-def _misfits(reading: _Reading) -> int:
-    source, spans = reading
+def _misfits(source: Source) -> int:
     return sum(
         (
             row.mention is not None
@@ -97,12 +85,11 @@ def _misfits(reading: _Reading) -> int:
         )
         + row.document_id.startswith('"')
         + row.span.label.startswith('"')
-        for row in chain.from_iterable(spans)
+        for row in source.annotations
     ) + sum(str(text).startswith('"') for text in source.texts.values())
 
 
-def _reading(sheet: Sheet, quoted: bool) -> _Reading:
-    spans = []
+def _reading(sheet: Sheet, quoted: bool) -> Source:
     source = Source(
         has_only_spans=True,
         columns={role: at + 1 for role, at in sheet.columns.items()},
@@ -122,14 +109,22 @@ def _reading(sheet: Sheet, quoted: bool) -> _Reading:
         ranges = _ranges(cell, place)
         if mention is not None and len(mention) != ranges[0][1] - ranges[0][0]:
             mention = unguarded(mention)
-        spans.append(fragments_of(place, name, label, ranges, mention))
-    return source, spans
+        source.annotations += fragments_of(place, name, label, ranges, mention)
+    return source
 
 
 def _ranges(cell: dict[str, str], place: str) -> list[list[int]]:
-    if "spans" not in cell:
-        return [[whole_number(cell[role], f"{role} offset", place) for role in ("start", "end")]]
-    found = [_RANGE.fullmatch(part) for part in re.split("[,;]", cell["spans"])]
+    if "spans" in cell:
+        return _listed(cell["spans"], place)
+    start, end = (whole_number(cell[role], f"{role} offset", place) for role in ("start", "end"))
+    if not cell.get("fragments", "").strip():
+        return [[start, end]]
+    check_outline(ranges := _listed(cell["fragments"], place), start, end, place)
+    return ranges
+
+
+def _listed(ranges: str, place: str) -> list[list[int]]:
+    found = [_RANGE.fullmatch(part) for part in re.split("[,;]", ranges)]
     if None in found:
         raise SpanrefError(f"{place}: expected ranges of characters, as in 0-4,13-17")
     return [[int(pair[1]), int(pair[2])] for pair in found if pair]

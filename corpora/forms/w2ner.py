@@ -5,7 +5,7 @@ from typing import Any
 from ..errors import SpanrefError
 from ..model import Span
 from ..parsing.annotations import Annotation, Source
-from ..parsing.discontinuous import under_policy, warn_of_gaps
+from ..parsing.discontinuous import together
 from ..parsing.form import Form, register_form
 from ..parsing.input_file import InputFile
 from ..parsing.records import Entry, RecordReader
@@ -28,16 +28,11 @@ class W2Ner(Form):
     def read(self, file: InputFile) -> Source:
         names = {"tokens": ("sentence",), "text": ("text",), "spans": ("ner",)}
         reader = RecordReader(file, names=names)
-        spans, with_gaps = TokenSpans(reader), 0
+        spans = TokenSpans(reader)
         for entry in reader.entries():
             spans.add_document(entry, reader.required_sentences(entry))
             for item in reader.span_items(entry):
-                fragments = _fragments(reader, entry, item)
-                with_gaps += len(fragments) > 1
-                if len(fragments) > 1:
-                    fragments = under_policy(fragments, file.discontinuous)
-                spans.add_spans(fragments)
-        warn_of_gaps(file.path, with_gaps, file.discontinuous)
+                spans.add_spans(_fragments(reader, entry, item))
         source = spans.finished("tokens")
         source.options = source.options - {"offsets"} | {"discontinuous"}
         return source
@@ -54,4 +49,4 @@ def _fragments(reader: RecordReader, entry: Entry, item: Any) -> list[Annotation
     for number in sorted(set(numbers)):
         start = runs.pop().start if runs and runs[-1].end == number else number
         runs.append(Span(start, number + 1, reader.label(label, entry.place)))
-    return [Annotation(entry.place, entry.id, run, None) for run in runs]
+    return together(Annotation(entry.place, entry.id, run, None) for run in runs)

@@ -5,19 +5,20 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import QuotingError, SpanrefError
 from ..model import Document, Span
 
 
 class Annotation(NamedTuple):
-    """A span as a file records it."""
+    """A span as a file records it, or one fragment of a span. Those of one share a `whole`."""
 
     place: str
     document_id: str
     span: Span
     mention: str | None
+    whole: object = None
 
     @property
     def where(self) -> str:
@@ -60,9 +61,13 @@ class Source:
             if document.id in source.texts:
                 raise SpanrefError(f"{place}: document {document.id!r} appears twice")
             source.texts[document.id] = document.text
-            source.annotations += [
-                Annotation(place, document.id, Span(*span), None) for span in document.spans
-            ]
+            written: Iterable[Any] = document.spans  # A plug-in may give plain tuples.
+            for span in (own if isinstance(own, Span) else Span(*own) for own in written):
+                whole = object() if span.has_gaps else None
+                source.annotations += [
+                    Annotation(place, document.id, Span(*fragment, span.label), None, whole)
+                    for fragment in span.fragments
+                ]
             if document.tokens is not None:
                 source.tokens[document.id] = document.tokens
         return source

@@ -1,81 +1,87 @@
-"""What becomes of a span with a gap."""
+"""Spans that a file gives as several fragments."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from itertools import pairwise
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, pairwise
+from operator import attrgetter
+from typing import TypeGuard
 
-from ..errors import QuotingError, log
-from ..model import Span
-from .annotations import Annotation, Source, checked
-from .input_file import InputFile
-from .layout import Discontinuous
+from ..errors import SpanrefError
+from ..model import GAP, Fragment, Span
+from .annotations import Annotation
 
-_EFFECT = {
-    "cover": "each became one span from its first to its last character",
-    "fragments": "each fragment became a span",
-    "drop": "they were left out",
-}
+_BETWEEN_FRAGMENTS = rf"(?:{GAP}| \.\.\. | )"
 
 
 def fragments_of(
     place: str, name: str, label: str, ranges: Sequence[Sequence[int]], mention: str | None
 ) -> list[Annotation]:
-    """`mention` has the texts of all the fragments, with one space between them."""
-    fragments = []
-    for number, (start, end) in enumerate(ranges, 1):
-        own = mention
-        if mention is not None and number < len(ranges):
-            own, mention = mention[: end - start], mention[end - start + 1 :]
-        fragments.append(Annotation(place, name, Span(start, end, label), own))
-    return fragments
+    """`mention` has the texts of all the fragments, or of the whole stretch."""
+    pairs = [(start, end) for start, end in ranges]
+    texts = [mention] * len(pairs) if mention is None or len(pairs) < 2 else _texts(mention, pairs)
+    return together(
+        Annotation(place, name, Span(*pair, label), text)
+        for pair, text in zip(pairs, texts, strict=True)
+    )
 
 
-def add_fragmented(
-    source: Source,
-    spans: Iterable[list[Annotation]],
-    texts: Mapping[str, str | None],
-    file: InputFile,
-) -> None:
-    """Adds spans that each come as a list of one or more fragments."""
-    with_gaps = 0
-    for pieces in spans:
-        if len(pieces) > 1 and (text := texts.get(pieces[0].document_id)) is not None:
-            if file.layout.trust_offsets:
-                pieces = [piece._replace(mention=None) for piece in pieces]
-            with suppress(QuotingError):  # It is counted later, with the others that differ.
-                pieces = _joined_across_spaces(pieces, text)
-                if len(pieces) > 1:
-                    with_gaps += 1
-                    pieces = under_policy(pieces, file.discontinuous)
-        source.annotations += pieces
-    source.options.add("discontinuous")
-    warn_of_gaps(file.path, with_gaps, file.discontinuous)
-
-
-def _joined_across_spaces(fragments: list[Annotation], text: str) -> list[Annotation]:
-    """brat cuts a span at each line end. A gap of white space alone is no discontinuity."""
-    fragments = sorted(fragments, key=lambda fragment: checked(fragment, text))
-    joined = fragments[:1]
-    for before, after in pairwise(fragments):
-        if text[before.span.end : after.span.start].strip():
-            joined.append(after)
-        else:
-            joined[-1] = _cover([joined[-1], after])
-    return joined
-
-
-def under_policy(fragments: list[Annotation], policy: Discontinuous) -> list[Annotation]:
-    return {"cover": [_cover(fragments)], "fragments": fragments, "drop": []}[policy]
-
-
-def _cover(fragments: list[Annotation]) -> Annotation:
-    first = fragments[0]
-    span = first.span._replace(end=max(fragment.span.end for fragment in fragments))
-    return Annotation(first.place, first.document_id, span, None)
-
-
-def warn_of_gaps(place: object, count: int, policy: Discontinuous) -> None:
-    if count:
-        log.warning(
-            f"{place}: {count} discontinuous spans; under the policy {policy!r} {_EFFECT[policy]}"
+def check_outline(fragments: Sequence[Sequence[int]], start: int, end: int, place: str) -> None:
+    """For a span that has a start and an end beside its fragments."""
+    first, last = min(own[0] for own in fragments), max(own[1] for own in fragments)
+    if (first, last) != (start, end):
+        raise SpanrefError(
+            f"{place}: a span is at {start}-{end}, but its fragments run from {first} to {last}"
         )
+
+
+def are_fragments(value: object) -> TypeGuard[list[list[int]]]:
+    return (
+        isinstance(value, list)
+        and bool(value)
+        and all(isinstance(own, list) and [*map(type, own)] == [int, int] for own in value)
+    )
+
+
+def together(fragments: Iterable[Annotation]) -> list[Annotation]:
+    """Marks them as one span. They stay apart while offsets are converted and checked."""
+    own, whole = [*fragments], object()
+    return [item._replace(whole=whole) for item in own] if len(own) > 1 else own
+
+
+def cut_to_fit(mention: str, fragments: Sequence[Fragment]) -> list[str] | None:
+    """The text of each, if `mention` has their lengths with a space or a gap mark between."""
+    sizes = [end - start for start, end in fragments]
+    if min(sizes) < 0 or sum(sizes) > len(mention):
+        return None
+    found = re.fullmatch(_BETWEEN_FRAGMENTS.join(f"(.{{{n}}})" for n in sizes), mention, re.DOTALL)
+    return found and [*found.groups()]
+
+
+def _texts(mention: str, fragments: Sequence[Fragment]) -> list[str]:
+    for order in (fragments, sorted(fragments)):
+        if texts := cut_to_fit(mention, order):
+            return [*map(dict(zip(order, texts, strict=True)).__getitem__, fragments)]
+    if len(mention) == max(fragments)[1] - (first := min(fragments)[0]):
+        return [mention[start - first : end - first] for start, end in fragments]
+    texts = []
+    for start, end in fragments[:-1]:
+        texts.append(mention[: end - start])
+        mention = mention[end - start + 1 :]
+    return [*texts, mention]
+
+
+def whole_spans(annotations: Iterable[Annotation], text: str) -> Iterator[Span]:
+    """Of one document. brat cuts a span at each line end, so white space alone is no gap."""
+    for whole, items in groupby(annotations, attrgetter("whole")):
+        if whole is None:
+            yield from (item.span for item in items)
+            continue
+        first, *_ = own = [*items]
+        fragments = sorted((item.span.start, item.span.end) for item in own)
+        for (start, end), (next_start, next_end) in pairwise(fragments):
+            if next_start < end:
+                raise SpanrefError(
+                    f"{first.where}: the fragments {start}-{end} and {next_start}-{next_end} of "
+                    "one span overlap"
+                )
+        yield Span.of(fragments, first.span.label, text)

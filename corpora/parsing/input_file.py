@@ -11,7 +11,7 @@ from ..errors import SpanrefError
 from ..files import Record, json_values, read_text
 from ..model import Document
 from .hugging_face import is_dataset, read_rows
-from .layout import Discontinuous, Layout
+from .layout import Layout
 
 T = TypeVar("T")
 Purpose = Literal["corpus", "predictions", "answers", "against", "test"]
@@ -43,7 +43,6 @@ class InputFile:
     layout: Layout = field(default_factory=Layout)
     purpose: Purpose = "corpus"
     known_texts: Mapping[str, str] = field(default_factory=dict)
-    discontinuous: Discontinuous = "cover"
     corpus: Sequence[Document] = ()  # What predictions are for, in the order of its file.
     is_in_a_folder: bool = False
     _results: dict[object, Any] = field(default_factory=dict, init=False, repr=False)

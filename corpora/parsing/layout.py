@@ -6,15 +6,16 @@ from typing import Any, Literal, get_args
 
 from ..errors import SpanrefError, unknown
 from ..labels import Renaming
+from ..model import Discontinuous
 from ..text.tags import Decoding, Scheme
 
 Offsets = Literal["characters", "utf-16", "tokens", "tokens-inclusive"]
-Discontinuous = Literal["cover", "fragments", "drop"]
 ROLES = ("id", "text", "spans", "tokens", "tags", "start", "end", "label", "mention")
 ANSWER_ROLES = ("id", "output", "finish_reason", "query", "label", "input")
 # Predictions come from another program, so little but the reading of tags carries over to them.
 FOR_PREDICTIONS = frozenset(
     {"decoding", "scheme", "tag_column", "tag_names", "by_document", "split", "trust_offsets"}
+    | {"discontinuous"}
 )
 
 
@@ -40,12 +41,14 @@ class Layout:
     form: str | None = None
     trust_offsets: bool = False
     partial: bool = False
+    discontinuous: Discontinuous = "keep"
     inherited: Renaming = field(default_factory=Renaming, repr=False, compare=False)
     shared: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
 
     def __post_init__(self) -> None:
         for kind, value, known in (
             ("decoding", self.decoding, get_args(Decoding)),
+            ("policy for gaps", self.discontinuous, get_args(Discontinuous)),
             ("scheme", self.scheme, get_args(Scheme)),
             ("kind of offsets", self.offsets, get_args(Offsets)),
             *(("field", role, {*ROLES, *ANSWER_ROLES}) for role in self.fields),

@@ -7,6 +7,7 @@ from ..errors import QuotingError, SpanrefError, listing, log
 from ..files import Record
 from ..model import Span
 from .annotations import Annotation, Source
+from .discontinuous import are_fragments, check_outline, fragments_of
 from .fields import HALF_A_PAIR
 from .input_file import InputFile
 from .record_shapes import (
@@ -184,10 +185,16 @@ class RecordReader:
                 raise SpanrefError(
                     f"{place}: a span is an object, or a list of start, end and label"
                 )
-            for label in labels if isinstance(labels, list) else [labels]:
-                yield Annotation(
-                    place, entry.id, Span(start, end, self.label(label, place)), mention
-                )
+            fragments = item.get("fragments") if isinstance(item, dict) else None
+            for written in labels if isinstance(labels, list) else [labels]:
+                label = self.label(written, place)
+                if fragments is None or fragments == []:
+                    yield Annotation(place, entry.id, Span(start, end, label), mention)
+                elif are_fragments(fragments):
+                    check_outline(fragments, start, end, place)
+                    yield from fragments_of(place, entry.id, label, fragments, mention)
+                else:
+                    raise SpanrefError(f"{place}: 'fragments' must be pairs of a start and an end")
 
     def read_spans(self) -> Source:
         """For records of a text and a list of spans that count its characters."""

@@ -10,7 +10,7 @@ import regex
 from ..errors import SpanrefError, listing, log
 from ..model import Span
 from ..text.sentences import UNSPACED
-from .annotations import Annotation, Source
+from .annotations import Source
 
 TokenOffsets = list[tuple[int, int]]
 Sentences = Sequence[Sequence[str]]
@@ -169,11 +169,12 @@ def move_to_texts(source: Source, texts: Mapping[str, str]) -> None:
         if found is not None and located((text[start:end] for start, end in visible), text):
             pairs = [*zip(visible, found, strict=True)]
             moves[name] = {old[0]: new[0] for old, new in pairs}, {o[1]: n[1] for o, n in pairs}
-    for _, name, span, _ in source.annotations:
+    for _, name, span, *_ in source.annotations:
         if name in moves and not (span.start in moves[name][0] and span.end in moves[name][1]):
             del moves[name]
-    for number, (place, name, span, _) in enumerate(source.annotations):
-        if name in moves:
-            moved = span._replace(start=moves[name][0][span.start], end=moves[name][1][span.end])
-            source.annotations[number] = Annotation(place, name, moved, None)
+    for number, item in enumerate(source.annotations):
+        if item.document_id in moves:
+            (starts, ends), span = moves[item.document_id], item.span
+            moved = Span(starts[span.start], ends[span.end], span.label)
+            source.annotations[number] = item._replace(span=moved, mention=None)
     source.texts |= {name: texts[name] for name in moves}

@@ -8,11 +8,12 @@ from itertools import groupby, pairwise
 
 import regex
 
-from ..model import Document, Span
+from ..model import Document, Span, under_policy
 from ..windows import sentence_ends
 from .span_index import SpanIndex
 
 CAUSES = ("overlapping", "off_token_edges", "across_sentences")
+WITH_GAPS = "with_gaps"
 # Scripts that put no space between words get a token for each character.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _TOKEN = regex.compile(rf"[\w--[{UNSPACED}]]+|(?![\s\ufeff])\X", regex.VERSION1)
@@ -53,12 +54,15 @@ def with_gold(
     """
     sentences, lost = sentences_of(document), Counter[str]()
     if join_sentences:
-        sentences = _joined_within_spans(sentences, document.spans)
+        sentences = _joined_within_spans(sentences, under_policy(document.spans, "drop"))
     starts, ends = {}, {}
     for number, sentence in enumerate(sentences):
         for at, (start, end) in enumerate(sentence.offsets):
             starts[start], ends[end] = (number, at), (number, at + 1)
     for gold in sorted(set(document.spans), key=lambda s: (s.start - s.end, s)):
+        if gold.has_gaps:
+            lost[WITH_GAPS] += 1
+            continue
         if gold.start not in starts or gold.end not in ends:
             lost["off_token_edges"] += 1
             continue
@@ -90,4 +94,9 @@ def _joined_within_spans(sentences: list[Sentence], spans: Sequence[Span]) -> li
 
 def inexpressible(corpus: Sequence[Document]) -> dict[str, int]:
     lost = sum((with_gold(document)[1] for document in corpus), Counter[str]())
-    return {cause: lost[cause] for cause in CAUSES}
+    return by_cause(lost)
+
+
+def by_cause(lost: Counter[str]) -> dict[str, int]:
+    """Gaps are named only for a corpus that has any."""
+    return dict.fromkeys(CAUSES, 0) | +lost

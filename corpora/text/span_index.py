@@ -14,4 +14,5 @@ class SpanIndex:
 
     def overlapping(self, span: Span) -> list[Span]:
         first, last = bisect_right(self._reach, span.start), bisect_left(self._spans, (span.end,))
-        return [own for own in self._spans[first:last] if own.end > span.start]
+        near = [own for own in self._spans[first:last] if own.end > span.start]
+        return [own for own in near if not (own.has_gaps or span.has_gaps) or own.overlaps(span)]

@@ -12,7 +12,7 @@ from ...corpora.audit import leaked
 from ...corpora.builtin.named import LANGUAGES, CorpusNotFoundError, DataFolders, read_development
 from ...corpora.errors import SpanrefError, discreetly, listing, log, prefixed, unknown
 from ...corpora.labels import Renaming, check_spelling
-from ...corpora.model import keep_labels, labels_of
+from ...corpora.model import Discontinuous, gap_policy, keep_labels, labels_of
 from ...corpora.reading import renamed
 from ...corpora.splits import shuffled, split_corpus
 from ...corpora.text.language import language_of
@@ -32,7 +32,8 @@ class TaskData:
     the training ids as shuffled, so that each training size extends the one below. Predictions are
     read against the `unsampled` splits, which keep the order of their files, and their labels
     follow the `renaming` of that split. `language` is the one that its texts are plainly in.
-    A development text that is among the `test_texts` chooses nothing.
+    A development text that is among the `test_texts` chooses nothing. `gaps` says, for each split,
+    what becomes of a predicted span that has any.
     """
 
     labels: tuple[str, ...]
@@ -44,6 +45,11 @@ class TaskData:
     renaming: dict[str, Renaming] = field(default_factory=dict)
     language: str | None = None
     test_texts: frozenset[str] = frozenset()
+    gaps: Mapping[str, Discontinuous | None] = field(default_factory=dict)
+
+    @property
+    def asks_for_gaps(self) -> bool:
+        return "keep" in self.gaps.values()
 
     @cached_property
     def also_tested(self) -> frozenset[str]:
@@ -102,9 +108,7 @@ def _read(
         if isinstance(source, str):
             documents = read_builtin(source, "train" if split == "train" else "test", data)
         elif source:
-            documents = read_corpus(
-                source.path, source.texts, discontinuous=source.discontinuous, layout=source.layout
-            )
+            documents = read_corpus(source.path, source.texts, layout=source.layout)
     return renamed(documents, task.external.get(split, task).rename, f"task {name!r}, {split}")
 
 
@@ -151,6 +155,7 @@ def _load(study: Study, name: str, scored: Sequence[str], data: DataFolders) -> 
         split: as_read.get(split) or _in_order_of(train, splits[split])
         for split in predicted & splits.keys()
     }
+    every = keep_labels([*tested, *train, *(development or ())], definitions)
     splits = {split: documents[: task.most(split)] for split, documents in splits.items()}
     is_taught = name in study.taught_tasks()
     sets_a_limit = is_taught or (name in study.tested and study.asks_as_it_is())
@@ -182,6 +187,11 @@ def _load(study: Study, name: str, scored: Sequence[str], data: DataFolders) -> 
         {split: _renaming(task, name, split, data) for split in unsampled},
         _language(study, task, train or test),
         frozenset(document.text.strip() for document in tested),
+        {
+            split: gap_policy(every, task.chosen_for_gaps(split))
+            for split in splits
+            if splits[split]
+        },
     )
 
 

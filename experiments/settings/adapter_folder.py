@@ -55,6 +55,7 @@ class Taught(BaseModel):
     precision: str
     stop_ids: list[int]
     questions: list[Question]
+    gaps: bool = False
 
 
 def read_config(folder: Path) -> PeftConfig:

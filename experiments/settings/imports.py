@@ -10,6 +10,7 @@ from ..design.axes import FINE_TUNED
 from ..design.regimes import canonical_regime
 from .models import ConstraintName
 from .sections import Section, Seed, StudyPath, short_form
+from .stored import is_stored
 from .tasks import CorpusFile, FormName, corpus_file
 
 
@@ -35,7 +36,8 @@ class ImportedSpans(Imported):
 
     @model_validator(mode="after")
     def _options_apply(self) -> Self:
-        if self.predictions.texts or self.predictions.discontinuous != "cover":
+        has_a_policy = self.predictions.discontinuous != "keep" and not is_stored()
+        if self.predictions.texts or has_a_policy:
             raise ValueError("`texts` and `discontinuous` are a corpus's options, not predictions'")
         return self
 

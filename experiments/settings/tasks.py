@@ -10,9 +10,10 @@ from pydantic import AfterValidator, BeforeValidator, PositiveInt, model_validat
 from ...corpora.builtin.definitions import DEFINITIONS
 from ...corpora.builtin.named import BUILTIN_CORPORA, CARMEN
 from ...corpora.errors import SpanrefError, unknown
+from ...corpora.model import Discontinuous
 from ...corpora.parsing.form import FORMS
 from ...corpora.parsing.hugging_face import HUB
-from ...corpora.parsing.layout import ROLES, Discontinuous, Layout, Offsets
+from ...corpora.parsing.layout import ROLES, Layout, Offsets
 from ...corpora.text.tags import Decoding, Scheme
 from ...scorers.counts import Protocol
 from .files import beside_its_file
@@ -53,7 +54,7 @@ class CorpusFile(Section):
 
     path: Annotated[Path, BeforeValidator(_file_or_hub_id)]
     texts: StudyPath | None = None
-    discontinuous: Discontinuous = "cover"
+    discontinuous: Discontinuous = "keep"
     fields: dict[Annotated[str, one_of("field", ROLES)], str] = {}
     offsets: Offsets | None = None
     decoding: Decoding = "lenient"
@@ -69,7 +70,12 @@ class CorpusFile(Section):
 
     @property
     def layout(self) -> Layout:
-        return Layout(**self.model_dump(exclude={"path", "texts", "discontinuous"}))
+        return Layout(**self.model_dump(exclude={"path", "texts"}))
+
+    def first_settings(self) -> dict[str, Any]:
+        """Version 1 wrote its default, `cover`, so today's default takes that place in an id."""
+        written = {"keep": "cover", "cover": "cover by choice"}.get(self.discontinuous)
+        return super().first_settings() | {"discontinuous": written or self.discontinuous}
 
     keys_of_version_1 = (
         "path texts discontinuous fields offsets decoding scheme tag_column tag_names by_document "
@@ -191,6 +197,14 @@ class Task(Section):
 
     def protocol_of(self, split: str) -> Protocol:
         return self.external.get(split, self).protocol
+
+    def chosen_for_gaps(self, split: str) -> Discontinuous:
+        """The policy of the file that the split is read from."""
+        own = self.development if split == "development" else None
+        is_tested = split == "test" or split in self.external
+        file = self.external.get(split, self).test if is_tested else self.train
+        file = own if isinstance(own, CorpusFile) else file
+        return file.discontinuous if file else "keep"
 
     def is_restricted(self, split: str) -> bool:
         """A model can repeat what it was shown, so a restricted task restricts all its splits."""

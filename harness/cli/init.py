@@ -54,7 +54,7 @@ def init(
 
 def _options_used(reading: Reading, read: ReadCorpus) -> dict[str, Any]:
     """A study refuses an option that has no effect on its file."""
-    given = reading.layout.given() | {"discontinuous": reading.discontinuous}
+    given = reading.layout.given()
     used = {name: value for name, value in given.items() if name in read.options - {"rename"}}
     fields = {name.partition(".")[2]: used.pop(name) for name in [*used] if "." in name}
     return used | {"fields": fields}

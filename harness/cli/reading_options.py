@@ -10,8 +10,9 @@ from typer import Option
 from ...corpora import Document, Layout, read_builtin
 from ...corpora.builtin.named import BUILTIN_CORPORA, DataFolders, Part
 from ...corpora.errors import SpanrefError, unknown
+from ...corpora.model import Discontinuous
 from ...corpora.parsing.input_file import Purpose
-from ...corpora.parsing.layout import FOR_PREDICTIONS, Discontinuous, Offsets
+from ...corpora.parsing.layout import FOR_PREDICTIONS, Offsets
 from ...corpora.reading import ReadCorpus, read_and_describe, renamed
 from ...corpora.text.tags import Decoding, Scheme
 from .options import Plugins, Texts, pairs, with_options
@@ -20,13 +21,12 @@ from .options import Plugins, Texts, pairs, with_options
 @dataclass(frozen=True)
 class Reading:
     texts: Path | None
-    discontinuous: Discontinuous
     layout: Layout
 
     def described(self, path: Path, shared: Iterable[str] = ()) -> ReadCorpus:
         """The `shared` options are for a later file too, so they need not affect this one."""
         layout = replace(self.layout, shared=frozenset(shared))
-        return read_and_describe(path, self.texts, self.discontinuous, layout)
+        return read_and_describe(path, self.texts, layout)
 
     def by_name(self, paths: list[Path], data: DataFolders) -> list[tuple[str, list[Document]]]:
         """Each is a file or else a built-in corpus, whose `--split` is `test` by default."""
@@ -66,10 +66,10 @@ class Reading:
         form: str | None,
     ) -> tuple[ReadCorpus, ReadCorpus]:
         """The second has its own texts, split and form. Any other option is for both."""
-        shared = {*self.layout.given(), "discontinuous"} - {"split"}
+        shared = {*self.layout.given()} - {"split"}
         found = self.described(first, shared)
         layout = replace(self.layout, split=split, form=form, shared=found.options & shared)
-        return found, read_and_describe(second, texts, self.discontinuous, layout, purpose)
+        return found, read_and_describe(second, texts, layout, purpose)
 
     def gold_and_layout(self, path: Path, own: Layout) -> tuple[list[Document], Layout]:
         """The corpus, and the layout of its predictions, which have their `own` options too."""
@@ -98,8 +98,8 @@ def _reading(
     ] = None,
     offsets: Annotated[Offsets | None, Option(help="What the corpus's offsets count.")] = None,
     discontinuous: Annotated[
-        Discontinuous, Option(help="brat, W2NER: what a gold span with a gap becomes.")
-    ] = "cover",
+        Discontinuous, Option(help="What a span with a gap becomes, in gold and predictions.")
+    ] = "keep",
     decoding: Annotated[
         Decoding, Option(help="Tags: what an illegal transition becomes.")
     ] = "lenient",
@@ -134,8 +134,9 @@ def _reading(
         config=config,
         form=form,
         trust_offsets=trust_offsets,
+        discontinuous=discontinuous,
     )
-    return Reading(texts, discontinuous, layout)
+    return Reading(texts, layout)
 
 
 with_reading_options = with_options(_reading)

@@ -91,7 +91,7 @@ def evaluate(
     gold = reading.described(corpus)
     how: dict[str, Any] = {"format": fmt, "grounder": grounder or get_format(fmt).grounder}
     how |= {"protocol": protocol, "labels": labels, "window": window}
-    layout = replace(own, inherited=gold.renaming)
+    layout = replace(own, inherited=gold.renaming, discontinuous=reading.layout.discontinuous)
     found = harness.evaluate(gold.documents, generations, **how, layout=layout)
     print_figures(found.as_dict(), as_json, **how)
 

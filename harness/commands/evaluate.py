@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ...corpora import Layout
 from ...corpora.errors import SpanrefError, prefixed
+from ...corpora.model import gap_policy
 from ...formats import get_format
 from ...formats.labels import check_labels
 from ...formats.pipeline import pipeline_for
@@ -37,6 +38,7 @@ def evaluate(
     pipeline_for(fmt, grounder)  # A bad name is reported before any file is read.
     documents, labels = task_of(corpus, labels)
     check_labels(fmt, labels)
+    gaps = gap_policy(documents, (layout or Layout()).discontinuous)
     source, rename = "the generations", {}
     if isinstance(generations, str | Path):
         source, task = str(generations), (documents, fmt, labels, window)
@@ -53,8 +55,11 @@ def evaluate(
             protocol=protocol,
             window=window,
             rename=rename.items(),
+            gaps=gaps,
         )
-    leniently = lenient_f1(documents, found, pipeline_for(fmt, grounder, rename.items()), protocol)
+    leniently = lenient_f1(
+        documents, found, pipeline_for(fmt, grounder, rename.items(), gaps), protocol
+    )
     warn_of(source, [*notices_of(found), *strictness_notices(found.score.f1, leniently)])
     perfect = partial(evaluate_gold, documents, fmt, labels, grounder=grounder, window=window)
     return replace(found, perfect=perfect)

@@ -136,10 +136,18 @@ def _extract(
     splits = {"train": list(extractor.examples), "new": written}
     is_open = not study.prompts[run.at.prompt].language
     language = language_of(d.text for d in (*extractor.examples, *written)) if is_open else None
-    data = TaskData(labels, extractor.definitions, splits, {}, language=language)
+    data = TaskData(
+        labels, extractor.definitions, splits, {}, language=language, gaps={"new": extractor.gaps}
+    )
     generations = _generate(extractor, study, data) if written else []
     found = evaluate_generations(
-        written, generations, fmt, labels, grounder=grounder, window=extractor.window
+        written,
+        generations,
+        fmt,
+        labels,
+        grounder=grounder,
+        window=extractor.window,
+        gaps=extractor.gaps,
     )
     traces = {trace.id: trace for trace in found.traces}
     return [_extraction(document, traces.get(document.id)) for document in documents]

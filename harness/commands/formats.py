@@ -7,10 +7,9 @@ from statistics import fmean
 
 from ...corpora import Query, read_builtin
 from ...corpora.builtin.named import SYNTHETIC
-from ...corpora.model import gold_within
 from ...experiments.settings.models import Model
 from ...formats import get_format
-from ...formats.base import queries_for
+from ...formats.base import queries_for, target_of
 from ...formats.pipeline import pipeline_for
 from ...formats.registry import FORMATS, fitting_grounders
 from ...scorers.stages import evaluate_gold
@@ -86,9 +85,7 @@ def check_format(
         unit,
         perfect.recall,
         fmean(sum(map(input_size, queries)) for _, queries in asked),
-        fmean(
-            sum(size(fmt.serialise(q, gold_within(d, q))) for q in queries) for d, queries in asked
-        ),
+        fmean(sum(size(target_of(fmt, d, q)) for q in queries) for d, queries in asked),
         perfect.precision,
     )
 

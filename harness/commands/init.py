@@ -93,7 +93,7 @@ def _checked(source: Source) -> CorpusFile:
 
 
 def _read(file: CorpusFile) -> list[Document]:
-    return read_corpus(file.path, file.texts, discontinuous=file.discontinuous, layout=file.layout)
+    return read_corpus(file.path, file.texts, layout=file.layout)
 
 
 def _as_written(file: CorpusFile, study: Path) -> str | dict[str, Any]:

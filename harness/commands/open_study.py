@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ...analysis.tables.frames import contrasts_frame, runs_frame
-from ...corpora import Document
+from ...corpora import Document, Span
 from ...corpora.builtin.named import DataFolders
 from ...experiments.design.axes import SEEDS
 from ...experiments.design.conditions import axes_among
@@ -21,7 +21,17 @@ from ..store.anonymity import anonymous
 from ..store.manifest import Manifest
 from ..store.store import Store
 
-_OF_A_CANDIDATE = ("start", "end", "label", "mention", "route", "detail", "tolerance", "fields")
+_OF_A_CANDIDATE = (
+    "start",
+    "end",
+    "label",
+    "mention",
+    "route",
+    "detail",
+    "tolerance",
+    "fields",
+    "fragments",
+)
 
 
 class OpenStudy:
@@ -80,6 +90,17 @@ def _rows(document: Document, trace: Trace) -> Iterator[tuple[Any, ...]]:
         place = (item.span.start, item.span.end) if item.span else (None, None)
         given = item.candidate
         fate = item.route, item.detail, item.tolerance
-        yield *place, given.label, given.mention, *fate, dict(given.fields) or None
+        yield (
+            *place,
+            given.label,
+            given.mention,
+            *fate,
+            dict(given.fields) or None,
+            _fragments(item.span),
+        )
     for span in trace.omitted:
-        yield span.start, span.end, span.label, span.mention(document.text), "omitted", *[None] * 3
+        yield *span, span.mention(document.text), "omitted", None, None, None, _fragments(span)
+
+
+def _fragments(span: Span | None) -> object:
+    return span.fragments if span and span.has_gaps else None

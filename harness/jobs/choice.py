@@ -87,7 +87,7 @@ def _trial(job: Job[PlannedRun], store: Store) -> Trial:
     if not (key := job.stored(store)):
         return Trial(None, diverged=bool(job.needs and store.divergence(job.needs)))
     at = job.planned.conditions[0]
-    reading = Reading.of(job.study, at, job.data.labels)
+    reading = Reading.of(job.study, at, job.data.labels, job.data.gaps.get(DEVELOPMENT))
 
     def f1() -> float:
         traces = reading.evaluate(store.run_output(key), job.data.splits[DEVELOPMENT]).traces

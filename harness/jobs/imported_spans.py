@@ -59,7 +59,10 @@ class ImportedSpansRun(SpanRun):
             data.unsampled[at.split],
             ignore_unknown=self.study.tasks[at.task].protocol_of(at.split) == "official",
             layout=replace(
-                file.layout, rename=self.source.rename, inherited=data.renaming[at.split]
+                file.layout,
+                rename=self.source.rename,
+                inherited=data.renaming[at.split],
+                discontinuous=data.gaps.get(at.split) or "keep",
             ),
             whole=True,
         ).spans

@@ -14,7 +14,7 @@ from ...corpora import Document, Query, Span
 from ...corpora.model import gold_within
 from ...formats.base import grammar_for, queries_for
 from ...formats.grammar import FORWARD
-from ...formats.pipeline import Pipeline
+from ...formats.pipeline import Pipeline, span_at
 from .grammars import conforms, random_output
 
 # A query, its gold and its target. They are made within a check, which reports what they raise.
@@ -62,6 +62,11 @@ _HARD = Document(
     "dolor lumbar agudo, sin tos y con tos",
     tuple(Span(*at, "DISEASE") for at in ((0, 12), (0, 5), (6, 18), (34, 37), (20, 22))),
 )
+_GAPPED = Document(
+    "check",
+    "Con dolor de codo y rodilla.",
+    (Span(4, 17, "DISEASE"), Span.of([(4, 12), (20, 27)], "DISEASE")),
+)
 _GARBAGE = [
     *("", " ", "\n", "\x00", "\ud800", "null", "No hay entidades.", "9" * 5000),
     *(piece * 3000 for piece in ("[", '{"a":', "<a>", "(", "\\", "\t")),
@@ -73,7 +78,7 @@ def faults_of(pipeline: Pipeline, labels: Sequence[str]) -> dict[str, str | None
 
     def relabelled(document: Document) -> Document:
         own = (
-            span._replace(label=labels[_LABELS.index(span.label) % len(labels)])
+            span.labelled(labels[_LABELS.index(span.label) % len(labels)])
             for span in document.spans
         )
         return replace(document, spans=tuple(own))
@@ -91,6 +96,11 @@ def faults_of(pipeline: Pipeline, labels: Sequence[str]) -> dict[str, str | None
         "overlapping and repeated spans": partial(_hard_spans, pipeline, cases(_HARD)),
         "malformed output": partial(_malformed, pipeline, cases(_PLAIN, _HARD)),
     }
+    if pipeline.fmt.writes_gaps:
+        reading = replace(pipeline, gaps="keep")
+        checks["spans with gaps"] = lambda: chain(
+            _round_trips(reading, cases(_GAPPED)), _malformed(reading, cases(_GAPPED))
+        )
     for constraint in ("syntax", "source", FORWARD) if find_spec("llguidance") else ():
         if grammar_for(pipeline.fmt, Query("check", 0, _PLAIN.text, (*labels[:2],)), constraint):
             checks[f"{constraint} grammar"] = partial(
@@ -120,7 +130,7 @@ def _targets(pipeline: Pipeline, document: Document, labels: Sequence[str]) -> I
 def _spans(pipeline: Pipeline, query: Query, output: str) -> set[Span]:
     parsed = pipeline.parse(query, output)
     located = zip(parsed.candidates, pipeline.locate(query, parsed), strict=True)
-    return {Span(*at, item.label) for item, (places, _) in located for at in places}
+    return {span_at(at, item.label, query) for item, (places, _) in located for at in places}
 
 
 def _round_trips(pipeline: Pipeline, cases: _Cases) -> Iterator[str]:
@@ -131,7 +141,7 @@ def _round_trips(pipeline: Pipeline, cases: _Cases) -> Iterator[str]:
         if not pipeline.parse(query, target).fully_parsed:
             yield f"its own target {target!r} is not fully parsed"
         if (found := _spans(pipeline, query, target)) != set(gold):
-            wanted, got = ([tuple(span) for span in sorted(spans)] for spans in (gold, found))
+            wanted, got = ([span[:] for span in sorted(spans)] for spans in (gold, found))
             yield f"in {query.text!r}, the target {target!r} gives {got}, not {wanted}"
 
 

@@ -13,6 +13,7 @@ class Prompter:
     prompt: Prompt
     fmt: Format
     definitions: Mapping[str, str | None]
+    gaps: bool = False
 
     def messages(
         self, query: Query, examples: Sequence[tuple[Query, str]] = ()
@@ -29,9 +30,12 @@ class Prompter:
             f"{label}: {self.definitions[label]}" if self.definitions[label] else label
             for label in query.labels
         )
-        query = replace(query, definitions=self.definitions)
+        query = replace(
+            query, definitions=self.definitions, gaps=self.gaps and self.fmt.writes_gaps
+        )
         in_english = self.prompt.language == "en"
         built_in = self.fmt.english_instruction if in_english else self.fmt.instruction
-        instruction = self.prompt.instructions.get(self.fmt.name, built_in(query))
+        on_gaps = f" {self.fmt.gap_instruction(in_english=in_english)}" if query.gaps else ""
+        instruction = self.prompt.instructions.get(self.fmt.name, built_in(query) + on_gaps)
         text = self.fmt.show(query)
         return self.prompt.wording.format(labels=labels, format=instruction, text=text)

@@ -15,7 +15,7 @@ from ...experiments.planning.task_data import TaskData
 from ...experiments.settings.prompts import DEFAULT_WORDING, Language
 from ...experiments.settings.schema import Study
 from ...formats import get_format
-from ...formats.base import grammar_for, queries_for
+from ...formats.base import grammar_for, queries_for, target_of
 from ...formats.forward import Grammar
 from ...formats.grammar import UNCONSTRAINED
 from ..models.chat import Message
@@ -33,7 +33,7 @@ class Questions:
     def prompter(self) -> Prompter:
         study, at, language = self.study, self.setting, self.data.language
         if taught := next((m.taught for m in study.models if m.name == at.system), None):
-            return Prompter(taught.prompt, self.fmt, taught.labels)
+            return Prompter(taught.prompt, self.fmt, taught.labels, taught.gaps)
         prompt = study.prompts[at.prompt]
         is_own = prompt.wording != DEFAULT_WORDING and self.fmt.name in prompt.instructions
         if not (prompt.language or is_own or language in (None, *get_args(Language))):
@@ -43,7 +43,9 @@ class Questions:
                 f"the prompt {at.prompt!r} (--language for `extract`), or write its `wording` and "
                 "`instructions` yourself."
             )
-        return Prompter(prompt.for_texts_in(language), self.fmt, self.data.definitions)
+        return Prompter(
+            prompt.for_texts_in(language), self.fmt, self.data.definitions, self.data.asks_for_gaps
+        )
 
     def numbered(self, split: str) -> list[tuple[Query, int]]:
         """Each query, with its number within its document."""
@@ -140,4 +142,4 @@ class Questions:
         return query, self._target(document, query)
 
     def _target(self, document: Document, query: Query) -> str:
-        return self.fmt.serialise(query, gold_within(document, query))
+        return target_of(self.fmt, document, query)

@@ -32,7 +32,9 @@ def adapter_files(extractor: Extractor) -> dict[str, str | bytes]:
     chat = chat_of(model, Memo())
     if chat.files.revision != extractor.revision:
         raise SpanrefError(f"model {model.path}: its files have changed since the run")
-    data = TaskData(tuple(extractor.definitions), extractor.definitions, {}, {})
+    data = TaskData(
+        tuple(extractor.definitions), extractor.definitions, {}, {}, gaps={"new": extractor.gaps}
+    )
     encoder = Encoder(study, run.setting, data, chat)
     taught = _taught(extractor, encoder)
     config = json.loads((adapter.folder / CONFIG).read_bytes())
@@ -73,6 +75,7 @@ def _taught(extractor: Extractor, encoder: Encoder) -> Taught:
         precision=extractor.precision or "float32",
         stop_ids=encoder.chat.stop_ids,
         questions=_questions(encoder, _EXAMPLE),
+        gaps=encoder.prompter.gaps,
     )
 
 

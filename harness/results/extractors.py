@@ -11,7 +11,7 @@ import numpy as np
 from ...corpora import Document, SpanrefError
 from ...corpora.builtin.named import DataFolders
 from ...corpora.errors import validating
-from ...corpora.model import keep_labels
+from ...corpora.model import Discontinuous, gap_policy, keep_labels
 from ...experiments.design.axes import FINE_TUNED, INAPPLICABLE, OWN, SEEDS
 from ...experiments.planning.runs import PlannedRun, runs_of
 from ...experiments.planning.task_data import load_task
@@ -48,6 +48,7 @@ class Extractor:
     adapter: Adapter | None = None
     revision: str | None = None
     precision: str | None = None
+    gaps: Discontinuous | None = None
 
 
 def stored_extractor(folder: Path, only: Mapping[str, Any], data: DataFolders) -> Extractor:
@@ -99,6 +100,7 @@ def stored_extractor(folder: Path, only: Mapping[str, Any], data: DataFolders) -
         adapter,
         inputs.get("model_revision"),
         inputs.get("precision"),
+        manifest.corpus_of(at).gaps,
     )
 
 
@@ -125,7 +127,10 @@ def _exported_extractor(folder: Path, taught: Taught, only: Mapping[str, Any]) -
     settings = {"models": {"adapter": folder}, "grounders": {taught.format: taught.grounder}}
     study = _study_of(taught.format, taught.format_parameters, settings)
     window = taught.window or taught.usual_length
-    return Extractor(study, runs_of(study)[0], taught.labels, window, taught.max_new_tokens)
+    gaps = "keep" if taught.gaps else None
+    return Extractor(
+        study, runs_of(study)[0], taught.labels, window, taught.max_new_tokens, gaps=gaps
+    )
 
 
 def prompted_extractor(
@@ -143,7 +148,9 @@ def prompted_extractor(
         "regimes": f"{min(len(examples), 3)}-shot",
     }
     study = _study_of(*split_name(fmt), settings)
-    return Extractor(study, runs_of(study)[0], definitions, _WINDOW, _LIMIT, examples)
+    return Extractor(
+        study, runs_of(study)[0], definitions, _WINDOW, _LIMIT, examples, gaps=gap_policy(examples)
+    )
 
 
 def _study_of(fmt: str, parameters: dict[str, Any], settings: dict[str, Any]) -> Study:

@@ -15,6 +15,7 @@ from ...experiments.design.axes import INAPPLICABLE, OWN, VOTE
 from ...experiments.design.conditions import Condition
 from ...experiments.design.votes import PlannedVote
 from ...formats import get_format
+from ...formats.grammar import UNCONSTRAINED
 from ...formats.pipeline import pipeline_for
 from ...formats.registry import FORMATS
 from ...grounders.registry import GROUNDERS
@@ -161,7 +162,8 @@ class StoredStudy:
 
     def _reading(self, entry: RunEntry, at: Condition) -> Reading:
         cell = self.manifest.cell_of(entry.settled_at)
-        return Reading.of(cell.settings, at, cell.labels[at.task], entry.rename)
+        gaps = self.manifest.corpus_of(entry.settled_at).gaps
+        return Reading.of(cell.settings, at, cell.labels[at.task], gaps, entry.rename)
 
     def _ceiling(
         self, entry: RunEntry, at: Condition, unseen: tuple[str, ...]
@@ -175,8 +177,10 @@ class StoredStudy:
                 return None, None
             return self._tagging_ceiling(corpus.key, corpus.protocol, unseen), None
         reading = self._reading(entry, at)
-        if (shared := (self.manifest.corpus_of(at).key, reading)) not in self._ceilings:
-            self._ceilings[shared] = reading.ceiling(self.corpora[at.corpus])
+        # A constraint lowers a ceiling only by the gaps that it forbids.
+        constraint = at.constraint if reading.gaps == "keep" else UNCONSTRAINED
+        if (shared := (self.manifest.corpus_of(at).key, reading, constraint)) not in self._ceilings:
+            self._ceilings[shared] = reading.ceiling(self.corpora[at.corpus], constraint)
         return self._ceilings[shared].recall, self._ceilings[shared].precision
 
     def _provenance(self, key: str, adapter: str | None, corpus: str) -> dict[str, Any]:

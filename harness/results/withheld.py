@@ -1,16 +1,37 @@
 """What stands in a pack for the outputs on a restricted corpus: their spans and counts."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import (
+    BaseModel,
+    PlainSerializer,
+    TypeAdapter,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 
 from ...analysis.data.runs import Outcome
 from ...corpora import Span, SpanrefError
+from ...corpora.model import Fragment
 from ...scorers.counts import Counts
 from ...scorers.fates import FATES, STAGES
 from ..store.reading import Reading
+
+
+def _stored(span: Span) -> list[Any]:
+    return [*span, *([span.fragments] if span.has_gaps else [])]
+
+
+def _restored(value: Any, read: ValidatorFunctionWrapHandler) -> Span:
+    match value:
+        case [int(), int(), str(label), fragments]:
+            return Span.of(TypeAdapter(list[Fragment]).validate_python(fragments), label)
+    return value if isinstance(value, Span) else read(value)
+
+
+StoredSpan = Annotated[Span, WrapValidator(_restored), PlainSerializer(_stored)]
 
 
 class Wordless(BaseModel):
@@ -18,7 +39,7 @@ class Wordless(BaseModel):
 
     corpus: str
     reading: Reading
-    spans: dict[str, list[Span]]
+    spans: dict[str, list[StoredSpan]]
     figures: dict[str, Any]
     truncated: list[bool]
     outputs: list[int]  # Within a pack, documents with equal outputs have equal numbers.

@@ -172,6 +172,7 @@ def _corpora(
         return {
             "key": None if split in data.absent else store.keep_corpus(scored),
             "protocol": task.protocol_of(split),
+            "gaps": data.gaps.get(split),
             "restricted": task.is_restricted(split) or repeats_secrets,
             "leaked": {key: leaked(scored, documents) for key, documents in training.items()},
             "seen": {key: gold.seen_in(documents) for key, documents in taught.items()},

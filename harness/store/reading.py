@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from ...corpora import Document
+from ...corpora.model import Discontinuous
 from ...corpora.predictions import read_predictions
 from ...experiments.design.axes import INAPPLICABLE
 from ...experiments.design.conditions import Condition
@@ -30,6 +31,7 @@ class Reading:
     protocol: Protocol
     window: int | None
     rename: tuple[tuple[str, str], ...] = ()
+    gaps: Discontinuous | None = None
 
     @classmethod
     def of(
@@ -37,29 +39,34 @@ class Reading:
         study: Study,
         at: Condition,
         labels: Sequence[str],
+        gaps: Discontinuous | None,
         rename: Mapping[str, str] | None = None,
     ) -> Self:
         task = study.tasks[at.task]
         protocol = task.protocol_of(at.split)
         read = tuple(labels), protocol, task.window, tuple((rename or {}).items())
-        return cls(study.variant(at.format), at.grounder, *read)
+        return cls(study.variant(at.format), at.grounder, *read, gaps)
 
     @property
     def pipeline(self) -> Pipeline | None:
         if self.format == INAPPLICABLE:
             return None
-        return pipeline_for(get_format(self.format), self.grounder, self.rename)
+        return pipeline_for(get_format(self.format), self.grounder, self.rename, self.gaps)
 
     def evaluate(self, output: Path, documents: Sequence[Document]) -> Evaluation:
         if output.name == PREDICTIONS:
             spans = read_predictions(output, [*documents], layout=OUR_LAYOUT).spans
             return evaluate_spans(documents, spans, self.protocol)
         return evaluate_generations(
-            documents, stored_generations(output), **self._arguments(), rename=self.rename
+            documents,
+            stored_generations(output),
+            **self._arguments(),
+            rename=self.rename,
+            gaps=self.gaps,
         )
 
-    def ceiling(self, documents: Sequence[Document]) -> Score:
-        return evaluate_gold(documents, **self._arguments()).score
+    def ceiling(self, documents: Sequence[Document], constraint: str) -> Score:
+        return evaluate_gold(documents, **self._arguments(), constraint=constraint).score
 
     def _arguments(self) -> dict[str, Any]:
         named = {key: getattr(self, key) for key in ("labels", "grounder", "protocol", "window")}

@@ -1,5 +1,6 @@
 // A document's text, with its gold above and its predictions below.
 const LANE = 5;
+const holds = (span, start, end) => span.fragments.some((fragment) => fragment[0] <= start && end <= fragment[1]);
 
 // Gives spans that overlap or touch different lanes, the shortest nearest the text.
 function assignLanes(spans) {
@@ -26,19 +27,19 @@ function background(over, under, above, below) {
 
 function markedText(characters, gold, predicted) {
   const [above, below] = [gold, predicted].map((spans) => LANE * Math.max(assignLanes(spans), 1));
-  const edges = [...gold, ...predicted].flatMap((span) => [span.start, span.end]);
+  const edges = [...gold, ...predicted].flatMap((span) => span.fragments.flat());
   const cuts = [...new Set([0, characters.length, ...edges])].sort((a, b) => a - b);
   const source = scrollable(element("div", "source", [], { dir: "auto" }), "The document");
   source.style.lineHeight = `calc(1.3em + ${above + below + 4}px)`;
   cuts.slice(1).forEach((end, number) => {
     const start = cuts[number];
-    const covers = (span) => span.start <= start && end <= span.end;
+    const covers = (span) => holds(span, start, end);
     const [over, under] = [gold.filter(covers), predicted.filter(covers)];
     const piece = element("span", "", [characters.slice(start, end).join("")]);
     piece.style.padding = `${above}px 0 ${below}px`;
     piece.style.background = background(over, under, above, below);
     piece.title = [...over, ...under]
-      .map((span) => `${spaced(span.name)}, ${span.label} ${span.start}–${span.end}`)
+      .map((span) => `${spaced(span.name)}, ${span.label} ${offsetsOf(span)}`)
       .join("\n");
     Object.assign(piece.dataset, { start, end });
     source.append(piece, ...under.filter((span) => span.end === end).map((span) => element("i", span.route)));
@@ -48,7 +49,7 @@ function markedText(characters, gold, predicted) {
 
 function point(source, span) {
   for (const piece of source.querySelectorAll("span")) {
-    const inside = span && span.start <= Number(piece.dataset.start) && Number(piece.dataset.end) <= span.end;
+    const inside = span && holds(span, Number(piece.dataset.start), Number(piece.dataset.end));
     piece.classList.toggle("pointed", Boolean(inside));
   }
 }

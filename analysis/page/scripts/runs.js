@@ -2,13 +2,20 @@
 let storedCorpora;
 
 const corpora = () => (storedCorpora ??= JSON.parse(byId("corpora").textContent));
-const spanKey = ({ start, end, label }) => `${start} ${end} ${label}`;
+const spanKey = ({ fragments, label }) => `${fragments} ${label}`;
+const offsetsOf = ({ fragments }) => fragments.map((fragment) => fragment.join("–")).join(", ");
 const isGrounded = (candidate) => candidate.start !== null;
 
 // Offsets count code points, and JavaScript's strings do not.
 const charactersOf = (source) => (source.characters ??= source.text === null ? null : [...source.text]);
 
-const textOf = (source, start, end) => (start !== null && charactersOf(source)?.slice(start, end).join("")) || null;
+// A span with gaps is stored with its fragments in the place of its start.
+function spanIn(source, start, end, label) {
+  const fragments = start === null ? [] : Array.isArray(start) ? start : [[start, end]];
+  const pieces = charactersOf(source) && fragments.map((fragment) => source.characters.slice(...fragment).join(""));
+  return { start: fragments[0]?.[0] ?? null, end, label, fragments, source: pieces?.join(" … ") || null };
+}
+
 const runWithId = (id) => corpora().flatMap((corpus) => corpus.runs.map((run) => ({ corpus, run }))).find(({ run }) => run.id === id);
 
 // One run on one document. The `kinds` of a span or a rejected item are the filters that show it.
@@ -16,19 +23,19 @@ function outcome(corpus, run, index) {
   const [trace, text] = [run.traces[index], corpus.documents[index]];
   if (trace.outcome) return trace.outcome;
   const candidates = trace.candidates.map(([start, end, label, route, mention, note, stage, gold, tolerance]) => ({
-    start, end, label, route, mention, note, tolerance,
+    ...spanIn(text, start, end, label),
+    route, mention, note, tolerance,
     name: route,
     gold: route === "correct" ? label : gold,
-    source: textOf(text, start, end),
     kinds: ["candidate", route, ...(start === null ? ["ungrounded", "error"] : []), ...(stage ? ["error", "charged", `lost_${stage}`] : [])],
   }));
-  const lost = new Map(trace.lost.map(([start, end, label, ...why]) => [spanKey({ start, end, label }), why]));
-  const distinct = new Map(text.gold.map(([start, end, label]) => [spanKey({ start, end, label }), { start, end, label }]));
+  const lost = new Map(trace.lost.map(([start, end, label, ...why]) => [spanKey(spanIn(text, start, end, label)), why]));
+  const distinct = new Map(text.gold.map((stored) => spanIn(text, ...stored)).map((span) => [spanKey(span), span]));
   const gold = [...distinct].map(([key, span]) => {
     const [fate = "found", stage, isOmitted] = lost.get(key) ?? [];
     const route = isOmitted ? "omitted" : stage ? "missed" : "gold";
     const kinds = [`fate_${fate}`, ...(stage ? ["error", "charged", "missed", `lost_${stage}`, route] : [])];
-    return { ...span, route, kinds, name: `gold: ${fate}`, source: textOf(text, span.start, span.end) };
+    return { ...span, route, kinds, name: `gold: ${fate}` };
   });
   const answers = corpus.answers[run.answers][index];
   const items = answers.flatMap((answer) => answer.items.map((item) => (

@@ -1,6 +1,6 @@
 // One run on one document: its text, its candidates and its raw output.
 function spanRow(span, source) {
-  const offsets = isGrounded(span) ? `${span.start}–${span.end}` : "";
+  const offsets = offsetsOf(span);
   const [show, hide] = [span, null].map((pointed) => () => point(source, pointed));
   const onclick = () => {
     show();

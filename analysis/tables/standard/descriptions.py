@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Sequence
 
-from ....corpora.text.sentences import CAUSES
+from ....corpora.text.sentences import CAUSES, WITH_GAPS
 from ....experiments.design.conditions import TableSpec, axes_among, varying
 from ....experiments.design.grouping import grouped
 from ....formats import get_format
@@ -13,7 +13,7 @@ from ..registry import standard_table
 from ..table import Cell, Table, names, number, percent, shared_axes
 
 _BEFORE_TEST = ("train", "development", "confirmation")
-_SPLIT_COUNTS = ("documents", "rows", "spans", "overlapping", "nested", "crossing")
+_SPLIT_COUNTS = ("documents", "rows", "spans", "overlapping", "nested", "crossing", WITH_GAPS)
 
 
 def _table(
@@ -35,26 +35,30 @@ def _table(
     return Table(spec.title, header, rows, len(shown), note, fixed)
 
 
+def _if_any(facts: Sequence[Fact]) -> list[str]:
+    return [WITH_GAPS] if any(fact.get(WITH_GAPS) for fact in facts) else []
+
+
 @standard_table("corpora", "Corpora")
 def corpora_table(evidence: Evidence, spec: TableSpec) -> Table:
     facts = []
     axes = axes_among(evidence.splits, ["split"])
     for own in grouped((tuple(map(f.get, axes)), f) for f in evidence.splits).values():
         before = [fact for fact in own if fact["split"] in _BEFORE_TEST]
-        together = {name: sum(fact[name] for fact in before) for name in _SPLIT_COUNTS}
+        together = {name: sum(fact.get(name, 0) for fact in before) for name in _SPLIT_COUNTS}
         facts += before
         facts += [{**before[0], **together, "split": "all before test"}] if len(before) > 1 else []
         facts += [fact for fact in own if fact not in before]
 
     def share(count: str) -> tuple[str, Callable[[Fact], Cell]]:
-        return count, lambda fact: percent(fact[count], fact["spans"])
+        return count.replace("_", " "), lambda fact: percent(fact.get(count, 0), fact["spans"])
 
     columns = {
         "documents": ("documents", lambda fact: number(fact["documents"])),
         "rows": ("gold spans", lambda fact: number(fact["rows"])),
-        **{count: share(count) for count in ("overlapping", "nested", "crossing")},
+        **{count: share(count) for count in ("overlapping", "nested", "crossing", *_if_any(facts))},
     }
-    note = "Gold spans include repeated rows. The last three are % of distinct spans."
+    note = "Gold spans include repeated rows. The rest are % of distinct spans."
     return _table(facts, spec, ["task", "split"], columns, note)
 
 
@@ -75,9 +79,9 @@ def conversion_table(evidence: Evidence, spec: TableSpec) -> Table:
 @standard_table("tagging", "Gold that tags cannot express")
 def tagging_table(evidence: Evidence, spec: TableSpec) -> Table:
     def counted(key: str) -> tuple[str, Callable[[Fact], Cell]]:
-        return key.replace("_", " "), lambda fact: number(fact[key])
+        return key.replace("_", " "), lambda fact: number(fact.get(key, 0))
 
-    columns = {key: counted(key) for key in ("spans", *CAUSES)}
+    columns = {key: counted(key) for key in ("spans", *CAUSES, *_if_any(evidence.tagging))}
     columns["ceiling"] = "ceiling", lambda fact: number(fact["ceiling"], f".{spec.digits}f")
     note = (
         "Distinct gold spans that no tagger can learn or find. Of two that overlap, the longer is "

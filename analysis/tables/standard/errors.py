@@ -58,16 +58,25 @@ def confusion_table(evidence: Evidence, spec: TableSpec) -> Table:
 
 @standard_table("boundaries", "Boundary errors")
 def boundaries_table(evidence: Evidence, spec: TableSpec) -> Table:
+    gaps = ["gaps"] * any("gaps" in run.outcome.mistakes["boundaries"] for run in evidence.runs)
+
     def rows(done: Runs) -> Iterable[list[Cell]]:
         counts = _summed(run.outcome.mistakes["boundaries"] for run in done)
-        if errors := sum(counts[side] for side in _SIDES):
-            kinds = (*_SIDES, *_DIRECTIONS, *SIZES)
+        if errors := sum(counts[side] for side in (*_SIDES, *gaps)):
+            kinds = (*_SIDES, *gaps, *_DIRECTIONS, *SIZES)
             total = linked(
                 number(errors), to_count("boundary", {run: run.row["boundary"] for run in done})
             )
             yield [total, *(percent(counts[kind], errors) for kind in kinds)]
 
-    header = ["errors", "left end", "right end", "both ends", *_DIRECTIONS]
+    header = [
+        "errors",
+        "left end",
+        "right end",
+        "both ends",
+        *["gaps only"] * len(gaps),
+        *_DIRECTIONS,
+    ]
     note = (
         "% of boundary errors, summed over runs and divided in three ways: by the end that is "
         "wrong, by how it lies against the nearest gold, and by the characters that it is off."
