@@ -41,13 +41,15 @@ class Brackets(NestedFormat):
 
     def serialise(self, query: Query, spans: Sequence[Span]) -> str:
         """A fragment that several spans share has the number of each."""
+        if not any(span.has_gaps for span in spans):
+            return super().serialise(query, spans)
         whole = [*without_crossing(under_policy(spans, "drop"))]
         numbers: dict[Span, str] = defaultdict(str)
         for number, span in enumerate(_that_can_nest(spans, whole), 1):
             for fragment in span.fragments:
                 numbers[Span(*fragment, span.label)] += f" #{number}"
         parts = (part.labelled(part.label + own) for part, own in numbers.items())
-        return super().serialise(query, target_order([*whole, *parts]) if numbers else whole)
+        return super().serialise(query, target_order([*whole, *parts]))
 
     def joined(self, query: Query, items: list[Item]) -> list[Item]:
         if not query.gaps:

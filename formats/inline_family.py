@@ -39,17 +39,14 @@ class InlineFormat(Format):
         return self.grammar(query, "source")
 
     def serialise(self, query: Query, spans: Sequence[Span]) -> str:
-        marked = [
-            (start, -end, n, self.markers(span.label, f"{n:04}"))
-            for n, span in enumerate(spans)
-            for start, end in span.fragments
-        ]
         # At one position ends come before starts, and the span opened last closes first.
-        marked.sort()
-        ends = [(-own[1], 0, -n, own[3][1]) for n, own in enumerate(marked)]
-        starts = [(own[0], 1, n, own[3][0]) for n, own in enumerate(marked)]
+        markers = []
+        for n, span in enumerate(spans):
+            opening, closing = self.markers(span.label, f"{n:04}")
+            for start, end in span.fragments:
+                markers += (start, 1, -end, n, opening), (end, 0, -start, -n, closing)
         pieces, copied = [], 0
-        for position, _, _, marker in sorted(ends + starts):
+        for position, _, _, _, marker in sorted(markers):
             pieces += [self.escape(query.text[copied:position]), marker]
             copied = position
         return "".join(pieces) + self.escape(query.text[copied:])

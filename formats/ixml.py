@@ -89,6 +89,9 @@ class InlineXml(InlineFormat):
 
 def _read_span(markers: list[_Marker], copy: str, gaps: bool) -> Item:
     """With `gaps`, an id may have several pairs."""
+    match markers:
+        case [(label, "start", start), (same, "end", end)] if label == same:
+            return Candidate(label, copy[start:end], position_in_copy=(start, end))
     labels, boundaries, positions = zip(*markers, strict=True)
     label, start = labels[0], positions[0]
     if boundaries != ("start", "end") * (len(markers) // 2 if gaps else 1):

@@ -57,7 +57,8 @@ class Pipeline:
         items, copy = parsed.candidates, parsed.copy
         looped = {} if "copy" in self.grounder.needs else repeats(query.text, items, copy)
         kept = [item for n, item in enumerate(items) if n not in looped] if looped else items
-        found = locate(partial(across_gaps, self.grounder), self.options, query, kept, copy)
+        rule = partial(across_gaps, self.grounder) if self.gaps else self.grounder.ground
+        found = locate(rule, self.options, query, kept, copy)
         for number in sorted(looped):
             found.insert(number, Located([]))
         return found

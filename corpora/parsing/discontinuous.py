@@ -74,7 +74,7 @@ def whole_spans(annotations: Iterable[Annotation], text: str) -> Iterator[Span]:
     """Of one document. brat cuts a span at each line end, so white space alone is no gap."""
     for whole, items in groupby(annotations, attrgetter("whole")):
         if whole is None:
-            yield from (item.span for item in items)
+            yield from map(attrgetter("span"), items)
             continue
         first, *_ = own = [*items]
         fragments = sorted((item.span.start, item.span.end) for item in own)

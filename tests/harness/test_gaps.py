@@ -26,6 +26,7 @@ from spanref.harness import (
 from spanref.scorers import Generation
 from spanref.scorers.stages import evaluate_gold, gold_generations
 from support.chat_server import asked
+from support.manual import block
 
 TEXT = "I had pain in elbow and knee today."
 ELBOW, KNEE = Span(6, 19, "S"), Span.of([(6, 13), (24, 28)], "S")
@@ -282,3 +283,8 @@ def test_a_pack_of_a_restricted_corpus_keeps_them(study, tmp_path):
     done = study(restricted=True)
     again = open_study(pack(done.folder, out=tmp_path / "p.zip"), data=tmp_path)
     assert [*again.runs.f1_with_gaps] == [*done.runs.f1_with_gaps]
+
+
+def test_the_manuals_line(write):
+    [note] = read_corpus(write("c.jsonl", block("gaps.md", '"fragments"')))
+    assert note.spans == (Span.of([(0, 7), (18, 22)], "ADR"),)
