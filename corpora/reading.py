@@ -140,7 +140,8 @@ def read_source(file: InputFile) -> tuple[str, Source]:
         source.options |= options_taken(path, layout)
     if layout.rename and any(item.span.label in layout.rename for item in source.annotations):
         source.options.add("rename")
-    if any(item.whole for item in source.annotations):
+    # Stored studies have `cover` beside every file, since it was the default.
+    if layout.discontinuous == "cover" or any(item.whole for item in source.annotations):
         source.options.add("discontinuous")
     if not source.in_characters:
         source.options.add("trust_offsets")

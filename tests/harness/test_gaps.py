@@ -288,3 +288,8 @@ def test_a_pack_of_a_restricted_corpus_keeps_them(study, tmp_path):
 def test_the_manuals_line(write):
     [note] = read_corpus(write("c.jsonl", block("gaps.md", '"fragments"')))
     assert note.spans == (Span.of([(0, 7), (18, 22)], "ADR"),)
+
+
+def test_a_study_that_chooses_cover_on_a_corpus_without_gaps_is_not_refused(write):
+    path = write("c.jsonl", line())
+    assert read_corpus(path, layout=Layout(discontinuous="cover"))[0].spans == (COVER,)

@@ -164,3 +164,19 @@ def test_documents_come_in_the_order_of_their_errors_or_of_the_difference(visit,
     assert page.locator("#matching-documents tbody tr").first.inner_text() == "z\t2\t1\t3\t4"
     page.locator("#matching-documents").get_by_role("link", name="y").click()
     page.get_by_text("3 of 3.").wait_for()
+
+
+def test_a_span_with_gaps_lies_on_its_fragments(visit, write, tmp_path):
+    span = {"start": 0, "end": 22, "label": "S", "fragments": [[0, 7], [18, 22]]}
+    write("test.jsonl", [{"id": "d", "text": "pain in elbow and knee", "spans": [span]}])
+    write("g.jsonl", [{"id": "d", "output": "pain in elbow and knee\tS\npain … knee\tS"}])
+    study = "tasks: {t: {test: test.jsonl}}\nformats: tsv\n"
+    study += "imported: [{path: g.jsonl, system: m, format: tsv}]"
+    page = visit(run(write("study.yaml", study), out=tmp_path / "out").folder)
+    assert listed(page, "a") == [
+        ["boundary", "pain in elbow and knee", "S", "0–22", "its gaps differ"],
+        ["boundary", "pain … knee", "S", "0–4, 18–22", "its gaps differ"],
+        ["gold: boundary", "pain in … knee", "S", "0–7, 18–22", ""],
+    ]
+    titles = page.eval_on_selector_all("#side-a .source span", "all => all.map(s => s.title)")
+    assert ["gold" in title for title in titles] == [True, True, False, True]
