@@ -61,8 +61,7 @@ class Source:
             if document.id in source.texts:
                 raise SpanrefError(f"{place}: document {document.id!r} appears twice")
             source.texts[document.id] = document.text
-            written: Iterable[Any] = document.spans  # A plug-in may give plain tuples.
-            for span in (own if isinstance(own, Span) else Span(*own) for own in written):
+            for span in map(_as_span, document.spans):
                 whole = object() if span.has_gaps else None
                 source.annotations += [
                     Annotation(place, document.id, Span(*fragment, span.label), None, whole)
@@ -87,6 +86,11 @@ class Source:
                 for item in self.annotations
             ],
         )
+
+
+def _as_span(given: Any) -> Span:
+    """A plug-in may give plain tuples."""
+    return given if isinstance(given, Span) else Span(*given)
 
 
 _BREAKS_AS_SPACES = str.maketrans("\r\n\t", "   ")
