@@ -22,7 +22,7 @@ from .fates import (
     fates_in,
     pairs_by_stage,
 )
-from .mentions import pair_of, pair_said
+from .mentions import gold_pairs, pair_said
 from .order import in_reading_order
 from .routes import ROUTES
 from .traces import Trace
@@ -58,11 +58,11 @@ class Evaluation:
             errors = errors_by_stage(self.accounts)
         return f1_lost(self.score, errors, self.pipeline is not None)
 
-    @property
+    @cached_property
     def score(self) -> Score:
         return total(trace.counts for trace in self.traces)
 
-    @property
+    @cached_property
     def span_score(self) -> Score:
         """By exact spans, even if the protocol is `mentions`."""
         return total(trace.tally.by_span for trace in self.traces)
@@ -72,7 +72,7 @@ class Evaluation:
         """As `mentions` has it, whatever the protocol is."""
         tp = given = expected = 0
         for trace in self.traces:
-            gold = {pair_of(span, trace.document) for span in trace.document.spans}
+            gold = gold_pairs(trace.document)
             said = {pair_said(item, trace.document) for item in trace.candidates}
             tp, given, expected = tp + len(gold & said), given + len(said), expected + len(gold)
         return Score(tp, given - tp, expected - tp)

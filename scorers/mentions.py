@@ -26,6 +26,11 @@ def pair_of(span: Span, document: Document) -> Pair:
     return span.label, normalised(span.mention(document.text))
 
 
+def gold_pairs(document: Document) -> set[Pair]:
+    text = document.text
+    return {(span.label, normalised(span.mention(text))) for span in document.spans}
+
+
 def pair_said(item: Routed, document: Document) -> Pair:
     """As the model wrote it, wherever it was grounded."""
     if (mention := item.candidate.mention) is not None:
@@ -35,7 +40,7 @@ def pair_said(item: Routed, document: Document) -> Pair:
 
 def count_pairs(document: Document, said: Iterable[Pair]) -> dict[str, Counts]:
     """By label."""
-    gold, given = {pair_of(span, document) for span in document.spans}, {*said}
+    gold, given = gold_pairs(document), {*said}
     kinds = gold & given, given - gold, gold - given
     tp, fp, fn = (Counter(label for label, _ in pairs) for pairs in kinds)
     return {label: Counts(tp[label], fp[label], fn[label]) for label in tp | fp | fn}

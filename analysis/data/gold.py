@@ -15,8 +15,8 @@ Mask = NDArray[np.bool_]
 
 def span_hash(document: int, span: Span) -> int:
     """The hash of a text differs from one process to the next, and that of numbers does not."""
-    place = span.fragments if span.has_gaps else (span.start, span.end)
-    return hash((document, *place, checksum(span.label)))
+    place = span.fragments if span.has_gaps else span.start
+    return hash((document, place, span.end, checksum(span.label)))
 
 
 def checksum(text: str) -> int:
