@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from .table import Table
+
 Measure = Callable[[str], float]
 
 # Of the whole width: the most for all the names of a table that must be split, and for one cell.
@@ -21,14 +23,17 @@ class Block(NamedTuple):
 
 
 def fitted(
-    header: Sequence[str],
+    table: Table,
     rows: Sequence[Sequence[str]],
-    names: int,
     most: float,
     gap: float,
     measure: Measure,
 ) -> list[Block]:
-    """Each block repeats the first `names` columns, and is at most `most` wide."""
+    """The table in blocks that repeat its names and are at most `most` wide.
+
+    `rows` has its cells as they are to be printed.
+    """
+    header, names = table.header, table.names
 
     def total(widths: Sequence[float]) -> float:
         return sum(widths) + gap * (len(widths) - 1)
@@ -58,7 +63,9 @@ def fitted(
             ]
     groups = [[*range(names)]]
     for number in range(names, len(header)):
-        if total([widths[n] for n in (*groups[-1], number)]) > most and len(groups[-1]) > names:
+        # A published column is headed only "published", so it must stay beside its measure.
+        added = [number, number + 1] if number + 1 in table.published_columns else [number]
+        if total([widths[n] for n in (*groups[-1], *added)]) > most and len(groups[-1]) > names:
             groups.append([*range(names)])
         groups[-1].append(number)
     return [

@@ -70,8 +70,8 @@ def to_latex(name: str, table: Table) -> TableFile:
         for n in range(len(table.header) if rows else 0)
     )
     extra = min(extra, table.width / 6)
-    blocks = fitted(table.header, rows, table.names, table.width - extra, _GAP, _width)
-    narrow = fitted(table.header, rows, table.names, COLUMN_WIDTH - extra, _GAP, _width)
+    blocks = fitted(table, rows, table.width - extra, _GAP, _width)
+    narrow = fitted(table, rows, COLUMN_WIDTH - extra, _GAP, _width)
     if len(narrow) == 1 and all(len(lines) == 1 for row in narrow[0].lines[1:] for lines in row):
         blocks = narrow if table.width > COLUMN_WIDTH else blocks
     file = TableFile(["% Needs \\usepackage{booktabs}\n"], [])

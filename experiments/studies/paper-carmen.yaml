@@ -23,7 +23,7 @@ parts:
 
 tables:
   table-10:
-    title: "Table 10: F1 on CARMEN-I"
+    title: "The paper's Table 10: F1 on CARMEN-I"
     note: The two sets of adapters learned from different documents, and are no controlled comparison.
     measures: [f1]
     across: [study, format]

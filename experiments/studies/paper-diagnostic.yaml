@@ -18,14 +18,14 @@ contrasts:
 
 tables:
   table-7:
-    title: "Table 7: offsets, text-based rescue and occurrence numbers"
+    title: "The paper's Table 7: offsets, text-based rescue and occurrence numbers"
     measures: [f1]
     where: {split: confirmation}
     across: [format, grounder]
     difference: {a: ojson-explicit, b: ojson}
     digits: 4
   table-8:
-    title: "Table 8: routes of the candidates"
+    title: "The paper's Table 8: routes of the candidates"
     measures:
       [candidates, absent, bad_reference, duplicate, correct, boundary, wrong_occurrence, spurious,
        omitted]

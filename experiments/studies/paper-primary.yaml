@@ -15,22 +15,22 @@ contrasts:
   - {a: {grounder: all}, b: {grounder: count-matched}}
 
 tables:
-  table-2: {title: "Table 2: task statistics", like: corpora}
-  table-3: {title: "Table 3: formats and their targets", like: formats}
-  conversion-check: {title: "Section 4.1: gold targets, read back", like: conversion}
+  table-2: {title: "The paper's Table 2: task statistics", like: corpora}
+  table-3: {title: "The paper's Table 3: formats and their targets", like: formats}
+  conversion-check: {title: "The paper's Section 4.1: gold targets, read back", like: conversion}
   table-5:
-    title: "Table 5: strict-span precision, recall and F1"
+    title: "The paper's Table 5: strict-span precision, recall and F1"
     measures: [precision, recall, f1]
   table-6:
-    title: "Table 6: syntax, parsing and grounding"
+    title: "The paper's Table 6: syntax, parsing and grounding"
     measures: [syntax_valid, fully_parsed, grounded, correct, boundary]
   limit-reached:
-    title: "Section 4.3: outputs that reached their limit"
+    title: "The paper's Section 4.3: outputs that reached their limit"
     measures: [truncated]
     across: [format]
     pool: [task, system]
   grounding-rules:
-    title: "Section 4.5: first and all occurrences"
+    title: "The paper's Section 4.5: first and all occurrences"
     measures: [f1]
     where: {format: [mjson, tsv]}
     across: [grounder]

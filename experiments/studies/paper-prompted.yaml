@@ -7,4 +7,4 @@ contrasts:  # `paper` adds those with the fine-tuned runs
   - {a: {regime: three-shot}, b: {regime: zero-shot}}
 
 tables:
-  three-shot-sets: {title: "Section 4.6: three-shot F1 for each example set", like: example-sets}
+  three-shot-sets: {title: "The paper's Section 4.6: three-shot F1 for each example set", like: example-sets}

@@ -32,4 +32,4 @@ contrasts:
   - {a: {prompt: question}, b: {prompt: original}}
 
 tables:
-  wording: {title: "Section 4.5: F1 under three wordings", measures: [f1], across: [prompt]}
+  wording: {title: "The paper's Section 4.5: F1 under three wordings", measures: [f1], across: [prompt]}

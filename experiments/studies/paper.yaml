@@ -10,9 +10,9 @@ contrasts:
     b: {study: paper-primary, regime: fine-tuned}
 
 tables:
-  serial-agreement: {title: "Section 4.5: serial against concurrent generation", like: agreement}
+  serial-agreement: {title: "The paper's Section 4.5: serial against concurrent generation", like: agreement}
   table-9:
-    title: "Table 9: F1 fine-tuned, zero-shot and three-shot"
+    title: "The paper's Table 9: F1 fine-tuned, zero-shot and three-shot"
     measures: [f1]
     where: {study: [paper-primary, paper-prompted]}
     across: [study, regime]

@@ -97,7 +97,7 @@ def print_results(results: "Results") -> None:
     for table in (table.without_empty_columns() for table in results._summary):
         print(textwrap.fill(table.caption, _WIDTH))
         rows = [[" ".join(cell.text.split()) for cell in row] for row in table.rows]
-        for block in fitted(table.header, rows, table.names, _WIDTH, 2, cell_len):
+        for block in fitted(table, rows, _WIDTH, 2, cell_len):
             heading, *lines = ([*zip_longest(*row, fillvalue="")] for row in block.lines)
             print_table(heading[-1], [*chain(*lines)], table.names, above=heading[:-1])
         print(*(textwrap.fill(note, _WIDTH) for note in table.notes), sep="\n", end="\n\n")

@@ -97,6 +97,15 @@ def test_any_table_fits_its_width_and_keeps_every_figure(tmp_path):
     assert faults_in(sources, tmp_path) == []
 
 
+@pytest.mark.parametrize("width", range(217, 460, 40))
+def test_a_split_keeps_a_published_column_beside_its_measure(width):
+    header, row = ["system", *["F1", "published"] * 12], [Cell("tsv"), *[number(0.5)] * 24]
+    table = Table("", header, [row], 1, published_columns=frozenset(range(2, 25, 2)), width=width)
+    headers = re.findall(r"\\toprule\n(.*) \\\\", str(to_latex("wide", table)))
+    assert len(headers) > 1
+    assert all(re.fullmatch("system( & F1 & published)+", own) for own in headers)
+
+
 @pytest.fixture(scope="module")
 def publication():
     [part] = load_study("paper-primary").parts
