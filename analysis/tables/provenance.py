@@ -58,4 +58,4 @@ def stored_runs_table(evidence: Evidence) -> Table:
     ]
     header = ["run", *(kind.replace("_", " ") for kind in seeds), "finished", "run key"]
     header += ["adapter key", "weights SHA-256", "generations SHA-256"]
-    return Table("Stored runs", header, rows, len(header))
+    return Table("Stored runs", header, rows, 1 + len(seeds))

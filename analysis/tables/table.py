@@ -83,10 +83,13 @@ class Table:
         return f"{self.title.rstrip('.')}{comma}{where}{others and f' ({others})'}."
 
     def without_empty_columns(self) -> "Table":
+        """An empty column stays if it names the published one beside it."""
         kept = [
             number
             for number in range(len(self.header))
-            if not self.rows or any(row[number].text not in ("", NOTHING) for row in self.rows)
+            if not self.rows
+            or number + 1 in self.published_columns
+            or any(row[number].text not in ("", NOTHING) for row in self.rows)
         ] or [0]
         return replace(
             self,

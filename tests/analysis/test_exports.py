@@ -106,6 +106,12 @@ def test_a_split_keeps_a_published_column_beside_its_measure(width):
     assert all(re.fullmatch("system( & F1 & published)+", own) for own in headers)
 
 
+def test_an_empty_column_stays_where_it_names_a_published_one():
+    header, row = ["absent", "published", "spurious"], [Cell("—"), Cell("0.1"), Cell("—")]
+    table = Table("", header, [row], 0, published_columns=frozenset({1}))
+    assert table.without_empty_columns().header == ["absent", "published"]
+
+
 @pytest.fixture(scope="module")
 def publication():
     [part] = load_study("paper-primary").parts
