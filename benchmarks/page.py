@@ -52,7 +52,8 @@ def milliseconds(browser: Any, report: Path) -> dict[str, float]:
 def main(data: str) -> None:
     logging.getLogger("spanref").setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory() as folder, released_code() as code:
-        out, reports = store_study(data, Path(folder), SYSTEMS, SEEDS, contrasts=CONTRASTS), {}
+        out = store_study(code, data, Path(folder), SYSTEMS, SEEDS, contrasts=CONTRASTS)
+        reports = {}
         for name, source in ((RELEASE, code), ("today", None)):
             call(source, measure_report, out)
             reports[name] = shutil.copy(out / "report.html", Path(folder, f"{name}.html"))

@@ -21,7 +21,7 @@ from spanref.analysis.inference.statistics import compare_counts
 from spanref.corpora import Document, Query, read_builtin
 from spanref.corpora.model import labels_of, target_order
 from spanref.formats import get_format
-from spanref.harness import evaluate, report
+from spanref.harness import evaluate, report, run
 from spanref.scorers import Generation
 from workload import Measured, timed
 
@@ -64,7 +64,7 @@ def with_scipy(a: Any, b: Any) -> tuple[float, float, float]:
 
 def statistics(corpus: Sequence[Document]) -> None:
     runs = [evaluate(corpus, spoiled(corpus, "ojson", seed), "ojson") for seed in range(6)]
-    a, b = np.array([[trace.counts for trace in run.traces] for run in runs]).reshape(2, 3, -1, 3)
+    a, b = np.array([[trace.counts for trace in own.traces] for own in runs]).reshape(2, 3, -1, 3)
     ours, theirs = (
         min((timed(function, a, b) for _ in range(5)), key=lambda found: found.seconds)
         for function in (compare_counts, with_scipy)
@@ -77,14 +77,13 @@ def statistics(corpus: Sequence[Document]) -> None:
     )
 
 
-def store_study(data: str, folder: Path, systems: int, seeds: range, **keys: Any) -> Path:
-    """Each system has the same files, which are stored and scored once for each."""
-    # Imported here, because the earlier release's process imports this file too.
-    from spanref.harness.catalogue import load_study
-    from spanref.harness.scheduling.queue import do_all
-    from spanref.harness.scheduling.starting import start_study
-    from spanref.harness.store.store import Store
+def store_study(
+    code: Path, data: str, folder: Path, systems: int, seeds: range, **keys: Any
+) -> Path:
+    """A study's folder, stored by the release in `code` so that today's can read it too.
 
+    Each system has the same files, which are stored and scored once for each.
+    """
     corpus = read_builtin(CORPUS, "test", Path(data))
     for fmt, seed in product(FORMATS, seeds):
         lines = [{"id": item.id, "output": item.output} for item in spoiled(corpus, fmt, seed)]
@@ -96,11 +95,13 @@ def store_study(data: str, folder: Path, systems: int, seeds: range, **keys: Any
     ]
     study = {"tasks": {CORPUS: {"corpus": CORPUS}}, "formats": FORMATS, "imported": imported}
     (folder / "study.yaml").write_text(json.dumps(study | keys))
-    out, store = folder / str(systems), Store(folder / "store")
-    started = start_study(load_study(folder / "study.yaml"), Path(data), out, store, False, True)
+    call(code, run_quietly, folder / "study.yaml", data, folder / "out")
+    return folder / "out"
+
+
+def run_quietly(study: Path, data: str, out: Path) -> None:
     with redirect_stderr(io.StringIO()):  # A line of progress for each of 520 runs.
-        assert not do_all(started.to_do, store)
-    return out
+        run(study, data=data, out=out)
 
 
 def measure_report(out: Path) -> Measured:
@@ -111,10 +112,9 @@ def main(data: str) -> None:
     logging.getLogger("spanref").setLevel(logging.ERROR)
     corpus = read_builtin(CORPUS, "test", Path(data))
     statistics(corpus)
-    with tempfile.TemporaryDirectory() as folder:
-        out = store_study(data, Path(folder), systems=10, seeds=SEEDS)
-        with released_code() as code:
-            old = call(code, measure_report, out)
+    with tempfile.TemporaryDirectory() as folder, released_code() as code:
+        out = store_study(code, data, Path(folder), systems=10, seeds=SEEDS)
+        old = call(code, measure_report, out)
         new, again = (call(None, measure_report, out) for _ in range(2))
     assert old.value == new.value == again.value, "their scores differ"
     print(
