@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from ..errors import SpanrefError, log
+from ..errors import SpanrefError
 from ..files import Record
 from ..model import Document
 from ..parsing.annotations import Source
@@ -61,11 +61,21 @@ def _read_minimal(file: InputFile) -> Source:
     return reader.read_spans()
 
 
-def _read_full(file: InputFile) -> Source:
+def _layer_to_read(file: InputFile) -> str:
+    if (named := file.layout.fields.get("spans")) in _LAYERS:
+        return named
     order = _LAYERS[::-1] if file.predicted else _LAYERS
     layer = next((key for key in order if any(t.get(key) for _, t in file.records)), order[0])
     if layer == "predictions" and not file.predicted:
-        log.warning(f"{file.path}: it has no annotations, so its predictions were read as gold")
+        raise SpanrefError(
+            f"{file.path}: it has predictions and no annotations, so it has no gold. To take "
+            f"its predictions as gold, give {file.flag('field')} spans=predictions."
+        )
+    return layer
+
+
+def _read_full(file: InputFile) -> Source:
+    layer = _layer_to_read(file)
     records: list[Record] = []
     unlabelled = []
     for place, task in file.records:

@@ -132,6 +132,16 @@ def test_empty_or_absent_predictions_do_not_fall_back_on_gold(write):
         score(GOLD, write("p.jsonl", [row, row | {"id": 2, "predicted_ner": [[]]}]))
 
 
+def test_label_studios_predictions_are_gold_only_if_named(write):
+    result = [{"value": {"start": s, "end": e, "labels": [label]}} for s, e, label in TRIPLES]
+    task = {"id": 1, "data": {"text": TEXT}, "predictions": [{"result": result}]}
+    path = write("tasks.jsonl", [task | {"annotations": []}])
+    with pytest.raises(SpanrefError, match=r"no annotations.*--field spans=predictions"):
+        read_corpus(path)
+    assert read_corpus(path, layout=Layout(fields={"spans": "predictions"})) == GOLD
+    assert score(GOLD, path).tp == 2
+
+
 @pytest.mark.parametrize(
     "address", ["https://example.org/notes/a.txt", "s3://bucket/a b.txt", "/data/local-files/?d=a"]
 )
