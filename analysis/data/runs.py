@@ -22,6 +22,7 @@ from ...scorers.counts import MENTIONS, Counts, total
 from ...scorers.fates import STAGES, Stage
 from ...scorers.mistakes import Mistakes, mistakes_in
 from .gold import Gold, Mask, checksum, span_hash
+from .stops import Stop
 
 # A run's line of results.csv, by column.
 Row = Mapping[str, Any]
@@ -120,6 +121,8 @@ class RunResult:
     leaked: Collection[str] | None = None
     chosen: dict[str, str] = field(default_factory=dict)
     diverged: bool = False
+    stops: Sequence[Stop] = ()
+    stopped: bool = False  # By halving, at the last of its `stops`.
     sample_seed: int | None = None
     gold: Gold | None = None
     seen: Mask | None = None
@@ -137,7 +140,7 @@ class RunResult:
 
     @property
     def is_missing(self) -> bool:
-        return not (self.finished or self.diverged)
+        return not (self.finished or self.diverged or self.stopped)
 
     @property
     def finished(self) -> bool:
@@ -209,6 +212,7 @@ class RunResult:
             **(diagnosis if self.finished else dict.fromkeys(diagnosis)),
             **self._by_novelty(),
             **self._on_gaps(),
+            "stopped": self.stopped,
         }
 
     def _diagnosis(self, fates: Row, lost: Row) -> dict[str, Any]:
@@ -273,6 +277,13 @@ def by_condition(runs: Iterable[RunResult]) -> dict[Condition, Runs]:
         condition: sorted(own, key=lambda run: [seed or 0 for seed in run.seeds])
         for condition, own in grouped((run.condition, run) for run in runs).items()
     }
+
+
+def why_unfinished(runs: Sequence[RunResult]) -> str:
+    """The word that stands in place of their score."""
+    if any(run.diverged for run in runs):
+        return "diverged"
+    return "stopped" if any(run.stopped for run in runs) else "missing"
 
 
 def mean_f1_lost(runs: Sequence[RunResult]) -> dict[Stage, float | None]:

@@ -13,9 +13,8 @@ from ...experiments.design.conditions import Condition, label, varying, without_
 from ...experiments.design.factors import Factor, as_number
 from ...experiments.design.grouping import grouped
 from ..data.evidence import Evidence
-from ..data.runs import Runs
+from ..data.runs import Runs, why_unfinished
 from ..tables.sweeps.cells import mean_f1, swept_cells
-from ..tables.table import DIVERGED, MISSING
 from ..wording import wrapped
 from .layout import LEGEND_WIDTH, Palette, Styles, flowed
 
@@ -164,8 +163,7 @@ def _draw_map(
     means = np.full((len(ys), len(xs)), np.nan)
     for (x, y), members in squares.items():
         if (mean := _mean(members)) is None:
-            diverged = any(run.diverged for runs in members for run in runs)
-            text, is_dark = DIVERGED if diverged else MISSING, False
+            text, is_dark = why_unfinished([run for runs in members for run in runs]), False
         else:
             means[ys.index(y), xs.index(x)] = mean
             text, is_dark = f"{mean:.3f}", mean > (low + high) / 2

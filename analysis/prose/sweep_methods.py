@@ -16,7 +16,8 @@ def sweep_sentences(evidence: Evidence) -> Iterator[str]:
     if ablated := [factor for factor in evidence.factors if factor.kind == "ablate"]:
         yield f"From those settings we changed one at a time: {listed(map(_change, ablated))}."
     if found := searches(evidence):
-        yield from (*_budget(found), *left_out_of_choices(found))
+        yield from (*_budget(found), *_savings(found, evidence), *_winners(found))
+        yield from left_out_of_choices(found)
     if diverged := sum(curve.broke_down for curve in evidence.curves):
         yield f"Training diverged for {counted(diverged, 'adapter')}, which gave no result."
 
@@ -31,6 +32,7 @@ def _budget(found: Sequence[Search]) -> Iterator[str]:
     shown = varying([search.place for search in found])
     apart = [axis for axis in shown if axis != "grounder"]
     runs = [run for search in found for runs in search.tried.values() for run in runs]
+    runs = [run for run in runs if not run.stopped]
     seeds = listed((len(runs) for search in found for runs in search.tried.values()), "or")
     tried = listed((len(search.tried) for search in found), "or")
     yield (
@@ -39,7 +41,23 @@ def _budget(found: Sequence[Search]) -> Iterator[str]:
         f"on any other set. The budget of each search was {tried} settings with {seeds} "
         f"{'run' if seeds == '1' else 'runs'} each: {counted(len(runs), 'development run')} in all."
     )
-    winners = []
+
+
+def _savings(found: Sequence[Search], evidence: Evidence) -> Iterator[str]:
+    if rounds := max((search.rounds for search in found), key=len):
+        kept = listed(f"{stop.keep} after {100 * stop.after:g}%" for stop in rounds)
+        yield (
+            "Each search among adapters used successive halving: by their loss on the development "
+            f"set, it kept the best {kept} of the training steps, and only the last of those were "
+            "trained to the end and scored."
+        )
+    tried = {run.seeds for search in found for runs in search.tried.values() for run in runs}
+    if any(run.chosen and run.seeds not in tried for run in evidence.runs):
+        yield "The search used the first seeds alone, and the others were run only for its winner."
+
+
+def _winners(found: Sequence[Search]) -> Iterator[str]:
+    shown, winners = varying([search.place for search in found]), []
     for search in found:
         if best := search.winner:
             values = ", ".join(best[factor.name] for factor in search.factors)

@@ -9,10 +9,9 @@ from typing import Literal, NamedTuple
 from ...experiments.design.grouping import grouped
 from ...scorers.fates import FATES, STAGES
 from ...scorers.routes import ROUTES, UNGROUNDED
-from ..data.runs import RunResult
+from ..data.runs import RunResult, why_unfinished
 from .links import behind, to_count
 from .table import (
-    DIVERGED,
     FEW_SPANS,
     NOTHING,
     Cell,
@@ -40,8 +39,8 @@ def measured(name: str, runs: Runs, digits: int = 3) -> Cell:
     cell = MEASURES[name].cell(done, digits) if done else number(None)
     axes = shared_axes([run.condition for run in runs])
     cell = with_gaps(cell, len(done), len(runs)).about(name, axes)
-    if all(run.diverged for run in runs):
-        return replace(cell, text=DIVERGED)
+    if all(run.diverged or run.stopped for run in runs):
+        return replace(cell, text=why_unfinished(runs))
     only = runs[0].condition if len({run.condition for run in runs}) == 1 else None
     return replace(cell, links=cell.links or behind(name, done, cell.text), condition=only)
 

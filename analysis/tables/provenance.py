@@ -4,8 +4,9 @@ from ...experiments.design.axes import DEFAULTS, PLAIN, SEEDS, axes_in
 from ...experiments.design.conditions import axes_among, label
 from ...experiments.settings.analyses import Statistics
 from ..data.evidence import Evidence
+from ..data.runs import why_unfinished
 from ..wording import listed
-from .table import DIVERGED, MISSING, Cell, Table, names
+from .table import Cell, Table, names
 
 
 def provenance_table(evidence: Evidence, statistics: Statistics) -> Table:
@@ -52,7 +53,7 @@ def stored_runs_table(evidence: Evidence) -> Table:
     rows = [
         names([label(run.condition.replace(**run.chosen), shown, " · ")])
         + names(getattr(run, kind) for kind in seeds)
-        + names([run.provenance.get("finished_at") or (DIVERGED if run.diverged else MISSING)])
+        + names([run.provenance.get("finished_at") or why_unfinished([run])])
         + [short(run.provenance.get(key)) for key in keys]
         for run in evidence.stored()
     ]

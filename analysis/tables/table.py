@@ -9,7 +9,6 @@ from ...experiments.design.conditions import Axes, Condition, axes_among, varyin
 
 NOTHING = "—"
 MISSING = "missing"
-DIVERGED = "diverged"
 FEW_SPANS = 10
 SIGNIFICANT, WORSE = "*", "↓"
 # In points, of a two-column article on A4.

@@ -21,7 +21,8 @@ _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?")
 class Factor(BaseModel, frozen=True):
     """A setting that a study sweeps or ablates.
 
-    `own` is the value that equals the study's own settings. An ablated factor always has it.
+    `own` is the value that equals the study's own settings. An ablated factor always has it. A
+    tuned one has the next valid numbers `below` and `above` its values, where those can be told.
     """
 
     study: str
@@ -30,6 +31,8 @@ class Factor(BaseModel, frozen=True):
     values: tuple[str, ...]
     own: str | None = None
     tuned: bool = False
+    below: str | None = None
+    above: str | None = None
 
 
 def factor_name(key: str) -> str:

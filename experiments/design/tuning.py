@@ -12,10 +12,13 @@ from .sources import pinned
 
 
 class Trial(NamedTuple):
-    """One seed's run on development data. It has no `f1` until it is finished."""
+    """One seed's run on development data. It has no `f1` until it is finished.
+
+    It `is_out` if its training diverged, or was stopped by halving.
+    """
 
     f1: float | None
-    diverged: bool = False
+    is_out: bool = False
 
 
 def choosing_f1(counts: Iterable[tuple[str, Sequence[int]]], also_tested: Collection[str]) -> float:
@@ -63,11 +66,11 @@ def searches(runs: Sequence[R]) -> Iterator[tuple[R, list[list[R]]]]:
 def winner(options: Sequence[Sequence[Trial]]) -> int | None:
     """The option with the best mean F1, and the first of any that tie.
 
-    One that diverged under any seed is out. There is none while another trial is missing.
+    One that is out under any seed cannot win. There is none while another trial is missing.
     """
     means = {}
     for number, trials in enumerate(options):
-        if not any(trial.diverged for trial in trials):
+        if not any(trial.is_out for trial in trials):
             scores = [trial.f1 for trial in trials if trial.f1 is not None]
             if len(scores) < len(trials):
                 return None

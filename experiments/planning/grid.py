@@ -1,10 +1,11 @@
 """One part of a suite with its factors: the study of each cell, and all their runs."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 
+from ..design.axes import SEEDS
 from ..design.conditions import Condition
 from ..design.factors import DEVELOPMENT, SELECTED, Factor, of_training
 from ..design.grouping import grouped
@@ -12,6 +13,7 @@ from ..design.sources import ALL_BUT
 from ..design.tuning import is_trial
 from ..design.votes import PlannedVote
 from ..settings.schema import Study
+from ..settings.search import Search
 from .levels import Levels
 from .runs import PlannedRun, awaiting_choice, runs_of, with_trials
 
@@ -59,7 +61,9 @@ class Grid:
             if (cell := tuple(values.items())) not in in_cell:
                 in_cell[cell] = plan(self.cell(values))
             run = in_cell[cell][number]
-            adapter = run.adapter and replace(run.adapter, factors=of_training(dict(values)))
+            factors = of_training(dict(values))
+            stops = self._stops(run, factors)
+            adapter = run.adapter and replace(run.adapter, factors=factors, stops=stops)
             return replace(run, at=run.at.replace(**values), adapter=adapter)
 
         runs = []
@@ -67,13 +71,32 @@ class Grid:
             run = in_cell[()][seeds[0]]
             factors = [f.factor for f in self.levels if f.applies_to(run)]
             tuned = {factor.name: SELECTED for factor in factors if factor.tuned}
-            if tuned and at.split != DEVELOPMENT:
+            if tuned and is_trial(at, run.source_tasks):
+                searched = [n for n in seeds if self._has_a_say(in_cell[()][n])]
+                runs += [placed(n, values) for values, n in product(_cells(factors), searched)]
+            elif self.only_searches(at):
+                continue
+            elif tuned and (at.split != DEVELOPMENT or self.study.search != Search()):
                 searches = grouped((at.replace(**(v | tuned)), v) for v in _cells(factors))
                 for (place, tried), n in product(searches.items(), seeds):
                     runs.append(awaiting_choice(place, [placed(n, values) for values in tried]))
-            elif (tuned and is_trial(at, run.source_tasks)) or not self.only_searches(at):
+            else:
                 runs += [placed(n, values) for values, n in product(_cells(factors), seeds)]
         return runs
+
+    @cached_property
+    def search_seeds(self) -> dict[str, list[int]]:
+        """By kind, those that have a say in a choice. Narrowing does not make others the first."""
+        whole, most = self.changed(()), self.study.search.seeds
+        return {kind: getattr(whole, key)[:most] for kind, key in SEEDS.items()}
+
+    def _has_a_say(self, run: PlannedRun, kinds: Iterable[str] = SEEDS) -> bool:
+        return all(getattr(run, kind) in (None, *self.search_seeds[kind]) for kind in kinds)
+
+    def _stops(self, run: PlannedRun, factors: Mapping[str, str]) -> tuple[float, ...]:
+        is_searched = any(own.factor.tuned and own.factor.name in factors for own in self.levels)
+        rounds = self.study.search.halving if is_searched and self._has_a_say(run, ["seed"]) else ()
+        return tuple(own.after for own in rounds)
 
     @cached_property
     def possible_runs(self) -> list[PlannedRun]:

@@ -22,6 +22,7 @@ from ..settings.imports import Imported
 from ..settings.schema import Study
 from ..settings.sections import as_list
 from .changes import NAMED_LISTS, leaves, overlap
+from .ranges import values_beyond
 from .runs import PlannedRun
 
 Path = tuple[str, ...]
@@ -80,6 +81,8 @@ def read_factors(
                 changes = {own: {}, **changes}
             name = factor_name(key)
             described = {"values": tuple(changes), "own": own, "tuned": name in tuned}
+            if name in tuned:
+                described |= values_beyond(key, changes, changed)
             factor = Factor(study=study.name, name=name, kind=kind, **described)
             found.append(Levels(factor, changes, frozenset(paths)))
     with prefixed(getattr(content["name"], "place", study.name)):

@@ -21,13 +21,14 @@ from .changes import with_change
 from .grid import Cell, Grid
 from .levels import Changes, read_factors
 from .narrowing import Narrowing
+from .searching import check_search
 from .suite import Suite, assemble
 from .votes import planned_votes
 
 S = TypeVar("S", bound=Analyses)
 
 _SITES = Path(__file__).parents[1] / "sites"
-_NOT_OF_A_CELL = ("sweep", "ablate", "select", "contrasts", "tables")
+_NOT_OF_A_CELL = ("sweep", "ablate", "select", "search", "contrasts", "tables")
 
 
 def load_suite(
@@ -99,6 +100,8 @@ def _grid(study: Study, content: Content, catalogue: Catalogue) -> Grid:
     grid = Grid(study, tuple(levels.values()), study_of)
     _ = grid.cells  # Values that are valid alone may not be so together.
     _check_sampling(grid, _file_of(content))
+    with prefixed(_file_of(content)):
+        check_search(grid)
     return _with_votes(grid, _file_of(content)) if study.votes else grid
 
 

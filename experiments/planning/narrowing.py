@@ -17,6 +17,7 @@ from .changes import in_words, leaves, with_change
 from .grid import Grid
 from .levels import Levels
 from .runs import imported_run
+from .searching import check_search_is_kept
 from .suite import Suite, with_grids
 
 
@@ -61,6 +62,9 @@ class Narrowing:
 
         with prefixed("--only"):
             check_wanted(wanted, axes, known, "in this study")
+            for grid in suite.grids:
+                if grid.name in wanted.get("study", [grid.name]):
+                    check_search_is_kept(grid, wanted)
         grids = [
             replace(
                 grid,
@@ -114,7 +118,8 @@ def _values(grid: Grid, axis: str) -> set[str]:
 def _fewer_values(levels: Levels, wanted: Mapping[str, list[str]]) -> Levels:
     factor = levels.factor
     kept = tuple(value for value in factor.values if value in wanted.get(factor.name, [value]))
-    return replace(levels, factor=factor.model_copy(update={"values": kept}))
+    fewer = {} if kept == factor.values else {"values": kept, "below": None, "above": None}
+    return replace(levels, factor=factor.model_copy(update=fewer))
 
 
 def _narrowed(part: Study, wanted: Mapping[str, list[str]]) -> Study:

@@ -26,13 +26,15 @@ from ..settings.sections import identity
 class PlannedAdapter:
     """An adapter that a study needs.
 
-    `variant` digests the settings behind it, and `factors` name those that a sweep gave it.
+    `variant` digests the settings behind it, and `factors` name those that a sweep gave it. Halving
+    `stops` it after these shares of its steps.
     """
 
     setting: Condition
     seed: int
     variant: str
     factors: dict[str, str] = field(default_factory=dict, compare=False)
+    stops: tuple[float, ...] = field(default=(), compare=False)
 
     @property
     def at(self) -> Condition:

@@ -52,6 +52,16 @@ def _plain_url(url: str) -> str:
     return url.rstrip("/")
 
 
+class Price(Section):
+    """What a million tokens cost, in any currency."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+
+    def of(self, prompt_tokens: int, output_tokens: int) -> float:
+        return (self.input * prompt_tokens + self.output * output_tokens) / 1e6
+
+
 class Server(Section):
     """An OpenAI-compatible server. `add` and `remove` change the fields of every request."""
 
@@ -67,8 +77,13 @@ class Server(Section):
         BeforeValidator(as_list),
         AfterValidator(sorted),
     ] = Field(default_factory=list)
+    price: Price | None = None
 
     keys_of_version_1 = "url key_variable timeout retries allow_restricted"
+
+    def later_settings(self) -> dict[str, Any]:
+        """The price changes no answer."""
+        return {key: value for key, value in super().later_settings().items() if key != "price"}
 
 
 def _with_its_base(keys: dict[str, Any], folder: Path) -> dict[str, Any]:

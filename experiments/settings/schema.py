@@ -30,6 +30,7 @@ from .imports import Imported, ImportedGenerations, ImportedSpans, import_from
 from .mixtures import TaskRoles
 from .models import ConstraintName, Model, WrittenModel
 from .prompts import FormatName, Prompt
+from .search import Search
 from .sections import Seed, Values, as_list, distinct, one_of, short_form
 from .stored import as_stored, is_stored, unless_stored
 from .tasks import SPLITS
@@ -99,10 +100,11 @@ class Study(TaskRoles, Analyses):
     precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     failed_answers: Literal["stop", "count"] = "stop"
     tracking: Values[Annotated[str, one_of("tracker", ("tensorboard", "mlflow", "wandb"))]] = []
-    # factors.py checks these three against the rest.
+    # Planning checks these four against the rest.
     sweep: dict[str, Any] = {}
     ablate: dict[str, Any] = {}
     select: Values[str] = []
+    search: Search = Search()
 
     always_stored = "models regimes seeds example_seeds prompts splits training generation"
 
@@ -248,8 +250,8 @@ def _read_as_stored(value: Any, validate: ValidatorFunctionWrapHandler) -> Study
 
 def _to_store(study: Study) -> dict[str, Any]:
     """Its rules and factors are stored elsewhere, worked out."""
-    rules = {"contrasts", "tables", "statistics", "slurm", "sweep", "ablate", "select", "votes"}
-    return study.model_dump(mode="json", exclude=rules)
+    rules = {"contrasts", "tables", "statistics", "slurm", "votes"}
+    return study.model_dump(mode="json", exclude={*rules, "sweep", "ablate", "select", "search"})
 
 
 StoredSettings = Annotated[Study, WrapValidator(_read_as_stored), PlainSerializer(_to_store)]

@@ -2,7 +2,14 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveInt
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+)
 
 from .files import merged
 from .sections import Section, as_list
@@ -28,11 +35,21 @@ class Resources(Section):
     # A job is told to requeue up to two and a half minutes before its limit.
     minutes: int = Field(default=240, ge=3)
     at_once: PositiveInt = 64
+    runs_a_job: PositiveInt = 12
     setup: Annotated[list[str], BeforeValidator(as_list)] = []
     sbatch: Annotated[dict[str, str], AfterValidator(_not_ours)] = {}
 
 
+class Device(Section):
+    """A site's kind of device. `name` is a part of what it calls itself; the rest are its peaks."""
+
+    name: str = Field(min_length=1)
+    teraflops: PositiveFloat
+    gigabytes_a_second: PositiveFloat
+
+
 class Site(Resources):
+    device: Device | None = None
     precision: Literal["bfloat16", "float32"] | None = None
     train: Resources = Resources()
     generate: Resources = Resources()
@@ -45,7 +62,8 @@ class Site(Resources):
             verb: merged(self._keys_for(verb), study._keys_for(verb))
             for verb in ("train", "generate")
         }
-        return Site.model_validate({"precision": study.precision or self.precision, **kinds})
+        nodes = {key: getattr(study, key) or getattr(self, key) for key in ("precision", "device")}
+        return Site.model_validate(nodes | kinds)
 
     def resources(self, verb: str) -> Resources:
         return Resources.model_validate(self._keys_for(verb))

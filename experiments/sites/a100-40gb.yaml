@@ -10,5 +10,6 @@ gpus: 1
 cpus: 8
 memory_gb: 64
 precision: bfloat16
+device: {name: A100, teraflops: 312, gigabytes_a_second: 1555}  # NVIDIA's published peaks
 train: {minutes: 240}
 generate: {minutes: 60}

@@ -28,7 +28,8 @@ from .options import (
     pairs,
     with_options,
 )
-from .terminal import print_plan, print_results, print_states, print_table
+from .plans import print_plan
+from .terminal import print_results, print_states, print_table
 
 app = typer.Typer()
 
@@ -144,12 +145,13 @@ def plan(
     options: dict[str, Any],
     study: Study,
     site: Site = None,
+    devices: Annotated[int | None, Option(min=1, help="Give the time on so many GPUs.")] = None,
     quick: Annotated[bool, Option("--quick", help="Read no data and no tokenizer.")] = False,
     jobs: Annotated[bool, Option("--jobs", help="List every job, however many.")] = False,
     as_json: Json = False,
 ) -> None:
-    """List a study's jobs, what is stored, their tokens, and what is missing."""
-    found = harness.plan(study, quick=quick, site=site, **options)
+    """List a study's jobs, what is stored, their cost, and what is missing."""
+    found = harness.plan(study, quick=quick, site=site, devices=devices, **options)
     if as_json:
         print(json.dumps(found.as_dict()))
     else:
@@ -166,7 +168,7 @@ def doctor(
     submit: Annotated[bool, Option("--submit", help="Do it in a Slurm job.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Check this machine, and rehearse a study for a few minutes. Nothing is stored."""
+    """Check this machine, and rehearse a study for a few minutes. Only its speeds are kept."""
     found = harness.doctor(study, workers=workers, site=site, submit=submit, **options)
     checks = [check._asdict() for check in found.checks]
     as_dict = {"passed": found.passed, "checks": checks, "seconds": found.seconds}

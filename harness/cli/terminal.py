@@ -2,26 +2,21 @@
 
 import json
 import textwrap
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 from typing import TYPE_CHECKING, Any
 
 from rich.cells import cell_len
 from rich.control import strip_control_codes
-from rich.filesize import decimal
 
 from ...analysis.tables.fitting import fitted
-from ...analysis.wording import duration
 from ...experiments.design.factors import as_settings
 
 if TYPE_CHECKING:
     from ...analysis.tables.frames import Results
-    from ...experiments import Plan
     from ..commands.status import JobState
 
-_WIDTH = 120
-_MOST_LISTED = 40
+WIDTH = 120
 
 
 def print_table(
@@ -95,12 +90,12 @@ def _shown(value: object) -> str:
 
 def print_results(results: "Results") -> None:
     for table in (table.without_empty_columns() for table in results._summary):
-        print(textwrap.fill(table.caption, _WIDTH))
+        print(textwrap.fill(table.caption, WIDTH))
         rows = [[" ".join(cell.text.split()) for cell in row] for row in table.rows]
-        for block in fitted(table, rows, _WIDTH, 2, cell_len):
+        for block in fitted(table, rows, WIDTH, 2, cell_len):
             heading, *lines = ([*zip_longest(*row, fillvalue="")] for row in block.lines)
             print_table(heading[-1], [*chain(*lines)], table.names, above=heading[:-1])
-        print(*(textwrap.fill(note, _WIDTH) for note in table.notes), sep="\n", end="\n\n")
+        print(*(textwrap.fill(note, WIDTH) for note in table.notes), sep="\n", end="\n\n")
     print(f"Wrote report.html, results.csv, contrasts.csv, tables and figures in {results.folder}")
 
 
@@ -110,58 +105,3 @@ def print_states(jobs: Sequence["JobState"], counts: Mapping[str, int]) -> None:
     rows = [[j.state, j.kind, f"{j.id} {as_settings(j.factors)}".rstrip(), j.detail] for j in jobs]
     print_table(["state", "job", "id", ""], sorted(rows, key=lambda row: order.index(row[0])))
     print("\n" + ", ".join(f"{count} {state}" for state, count in counts.items() if count))
-
-
-def _print_jobs(plan: "Plan", every: bool) -> None:
-    jobs = [("train", job) for job in plan.adapters] + [(job.verb, job) for job in plan.runs]
-    if len(jobs) > _MOST_LISTED and not every:
-        kinds = [(verb, job.setting.task, job.setting.system, job.id) for verb, job in jobs]
-        stored = Counter(kind[:3] for kind in kinds if plan.states.get(kind[3]) == "stored")
-        header = ["job", "task", "system", "jobs", *(["stored"] if plan.states else [])]
-        counts = Counter(kind[:3] for kind in kinds).items()
-        print_table(
-            header, [[*kind, str(n), str(stored[kind])][: len(header)] for kind, n in counts], 3
-        )
-        print("--jobs lists each one.")
-        return
-    factors = list(dict.fromkeys(name for job in plan.runs for name in job.factors))
-    header = ["job", "id", *factors, *(["state"] if plan.states else [])]
-    rows = [
-        [
-            verb,
-            job.id,
-            *(job.factors.get(name, "") for name in factors),
-            plan.states.get(job.id, ""),
-        ]
-        for verb, job in jobs
-    ]
-    print_table(header, [row[: len(header)] for row in rows])
-
-
-def print_plan(plan: "Plan", every_job: bool) -> None:
-    _print_jobs(plan, every_job)
-    if plan.tokens:
-        print("\nTokens, for the jobs whose data and tokenizer are at hand")
-        header = [key.replace("_", " ") for key in plan.tokens[0]]
-        rows = [
-            [v if isinstance(v, str) else f"{v:,}" for v in row.values()] for row in plan.tokens
-        ]
-        print_table(header, rows, 1)
-    if plan.missing:
-        wrap = textwrap.TextWrapper(
-            _WIDTH - 2, subsequent_indent="  ", break_on_hyphens=False, break_long_words=False
-        )
-        print("\nMissing", *map(wrap.fill, plan.missing), sep="\n- ")
-
-    def counted(planned: Sequence[Any], noun: str) -> str:
-        stored = sum(plan.states.get(job.id) == "stored" for job in planned)
-        return f"{len(planned)} {noun}" + (f" ({stored} stored)" if plan.states else "")
-
-    print(f"\n{counted(plan.adapters, 'adapters')}, {counted(plan.runs, 'runs')}")
-    if plan.bytes_left:
-        print(f"The store will grow by about {decimal(plan.bytes_left)}.")
-    if plan.seconds_left:
-        rest = f", and {plan.unmeasured} jobs that are like none in it" if plan.unmeasured else ""
-        print(
-            f"Left, at the store's speed on one device: about {duration(plan.seconds_left)}{rest}."
-        )

@@ -33,7 +33,8 @@ def doctor(
 ) -> Checkup:
     """Check this machine, and train and serve each of the study's models for a moment.
 
-    It takes the arguments of `run`, stores no result, and quotes no corpus. With a `site` it also
+    It takes the arguments of `run`, quotes no corpus, and stores only its speeds, for `plan`.
+    With a `site` it also
     checks that this machine is what that site's jobs expect. `submit` does all this in a Slurm
     job, whose log then has the findings.
     """

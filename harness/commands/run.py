@@ -9,6 +9,7 @@ from ...corpora import SpanrefError
 from ...corpora.builtin.named import DataFolders, check_data_folders
 from ...corpora.errors import log
 from ..catalogue import load_study
+from ..jobs.base import jobs_to_do
 from ..jobs.rehearsal import engine_starts
 from ..results.report_files import write_report
 from ..scheduling.failures import summary
@@ -45,7 +46,7 @@ def run(
     check_data_folders(data)
     folder, kept = open_folders(suite.name, out, store)
     started = start_study(suite, data, folder, kept, bool(source_free), out is not None)
-    starts = engine_starts(started.to_do)
+    starts = engine_starts(jobs_to_do(started.gathered.expected(kept), kept))
     if failed := do_in_rounds(lambda: starts, kept, workers):
         raise SpanrefError(summary(failed, "Nothing was trained. `spanref doctor` checks more."))
     try:

@@ -37,7 +37,13 @@ def status(folder: str | Path) -> tuple[JobState, ...]:
     for entry in entries:
         factors = entry.settled_at.factors
         if (key := entry.adapter) and key not in adapters:
-            if store.has_weights(key):
+            unreached = (own for own, stop in entry.stops.items() if stop.loss is None)
+            if entry.stopped:
+                after = [*entry.stops.values()][-1].after
+                state, detail = "done", f"halving stopped it after {100 * after:g}% of its steps"
+            elif not store.divergence(key) and (stop := next(unreached, None)):
+                state, detail = _unfinished(store, stop, "steps", queue)
+            elif store.has_weights(key):
                 state, detail = "done", ""
             elif key not in awaited:
                 state, detail = "done", "its weights are deleted, and no run needs them"
@@ -49,6 +55,8 @@ def status(folder: str | Path) -> tuple[JobState, ...]:
             adapters[key] = JobState("adapter", name, state, detail, of_training(factors))
         if entry.run:
             state, detail = "done", ""
+        elif entry.stopped:
+            state, detail = "done", "halving stopped its adapter"
         elif entry.has_diverged(store):
             state, detail = "failed", "its adapter diverged"
         elif key and adapters[key].state != "done":

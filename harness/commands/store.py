@@ -158,7 +158,7 @@ def _apply(
     if "unused" in removals and not entry.used_by:
         entry = replace(entry, removal="unused", frees=entry.bytes)
     elif "weights" in removals and entry.weights == "finished":
-        entry = replace(entry, removal="weights", frees=size_of(item.path / WEIGHTS))
+        entry = replace(entry, removal="weights", frees=sum(map(size_of, remover.weights_of(item))))
     else:
         return entry
     reason = remover.obstacle(item)

@@ -8,11 +8,11 @@ from ...corpora import SpanrefError
 from ...corpora.builtin.named import DataFolders, check_data_folders
 from ...experiments.planning.loading import load_site
 from ..catalogue import load_study
-from ..jobs.gathering import jobs_to_do
+from ..jobs.base import jobs_to_do
 from ..scheduling.failures import summary
 from ..scheduling.queue import do_in_rounds
 from ..scheduling.sbatch import check_slurm
-from ..scheduling.slurm import Submission, submit_jobs
+from ..scheduling.slurm import Submission, Work, submit_work
 from ..scheduling.starting import start_study
 from ..store.manifest import open_folders
 
@@ -42,9 +42,10 @@ def submit(
         suite, data, folder, kept, bool(source_free), out is not None, settings.job_precision()
     )
     gathered = started.gathered
-    on_devices = [job for job in jobs_to_do(gathered.with_options([]), kept) if job.needs_device]
-    choices = [c for c in gathered.choices if c.needs_device and not c.is_over(kept)]
-    sent = submit_jobs(on_devices, choices, kept, settings)
+    due = {job.key for job in gathered.due(kept)}  # A stop of an adapter that diverged is not.
+    work: list[Work] = [job for job in jobs_to_do(gathered.certain, kept) if job.key in due]
+    work += [own for own in gathered.deferred if not own.is_over(kept)]
+    sent = submit_work([own for own in work if own.needs_device], kept, settings)
     if failed := do_in_rounds(lambda: [job for job in started.to_do if not job.needs_device], kept):
         raise SpanrefError(summary(failed, "The other jobs are queued."))
     return Submission(folder, *sent)

@@ -14,8 +14,11 @@ from ...experiments.design.axes import FINE_TUNED
 from ...experiments.planning.suite import Suite
 from ...experiments.settings.sites import Site
 from ..jobs.adapter import AdapterJob
-from ..jobs.base import Job
-from ..jobs.gathering import gather_jobs, jobs_to_do
+from ..jobs.base import Job, jobs_to_do
+from ..jobs.gathering import gather_jobs
+from ..scheduling.costs import timed
+from ..scheduling.speeds import Sourced
+from ..store.speeds import keep_speed, kind_of
 from ..store.store import Store
 from . import machine
 from .checks import Check, Checkup, checked
@@ -46,10 +49,19 @@ def examine(
         checks += rehearsals.checks(jobs)
     if not (all(check.passed for check in checks) and any(job.tokens for job in jobs)):
         return Checkup(tuple(checks))
-    seconds, at_most = (rehearsals.seconds(to_do, n) for n in ("expected_output", "output_limit"))
-    timed = sum(bool(job.tokens) for job in to_do)
+    for speed in rehearsals.speeds:
+        keep_speed(store, speed)
+    by_kind = {own.kind: Sourced(own, "doctor") for own in rehearsals.speeds}
+    times = timed(to_do, lambda job: by_kind.get(kind_of(job.inputs)), None)
+    seconds = sum(own for own, _ in times.values())
+    at_most = seconds + sum(
+        (job.tokens["output_limit"] - job.tokens["expected_output"])
+        * speed.a_token["expected_output"]
+        for job, (_, (speed, _)) in times.items()
+        if job.kind == "runs"
+    )
     estimate = (
-        f"about {duration(seconds)} on one device for the {timed} adapters and runs to do, or "
+        f"about {duration(seconds)} on one device for the {len(times)} jobs to do, or "
         f"{duration(at_most)} if every output reaches its limit"
     )
     return Checkup((*checks, Check("estimate", True, estimate)), seconds)

@@ -34,7 +34,7 @@ _MOST_TOKENS_ON_A_CPU = 2048
 _TOKENS_WRITTEN = 32
 
 
-def measured(trial: Rehearsal, store: Store) -> dict[str, float]:
+def measured(trial: Rehearsal, store: Store) -> dict[str, Any]:
     return json.loads(_folder(trial, store).with_suffix(".json").read_bytes())
 
 
@@ -53,13 +53,15 @@ class TrainingTrial(Rehearsal[AdapterJob]):
         given = self.real.chat, batch, settings, self.precision, self.planned.seed
         try:
             train = with_torch(".training.trainer").train_adapter
+            started = time.perf_counter()
             found = train(*given, _folder(self, store), attempt.note)
+            start = time.perf_counter() - started - found["step_seconds"]
             peak = with_torch("torch").cuda.max_memory_reserved() if hardware.gpu_count() else None
         finally:
             hardware.release_memory()
         rate = found["step_tokens"] / found["step_seconds"]
         figures = {"steps": steps, "training": rate, "peak": peak or _process_peak()}
-        _keep(self, store, longest=batch[0].length, **figures)
+        _keep(self, store, longest=batch[0].length, start=start, **figures)
 
     def adapter(self, store: Store) -> Adapter:
         return Adapter(_folder(self, store), file_digest(_folder(self, store) / WEIGHTS))
@@ -103,6 +105,7 @@ class ServingTrial(Rehearsal[LocalRun]):
         # Noise can make the reading seem to take all the time.
         writing = written / max(seconds - to_read, seconds / 10)
         figures = {"prompts": reading, "output": writing, "at_once": count, "peak": _held()}
+        figures["start"] = attempt.loading_seconds
         _keep(self, store, longest=len(prompts[order[0]]), room=loaded.cached_tokens, **figures)
 
 
@@ -139,4 +142,5 @@ def _folder(trial: Rehearsal, store: Store) -> Path:
 
 
 def _keep(trial: Rehearsal, store: Store, **figures: Any) -> None:
+    figures["hardware"] = hardware.environment()["hardware"]
     _folder(trial, store).with_suffix(".json").write_text(json.dumps(figures))

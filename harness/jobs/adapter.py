@@ -1,11 +1,14 @@
 """Training one adapter."""
 
+import math
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...corpora import Document, SpanrefError
-from ...corpora.errors import listing, log, prefixed
+from ...corpora.errors import discreetly, listing, log, prefixed
 from ...corpora.parsing.extras import require
 from ...experiments.planning.runs import PlannedAdapter
 from ...experiments.settings.sections import identity
@@ -15,12 +18,13 @@ from ..models.hardware import device, release_memory
 from ..models.layers import Layer, linear_layers, targeted
 from ..prompting.encoding import Encoder, Example
 from ..store.keys import digest, file_digest
-from ..store.records import RECORD, WEIGHTS, AdapterRecord, Divergence
+from ..store.records import CHECKPOINT, RECORD, WEIGHTS, AdapterRecord, Divergence
 from ..store.store import Store
-from ..store.versions import write_stored
+from ..store.versions import read_stored, write_stored
 from ..store.workspace import Attempt
 from ..tracking import described, tracking
 from ..training.divergence import DivergedError
+from ..training.halt import Halt
 from .local_model import LocalModelJob
 
 # Raise it when a change to the code alters what training produces from the same inputs.
@@ -40,26 +44,67 @@ class _Examples(NamedTuple):
 
 class _Development(NamedTuple):
     digest: str
+    targets_digest: str
+    tokens: int
     examples: list[Example]
     left_out: list[str]
 
 
 @dataclass(frozen=True, eq=False)
 class AdapterJob(LocalModelJob[PlannedAdapter]):
-    """Trains one adapter.
+    """Trains one adapter, or only as far as the stop of one `round` of halving.
 
-    It `runs_here` unless it is planned for a cluster, whose devices may differ.
+    It goes on from the checkpoint of the stop before, where that is stored. It `runs_here` unless
+    it is planned for a cluster, whose devices may differ.
     """
 
     runs_here: bool = True
+    round: int | None = None
 
     verb = "train"
     kind = "adapters"
     to_save_memory = "set a smaller `window`, or use a smaller model"
 
     @property
+    def name(self) -> str:
+        if self.round is None:
+            return super().name
+        return f"{super().name} to step {self._last_step} of {self._steps}"
+
+    @cached_property
+    def earlier(self) -> list["AdapterJob"]:
+        """The stops on its way."""
+        count = len(self.planned.stops) if self.round is None else self.round
+        return [replace(self, round=number) for number in range(count)]
+
+    @property
+    def whole_tokens(self) -> int:
+        """Those of all its epochs."""
+        return round(self._examples().tokens * self.study.training.epochs)
+
+    @property
     def tokens(self) -> dict[str, int]:
-        return {"training": round(self._examples().tokens * self.study.training.epochs)}
+        first = self.earlier[-1]._last_step if self.earlier else 0
+        share = (self._last_step - first) / self._steps
+        development = self._development().tokens * math.ceil(self.study.training.epochs) * share
+        if self.round is not None:
+            development += self._development(chooses=True).tokens
+        return {"training": round(self.whole_tokens * share), "development": round(development)}
+
+    @property
+    def judged_targets(self) -> str:
+        """A digest of those by whose loss halving judges it."""
+        return self._development(chooses=True).targets_digest
+
+    @property
+    def _steps(self) -> int:
+        settings = self.study.training
+        return math.ceil(settings.epochs * math.ceil(self._examples().number / settings.batch_size))
+
+    @property
+    def _last_step(self) -> int:
+        share = 1 if self.round is None else self.planned.stops[self.round]
+        return round(share * self._steps)
 
     @property
     def target_facts(self) -> dict[str, Any]:
@@ -78,7 +123,9 @@ class AdapterJob(LocalModelJob[PlannedAdapter]):
         if settings.dora:
             weights += sum(layer.outputs for layer in layers)
             tensors += len(layers)
-        return 4 * weights + _BYTES_A_HEADER_ENTRY * tensors
+        # A stop also keeps a checkpoint, with the weights again and Adam's two moments.
+        copies = 1 if self.round is None else 4
+        return 4 * weights * copies + _BYTES_A_HEADER_ENTRY * tensors
 
     def examples(self) -> list[Example]:
         return [own for encoder, taught in self._lessons() for own in encoder.examples(taught)]
@@ -103,10 +150,15 @@ class AdapterJob(LocalModelJob[PlannedAdapter]):
         if (settings.method, self.precision) == ("qlora", "bfloat16"):
             # Earlier releases let trl round this kind of adapter, and no other, to bfloat16.
             inputs["adapter_precision"] = "float32"
+        if self.round is not None:
+            judged = self._development(chooses=True).digest
+            inputs["stop"] = {"step": self._last_step, "steps": self._steps, "judged": judged}
         return inputs
 
     def stored(self, store: Store) -> str | None:
-        return self.key if store.has_weights(self.key) else None
+        """Of a stop, only the loss is needed."""
+        is_there = store.has_weights if self.round is None else store.trained
+        return self.key if is_there(self.key) else None
 
     def check(self) -> None:
         require("fine-tuning", ["trl", "bitsandbytes"], "train")
@@ -115,34 +167,65 @@ class AdapterJob(LocalModelJob[PlannedAdapter]):
             self._targeted_layers()
         if self.runs_here:
             self._check_optimiser()
-        self.memo.get(("warned", *self._development_name), self._warn_of_left_out)
+        warned = "warned", *self._development_name, self.study.training.keep
+        self.memo.get(warned, self._warn_of_left_out)
+        self._check_stops()
 
     def do(self, loaded: None, store: Store, attempt: Attempt) -> None:
         self._check_optimiser()
-        train = with_torch(".training.trainer").train_adapter
-        examples, seed = self.examples(), self.planned.seed
-        given = self.chat, examples, self.study.training, self.precision, seed
-        development = self._development().examples
         # Someone who deleted only the weights has left a folder in the way.
         shutil.rmtree(store.folder("adapters", self.key), ignore_errors=True)
-        with self._on_device(attempt), store.writing("adapters", self.key, attempt.folder) as out:
-            try:
-                with tracking(self.study.tracking, store.tracking, *self._described()) as on_loss:
-                    measured = train(*given, out, attempt.note, attempt.kept, development, on_loss)
-            except DivergedError as error:
-                store.note_divergence(
-                    self.key, Divergence(id=self.planned.id, **dict(error.so_far))
-                )
+        try:
+            self._train(store, attempt, self._start(store, attempt))
+        except DivergedError as error:
+            whole = replace(self, round=None).key
+            store.note_divergence(whole, Divergence(id=self.id, **dict(error.so_far)))
+            if self.round is None:
                 raise
-            finally:
-                release_memory()
+            log.warning(f"{self.name}: {error}")  # It is the whole adapter that has failed.
+        finally:
+            release_memory()
+        store.note_adapter(self.key)
+        for path in (path for stop in self.earlier for path in store.weight_files(stop.key)):
+            store.discard(path)
+
+    def _start(self, store: Store, attempt: Attempt) -> Path | None:
+        for folder in (store.folder("adapters", stop.key) for stop in reversed(self.earlier)):
+            if (folder / CHECKPOINT).is_dir():
+                attempt.builds_on(read_stored(folder / RECORD, AdapterRecord))
+                return folder / CHECKPOINT
+        return None
+
+    def _train(self, store: Store, attempt: Attempt, start: Path | None) -> None:
+        train = with_torch(".training.trainer").train_adapter
+        given = self.chat, self.examples(), self.study.training, self.precision, self.planned.seed
+        development = self._development().examples
+        with self._on_device(attempt), store.writing("adapters", self.key, attempt.folder) as out:
+            kept = out, attempt.note, attempt.kept
+            with tracking(self.study.tracking, store.tracking, *self._described()) as on_loss:
+                measured = train(*given, *kept, development, on_loss, start, self._halt(out))
             record = AdapterRecord(
                 **self._recorded(self.chat.files.source, attempt),
                 **measured,
                 weights_sha256=file_digest(out / WEIGHTS),
             )
             write_stored(out / RECORD, record)
-        store.note_adapter(self.key)
+
+    def _halt(self, out: Path) -> Halt | None:
+        if self.round is None:
+            return None
+        return Halt(self._last_step, out / CHECKPOINT, self._development(chooses=True).examples)
+
+    def _check_stops(self) -> None:
+        steps = [0, *(stop._last_step for stop in self.earlier), self._steps]
+        if len({*steps}) < len(steps):
+            raise SpanrefError(
+                f"{self.name}: its {self._steps} steps are too few to stop after each share in "
+                "search.halving. Give it fewer rounds, or more steps."
+            )
+        for stop in self.earlier:
+            with discreetly(restricted=self.is_restricted):
+                _ = stop.inputs
 
     def _described(self) -> tuple[str, str, dict[str, str]]:
         at = self.planned.at.replace(study=self.study.name, **self.planned.factors)
@@ -164,27 +247,31 @@ class AdapterJob(LocalModelJob[PlannedAdapter]):
 
     @property
     def _development_name(self) -> tuple[Any, ...]:
-        return "development", self.planned.setting, self.encoded_by, self.study.training.keep
+        return "development", self.planned.setting, self.encoded_by
 
-    def _development(self) -> _Development:
-        return self.memo.get(self._development_name, self._tokenise_development)
+    def _development(self, *, chooses: bool = False) -> _Development:
+        chooses = chooses or self.study.training.keep == "best"
+        name = *self._development_name, chooses
+        return self.memo.get(name, lambda: self._tokenise_development(chooses))
 
-    def _tokenise_development(self) -> _Development:
+    def _tokenise_development(self, chooses: bool) -> _Development:
         """Where the loss chooses nothing, an evenly spaced sample keeps it cheap."""
-        chooses = self.study.training.keep == "best"
         found = [encoder.development(strict=chooses) for encoder in self.teachers.values()]
         examples = [example for own in found for example in own.examples]
         left_out = [name for own in found for name in own.left_out]
         if chooses and not examples:
             tasks = listing(repr(source.task) for source in self.sources)
+            key = "search.halving" if self.planned.stops else "training.keep: best"
             raise SpanrefError(
-                f"task {tasks}: `training.keep: best` chooses by the development loss, but the "
-                "task has no development documents"
+                f"task {tasks}: `{key}` chooses by the development loss, but the task has no "
+                "development documents"
             )
         most = max(_LEAST_DEVELOPMENT_SAMPLE, self._examples().number // 4)
         if not chooses and len(examples) > most:
             examples = [examples[n * len(examples) // most] for n in range(most)]
-        return _Development(digest(examples), examples, left_out)
+        targets = digest([example.target for example in examples])
+        tokens = sum(example.length for example in examples)
+        return _Development(digest(examples), targets, tokens, examples, left_out)
 
     def _warn_of_left_out(self) -> None:
         if left_out := self._development().left_out:

@@ -1,7 +1,7 @@
 """What every job is: what it needs, its key, and doing it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
@@ -71,8 +71,12 @@ class Job(ABC, Generic[Planned]):
     to_save_memory: ClassVar[str] = "set a smaller `window`, or lower `generation.concurrency`"
 
     @property
+    def id(self) -> str:
+        return self.planned.id
+
+    @property
     def name(self) -> str:
-        return f"{self.verb} {self.planned.id} {as_settings(self.planned.factors)}".rstrip()
+        return f"{self.verb} {self.id} {as_settings(self.planned.factors)}".rstrip()
 
     @property
     def needs_device(self) -> bool:
@@ -100,6 +104,10 @@ class Job(ABC, Generic[Planned]):
     def needs(self) -> str | None:
         """The key of the job that must be stored first."""
         return None
+
+    @property
+    def awaits(self) -> list[str]:
+        return [self.needs] if self.needs else []
 
     @property
     def loads(self) -> Hashable | None:
@@ -179,3 +187,21 @@ class Job(ABC, Generic[Planned]):
     def __getstate__(self) -> dict[str, Any]:
         """Another process works the key out again, and so notices what has changed."""
         return {own.name: getattr(self, own.name) for own in fields(self)}
+
+
+def jobs_to_do(jobs: Sequence[Job], store: Store) -> list[Job]:
+    """Those that the store lacks, each once. An adapter is trained only for a missing run.
+
+    A deleted adapter may come back with other weights, so all its runs are then tried again. Each
+    is found in the store if the weights are the same. One that diverged is not tried again.
+    """
+    distinct: dict[str, Job] = {}
+    for job in jobs:
+        distinct.setdefault(job.key, job)
+    lacking = {key for key, job in distinct.items() if not job.stored(store)}
+    awaited = {distinct[key].needs for key in lacking}
+    to_train = {key for key in lacking if key in awaited}
+    wanted = (lacking - {job.needs for job in jobs}) | to_train
+    to_do = [job for key, job in distinct.items() if key in wanted or job.needs in to_train]
+    diverged = {key for key in to_train if store.divergence(key)}
+    return [job for job in to_do if not diverged & {job.key, job.needs}]

@@ -16,13 +16,16 @@ from ...experiments.settings.models import Model
 from ...experiments.settings.schema import Study
 from ..libraries import with_torch
 from ..models import hardware
+from ..store.heats import Cost, Heat, standings_in
 from ..store.store import Store
 from ..taggers.base import AnyTagger, Tagger, ZeroShotTagger
 from ..tracking import check_trackers
 from .adapter import AdapterJob
 from .base import Job, Memo
-from .choice import Choice, Option, choices_among
+from .choice import Choice, Option, choices_among, winners_adapters
+from .deferred import Deferred
 from .generated_run import GeneratedRun
+from .halving import Halving, halvings_in
 from .imported_run import ImportedRun
 from .imported_spans import ImportedSpansRun
 from .local_model import chat_of
@@ -32,6 +35,9 @@ from .study_data import Checking, tasks_by_cell
 from .tagger_run import TaggerRun, without_blind_taggers
 from .zero_shot_run import ZeroShotRun
 
+# By part and key.
+_Adapters = set[tuple[str, str | None]]
+
 
 @dataclass(frozen=True)
 class StudyJobs:
@@ -39,13 +45,14 @@ class StudyJobs:
 
     `suite` lacks the runs that the data rule out. `tasks` are by part, cell and name. A job that
     several parts need is in `jobs` for each. `jobs` also has those of every option of the
-    `choices`.
+    `choices`, and of every cell of the `halvings`, but not their stops.
     """
 
     suite: Suite
     tasks: dict[str, dict[Cell, dict[str, TaskData]]]
     jobs: list[Job]
     choices: list[Choice]
+    halvings: list[Halving]
 
     @property
     def absent(self) -> list[str]:
@@ -53,24 +60,59 @@ class StudyJobs:
         loaded = [task for cells in self.tasks.values() for task in cells[()].values()]
         return list(dict.fromkeys(reason for task in loaded for reason in task.absent.values()))
 
-    def with_options(self, options: Iterable[Option | None]) -> list[Job]:
-        """The jobs that wait for no choice, and those of these options."""
-        left_out = {option.job for choice in self.choices for option in choice.options}
-        left_out -= {option.job for option in options if option}
-        return [job for job in self.jobs if job not in left_out]
+    @property
+    def certain(self) -> list[Job]:
+        """Those that wait for no choice, and for no round of halving."""
+        entrants = (own for heat in self._heats for cell in heat.cells for own in cell)
+        return self._with([], set(), {entrant.stops[0] for entrant in entrants})
+
+    @property
+    def deferred(self) -> list[Deferred]:
+        """All the other work."""
+        rounds = (own for halving in self.halvings for own in halving.deferred())
+        return [*rounds, *winners_adapters(self.choices), *self.choices]
 
     def due(self, store: Store) -> list[Job]:
         """Those that are known by now to be needed."""
-        return self.with_options(choice.chosen(store) for choice in self.choices)
+        chosen = [choice.chosen(store) for choice in self.choices]
+        return self._with(chosen, *self._halved(store, None))
 
     def expected(self, store: Store) -> list[Job]:
-        """For counting: an option that is not stored stands in for a winner not yet known."""
+        """For counting: the costliest that can win stands in for a winner not yet known."""
+        tokens = {job.key: job.whole_tokens for job in self.jobs if isinstance(job, AdapterJob)}
+        through, stops = self._halved(store, lambda cell: tokens[cell[0].adapter])
 
         def stand_in(choice: Choice) -> Option:
-            missing = (option for option in choice.options if not option.job.stored(store))
-            return next(missing, choice.options[0])
+            def rank(option: Option) -> tuple[bool, bool, int]:
+                trial, job = option.trials[0], option.job
+                is_through = (trial.study.name, trial.needs) in through
+                return is_through, not job.stored(store), tokens.get(job.needs or "", 0)
 
-        return self.with_options(c.chosen(store) or stand_in(c) for c in self.choices)
+            return max(choice.options, key=rank)
+
+        return self._with([c.chosen(store) or stand_in(c) for c in self.choices], through, stops)
+
+    @property
+    def _heats(self) -> list[Heat]:
+        return [halving.heat for halving in self.halvings]
+
+    def _halved(self, store: Store, cost: Cost | None) -> tuple[_Adapters, set[str]]:
+        """The adapters that are through their rounds, and the stops on the way."""
+        standings = standings_in(self._heats, store, cost).items()
+        stops = {key for heat in self._heats for key in heat.stops_due(store, cost)}
+        return {adapter for adapter, own in standings if own == "through"}, stops
+
+    def _with(
+        self, chosen: Iterable[Option | None], through: _Adapters, stops: set[str]
+    ) -> list[Job]:
+        left_out = {option.job for choice in self.choices for option in choice.options}
+        left_out -= {option.job for option in chosen if option}
+        trials = (trial for halving in self.halvings for trial in halving.trials)
+        left_out |= {trial for trial in trials if (trial.study.name, trial.needs) not in through}
+        kept = [job for job in self.jobs if job not in left_out]
+        needed = {(job.study.name, job.needs) for job in kept}
+        legs = [stop for halving in self.halvings for stop in halving.stops if stop.key in stops]
+        return legs + [j for j in kept if j.kind == "runs" or (j.study.name, j.key) in needed]
 
 
 def gather_jobs(
@@ -104,7 +146,11 @@ def gather_jobs(
                         job.check()
                         jobs.append(job)
     jobs = _in_working_order(jobs, suite)
-    return StudyJobs(suite, tasks, jobs, [*choices_among(suite.runs, jobs)])
+    halvings: list[Halving] = []
+    for grid in suite.grids:
+        with checking("a run would stop"):
+            halvings += halvings_in(grid, jobs)
+    return StudyJobs(suite, tasks, jobs, [*choices_among(suite.runs, jobs, halvings)], halvings)
 
 
 def _jobs_for(
@@ -160,21 +206,3 @@ def _in_working_order(jobs: Sequence[Job], suite: Suite) -> list[Job]:
 
 def _by_what_they_load(jobs: Iterable[Job]) -> list[Job]:
     return [job for alike in grouped((job.loads, job) for job in jobs).values() for job in alike]
-
-
-def jobs_to_do(jobs: Sequence[Job], store: Store) -> list[Job]:
-    """Those that the store lacks, each once. An adapter is trained only for a missing run.
-
-    A deleted adapter may come back with other weights, so all its runs are then tried again. Each
-    is found in the store if the weights are the same. One that diverged is not tried again.
-    """
-    distinct: dict[str, Job] = {}
-    for job in jobs:
-        distinct.setdefault(job.key, job)
-    lacking = {key for key, job in distinct.items() if not job.stored(store)}
-    awaited = {distinct[key].needs for key in lacking}
-    to_train = {key for key in lacking if key in awaited}
-    wanted = (lacking - {job.needs for job in jobs}) | to_train
-    to_do = [job for key, job in distinct.items() if key in wanted or job.needs in to_train]
-    diverged = {key for key in to_train if store.divergence(key)}
-    return [job for job in to_do if not diverged & {job.key, job.needs}]

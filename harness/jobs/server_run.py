@@ -25,6 +25,9 @@ from ..store.store import Adapter, Store
 from ..store.workspace import Attempt
 from .generated_run import GeneratedRun
 
+# A rule of thumb, since the server's tokenizer is not at hand.
+_BYTES_A_TOKEN = 4
+
 
 @dataclass(frozen=True, eq=False)
 class ServerRun(GeneratedRun):
@@ -38,6 +41,20 @@ class ServerRun(GeneratedRun):
     @property
     def served(self) -> dict[str, Any]:
         return {"engine": "server", "concurrency": self.study.generation.concurrency}
+
+    def expected_use(self) -> tuple[int, int, int, int]:
+        """Its requests, and about how many tokens their prompts, gold targets and limits have."""
+        questions, count = self.questions, len(self.numbered)
+        prompts = (
+            own["content"] for asked in questions.conversations(self.planned) for own in asked
+        )
+        targets = (own for _, own in questions.answered(self.data.splits[self.planned.at.split]))
+        tokens = (
+            sum(len(text.encode(errors="replace")) for text in texts) // _BYTES_A_TOKEN
+            for texts in (prompts, targets)
+        )
+        limit = count * (self.study.generation.max_new_tokens or 0)
+        return count, next(tokens), min(next(tokens), limit), limit
 
     def _work_out_inputs(self) -> dict[str, Any]:
         require("a model on a server", ["openai", "llguidance"], "server")

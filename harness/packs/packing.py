@@ -13,6 +13,7 @@ from ...corpora import SpanrefError
 from ...corpora.errors import listing, log
 from ...formats.base import LABEL_IN_OTHER_CASE, LABEL_OUTSIDE_THE_TASK
 from ...scorers.counts import MENTIONS, Protocol
+from ..results.chosen import chosen_runs
 from ..results.score_cache import Scoring
 from ..results.scoring import StoredStudy
 from ..results.sources import Output
@@ -43,13 +44,11 @@ def pack_study(manifest: Manifest, store: Store, out: Path, without_corpus: bool
 
 def _check_finished(manifest: Manifest, store: Store) -> None:
     def is_settled(entry: RunEntry) -> bool:
-        if entry.options:
-            ended = [option.has_diverged(store) for option in entry.options]
-            if any(option.run for option in entry.options) or all(ended):
-                return True
-        return bool(entry.run or entry.has_diverged(store) or not manifest.corpus_of(entry.at).key)
+        """A run with no winner waits for a trial, which is missing itself, or can have none."""
+        has_ended = entry.run or entry.options or entry.stopped or entry.has_diverged(store)
+        return bool(has_ended or not manifest.corpus_of(entry.at).key)
 
-    if missing := [entry.id for entry in manifest.runs if not is_settled(entry)]:
+    if missing := [entry.id for entry in chosen_runs(manifest, store) if not is_settled(entry)]:
         raise SpanrefError(
             f"{len(missing)} of the study's {len(manifest.runs)} runs are not finished: "
             f"{listing(missing, 3)}. Finish them, or run it again with --only."
@@ -87,8 +86,10 @@ class _Packer:
             folder = self._store.folder("corpora", key)
             yield self._record(folder / RECORD, read_stored(folder / RECORD, CorpusRecord))
             yield self._member(folder / DOCUMENTS, (folder / DOCUMENTS).read_bytes())
+        stops = self._manifest.stops()
         for key, name in adapters.items():
-            yield from self._adapter(key, name)
+            for own in (key, *stops.get(key, ())):
+                yield from self._adapter(own, name)
         for key, entries in runs.items():
             path = self._store.folder("runs", key) / RECORD
             yield self._record(path, self._store.run_record(key), id=entries[0].id)

@@ -14,11 +14,11 @@ from ..store.versions import read_stored
 
 
 def loss_curves(entries: Sequence[RunEntry], store: Store) -> list[LossCurve]:
-    """One for each adapter of each part. An adapter whose folder is gone has none."""
+    """One for each adapter of each part. One whose folder is gone has none."""
     first_runs: dict[tuple[str, str], RunEntry] = {}
     for entry in entries:
-        if entry.adapter:
-            first_runs.setdefault((entry.at.study, entry.adapter), entry)
+        if key := [*entry.stops][-1] if entry.stopped else entry.adapter:
+            first_runs.setdefault((entry.at.study, key), entry)
     axes, curves = axes_except("split", "regime", *axes_in("decoding")), []
     for (_, key), entry in first_runs.items():
         own = entry.at

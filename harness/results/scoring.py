@@ -133,6 +133,8 @@ class StoredStudy:
             chosen=entry.chosen,
             source_tasks=entry.source_tasks,
             diverged=entry.has_diverged(self.store),
+            stops=[*entry.stops.values()],
+            stopped=entry.stopped,
         )
         if not (outcome and corpus.key):
             return known

@@ -57,6 +57,8 @@ def describe_study(
         "votes": [vote for grid in suite.grids for vote in grid.votes],
         "runs": describe_runs(suite, parts, gathered, store),
     }
+    if gathered.halvings:
+        content["heats"] = [halving.heat for halving in gathered.halvings]
     manifest = Manifest.model_validate(content)
     manifest.plugins = plugins_used_by(manifest)
     return manifest

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ...corpora import SpanrefError
 from ...corpora.plugins import load_plugin, loaded_plugins
 from ..jobs.base import Job
-from ..jobs.choice import Choice
+from ..jobs.deferred import Deferred
 from ..models import hardware
 from ..models.nvidia import why_no_gpu
 from ..store.store import Store
@@ -39,12 +39,12 @@ class Surroundings(NamedTuple):
 class Order:
     """The jobs stay pickled until the plug-ins that they may need have been run."""
 
-    def __init__(self, jobs: Sequence[Job | Choice], store: Store, gpus: int = 0) -> None:
+    def __init__(self, jobs: Sequence[Job | Deferred], store: Store, gpus: int = 0) -> None:
         self.store, self._jobs = store, pickle.dumps({job.key: job for job in jobs})
         self._surroundings, self._gpus = Surroundings.here(), gpus
 
     def open(self, keys: Sequence[str]) -> list[Any]:
-        """Those jobs or choices, once each is seen to have here the key of its order."""
+        """Those jobs or deferred work, once each is seen to have here the key of its order."""
         try:
             return self._checked(keys)
         except Exception as error:

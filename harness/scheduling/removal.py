@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..store.contents import KEY, Item
 from ..store.files import SCRATCH
-from ..store.records import WEIGHTS, AdapterRecord
+from ..store.records import AdapterRecord
 from ..store.store import Store
 from ..store.usage import Usage
 from ..store.workspace import Workspace
@@ -74,13 +74,17 @@ class Remover:
             self._store.discard(item.path)
         return None
 
+    def weights_of(self, item: Item) -> list[Path]:
+        return self._store.weight_files(item.key)
+
     def _remove_weights(self, item: Item) -> str | None:
         self._store.note_adapter(item.key)
         trained, record = self._store.trained(item.key), item.record
         recorded = record.weights_sha256 if isinstance(record, AdapterRecord) else None
         if not trained or trained.weights_sha256 != recorded:
             return "its weights have changed since they were stored"
-        (item.path / WEIGHTS).unlink()
+        for path in self.weights_of(item):
+            self._store.discard(path)
         return None
 
     def _jobs(self, item: Item) -> set[str]:

@@ -1,20 +1,18 @@
-"""A study's missing jobs as Slurm arrays, in which each run waits for its own adapter only."""
+"""A study's missing work as Slurm arrays, whose elements wait only for what they need."""
 
 import pickle
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from ...corpora import SpanrefError
 from ...corpora.errors import prefixed
 from ...experiments.design.grouping import grouped
-from ...experiments.planning.runs import PlannedRun
 from ...experiments.settings.sites import Site
 from ..jobs.base import Job
-from ..jobs.choice import Choice
-from ..jobs.gathering import jobs_to_do
+from ..jobs.deferred import Deferred
 from ..store.store import Store
 from ..store.workspace import Workspace
 from .executor import JobError
@@ -23,7 +21,12 @@ from .queue import do_all
 from .sbatch import new_folder, send, submitit
 from .slurm_queue import JOB_NAMES, Ticket, queued_jobs, read_ticket, write_ticket
 
-Group = Sequence[Job] | Sequence[Choice]
+Work = Job | Deferred
+
+_UNDECIDED = (
+    "no value can be chosen, because a job of its search is missing. See `spanref status`, and "
+    "submit again."
+)
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ class _Task:
     def __call__(self) -> None:
         order = pickle.loads(self.order.read_bytes())
         try:
-            failed = do_all([*_jobs_in(order.open(self.keys), order.store)], order.store)
+            failed = _do(order.open(self.keys), order.store)
         except JobError as error:
             raise SpanrefError(error.cause) from None
         if failed:
@@ -56,74 +59,56 @@ class _Task:
         return submitit().helpers.DelayedSubmission(self)
 
 
-def _jobs_in(ordered: Sequence[Job | Choice], store: Store) -> Iterator[Job]:
-    for item in ordered:
-        if not isinstance(item, Choice):
-            yield item
-        elif option := item.chosen(store):
-            yield from jobs_to_do(option.jobs, store)
-        else:
-            raise SpanrefError(
-                f"{item.planned.id}: no value can be chosen, because a run on development data is "
-                "missing or every value diverged. See `spanref status`, and submit again."
-            )
+def _do(work: Sequence[Work], store: Store) -> dict[str, str]:
+    """Returns the cause of each failure. What waited in vain does not stop the rest."""
+    due = {own.id: own.due(store) if isinstance(own, Deferred) else [own] for own in work}
+    failed = {name: _UNDECIDED for name, own in due.items() if own is None}
+    jobs = {job.key: job for own in due.values() for job in own or ()}
+    for job in [*jobs.values()]:
+        if job.needs and job.needs not in jobs and not store.has_weights(job.needs):
+            failed[jobs.pop(job.key).name] = "its adapter was not trained. See `spanref status`."
+    return failed | do_all([*jobs.values()], store)
 
 
-def submit_jobs(
-    jobs: Sequence[Job], choices: Sequence[Choice], store: Store, site: Site
+def submit_work(
+    work: Sequence[Work], store: Store, site: Site
 ) -> tuple[dict[str, str], dict[str, str]]:
-    """Returns the Slurm ids of the jobs sent now, and of those that were queued before."""
-    in_queue = queued_jobs()
-    tickets = {job.key: read_ticket(Workspace(store, job.key)) for job in (*jobs, *choices)}
+    """Returns the Slurm ids of the work sent now, and of that which was queued before."""
+    in_queue, by_key = queued_jobs(), {own.key: own for own in work}
+    tickets = {key: read_ticket(Workspace(store, key)) for key in by_key}
     queued = {key: t.job for key, t in tickets.items() if t and t.job in in_queue}
     arrays = _Arrays(store, site)
-    _send_jobs(jobs, queued, arrays)
-    _send_choices(choices, queued, arrays)
-    sent, before = (
-        {job.planned.id: ids[job.key] for job in (*jobs, *choices) if job.key in ids}
-        for ids in (arrays.sent, queued)
-    )
-    order = {slurm_id: place for place, slurm_id in enumerate(arrays.sent.values())}
-    return dict(sorted(sent.items(), key=lambda item: order[item[1]])), before
+    for stage in _stages(by_key):
+        # What is queued does not wait for anything that was sent after it.
+        to_send = [own for own in stage if own.key not in queued or arrays.sent.keys() & own.awaits]
+        waiting = []
+        for element in _elements(to_send, site.resources("generate").runs_a_job):
+            ids = ((queued | arrays.sent).get(key) for own in element for key in own.awaits)
+            waiting.append(((element[0].verb, *dict.fromkeys(filter(None, ids))), element))
+        for (_, *awaited), elements in grouped(waiting).items():
+            # However those end: an adapter that diverged must not hold up the others' runs.
+            arrays.send(elements, ":".join(["afterany", *awaited]) if awaited else None)
+    sent = {by_key[key].id: job for key, job in arrays.sent.items()}
+    return sent, {by_key[key].id: job for key, job in queued.items() if key not in arrays.sent}
 
 
-def _send_jobs(jobs: Sequence[Job], queued: dict[str, str], arrays: "_Arrays") -> None:
-    """Any that must be sent again are taken out of `queued`."""
-    needed = {job.needs for job in jobs}
-    first = {job.key: job for job in jobs if job.key in needed and job.key not in queued}
-    # Slurm is about to drop the runs that waited for an adapter which has to be sent again.
-    for job in jobs:
-        if job.needs in first:
-            queued.pop(job.key, None)
-    rest = [job for job in jobs if job.key not in queued and job.key not in first]
-    # An element of an array makes all the runs of one adapter, prompted setting or trained tagger.
-    groups = grouped((job.needs or _untrained_group(job), job) for job in rest)
-    if sent := arrays.send([[job] for job in first.values()]):
-        array, _, element = sent[0].partition("_")
-        following = [groups.pop(key) for key in first]
-        arrays.send(following, f"{'aftercorr' if element else 'afterok'}:{array}")
-    for key in [key for key in queued if key in groups]:
-        arrays.send([groups.pop(key)], f"afterok:{queued[key]}")
-    for verb in JOB_NAMES:
-        arrays.send([group for group in groups.values() if group[0].verb == verb])
+def _stages(by_key: Mapping[str, Work]) -> list[list[Work]]:
+    """Each waits only for those before it. Within one, training comes first."""
+
+    @cache
+    def depth(key: str) -> int:
+        return max((depth(own) + 1 for own in by_key[key].awaits if own in by_key), default=0)
+
+    in_order = sorted(by_key.values(), key=lambda own: (depth(own.key), own.verb != "train"))
+    return [*grouped((depth(own.key), own) for own in in_order).values()]
 
 
-def _untrained_group(job: Job[PlannedRun]) -> Hashable:
-    return job.planned.setting, job.planned.seed, *job.planned.factors.items()
-
-
-def _send_choices(choices: Sequence[Choice], queued: dict[str, str], arrays: "_Arrays") -> None:
-    """Each waits until its trials have ended in any way, since one that diverged only loses."""
-    waiting = []
-    for choice in {choice.key: choice for choice in choices}.values():
-        trials = [trial.key for trial in choice.trials]
-        # One that is queued does not wait for a trial that was sent after it.
-        if choice.key not in queued or arrays.sent.keys() & trials:
-            queued.pop(choice.key, None)
-            awaited = (arrays.sent.get(key) or queued.get(key) for key in trials)
-            waiting.append(((choice.verb, *dict.fromkeys(filter(None, awaited))), [choice]))
-    for (_, *awaited), groups in grouped(waiting).items():
-        arrays.send(groups, ":".join(["afterany", *awaited]) if awaited else None)
+def _elements(work: Sequence[Work], runs_a_job: int) -> Iterator[list[Work]]:
+    """An engine takes minutes to start, so it makes several runs. A tagger is trained once."""
+    alike = (((own.verb, own.loads or own.key), own) for own in work)
+    for (verb, _), shared in grouped(alike).items():
+        size = runs_a_job if verb == "generate" else len(shared)
+        yield from (shared[first : first + size] for first in range(0, len(shared), size))
 
 
 class _Arrays:
@@ -131,10 +116,8 @@ class _Arrays:
         self._store, self._site = store, site
         self.sent: dict[str, str] = {}
 
-    def send(self, groups: Sequence[Group], dependency: str | None = None) -> list[str]:
-        """One array, with an element for each group. Returns their Slurm ids."""
-        if not groups:
-            return []
+    def send(self, groups: Sequence[Sequence[Work]], dependency: str | None) -> None:
+        """One array, with an element for each group."""
         verb, jobs = groups[0][0].verb, [job for group in groups for job in group]
         asked = self._site.resources("generate" if verb == "generate" else "train")
         gpus, folder = asked.gpus * max(job.gpus for job in jobs), new_folder(self._store, verb)
@@ -149,7 +132,6 @@ class _Arrays:
             for job in group:
                 write_ticket(Workspace(self._store, job.key), ticket)
                 self.sent[job.key] = ticket.job
-        return [ticket.job for ticket in tickets]
 
 
 def submit_call(call: Callable[[], None], store: Store, site: Site, gpus: int) -> Ticket:

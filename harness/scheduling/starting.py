@@ -14,8 +14,8 @@ from ...corpora.errors import listing, log
 from ...experiments.design.conditions import label
 from ...experiments.design.factors import is_factor
 from ...experiments.planning.suite import Suite
-from ..jobs.base import Job
-from ..jobs.gathering import StudyJobs, gather_jobs, jobs_to_do
+from ..jobs.base import Job, jobs_to_do
+from ..jobs.gathering import StudyJobs, gather_jobs
 from ..models.nvidia import why_no_gpu
 from ..store.locks import lock_fault
 from ..store.manifest import MANIFEST, Manifest
@@ -162,8 +162,10 @@ def _warn(manifest: Manifest, store: Store) -> None:
 
 def _announce(jobs: Sequence[Job], missing: Sequence[Job]) -> None:
     def share(kind: str) -> str:
-        in_all = {job.key for job in jobs if job.kind == kind}
-        return f"{sum(job.kind == kind for job in missing)} of {len(in_all)} {kind}"
+        """The stops of one adapter have one id."""
+        ids = {job.key: job.id for job in jobs if job.kind == kind}
+        lacking = {ids[job.key] for job in missing if job.kind == kind}
+        return f"{len(lacking)} of {len({*ids.values()})} {kind}"
 
     engines = sorted({job.served["engine"] for job in jobs if job.served})
     log.info(f"To do: {share('adapters')} and {share('runs')} ({listing(engines)}).")

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from ...analysis.data.description import Cell, Key, ScoredCorpus, StudyDescription
+from ...analysis.data.stops import Stop
 from ...analysis.tables.building import REPORT_NAMES
 from ...corpora import SpanrefError
 from ...experiments.design.axes import SEEDS, Seeds
@@ -16,6 +17,7 @@ from ...experiments.design.conditions import Condition, TableSpec
 from ...experiments.design.tuning import trial_places
 from ...experiments.settings.analyses import TableRule
 from ...experiments.settings.sections import one_of
+from .heats import Heat
 from .records import Inputs, Trained
 from .store import Store
 from .versions import read_stored
@@ -31,6 +33,7 @@ class RunEntry(BaseModel):
     for its adapter has the `inputs` from which its key will follow. One whose settings are chosen
     on development data has `options`: the run that it would be under each choice. `choice` is the
     key of that choice's workspace, and `chosen` has the winner's values once they are worked out.
+    So are its `stops`, by the key of each, and whether halving has `stopped` it.
     """
 
     id: str
@@ -51,6 +54,8 @@ class RunEntry(BaseModel):
     options: list["RunEntry"] = []
     choice: str | None = None
     chosen: dict[str, str] = {}
+    stops: dict[Key, Stop] = {}
+    stopped: bool = False
     rename: dict[str, str] = {}  # The task's label for each that imported generations have.
     other_labels: int | None = None  # Imported spans whose label the task lacks.
 
@@ -67,7 +72,9 @@ class RunEntry(BaseModel):
         return self.at.replace(**self.chosen) if self.chosen else self.at
 
     def has_diverged(self, store: Store) -> bool:
-        return bool(not self.run and self.adapter and store.divergence(self.adapter))
+        return bool(
+            not (self.run or self.stopped) and self.adapter and store.divergence(self.adapter)
+        )
 
     def finished_run(self, store: Store) -> str | None:
         """Jobs end in other processes, and on other machines, after study.json is written."""
@@ -105,10 +112,20 @@ class Manifest(StudyDescription):
     published: Annotated[str, one_of("publication", REPORT_NAMES.publications)] | None
     tables: dict[str, Annotated[TableSpec, AfterValidator(_as_declared)]]
     plugins: list[PluginFile] = []
+    heats: list[Heat] = []
 
     def entries(self) -> list[RunEntry]:
         """Its runs, and all their options."""
         return [entry for run in self.runs for entry in (run, *run.options)]
+
+    def stops(self) -> dict[str, list[str]]:
+        """By adapter, the keys of its training as stopped at each round of halving."""
+        found: dict[str, list[str]] = {}
+        for entrant in (own for heat in self.heats for cell in heat.cells for own in cell):
+            found[entrant.adapter] = [
+                *dict.fromkeys(found.get(entrant.adapter, []) + entrant.stops)
+            ]
+        return found
 
     def scored_corpora(self) -> Iterator[tuple[Cell, str, str, ScoredCorpus]]:
         """Each that was at hand, after its cell, task and split."""

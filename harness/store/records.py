@@ -11,12 +11,19 @@ PREDICTIONS = "predictions.jsonl"
 WITHHELD = "withheld.json"  # In a pack, in the place of generations on a restricted corpus.
 DOCUMENTS = "documents.jsonl"
 WEIGHTS = "adapter_model.safetensors"
+CHECKPOINT = "checkpoint"  # Beside the weights of a training that halving stopped.
 
 
 @with_config(ConfigDict(extra="allow"))
 class _Training(TypedDict):
     method: str
     epochs: float
+
+
+@with_config(ConfigDict(extra="allow"))
+class _Stop(TypedDict):
+    step: int
+    steps: int
 
 
 @with_config(ConfigDict(extra="allow"))
@@ -27,6 +34,7 @@ class Inputs(TypedDict, total=False):
     template: str
     precision: str | None
     training: _Training
+    stop: _Stop
     engine: str
     adapter: str | None
     given_adapter: dict[str, str]
@@ -67,7 +75,8 @@ class AdapterRecord(JobRecord, Losses):
     """The record of a trained adapter.
 
     `kept_step` is given where the weights are those of the best epoch. `skipped_steps` changed no
-    weight, because their gradient overflowed float16.
+    weight, because their gradient overflowed float16. A training that halving stopped has its
+    `loss_at_stop`, on the whole development set.
     """
 
     examples: int
@@ -77,13 +86,16 @@ class AdapterRecord(JobRecord, Losses):
     fused_kernels: list[str] = []
     skipped_steps: int = 0
     kept_step: int | None = None
+    loss_at_stop: float | None = None
     weights_sha256: str
 
     @property
     def timed_tokens(self) -> float | None:
         """The tokens that its seconds went on."""
-        training = self.inputs.get("training")
-        return (self.prompt_tokens + self.target_tokens) * training["epochs"] if training else None
+        if not (training := self.inputs.get("training")):
+            return None
+        share = stop["step"] / stop["steps"] if (stop := self.inputs.get("stop")) else 1
+        return (self.prompt_tokens + self.target_tokens) * training["epochs"] * share
 
 
 class RunRecord(JobRecord):
@@ -129,6 +141,7 @@ class Trained(BaseModel):
     """What the runs of an adapter need to know of it. This outlasts the adapter's folder."""
 
     weights_sha256: str
+    loss_at_stop: float | None = None
     seconds: float | None = None
     hardware: str | None = None
     versions: dict[str, str] | None = None

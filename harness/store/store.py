@@ -14,6 +14,7 @@ from ...corpora.jsonl import as_jsonl
 from .files import SCRATCH, rename_durably, write_atomically
 from .keys import file_digest, key_of
 from .records import (
+    CHECKPOINT,
     DOCUMENTS,
     RECORD,
     WEIGHTS,
@@ -103,6 +104,10 @@ class Store:
 
     def has_weights(self, key: str) -> bool:
         return self.has("adapters", key) and (self.folder("adapters", key) / WEIGHTS).is_file()
+
+    def weight_files(self, key: str) -> list[Path]:
+        """All that is large in an adapter's folder."""
+        return [self.folder("adapters", key) / name for name in (CHECKPOINT, WEIGHTS)]
 
     def adapter(self, key: str) -> Adapter:
         if not (self.has_weights(key) and (trained := self.trained(key))):

@@ -31,6 +31,7 @@ class Wanted(BaseModel):
     adapter: str | None = None
     adapter_id: str | None = None
     requests: str | None = None
+    stops: list[str] = []  # Its adapter, as halving stops it.
 
 
 class StudyNote(BaseModel):
@@ -119,6 +120,8 @@ def note_of(manifest: Manifest, folder: Path, store: Store) -> StudyNote:
         if entry.adapter:
             adapters[_setting(entry)].add(entry.adapter)
 
+    stops = manifest.stops()
+
     def wanted(entry: RunEntry) -> list[Wanted]:
         if not (entry.job or entry.run or entry.adapter):
             if entry.options:
@@ -126,6 +129,7 @@ def note_of(manifest: Manifest, folder: Path, store: Store) -> StudyNote:
             needed = sorted(adapters[_setting(entry)]) or [None]
             return [Wanted(id=entry.id, adapter=key) for key in needed]
         keys = entry.model_dump(include={"id", "run", "job", "adapter", "adapter_id"})
+        keys |= {"stops": stops[entry.adapter]} if entry.adapter in stops else {}
         return [Wanted(**keys, requests=requests_key(entry.inputs) if entry.inputs else None)]
 
     return StudyNote(

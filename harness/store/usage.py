@@ -80,7 +80,7 @@ class Usage:
             for wanted in options:
                 runs = self._runs_of(wanted)
                 stored |= any(self._is_current(run, wanted) for run in runs)
-                keys.update(runs, (wanted.run, wanted.job, wanted.adapter))
+                keys.update(runs, (wanted.run, wanted.job, wanted.adapter), wanted.stops)
                 for run in () if runs else self._possible_runs_of(wanted):
                     keys.update([run], self.needs[run])
                 self._name(wanted)
@@ -95,8 +95,8 @@ class Usage:
             self.needs.setdefault(wanted.job, set()).update(filter(None, [wanted.adapter]))
         if wanted.adapter and wanted.adapter_id:
             self.names[wanted.adapter] = wanted.adapter_id
-        if wanted.adapter:
-            self.needs.setdefault(wanted.adapter, set())
+        for number, key in enumerate(filter(None, [*wanted.stops, wanted.adapter])):
+            self.needs.setdefault(key, set()).update(wanted.stops[:number])
 
     def _runs_of(self, wanted: Wanted) -> list[str]:
         named = [key for key in (wanted.run, wanted.job) if key and key in self._made_with]

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from ..progress import Update
 from .files import SCRATCH, write_atomically
+from .records import JobRecord
 from .store import Store
 
 TRACEBACK = "traceback.txt"
@@ -60,6 +61,7 @@ class Attempt:
 
     def __init__(self, workspace: Workspace) -> None:
         self.show: Update = lambda *_: None
+        self.loading_seconds = 0.0
         self._workspace, self.folder, self.kept = workspace, workspace.folder, workspace.kept
         for left in self.folder.glob(f"{SCRATCH}*"):
             shutil.rmtree(left, ignore_errors=True)
@@ -78,6 +80,13 @@ class Attempt:
     def first_threads(self) -> int | None:
         return next((used.get("threads") for used in self._state["environments"]), None)
 
+    def builds_on(self, earlier: JobRecord) -> None:
+        """Counts the job whose work this one continues, unless an earlier try has done so."""
+        if not self._state["environments"]:
+            self._started -= earlier.seconds or 0
+            used = earlier.model_dump(include={"hardware", "versions", "threads"})
+            self._state["environments"] = [used] * earlier.attempts
+
     def runs_in(self, environment: dict[str, Any]) -> None:
         self._state["environments"].append(environment)
         self._save()
@@ -91,7 +100,8 @@ class Attempt:
         paused, self._state["loading"] = time.monotonic(), True
         self._save()
         yield
-        self._started += time.monotonic() - paused
+        self.loading_seconds = time.monotonic() - paused
+        self._started += self.loading_seconds
         del self._state["loading"]
         self._save()
 
@@ -126,4 +136,4 @@ class Attempt:
 
 
 def _in_turn(values: list[str]) -> str:
-    return " then ".join(dict.fromkeys(values))
+    return " then ".join(dict.fromkeys(" then ".join(values).split(" then ")))

@@ -19,7 +19,8 @@ OnLoss = Callable[[int, dict[str, float]], None]
 class History(TrainerCallback):
     """Records a training's losses, and keeps its best weights.
 
-    Trainer logs a step before it saves it, so a checkpoint has all of that step's history.
+    Trainer logs a step before it saves it, so a checkpoint has all of that step's history. One
+    that is stopped early ends with its loss on `judged`.
     """
 
     def __init__(
@@ -32,10 +33,13 @@ class History(TrainerCallback):
         on_loss: OnLoss,
         *,
         keep_best: bool,
+        judged: Sequence[Example] = (),
     ) -> None:
         self._weights, self._development, self._evaluate = weights, development, evaluate
         self._steps_an_epoch, self._keep_best = steps_an_epoch, keep_best
         self._on_step, self._on_loss = on_step, on_loss
+        self._judged = judged
+        self.loss_at_stop: float | None = None
         self._best: dict[str, torch.Tensor] = {}
         self.so_far = Losses(
             losses=[], development_losses={}, development_examples=len(development)
@@ -45,7 +49,7 @@ class History(TrainerCallback):
     def kept_step(self) -> int | None:
         """The earliest of equals."""
         losses = self.so_far.development_losses
-        return min(losses, key=losses.__getitem__) if self._keep_best else None
+        return min(losses, key=losses.__getitem__, default=None) if self._keep_best else None
 
     def state_dict(self) -> dict[str, Any]:
         losses = self.so_far.development_losses
@@ -72,6 +76,12 @@ class History(TrainerCallback):
     def on_train_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         if not all(weight.isfinite().all() for weight in self._weights.values()):
             raise DivergedError(state.global_step, "the weights are not finite", self.so_far)
+        if self._judged:
+            self._report(
+                state.global_step, "development_loss", loss := self._evaluate(self._judged)
+            )
+            kept = self.so_far.development_losses.values() if self._keep_best else ()
+            self.loss_at_stop = min([loss, *kept])
         for name, best in self._best.items():
             self._weights[name].data.copy_(best)
 

@@ -28,6 +28,7 @@ from ..prompting.encoding import Example
 from ..store.files import SCRATCH
 from .checkpoints import Checkpoints, newest_checkpoint, our_state
 from .cpu_arithmetic import add_updates_in_place
+from .halt import Halt
 from .history import History, OnLoss
 from .packing import with_loss_on_prompt
 from .passes import Budget, Passes
@@ -60,6 +61,7 @@ class _Trainer(SFTTrainer):
         chat: Chat,
         examples: Sequence[Example],
         meter: Meter,
+        last_step: int | None,
     ) -> None:
         self.weights = {name: w for name, w in model.named_parameters() if w.requires_grad}
         initial = {name: weight.data.float() for name, weight in self.weights.items()}
@@ -79,6 +81,7 @@ class _Trainer(SFTTrainer):
             self.accelerator.native_amp = True
             self.accelerator.scaler = torch.GradScaler(model.device.type, _FIRST_LOSS_SCALE)
         self._examples, self._meter, self.step_tokens = examples, meter, 0
+        self._last_step = last_step
         with self.accelerator.autocast():
             self.passes = Passes(
                 model, examples, partial(meter.add, LEARNED), packed=shares_prefixes(chat.config)
@@ -87,7 +90,8 @@ class _Trainer(SFTTrainer):
     def training_step(self, model: Any, inputs: Any, *_: Any) -> torch.Tensor:
         batch = [self._examples[number] for number in inputs["numbers"]]
         if not self.step_tokens:  # Only now is it known where a resumed training goes on.
-            epochs = self.args.num_train_epochs - (self.state.epoch or 0)
+            left = (self._last_step or self.state.max_steps) - self.state.global_step
+            epochs = self.args.num_train_epochs * left / self.state.max_steps
             self._meter.expect(LEARNED, round(epochs * sum(e.length for e in self._examples)))
             self._meter.steps(self.state.global_step, self.state.max_steps)
         self.step_tokens += sum(example.length for example in batch)
@@ -120,11 +124,14 @@ def train_adapter(
     checkpoints: Path | None = None,
     development: Sequence[Example] = (),
     on_loss: OnLoss = lambda step, losses: None,
+    start: Path | None = None,
+    halt: Halt | None = None,
 ) -> dict[str, Any]:
     """Write the adapter into `folder`, and return what was measured on the way.
 
-    Training goes on from the newest checkpoint in `checkpoints`, and keeps its own there.
-    `step_seconds` and `step_tokens` are those of this call's steps. The rest is for the record.
+    Training goes on from the newest checkpoint in `checkpoints`, or else from `start`, and keeps
+    its own there. `step_seconds` and `step_tokens` are those of this call's steps. The rest is for
+    the record.
     """
     if settings.keep == "best" and not development:
         raise SpanrefError("`training.keep: best` needs development examples")
@@ -138,8 +145,8 @@ def train_adapter(
         # peft does not see a CPU's autocast, and would widen each 4-bit layer's input for nothing.
         disable_input_dtype_casting(model, active=nf4 and precision != "float32"),
     ):
-        meter = Meter(update)
-        trainer = _Trainer(model, _arguments(settings, precision, seed, out), chat, taught, meter)
+        meter, arguments = Meter(update), _arguments(settings, precision, seed, out)
+        trainer = _Trainer(model, arguments, chat, taught, meter, halt.step if halt else None)
         history = History(
             trainer.weights,
             development,
@@ -148,10 +155,11 @@ def train_adapter(
             meter.steps,
             on_loss,
             keep_best=settings.keep == "best",
+            judged=halt.judged if halt else (),
         )
         trainer.add_callback(stopwatch := Stopwatch())
         trainer.add_callback(history)
-        trainer.train(checkpoints and _resume(trainer, history, checkpoints))
+        trainer.train(checkpoints and _resume(trainer, history, checkpoints, start, halt))
     if (skipped := _skipped_steps(trainer)) == trainer.state.max_steps:
         raise SpanrefError(
             "every step's gradient overflowed float16, so nothing was learned. Train for more "
@@ -169,6 +177,7 @@ def train_adapter(
         "skipped_steps": skipped,
         "kept_step": history.kept_step,
         **dict(history.so_far),
+        **({"loss_at_stop": history.loss_at_stop} if halt else {}),
         "step_seconds": stopwatch.seconds,
         "step_tokens": trainer.step_tokens,
     }
@@ -187,14 +196,16 @@ def lora_config(settings: Training) -> LoraConfig:
     )
 
 
-def _resume(trainer: _Trainer, history: History, folder: Path) -> str | None:
+def _resume(
+    trainer: _Trainer, history: History, folder: Path, start: Path | None, halt: Halt | None
+) -> str | None:
     """Starts keeping checkpoints in `folder`, and returns the one to go on from."""
 
     def state_dict() -> dict[str, Any]:
         return {"history": history.state_dict(), "budget": asdict(trainer.passes.budget)}
 
-    trainer.add_callback(Checkpoints(folder, state_dict))
-    if not (newest := newest_checkpoint(folder)):
+    trainer.add_callback(Checkpoints(folder, state_dict, halt))
+    if not (newest := newest_checkpoint(folder) or start):
         return None
     if saved := our_state(newest):
         history.load_state_dict(saved["history"])

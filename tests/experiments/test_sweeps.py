@@ -171,3 +171,32 @@ def test_the_built_in_sweeps_plan_with_no_data():
     ablation, primary = (plan(name, quick=True) for name in ("paper-ablation", "paper-primary"))
     assert len(ablation.adapters) == 9 * len(primary.adapters)
     assert {job.id for job in primary.runs} < {job.id for job in ablation.runs}
+
+
+@pytest.mark.parametrize(
+    ("factor", "below", "above"),
+    [
+        (f"{RATE}: [5e-4, 2e-3, 8e-3]", "0.00013", "0.032"),
+        ("training.epochs: [1, 2, 3]", None, "4"),
+        (f"{RANK}: [128, 512]", "32", None),
+        ("training.dropout: [0, 0.1]", None, "0.2"),
+        (f"{RANK}: {{4: {{training.alpha: 8}}, 16: {{training.alpha: 32}}}}", None, None),
+    ],
+)
+def test_a_selected_factor_knows_the_valid_values_beyond_its_range(study, factor, below, above):
+    path = study(f"sweep: {{{factor}}}\nselect: {factor.partition(':')[0]}")
+    [found] = load_study(path).grids[0].factors
+    assert (found.below, found.above) == (below, above)
+
+
+def test_a_search_on_one_seed_plans_the_others_for_its_winners_alone(study):
+    path, seeds = study(f"{GRID}select: [{RATE}, {RANK}, {WINDOW}]"), {"seeds": [13, 17, 19]}
+    assert counts(path, changes=seeds) == (72, 72 + 6)
+    assert counts(path, changes=seeds | {"search.seeds": 1}) == (24 + 4, 24 + 6)
+
+
+def test_table_9_has_a_study_with_only_the_runs_that_it_shows():
+    whole, own = (load_study(name) for name in ("paper", "paper-table-9"))
+    shown = whole.tables["table-9"].where["study"]
+    assert own.tables["table-9"] == whole.tables["table-9"]
+    assert [run.id for run in own.runs] == [run.id for run in whole.runs if run.at.study in shown]

@@ -25,5 +25,6 @@ def run_until_killed(study, out, steps, delay):
         report(*arguments, **options)
         kill.join()
 
-    Attempt.note, running.write_report, checkpoints.SECONDS_BETWEEN = counted, last_chance, 0
+    Attempt.note, running.write_report = counted, last_chance
+    checkpoints.seconds_between = lambda _: 0
     running.run(study, out=out, workers=0)

@@ -14,6 +14,17 @@ SHORT_STUDY = {
     "generation": {"engine": "transformers", "concurrency": 2},
     "contrasts": [],
 }
+RATE = "training.learning_rate"
+# Four adapters of eight steps, which are stopped after two and after four.
+HALVED = SHORT_STUDY | {
+    "regimes": "fine-tuned",
+    "formats": "tsv",
+    "seeds": [13, 17],
+    "training": SHORT_STUDY["training"] | {"method": "lora", "epochs": 4},
+    "sweep": {RATE: [1e-6, 1e-5, 1e-4, 1e-3]},
+    "select": RATE,
+    "search": {"seeds": 1, "halving": [{"after": 0.25, "keep": 2}, {"after": 0.5, "keep": 1}]},
+}
 
 
 def write_study(folder, model, text="Con tos {}.", **changes):

@@ -37,7 +37,7 @@ def ablation_table(evidence: Evidence, spec: TableSpec) -> Table:
                 holm_cell(result),
                 conclusion_cell(result),
             ]
-            if any(run.diverged for run in cells[at] + cells[base]):
+            if any(run.diverged or run.stopped for run in cells[at] + cells[base]):
                 figures[1:] = [Cell(NOTHING)] * 3
             rows.append((place, names([f"{name}: {base[name]} → {at[name]}"]) + figures))
     header = ["change", "F1", "ΔF1 [95% interval]", "Holm p", "conclusion"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, pairwise
 from statistics import fmean
 from typing import NamedTuple
 
@@ -18,10 +18,11 @@ from ..table import NOTHING, Cell, Table, names, number
 from .cells import difference_over, mean_f1, placed_table, swept_cells, without
 
 Values = dict[str, str]
+_ROUNDING = 1e-12
 
 
 class Duel(NamedTuple):
-    """Two formats over the cells in which both finished. `ahead` has the better mean."""
+    """Two formats over the cells in which both finished. `ahead` has no lower a mean."""
 
     ahead: str
     behind: str
@@ -29,6 +30,7 @@ class Duel(NamedTuple):
     ties: int
     flips: list[Values]
     clear_flips: int
+    is_level: bool
 
     @property
     def where(self) -> str:
@@ -73,7 +75,7 @@ def _duel(
     def lead(a: Condition, b: Condition) -> float:
         return (mean_f1(cells[a]) or 0) - (mean_f1(cells[b]) or 0)
 
-    if fmean(lead(a, b) for a, b in pairs) < 0:
+    if (mean_lead := fmean(lead(a, b) for a, b in pairs)) < 0:
         pairs = [(b, a) for a, b in pairs]
     flipped = [(a, b) for a, b in pairs if lead(a, b) < 0]
     return Duel(
@@ -83,6 +85,7 @@ def _duel(
         sum(lead(a, b) == 0 for a, b in pairs),
         [a.factors | b.factors for a, b in flipped],
         sum(difference_over([(cells[a], cells[b])], evidence).high < 0 for a, b in flipped),
+        abs(mean_lead) < _ROUNDING,
     )
 
 
@@ -94,7 +97,7 @@ def ranking_table(evidence: Evidence, spec: TableSpec) -> Table:
             flips, cells = len(duel.flips), len(duel.cells)
             counts = [cells, cells - flips - duel.ties, duel.ties, flips, duel.clear_flips]
             where = Cell(duel.where if flips else NOTHING)
-            order = names([f"{duel.ahead} > {duel.behind}"])
+            order = names([f"{duel.ahead} {'=' if duel.is_level else '>'} {duel.behind}"])
             rows.append((ranking.place, [*order, *map(number, counts), where]))
     header = ["on average", "cells", "holds", "ties", "flips", "beyond noise", "where it flips"]
     note = (
@@ -115,7 +118,10 @@ def ranking_sentences(found: Sequence[Ranking]) -> list[str]:
 
 
 def _in_words(ranking: Ranking) -> str:
-    order, cells = ", ".join(ranking.order), max(len(duel.cells) for duel in ranking.duels)
+    level = {(duel.ahead, duel.behind) for duel in ranking.duels if duel.is_level}
+    order, cells = ranking.order[0], max(len(duel.cells) for duel in ranking.duels)
+    for a, b in pairwise(ranking.order):
+        order += f"{' = ' if level & {(a, b), (b, a)} else ', '}{b}"
     if all(duel.ties == len(duel.cells) for duel in ranking.duels):
         return f"The formats tie in all {cells} cells."
     if not (flipping := [duel for duel in ranking.duels if duel.flips]):

@@ -1,10 +1,12 @@
 """The search on development data behind each selected value."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
 from statistics import fmean
+from typing import NamedTuple
 
 from ....corpora.errors import listing
 from ....experiments.design.conditions import Condition, TableSpec, label, varying
@@ -13,11 +15,17 @@ from ....experiments.design.grouping import grouped
 from ....experiments.design.tuning import Trial, is_trial, winner
 from ...data.evidence import Evidence
 from ...data.runs import RunResult, Runs
+from ...data.stops import Stop
 from ...wording import counted
 from ..measures import mean_and_spread, means_by_seed, measured
 from ..registry import standard_table
-from ..table import Cell, Table, names, with_gaps
+from ..table import Cell, Table, names, number, with_gaps
 from .cells import mean_f1, placed_table, swept_cells, without
+
+
+class Doubt(NamedTuple):
+    cause: str
+    advice: str = ""
 
 
 @dataclass(frozen=True)
@@ -34,9 +42,8 @@ class Search:
     @cached_property
     def trials(self) -> dict[Condition, list[Trial]]:
         def trial(run: RunResult) -> Trial:
-            return Trial(
-                run.outcome.choosing_f1(run.also_tested) if run.finished else None, run.diverged
-            )
+            f1 = run.outcome.choosing_f1(run.also_tested) if run.finished else None
+            return Trial(f1, run.diverged or run.stopped)
 
         return {at: [*map(trial, runs)] for at, runs in self.tried.items()}
 
@@ -53,7 +60,17 @@ class Search:
     def scores(self, at: Condition) -> list[float]:
         return [trial.f1 for trial in self.trials[at] if trial.f1 is not None]
 
-    def doubts(self) -> Iterator[str]:
+    @property
+    def rounds(self) -> Sequence[Stop]:
+        """Those of halving, as far as it has come."""
+        return max((run.stops for runs in self.tried.values() for run in runs), key=len)
+
+    def loss(self, at: Condition, after: float) -> float | None:
+        """At the stop after that share, over its seeds."""
+        found = [stop.loss for run in self.tried[at] for stop in run.stops if stop.after == after]
+        return fmean(loss or 0 for loss in found) if found and None not in found else None
+
+    def doubts(self) -> Iterator[Doubt]:
         if (best := self.winner) is None:
             return
         for factor in self.factors:
@@ -62,10 +79,20 @@ class Search:
             # Nothing lies below zero.
             if len(numbers) > 1 and value and value in (min(numbers), max(numbers)):
                 end = "lowest" if value == min(numbers) else "highest"
-                yield f"{factor.name} {best[factor.name]} is the {end} value tried"
+                cause = f"{factor.name} {best[factor.name]} is the {end} value tried"
+                yield Doubt(
+                    cause, _to_extend(factor, factor.below if end == "lowest" else factor.above)
+                )
         whole = [at for at, runs in self.tried.items() if mean_f1(runs) is not None]
         if [fmean(self.scores(at)) for at in whole].count(fmean(self.scores(best))) > 1:
-            yield "it tied with another value, and was listed first"
+            yield Doubt("it tied with another value, and was listed first")
+
+
+def _to_extend(factor: Factor, beyond: str | None) -> str:
+    if beyond is None:
+        return "A value beyond it may be better."
+    values = shlex.quote(f"{factor.name}={','.join([*factor.values, beyond])}")
+    return f"To try {beyond} too, give `spanref run` the option `--sweep {values}`."
 
 
 def searches(evidence: Evidence) -> list[Search]:
@@ -86,11 +113,13 @@ def searches(evidence: Evidence) -> list[Search]:
 def selection_table(evidence: Evidence, spec: TableSpec) -> Table:
     """It needs every trial to know the winner, so it leaves out a search that `where` has cut."""
     rows, found = [], [*filter(_is_whole, searches(evidence))]
+    shares = sorted({stop.after for search in found for stop in search.rounds})
     for search in found:
         best = search.winner
         for at, runs in search.tried.items():
             values = ", ".join(f"{factor.name} {at[factor.name]}" for factor in search.factors)
-            outcome = "; ".join(["selected", *search.doubts()]) if at == best else ""
+            doubts = (doubt.cause for doubt in search.doubts())
+            outcome = "; ".join(["selected", *doubts]) if at == best else ""
             if best is None and any(run.is_missing for run in runs):
                 outcome = "the choice waits for it"
             score = measured("f1", runs, spec.digits)
@@ -98,14 +127,18 @@ def selection_table(evidence: Evidence, spec: TableSpec) -> Table:
                 done = [run for run in runs if run.finished]
                 means = means_by_seed(done, scores) or [fmean(scores)]
                 score = with_gaps(mean_and_spread(means, spec.digits), len(done), len(runs))
-            rows.append((search.place, [*names([values]), score, Cell(outcome)]))
+            losses = [number(search.loss(at, after), ".4f") for after in shares]
+            rows.append((search.place, [*names([values]), *losses, score, Cell(outcome)]))
     note = (
         "The value with the best mean F1 over seeds, under the format's first grounder, goes on to "
         "the other splits. One that diverged under any seed is out. A winner's F1 here is "
         "flattered by the choice, so quote its test score."
     )
+    if shares:
+        note += " At each share of their steps, the values with the lowest loss went on."
     note = " ".join([note, *left_out_of_choices(found)])
-    return placed_table(spec.title, rows, ["tried", "development F1", "outcome"], 1, note)
+    header = ["tried", *(f"loss at {100 * after:g}%" for after in shares), "development F1"]
+    return placed_table(spec.title, rows, [*header, "outcome"], 1, note)
 
 
 def left_out_of_choices(found: Sequence[Search]) -> Iterator[str]:
@@ -128,6 +161,7 @@ def selection_warnings(found: Sequence[Search]) -> list[str]:
     warnings = []
     for doubt, concerned in doubts.items():
         places = listing((label(s.place, shown or ["format", "system"]) for s in concerned), 4)
-        advice = "" if doubt.startswith("it tied") else " A value beyond it may be better."
-        warnings.append(f"The winner is in doubt for {places}: {doubt}.{advice}")
+        warnings.append(
+            f"The winner is in doubt for {places}: {doubt.cause}. {doubt.advice}".strip()
+        )
     return warnings

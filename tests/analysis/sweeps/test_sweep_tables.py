@@ -67,6 +67,11 @@ def test_an_ablation_sets_each_change_against_the_base(reported):
     assert f"one at a time: {LIMIT} from 2 to 1 or 3 and {WINDOW} from none to 10." in methods
 
 
+def test_formats_that_tie_are_not_ranked(reported):
+    found = reported(sweep={WINDOW: [None, 10]}, formats=["tsv", "distinct"])
+    assert list(table(found, "ranking")["on average"]) == ["tsv = distinct"]
+
+
 def noisy_counts(chance, cells, seeds, seed_noise):
     """Each seed has a luck of its own, which all cells share."""
     luck = 0.6 + seed_noise * chance.standard_normal((1, seeds, 1))

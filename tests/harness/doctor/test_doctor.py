@@ -11,8 +11,9 @@ from support.needs import needs_model
 
 needs_model()
 
+from spanref.analysis.wording import duration
 from spanref.corpora import SpanrefError
-from spanref.harness import doctor, run
+from spanref.harness import doctor, plan, run
 from spanref.harness.doctor import machine, trials
 from spanref.harness.models import hardware, nvidia
 from support.studies import SHORT_STUDY, write_study
@@ -67,7 +68,7 @@ def failure(study, **options):
 
 
 @pytest.mark.parametrize("engine", ["transformers", "vllm"])
-def test_a_sound_machine_passes_and_nothing_is_left_or_quoted(study, cli, tmp_path, engine):
+def test_a_sound_machine_passes_and_leaves_only_its_speeds(study, cli, tmp_path, engine):
     if not find_spec(engine):
         pytest.skip(f"{engine} is not installed")
     before = set(tmp_path.rglob("*"))
@@ -82,9 +83,13 @@ def test_a_sound_machine_passes_and_nothing_is_left_or_quoted(study, cli, tmp_pa
     ]
     memory = "reserves .* with room for" if engine == "vllm" else "peak memory"
     assert re.search(rf"\d tokens a second, {memory} .*; the adapter has an effect", done.out)
-    assert "for the 6 adapters and runs to do" in done.out
+    assert "for the 6 jobs to do" in done.out
     assert "Zebulon" not in done.out + done.err
-    assert set(tmp_path.rglob("*")) == before
+    left = [path for path in set(tmp_path.rglob("*")) - before if path.is_file()]
+    assert [path.parent.name for path in left] == ["speeds"] * 2
+    planned = plan(study, changes={"generation.engine": engine})
+    assert {cost.speed_from for cost in planned.costs} == {"doctor"}
+    assert f"about {duration(planned.seconds_left)} on one device" in done.out
 
 
 def test_a_missing_model(study, cli):

@@ -35,7 +35,9 @@ def test_each_format_is_tested_at_its_own_best_value(searched, server, caplog):
 
     assert report(searched.folder).runs.equals(searched.runs)
     edge = f"in doubt for tsv: {LIMIT} 3 is the highest value tried"
-    assert edge in caplog.text
+    assert f"{edge}. To try 4 too, give `spanref run` the option `--sweep {LIMIT}=1,2,3,4`" in (
+        caplog.text
+    )
     assert "in doubt for mjson" not in caplog.text
     assert edge in (searched.folder / "report.html").read_text("utf-8")
     methods = (searched.folder / "methods.txt").read_text("utf-8")

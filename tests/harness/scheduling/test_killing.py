@@ -1,4 +1,4 @@
-"""A real sweep, killed with SIGKILL again and again. SPANREF_KILLS=20 is the long form."""
+"""A real halving search, sent SIGKILL again and again. SPANREF_KILLS=20 is the long form."""
 
 import json
 import multiprocessing
@@ -18,9 +18,9 @@ from support.studies import SHORT_STUDY, stored, write_study
 
 KILLS = int(os.environ.get("SPANREF_KILLS", 5))
 SWEEP = {"formats": "tsv", "sweep": {"training.learning_rate": [1e-4, 0.01]}}
-SWEEP |= {"select": "training.learning_rate"}
-# Two adapters of 20 steps, each with a development batch, and two runs of four batches.
-STEPS = 2 * 21 + 2 * 4
+SWEEP |= {"select": "training.learning_rate", "search": {"halving": {"after": 0.45, "keep": 1}}}
+# Two adapters to step 9, one on to step 20 and its development batch, and two runs of four batches.
+STEPS = 2 * 9 + 12 + 2 * 4
 
 pytestmark = pytest.mark.usefixtures("bare_reports")
 
@@ -43,12 +43,14 @@ def test_a_study_that_is_killed_and_resumed_repeats_an_unbroken_one(tiny_model, 
         assert {job.state for job in status(out)} <= {"done", "interrupted", "waiting"}
     resumed = run(study, out=out)
 
-    for name, count in (("generations.jsonl", 4), ("*.safetensors", 2)):
+    for name, count in (("generations.jsonl", 3), ("*.safetensors", 2)):
         assert len(stored(out, name)) == count
         assert stored(out, name) == stored(unbroken.folder, name)
     figures = ["split", "training.learning_rate", "selected", "f1", "weights_sha256"]
     assert resumed.runs[figures].equals(unbroken.runs[figures])
-    assert any(
-        json.loads(own).get("attempts", 1) > 1 for own in stored(out, "record.json").values()
-    )
+    attempts = [
+        sum(json.loads(own).get("attempts", 0) for own in stored(folder, "record.json").values())
+        for folder in (out, unbroken.folder)
+    ]
+    assert attempts[0] > attempts[1]
     assert not list(out.glob("store/unfinished/*"))

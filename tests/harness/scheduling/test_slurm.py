@@ -22,14 +22,14 @@ from spanref.harness.engines.transformers_engine import TransformersEngine
 from spanref.harness.models.hardware import gpu_count, using_threads
 from spanref.harness.scheduling.slurm_queue import queued_jobs
 from support.manual import blocks, commands
-from support.studies import SHORT_STUDY, stored, write_study
+from support.studies import HALVED, RATE, SHORT_STUDY, stored, write_study
 
 pytestmark = [
     pytest.mark.skipif(gpu_count() > 0, reason="these jobs ask for no GPU"),
     pytest.mark.usefixtures("bare_reports"),
 ]
 
-RATE = "training.learning_rate"
+SEARCHED = ["split", RATE, "diverged", "stopped", "f1", "weights_sha256", "generations_sha256"]
 ON_CPU = {"gpus": 0, "cpus": 1, "setup": "export OMP_NUM_THREADS=1"}
 
 
@@ -72,38 +72,56 @@ def study(tiny_model, tmp_path):
     return write_study(tmp_path, tiny_model, **SHORT_STUDY, slurm=ON_CPU)
 
 
-def test_runs_wait_for_their_own_adapter_and_report_once_done(slurm, study, tmp_path):
+def test_one_engine_serves_many_adapters_and_passes_over_a_missing_one(slurm, study, tmp_path):
     sent = submit(study, out=tmp_path).submitted
     assert [(name.split("/")[3], "fine-tuned" in name, job) for name, job in sent.items()] == [
         *[("tsv", False, "1_0"), ("ojson", False, "1_1")],
-        *[("tsv", True, "2_0"), ("ojson", True, "2_1")],
-        *[("tsv", False, "3_0"), ("ojson", False, "3_1")],
+        *[("tsv", False, "2"), ("ojson", False, "2")],
+        *[("tsv", True, "3"), ("ojson", True, "3")],
     ]
-    assert [slurm.flags(n).get("dependency") for n in (1, 2, 3)] == [None, "aftercorr:1", None]
-    for job in ("1_0", "2_0", "3_1"):
-        slurm.run(tmp_path / "store", job)
-    assert list(report(tmp_path).runs.finished) == [True, False, False, True]
-    slurm.holds("3_0")
+    assert [slurm.flags(n).get("dependency") for n in (1, 2, 3)] == [None, None, "afterany:1_0:1_1"]
+    slurm.run(tmp_path / "store", "1_0")
+    with pytest.raises(SpanrefError, match=r"^generate \S+/ojson/\S+ its adapter was not trained"):
+        slurm.run(tmp_path / "store", "3")
+    assert list(report(tmp_path).runs.finished) == [True, False, False, False]
+    slurm.holds("2")
     left = [(job.state, job.detail) for job in status(tmp_path) if job.state != "done"]
-    assert left[1:] == [
+    assert sorted(left[1:]) == [
+        *[("waiting", "Slurm job 2 is pending (Priority)")] * 2,
         ("waiting", "for its adapter"),
-        ("waiting", "Slurm job 3_0 is pending (Priority)"),
     ]
     assert left[0][0] == "interrupted"
     assert "Slurm job 1_1 has ended" in left[0][1]
 
 
 def test_a_second_submission_sends_only_what_slurm_has_lost(slurm, study, tmp_path):
-    submit(study, out=tmp_path)
-    slurm.holds("1_0", "2_1", "3_0", "3_1")
-    again = submit(study, out=tmp_path)
-    assert sorted(again.already_queued.values()) == ["1_0", "3_0", "3_1"]
-    assert [name.split("/")[3] for name in again.submitted] == ["ojson", "ojson", "tsv"]
-    assert [slurm.flags(n).get("dependency") for n in (4, 5, 6)] == [
-        None,
-        "afterok:4",
-        "afterok:1_0",
+    submitting = partial(submit, study, out=tmp_path, changes={"slurm.runs_a_job": 1})
+    assert [*submitting().submitted.values()] == ["1_0", "1_1", "2_0", "2_1", "3", "4"]
+    slurm.holds("1_0", "2_0", "2_1", "4")
+    again = submitting()
+    assert sorted(again.already_queued.values()) == ["1_0", "2_0", "2_1"]
+    assert [name.split("/")[3] for name in again.submitted] == ["ojson", "tsv", "ojson"]
+    awaited = [slurm.flags(n).get("dependency") for n in (5, 6, 7)]
+    assert awaited == [None, "afterany:1_0", "afterany:5"]
+
+
+def test_a_halving_search_is_queued_whole_and_equals_a_local_one(slurm, tiny_model, tmp_path):
+    study, out = write_study(tmp_path, tiny_model, **HALVED, slurm=ON_CPU), tmp_path / "slurm"
+    sent = [*dict.fromkeys(submit(study, out=out).submitted.values())]
+    assert sent == ["1_0", "1_1", "1_2", "1_3", "2_0", "2_1", "3", "4", "5", "6", "7"]
+    assert [slurm.flags(n)["dependency"].removeprefix("afterany:") for n in range(2, 8)] == [
+        *("1_0:1_1:1_2:1_3", "2_0:2_1", "3", "4", "4", "4:5")
     ]
+    with pytest.raises(SpanrefError, match="a job of its search is missing"):
+        slurm.run(out / "store", "2_0")
+    for done, job in enumerate(sent):
+        slurm.holds(*sent[done:])
+        assert done not in (4, 7) or not submit(study, out=out).submitted
+        slurm.run(out / "store", job)
+    slurm.holds()
+    assert not submit(study, out=out).submitted
+    local = run(study, out=tmp_path / "local", workers=0)
+    assert report(out).runs[SEARCHED].equals(local.runs[SEARCHED])
 
 
 def test_an_encoder_is_sent_as_training_and_a_crf_is_done_here(slurm, tiny_encoder, tmp_path):
@@ -120,10 +138,11 @@ def test_an_encoder_is_sent_as_training_and_a_crf_is_done_here(slurm, tiny_encod
 def test_the_test_jobs_wait_for_the_choice(slurm, study, tmp_path):
     search = {"sweep": {RATE: [1e30, 0.01]}, "select": RATE, "regimes": "fine-tuned"}
     submitting = partial(submit, study, out=tmp_path, changes=search, only={"format": "tsv"})
-    assert [*submitting().submitted.values()] == ["1_0", "1_1", "2_0", "2_1", "3"]
-    assert slurm.flags(3)["dependency"] == "afterany:2_0:2_1"
+    assert [*submitting().submitted.values()] == ["1_0", "1_1", "2", "2", "3"]
+    assert slurm.flags(3)["dependency"] == "afterany:2"
     slurm.run(tmp_path / "store", "1_1")
-    slurm.run(tmp_path / "store", "2_1")
+    with pytest.raises(SpanrefError, match="its adapter was not trained"):
+        slurm.run(tmp_path / "store", "2")
     with pytest.raises(SpanrefError, match="no value can be chosen"):
         slurm.run(tmp_path / "store", "3")
 
@@ -225,17 +244,16 @@ def until(condition):
 
 
 @on_a_real_slurm
-def test_a_selection_on_a_real_slurm(study, tmp_path):
-    search = {"sweep": {RATE: [1e30, 1e-4, 0.01]}, "select": RATE, "regimes": "fine-tuned"}
-    options = {"changes": search, "only": {"format": "tsv"}}
+def test_a_halving_search_on_a_real_slurm(tiny_model, tmp_path):
+    study = write_study(tmp_path, tiny_model, **HALVED, slurm=ON_CPU)
+    options = {"changes": {"sweep": {RATE: [1e30, 1e-5, 1e-4, 1e-3]}}}
     sent = submit(study, out=tmp_path / "slurm", **options).submitted
     until(lambda: not queued_jobs().keys() & set(sent.values()))
     with using_threads(1), pytest.raises(SpanrefError, match="diverged"):
         run(study, out=tmp_path / "local", workers=0, **options)
-    figures = ["split", RATE, "diverged", "f1", "weights_sha256", "generations_sha256"]
-    there, here = (report(tmp_path / name).runs[figures] for name in ("slurm", "local"))
+    there, here = (report(tmp_path / name).runs[SEARCHED] for name in ("slurm", "local"))
     assert there.equals(here)
-    assert there.values.tolist()[-1][:4] == ["test", "0.01", False, 1]
+    assert there.values.tolist()[-1][:4] == ["test", "0.001", False, False]
 
 
 @on_a_real_slurm

@@ -14,7 +14,8 @@ import pytest
 from spanref.corpora import SpanrefError
 from spanref.harness import plan, report, run, status
 from spanref.harness.catalogue import load_study
-from spanref.harness.jobs.gathering import gather_jobs, jobs_to_do
+from spanref.harness.jobs.base import jobs_to_do
+from spanref.harness.jobs.gathering import gather_jobs
 from spanref.harness.store.keys import key_of
 from spanref.harness.store.store import Store
 from support.needs import needs_model

@@ -87,7 +87,7 @@ def test_a_resumed_job_keeps_its_shorter_passes(train, run_out, passes_made, mon
         if done == 2:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr("spanref.harness.training.checkpoints.SECONDS_BETWEEN", 0)
+    monkeypatch.setattr("spanref.harness.training.checkpoints.seconds_between", lambda _: 0)
     run_out(lambda call: call == 1)
     with pytest.raises(KeyboardInterrupt):
         train(on_step=interrupt, resumable=True)

@@ -30,7 +30,7 @@ from torch.optim.optimizer import register_optimizer_step_post_hook
     ids=["between epochs", "within one", "as one ends", "8-bit state"],
 )
 def test_resumed_training_repeats_an_unbroken_one(train, examples, monkeypatch, stop, settings):
-    monkeypatch.setattr("spanref.harness.training.checkpoints.SECONDS_BETWEEN", 0)
+    monkeypatch.setattr("spanref.harness.training.checkpoints.seconds_between", lambda _: 0)
     settings, steps = settings | {"batch_size": 2, "dropout": 0.1, "epochs": 3}, []
     settings["development"] = [Example(examples[0].prompt, [200] * 9)]
     unbroken = train(**settings)
