@@ -14,9 +14,8 @@ CORPORA = ("ncbi-disease", "distemist", "medprocner", "symptemist")
 PIPELINES = (("tsv", "count-matched"), ("tsv", "ordered"), ("distinct", None), ("anchored", None))
 
 
-def main(data: str) -> None:
+def main(data: str, tokenizer: Tokenizer) -> None:
     logging.getLogger("spanref").setLevel(logging.ERROR)
-    tokenizer = Tokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
     for name in CORPORA:
         test, tokens = read_builtin(name, "test", data), {}
         for fmt, grounder in PIPELINES:
@@ -31,4 +30,4 @@ def main(data: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(sys.argv[1], Tokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct"))

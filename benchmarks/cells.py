@@ -27,15 +27,17 @@ from spanref.harness.store.versions import write_stored
 from spanref.harness.store.workspace import Attempt, Workspace
 from workload import Measured, in_new_process, timed
 
+CORPUS, MODEL = "distemist", "HuggingFaceTB/SmolLM2-135M-Instruct"
 RATES, RANKS = [5e-5, 1e-4, 2e-4, 4e-4, 8e-4], [4, 8, 16, 32, 64]
+MOST_EPOCHS, TRIES = 10, 3
 
 
 def write_sweep(folder: Path, epochs: int, formats: list[str]) -> Path:
     """It has 25 cells for each number of epochs and each format."""
     factors = {"learning_rate": RATES, "rank": RANKS, "epochs": [*range(1, epochs + 1)]}
     study = {
-        "tasks": {"distemist": {"corpus": "distemist", "max_documents": {"train": 5, "all": 100}}},
-        "models": "HuggingFaceTB/SmolLM2-135M-Instruct",
+        "tasks": {CORPUS: {"corpus": CORPUS, "max_documents": {"train": 5, "all": 100}}},
+        "models": MODEL,
         "formats": formats,
         "seeds": 13,
         "generation": {"engine": "transformers"},
@@ -46,18 +48,18 @@ def write_sweep(folder: Path, epochs: int, formats: list[str]) -> Path:
 
 
 def planning(folder: Path) -> None:
-    study = write_sweep(folder, 10, ["ixml", "mjson", "tsv", "ojson"])
+    study = write_sweep(folder, MOST_EPOCHS, ["ixml", "mjson", "tsv", "ojson"])
     command = [Path(sys.executable).with_name("spanref"), "plan", "--quick"]
     ours, least = (
         min(
-            (timed(subprocess.check_output, [*command, name]) for _ in range(3)),
+            (timed(subprocess.check_output, [*command, name]) for _ in range(TRIES)),
             key=lambda m: m.seconds,
         )
         for name in (study, "demo")
     )
     print(
         f"planning {ours.value.decode().splitlines()[-1]}, with the command's start, best of "
-        f"three: {ours.seconds:.1f} s, against {least.seconds:.1f} s for the demo",
+        f"{TRIES}: {ours.seconds:.1f} s, against {least.seconds:.1f} s for the demo",
         flush=True,
     )
 
@@ -94,7 +96,7 @@ def main(data: str) -> None:
     with tempfile.TemporaryDirectory() as name:
         planning(folder := Path(name))
         store, seconds = Store(folder / "store"), []
-        for epochs in (1, 10):
+        for epochs in (1, MOST_EPOCHS):
             suite, out = (
                 load_study(write_sweep(folder, epochs, ["mjson", "tsv"])),
                 folder / str(epochs),

@@ -1,69 +1,89 @@
-"""Drafts against plain decoding, and shared examples against reading them for each prompt.
+"""One run's generation against transformers' own `generate`, at the best of its settings.
 
-python benchmarks/generation.py DATA STORE ENGINE, where STORE has the `laptop` study's adapters.
+python benchmarks/generation.py STUDY DATA STORE [AXIS=VALUE | DOTTED.KEY=VALUE]...
+
+It takes the study's last run on those axes, with any adapter from STORE. Loading is not timed.
 """
 
 import sys
-from functools import partialmethod
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 from spanref.harness.engines.answers import Answers
 from spanref.harness.engines.base import Requests
 from spanref.harness.store.store import Store
-from workload import Measured, in_new_process, laptop_jobs, timed
+from workload import Measured, in_new_process, jobs_of, timed
 
-DRAFT_TOKENS = 8
-
-
-def without_reuse(engine: str) -> Any:
-    if engine == "transformers":
-        return patch("spanref.harness.engines.transformers_engine.shared_prefix", lambda _: 0)
-    from vllm import LLM
-
-    return patch.object(LLM, "__init__", partialmethod(LLM.__init__, enable_prefix_caching=False))
+PROMPTS = 32
+# Looking drafts up in the prompt takes one sequence at a time.
+STOCK_SETTINGS = {
+    "batches of 32": (32, {}),
+    "batches of 8": (8, {}),
+    "prompt lookup": (1, {"prompt_lookup_num_tokens": 8}),
+}
 
 
-def measure(
-    data: str, store: str, regime: str, fmt: str, count: int, settings: dict[str, Any]
-) -> Measured:
-    """Times `count` prompts from all over the test set, once the weights are loaded."""
-    changes = {"regimes": regime, "example_seeds": 13, "generation": settings}
-    job = laptop_jobs(data, {"format": fmt}, changes)[-1]
+def workload(study: str, data: str, store: str, *options: str) -> tuple[Any, Any, list[list[int]]]:
+    """The run, its adapter, and prompts from all over its documents, the shortest first."""
+    pairs = dict(option.split("=", 1) for option in options)
+    changes = {key: value for key, value in pairs.items() if "." in key}
+    only = {key: value for key, value in pairs.items() if key not in changes}
+    job = jobs_of(study, data, only, changes)[-1]
     every = job.encoder.prompts(job.planned)
-    adapter = Store(Path(store)).adapter(job.needs) if job.needs else None
+    prompts = sorted(every[:: max(1, len(every) // PROMPTS)][:PROMPTS], key=len)
+    return job, Store(Path(store)).adapter(job.needs) if job.needs else None, prompts
+
+
+def ours(*arguments: str) -> Measured:
+    job, adapter, prompts = workload(*arguments)
     with job.load(lambda *_: None) as engine:
 
-        def complete(prompts: list[list[int]], limit: int) -> list[Any]:
-            return Answers(len(prompts)).collect(engine.generate(Requests(prompts, limit, adapter)))
+        def complete(prompts: list[list[int]], limit: int) -> list[str]:
+            answers = engine.generate(Requests(prompts, limit, adapter))
+            return [own.text for own in Answers(len(prompts)).collect(answers)]
 
-        complete([every[0][-8:]], 4)
-        return timed(complete, every[:: len(every) // count][:count], job.encoder.limit)
-
-
-def measure_without_reuse(*arguments: Any) -> Measured:
-    with without_reuse(arguments[-1]["engine"]):
-        return measure(*arguments)
+        complete([prompts[0][-8:]], 4)
+        return timed(complete, prompts, job.encoder.limit)
 
 
-def show(title: str, ours: Measured, baseline: Measured) -> None:
-    same = sum(a.text == b.text for a, b in zip(ours.value, baseline.value, strict=True))
-    print(
-        f"{title}: {baseline.seconds / ours.seconds:.2f} times as fast ({ours.seconds:.1f} s and "
-        f"{baseline.seconds:.1f} s), {same} of {len(ours.value)} outputs the same",
-        flush=True,
-    )
+def stock(setting: str, *arguments: str) -> Measured:
+    import torch
+    from peft import PeftModel
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    (job, adapter, prompts), (size, options) = workload(*arguments), STOCK_SETTINGS[setting]
+    device, folder = "cuda" if torch.cuda.is_available() else "cpu", job.chat.files.folder
+    tokenizer = AutoTokenizer.from_pretrained(folder, padding_side="left")
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+    model = AutoModelForCausalLM.from_pretrained(folder, dtype=job.precision).to(device)
+    if adapter:
+        model = PeftModel.from_pretrained(model, adapter.folder).merge_and_unload()
+    stops = job.chat.stop_ids
+    options = options | {"do_sample": False, "repetition_penalty": 1.0, "eos_token_id": stops}
+
+    def complete(prompts: list[list[int]], limit: int) -> list[str]:
+        texts = []
+        for first in range(0, len(prompts), size):
+            batch = tokenizer.pad({"input_ids": prompts[first : first + size]}, return_tensors="pt")
+            written = model.generate(**batch.to(device), max_new_tokens=limit, **options)
+            for ids in written[:, batch.input_ids.shape[1] :].tolist():
+                texts.append(job.chat.decode([*takewhile(lambda n: n not in stops, ids)]))
+        return texts
+
+    complete([prompts[0][-8:]], 4)
+    return timed(complete, prompts, job.encoder.limit)
 
 
-def main(data: str, store: str, engine: str) -> None:
-    for concurrency, count in ((1, 16), (32, 32)):
-        work = data, store, "fine-tuned", "ixml", count
-        plain = {"engine": engine, "concurrency": concurrency}
-        drafted = in_new_process(measure, *work, plain | {"draft_tokens": DRAFT_TOKENS})
-        show(f"drafts, {concurrency} at once", drafted, in_new_process(measure, *work, plain))
-    work = data, store, "three-shot", "mjson", 32, {"engine": engine}
-    show("three-shot", in_new_process(measure, *work), in_new_process(measure_without_reuse, *work))
+def main(*arguments: str) -> None:
+    own, seconds = in_new_process(ours, *arguments), []
+    print(f"spanref: {own.seconds:.1f} s", flush=True)
+    for setting in STOCK_SETTINGS:
+        theirs = in_new_process(stock, setting, *arguments)
+        same = sum(a == b for a, b in zip(own.value, theirs.value, strict=True))
+        seconds.append(theirs.seconds)
+        print(f"{setting}: {theirs.seconds:.1f} s, {same} of {len(own.value)} the same", flush=True)
+    print(f"{min(seconds) / own.seconds:.2f} times the speed of the fastest")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """How much gold the grounders recover on the shared tasks, and how fast `ordered` is.
 
-python benchmarks/grounding.py DATA [looping]. `looping` runs only the comparison with the earlier
-release. The comparison with LangExtract needs `pip install langextract==1.7.1`.
+python benchmarks/grounding.py DATA. The comparison with LangExtract needs
+`pip install langextract==1.7.1`.
 """
 
 import logging
@@ -10,12 +10,10 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from importlib import import_module
-from itertools import cycle, islice
+from importlib.util import find_spec
 from statistics import fmean
 
-from released import RELEASE, call, released_code
 from spanref.corpora import Document, Query, Span, read_builtin
 from spanref.corpora.model import labels_of, target_order
 from spanref.formats import get_format
@@ -23,15 +21,8 @@ from spanref.grounders import Candidate, get_grounder
 from spanref.harness import evaluate, roundtrip
 from spanref.scorers import Generation
 
-SEEDS = range(5)
-LOOPING_DOCUMENTS, LOOPING_LINES = 10, 1000
-# What a model repeats, given the lines of a right answer.
-LOOPS: dict[str, Callable[[list[str]], list[str]]] = {
-    "its last mention": lambda lines: lines[-1:],
-    "its last three mentions": lambda lines: lines[-3:],
-    "its whole list": lambda lines: lines,
-    "its whole list, in capitals": lambda lines: [line.upper() for line in lines],
-}
+CORPORA = ("distemist", "medprocner", "symptemist")
+SEEDS, REPEATS = range(5), 10_000
 
 
 def thinned(corpus: Sequence[Document], seed: int) -> list[Document]:
@@ -94,6 +85,8 @@ def ground(text: str, mentions: Sequence[str]) -> object:
 
 
 def speed(corpus: Sequence[Document]) -> str:
+    if not find_spec("langextract"):
+        return "not timed, because it is not installed"
     resolver = import_module("langextract.resolver").Resolver()
     extraction = import_module("langextract.data").Extraction
     logging.disable(logging.WARNING)
@@ -108,46 +101,15 @@ def speed(corpus: Sequence[Document]) -> str:
     return f"{theirs / ours:.0f} times as fast ({ours:.2f} s against {theirs:.1f} s)"
 
 
-def score_loop(data: str, loop: str) -> tuple[float, Sequence[object]]:
-    """The best time to evaluate right answers that go on to loop, and each candidate's fate."""
-    corpus = [d for d in read_builtin("medprocner", "train", data) if d.spans][:LOOPING_DOCUMENTS]
-    outputs = []
-    for document in corpus:
-        query = Query(document.id, 0, document.text, labels_of(corpus))
-        lines = get_format("tsv").serialise(query, target_order(document.spans)).split("\n")
-        lines += islice(cycle(LOOPS[loop](lines)), LOOPING_LINES - len(lines))
-        outputs.append(Generation(document.id, "\n".join(lines), "length"))
-    work = partial(evaluate, corpus, outputs, "tsv", grounder="ordered+tolerant")
-    fates = [(c.span, c.route, c.tolerance) for trace in work().traces for c in trace.candidates]
-    return min(seconds(work) for _ in range(3)), fates
-
-
-def looping(data: str) -> None:
-    with released_code() as release:
-        for loop in LOOPS:
-            before, expected = call(release, score_loop, data, loop)
-            now, found = call(None, score_loop, data, loop)
-            assert found == expected, f"{RELEASE} grounds or routes some candidate otherwise"
-            print(
-                f"ordered+tolerant, repeating {loop}\t{before / now:.1f} times as fast as "
-                f"{RELEASE} ({now:.2f} s against {before:.2f} s)",
-                flush=True,
-            )
-
-
-def main(data: str, only: str | None = None) -> None:
-    if only not in (None, "looping"):
-        sys.exit(__doc__)
-    looping(data)
-    if only:
-        return
-    for task in ("distemist", "medprocner", "symptemist"):
+def main(data: str) -> None:
+    for task in CORPORA:
         corpus = read_builtin(task, "train", data)
         for name, figure in (*recovery(corpus), ("ordered against LangExtract", speed(corpus))):
             print(f"{task}\t{name}\t{figure}", flush=True)
-    small, large = (seconds(lambda n=n: ground("tos y " * n, ["tos"] * n)) for n in (1000, 10_000))
-    print(f"10,000 repeats of one word\t{large:.2f} s, {large / small:.1f} times 1,000")
+    counts = REPEATS // 10, REPEATS
+    small, large = (seconds(lambda n=n: ground("tos y " * n, ["tos"] * n)) for n in counts)
+    print(f"{REPEATS:,} repeats of one word\t{large:.2f} s, {large / small:.1f} times a tenth")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(sys.argv[1])

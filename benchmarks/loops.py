@@ -21,14 +21,15 @@ from spanref.harness.engines.loops import FEWEST_TOKENS, LoopFinder
 from spanref.harness.store.records import GENERATIONS
 from spanref.harness.store.store import Store
 from spanref.scorers.stages import evaluate_generations
-from workload import laptop_jobs
+from workload import jobs_of
 
+STUDY, ONLY = "laptop", {"format": "tsv", "regime": "fine-tuned"}
 CORPORA = ("distemist", "medprocner", "symptemist")
 
 
 def compare(data: str, folder: str, engine: str = "transformers") -> None:
     """Only outputs long enough to be cut are generated again. The rest are the stored run's."""
-    job, store = laptop_jobs(data, {"format": "tsv"}, {})[-1], Store(Path(folder))
+    job, store = jobs_of(STUDY, data, ONLY, {})[-1], Store(Path(folder))
     if not (key := job.stored(store)):
         sys.exit(f"{folder} lacks the run: spanref run laptop --only format=tsv")
     lines = (store.folder("runs", key) / GENERATIONS).read_bytes().splitlines()
@@ -37,7 +38,7 @@ def compare(data: str, folder: str, engine: str = "transformers") -> None:
         for line in map(json.loads, lines)
     ]
     long = [number for number, done in enumerate(stored) if (done.tokens or 0) >= FEWEST_TOKENS]
-    job = laptop_jobs(data, {"format": "tsv"}, {"generation.engine": engine})[-1]
+    job = jobs_of(STUDY, data, ONLY, {"generation.engine": engine})[-1]
     prompts = job.encoder.prompts(job.planned)
     plain = Requests([prompts[n] for n in long], job.encoder.limit, store.adapter(job.needs))
     stopping = replace(
@@ -58,7 +59,7 @@ def compare(data: str, folder: str, engine: str = "transformers") -> None:
 
 
 def scored(job: Any, completions: list[Completion]) -> str:
-    task = job.study.tasks["distemist"]
+    task = job.study.tasks[job.planned.at.task]
     found = evaluate_generations(
         job.data.splits["test"],
         job.generations(completions),
@@ -75,7 +76,7 @@ def scored(job: Any, completions: list[Completion]) -> str:
 
 def check_gold(data: str) -> None:
     """On whole documents, in every format, with the model's tokenizer."""
-    chat = laptop_jobs(data, {"format": "tsv"}, {})[-1].chat
+    chat = jobs_of(STUDY, data, ONLY, {})[-1].chat
     formats = [get_format(entry["name"]) for entry in list_formats()]
     for name in CORPORA:
         documents = [d for part in ("train", "test") for d in read_builtin(name, part, Path(data))]

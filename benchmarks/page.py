@@ -1,4 +1,4 @@
-"""Opening and searching a report of the paper's size in Chromium, against 3ffa0c1's.
+"""Opening and searching a report of the paper's size in Chromium, against a small one.
 
 python benchmarks/page.py DATA. The generations are the test set's gold, partly spoiled.
 """
@@ -13,11 +13,10 @@ from statistics import median
 from typing import Any
 
 from playwright.sync_api import sync_playwright
-from released import RELEASE, call, released_code
-from reporting import measure_report, store_study
+from reporting import store_study
 
-# With four formats, 504 runs of 250 documents. The paper has 498.
-SYSTEMS, SEEDS, REPEATS = 42, range(3), 3
+# With four formats, 12 and 504 runs of 250 documents. The paper has 498.
+SYSTEMS, SEEDS, REPEATS = (1, 42), range(3), 3
 CONTRASTS = [{"a": "mjson", "b": "tsv"}, {"a": "ojson", "b": "ixml"}]
 _PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 # Milliseconds from an action in the page until its result is drawn.
@@ -51,18 +50,15 @@ def milliseconds(browser: Any, report: Path) -> dict[str, float]:
 
 def main(data: str) -> None:
     logging.getLogger("spanref").setLevel(logging.ERROR)
-    with tempfile.TemporaryDirectory() as folder, released_code() as code:
-        out = store_study(code, data, Path(folder), SYSTEMS, SEEDS, contrasts=CONTRASTS)
-        reports = {}
-        for name, source in ((RELEASE, code), ("today", None)):
-            call(source, measure_report, out)
-            reports[name] = shutil.copy(out / "report.html", Path(folder, f"{name}.html"))
-        with sync_playwright() as driver:
-            browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-            for name, report in reports.items():
-                tries = [milliseconds(browser, report) for _ in range(REPEATS)]
-                times = (f"{key} {median(found[key] for found in tries):.0f}" for key in tries[0])
-                print(f"{name}: {report.stat().st_size / 1e6:.1f} MB; ms to {', '.join(times)}")
+    for systems in SYSTEMS:
+        with tempfile.TemporaryDirectory() as folder:
+            out = store_study(data, Path(folder), systems, SEEDS, contrasts=CONTRASTS)
+            with sync_playwright() as driver:
+                browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+                tries = [milliseconds(browser, out / "report.html") for _ in range(REPEATS)]
+            times = (f"{key} {median(found[key] for found in tries):.0f}" for key in tries[0])
+            size = (out / "report.html").stat().st_size / 1e6
+            print(f"{systems} systems: {size:.1f} MB; ms to {', '.join(times)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The statistics against scipy's, and reporting 130,000 generations against 3ffa0c1.
+"""The statistics against scipy's, and reporting 130,000 generations against scoring them.
 
 python benchmarks/reporting.py DATA. The generations are the test set's gold, partly spoiled.
 """
@@ -7,6 +7,7 @@ import io
 import json
 import logging
 import random
+import shutil
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -16,17 +17,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from released import RELEASE, call, released_code
 from spanref.analysis.inference.statistics import compare_counts
 from spanref.corpora import Document, Query, read_builtin
 from spanref.corpora.model import labels_of, target_order
 from spanref.formats import get_format
 from spanref.harness import evaluate, report, run
 from spanref.scorers import Generation
-from workload import Measured, timed
+from workload import Measured, in_new_process, timed
 
 CORPUS = "medprocner"  # It has the most spans.
-FORMATS, SEEDS = ("ixml", "mjson", "tsv", "ojson"), range(13)
+FORMATS, SEEDS, SYSTEMS = ("ixml", "mjson", "tsv", "ojson"), range(13), 10
 
 
 def spoiled(corpus: Sequence[Document], fmt: str, seed: int) -> list[Generation]:
@@ -48,12 +48,13 @@ def with_scipy(a: Any, b: Any) -> tuple[float, float, float]:
     from scipy import stats
 
     both, documents = np.concatenate([a, b], 1), a.shape[1]
+    found_twice, in_all = 2 * both[..., 0], both @ [2, 1, 1]
 
-    def f1(chosen: Any) -> float:
-        tp, fp, fn = both[:, chosen].sum(1).T
-        return np.mean(2 * tp / (2 * tp + fp + fn))
+    def f1(chosen: Any) -> Any:
+        return (found_twice[:, chosen].sum(-1) / in_all[:, chosen].sum(-1)).mean(0)
 
-    def difference(left: Any, right: Any) -> float:
+    def difference(left: Any, right: Any, axis: int) -> Any:
+        """With `axis`, scipy hands it all its draws at once."""
         return f1(left) - f1(right)
 
     sides = np.arange(documents), np.arange(documents, 2 * documents)
@@ -77,13 +78,8 @@ def statistics(corpus: Sequence[Document]) -> None:
     )
 
 
-def store_study(
-    code: Path, data: str, folder: Path, systems: int, seeds: range, **keys: Any
-) -> Path:
-    """A study's folder, stored by the release in `code` so that today's can read it too.
-
-    Each system has the same files, which are stored and scored once for each.
-    """
+def store_study(data: str, folder: Path, systems: int, seeds: range, **keys: Any) -> Path:
+    """A study's folder. Each system has the same files, which are stored and scored for each."""
     corpus = read_builtin(CORPUS, "test", Path(data))
     for fmt, seed in product(FORMATS, seeds):
         lines = [{"id": item.id, "output": item.output} for item in spoiled(corpus, fmt, seed)]
@@ -95,35 +91,30 @@ def store_study(
     ]
     study = {"tasks": {CORPUS: {"corpus": CORPUS}}, "formats": FORMATS, "imported": imported}
     (folder / "study.yaml").write_text(json.dumps(study | keys))
-    call(code, run_quietly, folder / "study.yaml", data, folder / "out")
-    return folder / "out"
-
-
-def run_quietly(study: Path, data: str, out: Path) -> None:
     with redirect_stderr(io.StringIO()):  # A line of progress for each of 520 runs.
-        run(study, data=data, out=out)
+        return run(folder / "study.yaml", data=data, out=folder / "out").folder
 
 
 def measure_report(out: Path) -> Measured:
-    return timed(lambda: report(out).runs[["documents", "f1"]].values.tolist())
+    return timed(lambda: report(out).runs.documents.sum())
 
 
 def main(data: str) -> None:
     logging.getLogger("spanref").setLevel(logging.ERROR)
     corpus = read_builtin(CORPUS, "test", Path(data))
     statistics(corpus)
-    with tempfile.TemporaryDirectory() as folder, released_code() as code:
-        out = store_study(code, data, Path(folder), systems=10, seeds=SEEDS)
-        old = call(code, measure_report, out)
-        new, again = (call(None, measure_report, out) for _ in range(2))
-    assert old.value == new.value == again.value, "their scores differ"
-    print(
-        f"reporting {sum(count for count, _ in old.value):,.0f} generations, with the same scores"
-    )
-    for name, found in ((RELEASE, old), ("today", new), ("today, with nothing changed", again)):
+    runs = [(spoiled(corpus, fmt, seed), fmt) for fmt, seed in product(FORMATS, SEEDS)]
+    # Every system has the same outputs, so one is scored for all.
+    least = SYSTEMS * timed(lambda: [evaluate(corpus, *own).score for own in runs]).seconds
+    with tempfile.TemporaryDirectory() as folder:
+        out = store_study(data, Path(folder), SYSTEMS, SEEDS)
+        shutil.rmtree(out / "store/scores")
+        first, again = (in_new_process(measure_report, out) for _ in range(2))
+    print(f"reporting {first.value:,} generations:")
+    for name, found in (("at first", first), ("with nothing changed", again)):
         print(
-            f"  {name}: {found.seconds:.0f} s, {old.seconds / found.seconds:.1f} times as fast, "
-            f"{found.gigabytes:.2f} GB in the main process"
+            f"  {name}: {found.seconds:.0f} s, {found.seconds / least:.2f} times as long as "
+            f"scoring alone on one core, {found.gigabytes:.2f} GB in the main process"
         )
 
 

@@ -1,8 +1,8 @@
-"""QLoRA against trl's stock SFTTrainer, and in bfloat16 against float32.
+"""QLoRA against trl's SFTTrainer at the best of its settings, and against plain matrix products.
 
-python benchmarks/training.py DATA [reports] [windows] [bfloat16]
+python benchmarks/training.py DATA [reports] [windows]
 
-Both sides have the same model, tokens and effective batch. Their steps are timed, without loading.
+All have the same model, tokens and effective batch. Their steps are timed, without loading.
 """
 
 import sys
@@ -10,82 +10,102 @@ import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from workload import in_new_process, laptop_jobs, timed
+from workload import in_new_process, jobs_of, timed
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
-SEED, SPEED_TARGET = 13, 1.5
-
-
-class Side(NamedTuple):
-    """`auto` is the device's precision."""
-
-    trainer: str
-    precision: str = "auto"
+STUDY, SEED = "laptop", 13
+TRL_SETTINGS = {
+    "padded batches, recomputed": {"padded": True, "recompute": True},
+    "one example a pass, recomputed": {"padded": False, "recompute": True},
+    "one example a pass": {"padded": False, "recompute": False},
+}
 
 
 class Case(NamedTuple):
     format: str
     changes: dict[str, Any]
     examples: int
-    ours: Side = Side("spanref")
-    baseline: Side = Side("stock trl")
-    loss_tolerance: float = 0.001
 
 
 class Result(NamedTuple):
-    losses: list[float]
+    last_loss: float
     speed: float
     gigabytes: float
+    operations_a_second: float
 
 
-CASES = {
-    "reports": Case("tsv", {"tasks": {"distemist": {"window": None}}}, 8),
-    "windows": Case("ixml", {}, 24),
-    "bfloat16": Case("ixml", {}, 40, Side("spanref", "bfloat16"), Side("spanref", "float32"), 0.02),
-}
+CASES = {"reports": Case("tsv", {"tasks.*.window": None}, 8), "windows": Case("ixml", {}, 24)}
 
 
-def measure(data: str, case: Case, side: Side) -> Result:
-    job, _ = laptop_jobs(
-        data, {"format": case.format}, case.changes | {"precision": side.precision}
-    )
+def adapter_job(data: str, case: Case) -> Any:
+    return jobs_of(STUDY, data, {"format": case.format}, case.changes)[0]
+
+
+def measure(data: str, case: Case, trl_setting: str | None) -> Result:
+    job = adapter_job(data, case)
     from spanref.harness.training.trainer import train_adapter
     from support.stock_trainer import train_stock
 
     examples, settings = job.examples()[: case.examples], job.study.training
     given = job.chat, examples, settings, job.precision, SEED
     with tempfile.TemporaryDirectory() as folder:
-        if side.trainer == "spanref":
-            measured, _, gigabytes = timed(train_adapter, *given, Path(folder), lambda *_: None)
+        if trl_setting:
+            measured, _, gigabytes = timed(lambda: train_stock(*given, **TRL_SETTINGS[trl_setting]))
         else:
-            measured, _, gigabytes = timed(train_stock, *given)
-    tokens = settings.epochs * sum(example.length for example in examples)
-    result = Result(measured["losses"], tokens / measured["step_seconds"], gigabytes)
+            measured, _, gigabytes = timed(train_adapter, *given, Path(folder), lambda *_: None)
+    seconds = measured["step_seconds"] / settings.epochs
+    speed = sum(example.length for example in examples) / seconds
+    result = Result(measured["losses"][-1], speed, gigabytes, operations(job, examples) / seconds)
     print(
-        f"  {side.trainer}, {job.precision}: {result.speed:.0f} tokens a second, "
-        f"{gigabytes:.2f} GB, loss {result.losses[0]:.4f} to {result.losses[-1]:.4f}",
+        f"  {f'trl, {trl_setting}' if trl_setting else 'spanref'}: {speed:.0f} tokens a second, "
+        f"{gigabytes:.2f} GB, last loss {result.last_loss:.4f}",
         flush=True,
     )
     return result
 
 
-def has_native_bfloat16() -> bool:
-    import torch
+def operations(job: Any, examples: list[Any]) -> int:
+    """Four for each frozen weight and token. It leaves out attention and the adapter itself."""
+    from spanref.harness.models.layers import linear_layers
 
-    if torch.cuda.is_available():
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+    body, whole = (
+        sum(own.inputs * own.outputs for own in linear_layers(job.chat.files, with_output=output))
+        for output in (False, True)
+    )
+    return 4 * sum(body * own.length + (whole - body) * len(own.target) for own in examples)
+
+
+def product_rate(data: str, case: Case) -> float:
+    """Operations a second for 1,024 tokens through the model's widest layer, at best."""
+    job = adapter_job(data, case)
+    import torch
+    from spanref.harness.models.hardware import device
+    from spanref.harness.models.layers import linear_layers
+
+    _, inputs, outputs = max(linear_layers(job.chat.files), key=lambda own: own.outputs)
+    like = {"dtype": getattr(torch, job.precision), "device": device()}
+    tokens, weights = torch.randn(1024, inputs, **like), torch.randn(outputs, inputs, **like)
+
+    def twenty() -> float:
+        for _ in range(20):
+            product = tokens @ weights.T
+        return product[0, 0].item()  # It waits for a GPU.
+
+    return 20 * 2 * 1024 * inputs * outputs / min(timed(twenty).seconds for _ in range(10))
 
 
 def compare(data: str, case: Case) -> None:
-    ours, baseline = (in_new_process(measure, data, case, s) for s in (case.ours, case.baseline))
-    speed, loss = ours.speed / baseline.speed, abs(ours.losses[-1] / baseline.losses[-1] - 1)
-    print(
-        f"  {speed:.2f} times the speed (target {SPEED_TARGET}) in "
-        f"{ours.gigabytes / baseline.gigabytes:.2f} times the memory; the last losses differ by "
-        f"{loss:.3%} (target {case.loss_tolerance:.1%})"
-    )
+    ours = in_new_process(measure, data, case, None)
+    theirs = {name: in_new_process(measure, data, case, name) for name in TRL_SETTINGS}
+    for name, own in theirs.items():
+        print(
+            f"  against {name}: {ours.speed / own.speed:.2f} times the speed, in "
+            f"{ours.gigabytes / own.gigabytes:.2f} times the memory; the last losses differ by "
+            f"{abs(ours.last_loss / own.last_loss - 1):.3%}"
+        )
+    limit = in_new_process(product_rate, data, case)
+    print(f"  {ours.operations_a_second / limit:.0%} of {limit / 1e9:.0f} GFLOPS in plain products")
 
 
 def main(data: str, *names: str) -> None:
@@ -93,10 +113,7 @@ def main(data: str, *names: str) -> None:
         sys.exit(f"no case is called {min(unknown)}. Choose from: {', '.join(CASES)}")
     for name in names or CASES:
         print(f"{name}:", flush=True)
-        if name == "bfloat16" and not in_new_process(has_native_bfloat16):
-            print("  skipped: this CPU has no AVX-512 bf16, so it would only emulate bfloat16")
-        else:
-            compare(data, CASES[name])
+        compare(data, CASES[name])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The `laptop` study's real documents and model, which the speed benchmarks share."""
+"""What the speed benchmarks share: a study's jobs, and timing."""
 
 import logging
 import resource
@@ -10,6 +10,9 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from spanref.harness.catalogue import load_study
+from spanref.harness.jobs.gathering import gather_jobs
+
 
 class Measured(NamedTuple):
     value: Any
@@ -17,14 +20,10 @@ class Measured(NamedTuple):
     gigabytes: float
 
 
-def laptop_jobs(data: str, only: dict[str, Any], changes: dict[str, Any]) -> list[Any]:
+def jobs_of(study: str, data: str, only: dict[str, Any], changes: dict[str, Any]) -> list[Any]:
     """The adapters, then the runs, with the model's weights at hand."""
-    # Imported here, because an earlier release's process imports this file too.
-    from spanref.harness.catalogue import load_study
-    from spanref.harness.jobs.gathering import gather_jobs
-
     logging.getLogger("spanref").setLevel(logging.ERROR)
-    jobs = gather_jobs(load_study("laptop", (), only, changes), Path(data), None).jobs
+    jobs = gather_jobs(load_study(study, (), only, changes), Path(data), None).jobs
     for job in jobs:
         job.fetch()
     return jobs

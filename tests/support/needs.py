@@ -1,6 +1,7 @@
 """Skipping the tests that `make test-fast` leaves out, or that this install cannot run."""
 
 import os
+import shutil
 
 import pytest
 
@@ -8,6 +9,14 @@ import pytest
 def skip_if_fast(reason):
     if "SPANREF_TEST_FAST" in os.environ:
         pytest.skip(reason, allow_module_level=True)
+
+
+def needs_program(*names):
+    """The path of the first that is installed."""
+    found = next(filter(None, map(shutil.which, names)), None)
+    if not (found or os.environ.get("SPANREF_REQUIRE_PROGRAMS")):
+        pytest.skip(f"{names[0]} is not on PATH")
+    return found
 
 
 def needs_model():

@@ -10,13 +10,14 @@ from transformers import PrinterCallback, set_seed
 from trl import SFTConfig, SFTTrainer
 
 
-def train_stock(chat, examples, settings, precision, seed, *, recompute=True):
+def train_stock(chat, examples, settings, precision, seed, *, recompute=True, padded=True):
     """Returns what it measured, under the names that `train_adapter` uses.
 
     Two things are not stock, so that the losses compare: no example is cut at 1,024 tokens, and
     the adapter is float32, where trl would make it bfloat16 for QLoRA in bfloat16.
     """
     set_seed(seed)
+    at_once = settings.batch_size if padded else 1
     rows = [
         {"input_ids": prompt + target, "completion_mask": [0] * len(prompt) + [1] * len(target)}
         for prompt, target in examples
@@ -27,7 +28,8 @@ def train_stock(chat, examples, settings, precision, seed, *, recompute=True):
             seed=seed,
             data_seed=seed,
             num_train_epochs=settings.epochs,
-            per_device_train_batch_size=settings.batch_size,
+            per_device_train_batch_size=at_once,
+            gradient_accumulation_steps=settings.batch_size // at_once,
             learning_rate=settings.learning_rate,
             lr_scheduler_type=settings.schedule,
             warmup_steps=settings.warmup,

@@ -1,19 +1,16 @@
 """Compiling tables in a two-column article."""
 
-import os
 import re
-import shutil
 import subprocess
 
-import pytest
+from .needs import needs_program
 
 PREAMBLE = r"\documentclass[a4paper,twocolumn]{article}\usepackage{booktabs}\begin{document}"
 
 
 def faults_in(sources, folder):
     """What overflows its column or its page, or is labelled twice."""
-    if not shutil.which("pdflatex") and not os.environ.get("SPANREF_REQUIRE_PROGRAMS"):
-        pytest.skip("pdflatex is not installed")
+    needs_program("pdflatex")
     body = "".join(f"{source}\\clearpage\n" for source in sources)
     (folder / "t.tex").write_text(f"{PREAMBLE}\n{body}\\end{{document}}", "utf-8")
     command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "t"]

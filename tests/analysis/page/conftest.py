@@ -1,11 +1,8 @@
 """report.html in headless Chromium."""
 
-import os
-import shutil
-
 import pytest
 from spanref.harness import run
-from support.needs import skip_if_fast
+from support.needs import needs_program, skip_if_fast
 from support.pages import open_tab, write_planted_study
 from support.reports import real_figures
 
@@ -21,9 +18,7 @@ def folder(tmp_path_factory):
 def browser():
     skip_if_fast("it drives a browser")
     playwright = pytest.importorskip("playwright.sync_api")
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium and not os.environ.get("SPANREF_REQUIRE_PROGRAMS"):
-        pytest.skip("chromium is not on PATH")
+    chromium = needs_program("chromium", "chromium-browser")
     with playwright.sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=chromium, args=["--disable-quic"])
 

@@ -1,20 +1,17 @@
 """Saving, copying and the narrow layout in Firefox, driven by Mozilla's own client."""
 
-import os
 import shutil
 import socket
 
 import pytest
-from support.needs import skip_if_fast
+from support.needs import needs_program, skip_if_fast
 from support.pages import CUT_OFF, OFF_SCREEN
 
 
 @pytest.fixture
 def firefox(tmp_path):
     skip_if_fast("it drives a browser")
-    program = shutil.which("firefox-esr") or shutil.which("firefox")
-    if not program and not os.environ.get("SPANREF_REQUIRE_PROGRAMS"):
-        pytest.skip("firefox is not on PATH")
+    program = needs_program("firefox-esr", "firefox")
     from marionette_driver.marionette import Marionette
 
     with socket.create_server(("127.0.0.1", 0)) as free:
