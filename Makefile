@@ -3,6 +3,9 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 PINNED_VLLM := .venv/pinned-vllm
 
+# The tests start many processes, and each would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: install test test-fast test-gpu lint demo
 
 install: $(INSTALLED)
