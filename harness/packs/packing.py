@@ -13,7 +13,7 @@ from ...corpora import SpanrefError
 from ...corpora.errors import listing, log
 from ...formats.base import LABEL_IN_OTHER_CASE, LABEL_OUTSIDE_THE_TASK
 from ...scorers.counts import MENTIONS, Protocol
-from ..results.chosen import chosen_runs
+from ..results.chosen import halved_runs
 from ..results.score_cache import Scoring
 from ..results.scoring import StoredStudy
 from ..results.sources import Output
@@ -43,12 +43,19 @@ def pack_study(manifest: Manifest, store: Store, out: Path, without_corpus: bool
 
 
 def _check_finished(manifest: Manifest, store: Store) -> None:
+    runs = halved_runs(manifest, store)
+    stopped = {entry.adapter for entry in runs if entry.stopped}
+
     def is_settled(entry: RunEntry) -> bool:
-        """A run with no winner waits for a trial, which is missing itself, or can have none."""
-        has_ended = entry.run or entry.options or entry.stopped or entry.has_diverged(store)
+        """Finding a winner would need the study's plug-ins, so any finished option will do."""
+        if options := entry.options:
+            lost = (own.has_diverged(store) or own.adapter in stopped for own in options)
+            if any(own.run for own in options) or all(lost):
+                return True
+        has_ended = entry.run or entry.stopped or entry.has_diverged(store)
         return bool(has_ended or not manifest.corpus_of(entry.at).key)
 
-    if missing := [entry.id for entry in chosen_runs(manifest, store) if not is_settled(entry)]:
+    if missing := [entry.id for entry in runs if not is_settled(entry)]:
         raise SpanrefError(
             f"{len(missing)} of the study's {len(manifest.runs)} runs are not finished: "
             f"{listing(missing, 3)}. Finish them, or run it again with --only."

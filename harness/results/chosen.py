@@ -12,7 +12,7 @@ from .scoring import StoredStudy
 
 def chosen_runs(manifest: Manifest, store: Store) -> list[RunEntry]:
     """A run that has no winner yet keeps its `options`. A winner has its values in `chosen`."""
-    runs = _halved(manifest, store)
+    runs = halved_runs(manifest, store)
     if not (found := [*searches(runs)]):
         return runs
     study = StoredStudy(manifest, store)
@@ -35,7 +35,7 @@ def chosen_runs(manifest: Manifest, store: Store) -> list[RunEntry]:
     return [settled.get((entry.at, entry.seeds), entry) for entry in runs]
 
 
-def _halved(manifest: Manifest, store: Store) -> list[RunEntry]:
+def halved_runs(manifest: Manifest, store: Store) -> list[RunEntry]:
     """A trial counts only once its adapter is through, whatever other studies have stored."""
     standings, stops = standings_in(manifest.heats, store), {}
     for heat in manifest.heats:
