@@ -15,7 +15,8 @@ Fragment = tuple[int, int]
 class Span(NamedTuple):
     """Code points of the text exactly as stored; `end` is exclusive.
 
-    One that `has_gaps` is only its `fragments`. It is made by `Span.of`.
+    One that `has_gaps` is only its `fragments`. It is made by `Span.of`. A predicted one may have
+    a `confidence`, which plays no part in comparing it.
     """
 
     start: int
@@ -40,6 +41,17 @@ class Span(NamedTuple):
         return ((self.start, self.end),)
 
     @property
+    def confidence(self) -> float | None:
+        return None
+
+    def with_confidence(self, confidence: float | None) -> "Span":
+        if confidence is None and self.confidence is None:
+            return self
+        span = tuple.__new__(_Gapped if self.has_gaps else _Confident, self[:])
+        vars(span)["confidence"] = confidence
+        return span
+
+    @property
     def length(self) -> int:
         return sum(end - start for start, end in self.fragments)
 
@@ -59,13 +71,23 @@ class Span(NamedTuple):
         return Span(self.start + by, self.end + by, self.label)
 
     def labelled(self, label: str) -> "Span":
-        return Span.of(self.fragments, label)
+        return Span.of(self.fragments, label).with_confidence(self.confidence)
 
 
-class _Gapped(Span):
+class _Confident(Span):
+    """A span that has room for a confidence."""
+
+    @property
+    def confidence(self) -> float | None:
+        return vars(self).get("confidence")
+
+    def __repr__(self) -> str:
+        return f"{Span._make(self)!r}.with_confidence({self.confidence})"
+
+
+class _Gapped(_Confident):
     """A span with gaps. It compares by its fragments too, but unpacks as any span does."""
 
-    __slots__ = ()
     has_gaps = True
 
     @property
@@ -93,7 +115,7 @@ class _Gapped(Span):
         return 3
 
     def __reduce__(self) -> Any:
-        return Span.of, (self.fragments, self.label)
+        return Span.of, (self.fragments, self.label), vars(self)
 
     def __repr__(self) -> str:
         return f"Span.of({[*self.fragments]}, {self.label!r})"
@@ -104,7 +126,9 @@ def under_policy(spans: Iterable[Span], policy: Discontinuous | None) -> list[Sp
 
     def flattened(span: Span) -> list[Span]:
         parts = {"cover": [(span.start, span.end)], "fragments": span.fragments, "drop": []}
-        return [Span(start, end, span.label) for start, end in parts[policy or ""]]
+        return [
+            Span(*part, span.label).with_confidence(span.confidence) for part in parts[policy or ""]
+        ]
 
     if policy in ("keep", None):
         return [*spans]
@@ -144,9 +168,19 @@ class Query:
         return self.start + len(self.text)
 
 
+def distinct_spans(spans: Iterable[Span]) -> list[Span]:
+    """Each once, with the highest confidence that it was given."""
+    kept: dict[Span, Span] = {}
+    for span in spans:
+        first = kept.setdefault(span, span)
+        if first is not span and (span.confidence or 0) > (first.confidence or 0):
+            kept[span] = span
+    return [*kept.values()]
+
+
 def target_order(spans: Iterable[Span]) -> list[Span]:
     """Distinct spans by start, then longer first, then label."""
-    return sorted(set(spans), key=lambda span: (span.start, -span.end, span.label, span))
+    return sorted(distinct_spans(spans), key=lambda span: (span.start, -span.end, span.label, span))
 
 
 def gold_within(document: Document, query: Query) -> list[Span]:

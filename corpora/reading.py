@@ -9,8 +9,17 @@ from typing import Any, NamedTuple
 from .errors import QuotingError, SpanrefError, listing, log
 from .files import read_texts
 from .labels import Renaming, plain_label
-from .model import Discontinuous, Document, Span, labels_of, under_policy, without_cycle_collection
+from .model import (
+    Discontinuous,
+    Document,
+    Span,
+    distinct_spans,
+    labels_of,
+    under_policy,
+    without_cycle_collection,
+)
 from .parsing.annotations import Annotation, Source, checked
+from .parsing.confidences import check_confidences
 from .parsing.discontinuous import whole_spans
 from .parsing.form import source_in
 from .parsing.hugging_face import options_taken
@@ -125,7 +134,8 @@ def renamed(corpus: list[Document], names: Mapping[str, str], place: object) -> 
 def relabelled(spans: Sequence[Span], names: Mapping[str, str]) -> tuple[Span, ...]:
     first: dict[Span, Span] = {}
     pairs = [(old.labelled(names.get(old.label, old.label)), old) for old in spans]
-    return tuple(new for new, old in pairs if first.setdefault(new, old) == old)
+    surest = {span: span for span in distinct_spans(new for new, _ in pairs)}
+    return tuple(surest[new] for new, old in pairs if first.setdefault(new, old) == old)
 
 
 def read_source(file: InputFile) -> tuple[str, Source]:
@@ -136,6 +146,7 @@ def read_source(file: InputFile) -> tuple[str, Source]:
     if path.suffix.lower() in (".xlsx", ".xls", ".ods") and layout.form is None:
         raise SpanrefError(f"{path}: save this sheet as CSV in UTF-8")
     form, source = source_in(file)
+    check_confidences(source, file)
     if file.is_dataset:
         source.options |= options_taken(path, layout)
     if layout.rename and any(item.span.label in layout.rename for item in source.annotations):

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from .builtin.named import SHARED_TASKS
@@ -56,6 +57,16 @@ class Written(NamedTuple):
 def written(
     corpus: Sequence[Document], target: Target, scheme: Scheme, *, predicted: bool
 ) -> Written:
+    found = _written(corpus, target, scheme, predicted)
+    if target in ("brat", "conll", *SHARED_TASKS) and _has_confidences(corpus):
+        notes = filter(None, [found.note, "it has no place for the spans' confidences"])
+        return found._replace(note="; ".join(notes))
+    return found
+
+
+def _written(
+    corpus: Sequence[Document], target: Target, scheme: Scheme, predicted: bool
+) -> Written:
     if target == "jsonl":
         return Written(as_jsonl(corpus, readable=True), {})
     if target == "label-studio":
@@ -79,27 +90,38 @@ def _ranges(span: Span) -> str:
     return ";".join(f"{start}-{end}" for start, end in span.fragments) if span.has_gaps else ""
 
 
+def _has_confidences(corpus: Sequence[Document]) -> bool:
+    return any(span.confidence is not None for document in corpus for span in document.spans)
+
+
+def _further_columns(corpus: Sequence[Document]) -> Mapping[str, Callable[[Span], object]]:
+    """Those that only some corpora need."""
+    gaps = {"fragments": _ranges} if gap_policy(corpus) else {}
+    return gaps | ({"confidence": attrgetter("confidence")} if _has_confidences(corpus) else {})
+
+
 def _offsets(corpus: Sequence[Document]) -> str:
     """A document with no span has a row too, so that the file shows which ones it covers."""
-    rows: list[tuple[object, ...]] = [("id", "start", "end", "label", "fragments")]
+    further = _further_columns(corpus)
+    rows: list[tuple[object, ...]] = [("id", "start", "end", "label", *further)]
     for document in corpus:
-        own = [(span.start, span.end, span.label, _ranges(span)) for span in document.spans]
-        rows += [(document.id, *row) for row in own or [("",) * 4]]
-    return as_sheet(rows if gap_policy(corpus) else [row[:-1] for row in rows], "\t")
+        own = [(*span, *(cell(span) for cell in further.values())) for span in document.spans]
+        rows += [(document.id, *row) for row in own or [("",) * (3 + len(further))]]
+    return as_sheet(rows, "\t")
 
 
 def _table(corpus: Sequence[Document], target: Target) -> Written:
     task, rows, lost = SHARED_TASKS.get(target), [], Counter[str]()
     if task:
         corpus, lost = _without_gaps(corpus)
-    has_gaps = bool(gap_policy(corpus))
-    header = (*_HEADER, *["fragments"] * has_gaps)
+    further = {} if task else _further_columns(corpus)
+    header = (*_HEADER, *further)
     for document in corpus:
         spans = [span for span in document.spans if not task or span.label == task.label]
         lost += {"with_another_label": len(document.spans) - len(spans)}
         for number, span in enumerate(spans, 1):
             cells = span.label, span.start, span.end, span.mention(document.text)
-            rows.append((document.id, f"T{number}", *cells, *[_ranges(span)] * has_gaps))
+            rows.append((document.id, f"T{number}", *cells, *(f(span) for f in further.values())))
     note = "a table holds no documents, so keep their texts"
     # Two of the official scorers compare the text column, so it is quoted as the gold's is.
     if target == "distemist":

@@ -10,6 +10,7 @@ from ..corpora.model import GAP, gold_within, under_policy
 from ..corpora.windows import windows
 from ..grounders import Candidate
 from .chatter import answers_in
+from .excerpts import Excerpt, stripped
 from .forward import Grammar
 from .grammar import FORWARD, UNCONSTRAINED
 from .literals import tuples_in
@@ -84,6 +85,18 @@ class Parsed:
         checks = syntax_valid, syntax_valid
         return cls(tuple(candidates), reasons, *checks, copy, (*rejected,), (*rejected.values(),))
 
+    def out_of(self, excerpt: Excerpt) -> "Parsed":
+        """With its candidates' positions counted in the whole of what `excerpt` is from."""
+        if not (excerpt.start or excerpt.cuts):
+            return self
+
+        def moved(item: Candidate) -> Candidate:
+            at = excerpt.in_output
+            stretches = [(at(start), at(end - 1) + 1) for start, end in item.position_in_output]
+            return replace(item, position_in_output=stretches)
+
+        return replace(self, candidates=tuple(item.changed(moved) for item in self.candidates))
+
     @property
     def fully_parsed(self) -> bool:
         return self.syntax_valid and self.shape_valid and not self.rejections
@@ -92,6 +105,13 @@ class Parsed:
 def quoting(item: Item, written: object) -> Item:
     """A bare reason gets the item that it is about."""
     return Rejection(item, str(written)) if isinstance(item, str) else item
+
+
+def written_at(item: Item, start: int, end: int) -> Item:
+    """A candidate gets the stretch of the output that it came from."""
+    if not isinstance(item, Candidate):
+        return item
+    return item.changed(lambda own: replace(own, position_in_output=((start, end),)))
 
 
 def _why_not_a_label(label: str, labels: Sequence[str]) -> str:
@@ -170,19 +190,20 @@ class Format(ABC):
 
     def salvage(self, query: Query, answer: str) -> Parsed:
         """The lenient reading of an answer that is already out of its fence. Must not raise."""
-        return self.parse(query, answer.strip())
+        bare = stripped(answer)
+        return self.parse(query, bare.text).out_of(bare)
 
     def parse_leniently(self, query: Query, output: str) -> Parsed:
         first = None
         for answer in answers_in(output, query):
-            parsed = self.salvage(query, answer)
+            parsed = self.salvage(query, answer.text)
             if not parsed.candidates:
-                listed = Parsed.from_items(query, tuples_in(answer, query.labels, self.supplies))
+                tuples = tuples_in(answer.text, query.labels, self.supplies)
+                listed = Parsed.from_items(query, tuples)
                 parsed = listed if listed.candidates else parsed
             if parsed.candidates:
-                return replace(
-                    parsed, candidates=tuple(item.changed(_trimmed) for item in parsed.candidates)
-                )
+                trimmed = tuple(item.changed(_trimmed) for item in parsed.candidates)
+                return replace(parsed, candidates=trimmed).out_of(answer)
             first = parsed if first is None or parsed.fully_parsed > first.fully_parsed else first
         return first or Parsed()
 

@@ -3,6 +3,7 @@
 import re
 
 from ..corpora import Query
+from .excerpts import Excerpt
 
 _THOUGHT = "(?:think|thinking|reasoning|thought|seed:think)"
 # The channels are gpt-oss's. A server that skips special tokens leaves only their names.
@@ -21,7 +22,7 @@ _FENCED = re.compile(r"^[ \t]*```[^\n`]*\n(.*?)(?:\r?\n?[ \t]*```|\Z)", re.DOTAL
 _EMPHASIS = re.compile(r"(?<![*`])(\*{1,3}|`|(?<!\w)_{1,2})(?![\s*`_])(.{1,300}?)(?<!\s)\1(?![*`])")
 
 
-def answers_in(output: str, query: Query) -> list[str]:
+def answers_in(output: str, query: Query) -> list[Excerpt]:
     """Where to look, best first: each code fence, and then all that follows the reasoning.
 
     Each comes without emphasis and then as it is, since a format may mark with the same signs.
@@ -33,18 +34,29 @@ def answers_in(output: str, query: Query) -> list[str]:
         return [found for found in pattern.finditer(text) if found[0] not in own]
 
     # Some templates open the block themselves, and a cut-off output never closes it.
-    rest = output[max((found.end() for found in marks(_AFTER_REASONING, output)), default=0) :]
+    start = max((found.end() for found in marks(_AFTER_REASONING, output)), default=0)
+    rest = output[start:]
     ends = (found.start() for pattern in (_REASONING, _END) for found in marks(pattern, rest))
     rest = rest[: min(ends, default=None)]
-    answers = [*_FENCED.findall(rest), rest]
-    return [*dict.fromkeys(one for answer in answers for one in (_plain(answer, own), answer))]
+    fenced = (Excerpt(found[1], start + found.start(1)) for found in _FENCED.finditer(rest))
+    different: dict[str, Excerpt] = {}
+    for answer in (*fenced, Excerpt(rest, start)):
+        for one in (_plain(answer, own), answer):
+            different.setdefault(one.text, one)
+    return [*different.values()]
 
 
-def _plain(answer: str, own: str) -> str:
+def _plain(answer: Excerpt, own: str) -> Excerpt:
+    cuts: list[int] = []
+
     def unmarked(found: re.Match[str]) -> str:
         whole, sign, inner = found.group(0, 1, 2)
-        is_in_a_word = "_" in sign and answer[found.end() : found.end() + 1].isalnum()
+        is_in_a_word = "_" in sign and answer.text[found.end() : found.end() + 1].isalnum()
         is_of_the_text = sign in own and (whole in own or inner not in own)
-        return whole if is_in_a_word or is_of_the_text else inner
+        if is_in_a_word or is_of_the_text:
+            return whole
+        at = found.start() - len(cuts)
+        cuts.extend([at] * len(sign) + [at + len(inner)] * len(sign))
+        return inner
 
-    return _EMPHASIS.sub(unmarked, answer)
+    return Excerpt(_EMPHASIS.sub(unmarked, answer.text), answer.start, cuts)

@@ -7,16 +7,8 @@ from ..grounders import Candidate
 from .base import ENGLISH_LIST_RULE, LIST_RULE, Format, Parsed
 from .forward import ForwardList, Part
 from .grammar import lark, literal, separated
-from .json_family import (
-    QUOTED,
-    compact,
-    escape,
-    invalid,
-    mention_terminal,
-    object_schema,
-    read_json,
-    read_literal,
-)
+from .json_family import compact, escape, invalid, mention_terminal, object_schema
+from .literals import QUOTED, Strings, read_json, read_literal
 from .registry import register_format
 
 _GROUP = re.compile(rf"({QUOTED})\s*:\s*\[((?:\s*(?:{QUOTED})\s*,?)*+)")
@@ -59,16 +51,20 @@ class GroupedJson(Format):
             return invalid(error)
         if not isinstance(groups, tuple):
             return Parsed(shape_valid=False)
-        return Parsed.from_items(query, (item for group in groups for item in _items(*group)))
+        strings, items = Strings(output), []
+        for label, mentions in groups:
+            strings.next(label)
+            items += _items(label, mentions, strings)
+        return Parsed.from_items(query, items)
 
     def salvage(self, query: Query, answer: str) -> Parsed:
-        groups = [
-            (str(read_literal(label)).strip(), [*map(read_literal, re.findall(QUOTED, mentions))])
-            for label, mentions in _GROUP.findall(answer)
-        ]
-        if not groups:
+        if not (groups := [*_GROUP.finditer(answer)]):
             return self.parse(query, answer)
-        return Parsed.from_items(query, (item for group in groups for item in _items(*group)))
+        items = []
+        for group in groups:
+            label, mentions = str(read_literal(group[1])).strip(), re.findall(QUOTED, group[2])
+            items += _items(label, [*map(read_literal, mentions)], Strings(answer, group.start(2)))
+        return Parsed.from_items(query, items)
 
     def grammar(self, query: Query, constraint: str) -> str:
         mentions = separated(r'"\"" MENTION "\""', ",")
@@ -90,9 +86,12 @@ class GroupedJson(Format):
         return object_schema(dict.fromkeys(query.labels, mentions))
 
 
-def _items(label: str, mentions: object) -> Iterator[Candidate | str]:
+def _items(label: str, mentions: object, strings: Strings) -> Iterator[Candidate | str]:
     if not isinstance(mentions, list):
         yield "a label's value is not a list"
         return
     for mention in mentions:
-        yield Candidate(label, mention) if isinstance(mention, str) else "mention is not a string"
+        if isinstance(mention, str):
+            yield Candidate(label, mention, position_in_output=strings.next(mention))
+        else:
+            yield "mention is not a string"

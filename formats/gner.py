@@ -4,8 +4,8 @@ from itertools import pairwise
 
 from ..corpora import Query, Span
 from ..corpora.text.tags import OUTSIDE, decode_tags
-from ..grounders import Candidate
 from .base import Format, Item, Parsed, Rejection
+from .inline_family import marked
 from .registry import register_format
 
 _TAG = re.compile(r"\((O|[BI]-[^()\n]{1,100})\)")
@@ -63,14 +63,15 @@ class TaggedWords(Format):
             else:
                 untagged = word
         copy, items = "".join(pieces), list[Item]()
-        for words in decode_tags(tags):
+        for words in decode_tags([tag[1] for tag in tags]):
             position = places[words.start][0], places[words.end - 1][1]
-            items.append(Candidate(words.label, copy[slice(*position)], position_in_copy=position))
+            written = [tag.span() for tag in tags[words.start : words.end]]
+            items.append(marked(words.label, copy, *position, written))
         items += [Rejection("words with no tag", untagged)] if untagged else []
         return Parsed.from_items(query, items, syntax_valid=not untagged, copy=copy)
 
 
-def _words(source: str, output: str) -> Iterator[tuple[str, str, str | None]]:
+def _words(source: str, output: str) -> Iterator[tuple[str, str, re.Match[str] | None]]:
     """Each word, with the space before it and its tag. The last may have none."""
     at = read = 0
     for found in (*_TAG.finditer(output), None):
@@ -84,7 +85,7 @@ def _words(source: str, output: str) -> Iterator[tuple[str, str, str | None]]:
         if not word:
             continue
         if (start := source.find(word, next_word, next_word + len(word) + _REACH)) < 0:
-            yield " ", word, found and found[1]
+            yield " ", word, found
             continue
         skipped, at = source[at:start], start + len(word)
-        yield skipped[len(skipped.rstrip()) :], word, found and found[1]
+        yield skipped[len(skipped.rstrip()) :], word, found

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from ..corpora import Query, Span
 from ..grounders import Candidate
-from .base import ENGLISH_LIST_RULE, LIST_RULE, Format, Item, Parsed, Rejection
+from .base import ENGLISH_LIST_RULE, LIST_RULE, Format, Item, Parsed, Rejection, written_at
 from .json_family import invalid
 from .literals import QUOTED, read_literal
 from .registry import register_format
@@ -56,16 +56,37 @@ class ClassInstances(Format):
             return invalid(ValueError(f"not Python, at line {line}" if line else "not Python"))
         if not isinstance(tree, ast.List):
             return Parsed(shape_valid=False)
-        lines = re.split("\r\n?|\n", code)
-        return Parsed.from_items(query, (_item(query, node, lines) for node in tree.elts))
+        source = _Code(code, len(output.rstrip()) - len(code))
+        return Parsed.from_items(query, (_item(query, node, source) for node in tree.elts))
 
     def salvage(self, query: Query, answer: str) -> Parsed:
         """Each complete call is an item, whatever is around it."""
         whole = self.parse(query, answer)
-        if whole.fully_parsed or not (calls := _CALL.findall(answer)):
+        if whole.fully_parsed or not (calls := [*_CALL.finditer(answer)]):
             return whole
-        items = (Candidate(_label_of(query, name), read_literal(own) or "") for name, own in calls)
+        items = (
+            written_at(
+                Candidate(_label_of(query, call[1]), read_literal(call[2]) or ""),
+                call.start(),
+                call.end(2),
+            )
+            for call in calls
+        )
         return Parsed.from_items(query, items)
+
+
+class _Code:
+    """The lines of an answer's code, which stands at `start` in the output."""
+
+    def __init__(self, code: str, start: int) -> None:
+        self.lines = re.split("\r\n?|\n", code)
+        self._starts = [start, *(start + end.end() for end in re.finditer("\r\n?|\n", code))]
+
+    def offset(self, line: int, column: int) -> int:
+        """Python counts lines from one, and columns in bytes."""
+        if not (text := self.lines[line - 1]).isascii():
+            column = len(text.encode()[:column].decode())
+        return self._starts[line - 1] + column
 
 
 def _classes(query: Query) -> str:
@@ -96,7 +117,7 @@ def _label_of(query: Query, name: str) -> str:
     return next(exact, None) or next(alike, name)
 
 
-def _item(query: Query, node: ast.expr, lines: Sequence[str]) -> Item:
+def _item(query: Query, node: ast.expr, code: _Code) -> Item:
     match node:
         case (
             ast.Call(func=ast.Name(id=name), args=[ast.Constant(value=str(mention)), *_])
@@ -105,5 +126,7 @@ def _item(query: Query, node: ast.expr, lines: Sequence[str]) -> Item:
                 keywords=[ast.keyword(value=ast.Constant(value=str(mention))), *_],
             )
         ):
-            return Candidate(_label_of(query, name), mention)
-    return Rejection("item is not a class with a mention", lines[node.lineno - 1].strip())
+            start = code.offset(node.lineno, node.col_offset)
+            end = code.offset(node.end_lineno or 0, node.end_col_offset or 0)
+            return written_at(Candidate(_label_of(query, name), mention), start, end - 1)
+    return Rejection("item is not a class with a mention", code.lines[node.lineno - 1].strip())

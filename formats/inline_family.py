@@ -10,6 +10,7 @@ from typing import ClassVar, NamedTuple
 from ..corpora import Query, Span
 from ..corpora.parsing.limits import MOST_NESTING
 from ..grounders import Candidate
+from ..grounders.base import Location
 from .base import Attempt, Format, Item, Parsed, Rejection
 from .copy_grammar import Markers, copy_grammar
 from .grammar import any_of, literal, one_lexeme
@@ -56,17 +57,17 @@ class InlineFormat(Format):
         parsed, source = self.parse(query, answer), query.text.strip()
         copy = parsed.copy or ""
         # The model may quote the text before it marks it, or after.
-        marked = [item.position_in_copy for item in parsed.candidates if item.position_in_copy]
-        if (at := copy.rfind(source, 0, max(marked)[0] + len(source) if marked else None)) < 0:
+        places = [item.position_in_copy for item in parsed.candidates if item.position_in_copy]
+        if (at := copy.rfind(source, 0, max(places)[0] + len(source) if places else None)) < 0:
             return parsed
         inside = [
             item.changed(partial(_moved, by=-at))
-            for item, (start, end) in zip(parsed.candidates, marked, strict=True)
+            for item, (start, end) in zip(parsed.candidates, places, strict=True)
             if at <= start and end <= at + len(source)
         ]
         return (
             replace(parsed, candidates=tuple(inside), copy=source)
-            if inside or not marked
+            if inside or not places
             else parsed
         )
 
@@ -148,8 +149,8 @@ class NestedFormat(InlineFormat):
 
     def _item(self, query: Query, start: _Marker | None, end: _Marker | None, copy: str) -> Item:
         if start and end and (label := self.label(query, start.match, end.match)) is not None:
-            position = start.position, end.position
-            return Candidate(label, copy[slice(*position)], position_in_copy=position)
+            markers = start.match.span(), end.match.span()
+            return marked(label, copy, start.position, end.position, markers)
         own = [marker for marker in (start, end) if marker]
         only = query.labels[0] if len(query.labels) == 1 else None
         labels = [marker.match.groupdict().get("label") or only for marker in own]
@@ -160,6 +161,13 @@ class NestedFormat(InlineFormat):
             return Rejection(_IN_HTML if is_html else OTHER_LABEL_AT_END, quote, attempts)
         at = own[0].position
         return Rejection(_UNPAIRED, in_context(copy, at, own[0].match[0]), attempts)
+
+
+def marked(label: str, copy: str, start: int, end: int, markers: Sequence[Location]) -> Candidate:
+    """A stretch of the copy. Its `markers` decided it, and not the words that were copied."""
+    return Candidate(
+        label, copy[start:end], position_in_copy=(start, end), position_in_output=markers
+    )
 
 
 def attempts_at(

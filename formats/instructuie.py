@@ -3,7 +3,8 @@ from collections.abc import Sequence
 
 from ..corpora import Query, Span
 from ..grounders import Candidate
-from .base import ENGLISH_LIST_RULE, LIST_RULE, Format, Item, Parsed, Rejection
+from .base import ENGLISH_LIST_RULE, LIST_RULE, Format, Item, Parsed, Rejection, written_at
+from .excerpts import lines_of, stripped
 from .registry import register_format
 
 _NOTHING = "None"
@@ -43,11 +44,13 @@ class LabelledMentions(Format):
         if (answer := output.strip()) in (_NOTHING, ""):
             return Parsed()
         label = "|".join([*map(re.escape, sorted(query.labels, key=len, reverse=True)), _ANY_LABEL])
-        items: list[Item] = []
+        items, end = list[Item](), 0
         # A semicolon with no label after it is the mention's own.
         for pair in re.split(rf";\s*(?=(?:{label}):)", answer.removesuffix(";")):
+            end = output.index(pair, end) + len(pair)
             if found := re.fullmatch(rf"({label}):(.*)", pair, re.DOTALL):
-                items.append(Candidate(found[1].strip(), found[2].strip()))
+                item = Candidate(found[1].strip(), found[2].strip())
+                items.append(written_at(item, end - len(pair), end))
             else:
                 items.append(Rejection("no label before a colon", pair))
         is_valid = all(isinstance(item, Candidate) for item in items)
@@ -58,6 +61,7 @@ class LabelledMentions(Format):
         whole = self.parse(query, answer)
         if whole.fully_parsed and all((c.mention or "") in query.text for c in whole.candidates):
             return whole
-        lines = (self.parse(query, line.strip(" -•.")) for line in answer.splitlines())
-        found = tuple(candidate for line in lines for candidate in line.candidates)
+        lines = (stripped(line.text, line.start, " -•.\r") for line in lines_of(answer))
+        parses = (self.parse(query, line.text).out_of(line) for line in lines)
+        found = tuple(candidate for parsed in parses for candidate in parsed.candidates)
         return Parsed(found) if found else whole

@@ -1,12 +1,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import accumulate
 
 from ..corpora import Query, SpanrefError
 from ..corpora.parsing.limits import MOST_NESTING
 from ..grounders import Candidate
-from ..grounders.base import fragments_in
+from ..grounders.base import Location
 from .base import Attempt, Item, Parsed, Rejection
 from .copy_grammar import NUMBER_SLOT, Markers, copy_grammar, free_grammar
 from .inline_family import (
@@ -16,14 +15,15 @@ from .inline_family import (
     InlineFormat,
     attempts_at,
     in_context,
+    marked,
 )
 from .registry import register_format
 
 _MARKER = re.compile(r'<([^<>"\n]+) data-span="(s[0-9]{4,})" data-boundary="(start|end)"/>')
 _UNPAIRED = "markers are not one start and then one end"
 
-# Its label, its boundary and its position in the copy.
-_Marker = tuple[str, str, int]
+# Its label, its boundary, its position in the copy and its stretch of the output.
+_Marker = tuple[str, str, int, Location]
 
 
 @register_format
@@ -65,12 +65,11 @@ class InlineXml(InlineFormat):
 
     def parse(self, query: Query, output: str) -> Parsed:
         markers: dict[str, list[_Marker]] = defaultdict(list)
-        # Text, and then for each marker its three groups and the text after it.
-        parts = _MARKER.split(output)
-        texts, depth = parts[::4], 0
-        for label, name, boundary, position in zip(
-            parts[1::4], parts[2::4], parts[3::4], accumulate(map(len, texts)), strict=False
-        ):
+        texts, position, copied, depth = [], 0, 0, 0
+        for found in _MARKER.finditer(output):
+            label, name, boundary = found.groups()
+            texts.append(output[copied : found.start()])
+            position, copied = position + len(texts[-1]), found.end()
             earlier = markers[name]
             # A marker that a looping model repeats opens no span.
             before = len(earlier) % 2 if query.gaps else len(earlier)
@@ -80,8 +79,8 @@ class InlineXml(InlineFormat):
                     return TOO_DEEP
             elif boundary == "end" and before == 1:
                 depth -= 1
-            earlier.append((label, boundary, position))
-        copy = "".join(texts)
+            earlier.append((label, boundary, position, found.span()))
+        copy = "".join(texts) + output[copied:]
         items = [_read_span(own, copy, query.gaps) for own in markers.values()]
         faults = [item.reason for item in items if isinstance(item, Rejection)]
         return Parsed.from_items(query, items, syntax_valid=_UNPAIRED not in faults, copy=copy)
@@ -90,19 +89,17 @@ class InlineXml(InlineFormat):
 def _read_span(markers: list[_Marker], copy: str, gaps: bool) -> Item:
     """With `gaps`, an id may have several pairs."""
     match markers:
-        case [(label, "start", start), (same, "end", end)] if label == same:
-            return Candidate(label, copy[start:end], position_in_copy=(start, end))
-    labels, boundaries, positions = zip(*markers, strict=True)
+        case [(label, "start", start, opening), (same, "end", end, closing)] if label == same:
+            return marked(label, copy, start, end, (opening, closing))
+    labels, boundaries, positions, _ = zip(*markers, strict=True)
     label, start = labels[0], positions[0]
     if boundaries != ("start", "end") * (len(markers) // 2 if gaps else 1):
         reason = _UNPAIRED
     elif len({*labels}) > 1:
         reason = OTHER_LABEL_AT_END
     else:
-        places = fragments_in(positions)
-        return Candidate.of(
-            [Candidate(label, copy[a:b], position_in_copy=(a, b)) for a, b in places]
-        )
+        pairs = zip(markers[::2], markers[1::2], strict=True)
+        return Candidate.of([marked(label, copy, a[2], b[2], (a[3], b[3])) for a, b in pairs])
     quote = in_context(copy, start, f"<{label} {markers[0][1]}>")
     return Rejection(reason, quote, (*_attempts(markers, copy),))
 
@@ -111,11 +108,11 @@ def _attempts(markers: list[_Marker], copy: str) -> Iterator[Attempt]:
     """An id that is used again still marks a mention each time."""
     waiting = markers[::-1]
     while waiting:
-        label, boundary, at = waiting.pop()
+        label, boundary, at, _ = waiting.pop()
         if boundary == "end":
             yield from attempts_at(copy, None, at, [label])
         elif waiting and waiting[-1][1] == "end":
-            other, _, end = waiting.pop()
+            other, _, end, _ = waiting.pop()
             yield from attempts_at(copy, at, end, [label, other])
         else:
             yield from attempts_at(copy, at, None, [label])

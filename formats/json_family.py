@@ -9,10 +9,10 @@ from typing import Any, ClassVar
 
 from ..corpora import Query, Span
 from ..corpora.errors import unknown
-from .base import ENGLISH_LIST_RULE, LIST_RULE, Format, Item, Parsed, quoting
+from .base import ENGLISH_LIST_RULE, LIST_RULE, Format, Item, Parsed, quoting, written_at
 from .forward import ForwardList, Part
 from .grammar import NUMBER, any_of, lark, literal, separated, substring
-from .literals import QUOTED, read_json, read_literal
+from .literals import QUOTED, read_json_with_objects, read_literal
 
 _FLAT_OBJECT = re.compile(rf"""\{{(?:{QUOTED}|[^{{}}"'])*+\}}""")
 _EMPTY_LIST = re.compile(r"\[\s*\]")
@@ -40,6 +40,11 @@ def mention_terminal(query: Query, constraint: str) -> str:
 def object_schema(properties: dict[str, Any]) -> dict[str, Any]:
     keys = {"required": list(properties), "additionalProperties": False}
     return {"type": "object", "properties": properties, **keys}
+
+
+def _in_object(item: Item, output: str, start: int, end: int) -> Item:
+    """Not in what closes it: that often shares a token with the start of the next."""
+    return written_at(item, start, start + len(output[start:end].rstrip("}\"' \t\r\n")))
 
 
 class JsonFormat(Format):
@@ -114,25 +119,29 @@ class JsonFormat(Format):
 
     def parse(self, query: Query, output: str) -> Parsed:
         try:
-            value = read_json(output)
+            value, stretches = read_json_with_objects(output)
         except ValueError as error:
             return invalid(error)
         if self.wrapper:
             value = value.get(self.wrapper) if isinstance(value, dict) else None
         if not isinstance(value, list):
             return Parsed(shape_valid=False)
-        return Parsed.from_items(query, (self._read(query, item) for item in value))
+        items = (
+            _in_object(self._read(query, item), output, *stretches.get(id(item), (0, 0)))
+            for item in value
+        )
+        return Parsed.from_items(query, items)
 
     def salvage(self, query: Query, answer: str) -> Parsed:
         """Each complete object that has one of the fields is an item, whatever is around it."""
         if (whole := self.parse(query, answer)).fully_parsed:
             return whole
-        objects = (read_literal(match[0]) for match in _FLAT_OBJECT.finditer(answer))
-        items = [
-            self._read(query, {k: v.strip() if isinstance(v, str) else v for k, v in item.items()})
-            for item in objects
-            if isinstance(item, dict) and item.keys() & {*map(self.key, self.fields)}
-        ]
+        items = []
+        for match in _FLAT_OBJECT.finditer(answer):
+            item = read_literal(match[0])
+            if isinstance(item, dict) and item.keys() & {*map(self.key, self.fields)}:
+                item = {k: v.strip() if isinstance(v, str) else v for k, v in item.items()}
+                items.append(_in_object(self._read(query, item), answer, *match.span()))
         found = Parsed.from_items(query, items)
         is_a_list = items or (_EMPTY_LIST.search(answer) and not whole.shape_valid)
         return found if is_a_list and len(found.candidates) >= len(whole.candidates) else whole

@@ -10,7 +10,8 @@ from typing import ClassVar
 from ..corpora import Query, Span
 from ..corpora.text.text_index import occurs
 from ..grounders import Candidate
-from .base import Format, Item, Parsed, quoting
+from .base import Format, Item, Parsed, quoting, written_at
+from .excerpts import lines_of
 from .forward import ForwardList, Part
 from .grammar import any_of, lark, separated, substring
 from .markdown_tables import lines_and_rows, without_row_number
@@ -44,8 +45,12 @@ class LineFormat(Format):
         )
 
     def parse(self, query: Query, output: str) -> Parsed:
-        lines = [line.removesuffix("\r") for line in output.split("\n") if line.strip()]
-        items = [quoting(self.item(line, query), line) for line in lines]
+        lines = [(own.text.removesuffix("\r"), own.start) for own in lines_of(output)]
+        items = [
+            written_at(quoting(self.item(line, query), line), start, start + len(line))
+            for line, start in lines
+            if line.strip()
+        ]
         return Parsed.from_items(
             query, items, syntax_valid=all(isinstance(i, Candidate) for i in items)
         )
@@ -53,11 +58,14 @@ class LineFormat(Format):
     def salvage(self, query: Query, answer: str) -> Parsed:
         """A line of another shape is prose, or was cut off. A table's row is always an item."""
         items: list[Item] = []
-        for line in lines_and_rows(answer):
-            if isinstance(line, list):
-                items.append(quoting(self._row([*line], query), " | ".join(line)))
+        for (line, start, _), cells in lines_and_rows(answer):
+            if cells is not None:
+                item = quoting(self._row([*cells], query), " | ".join(cells))
             elif isinstance(item := self.item(line, query), Candidate):
-                items.append(_without_bullet(item, query))
+                item = _without_bullet(item, query)
+            else:
+                continue
+            items.append(written_at(item, start, start + len(line)))
         return Parsed.from_items(query, items)
 
     def grammar(self, query: Query, constraint: str) -> str:

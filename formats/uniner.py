@@ -9,7 +9,7 @@ from ..grounders import Candidate
 from .base import ENGLISH_LIST_RULE, LIST_RULE, Format, Parsed, quoting
 from .grammar import lark, separated
 from .json_family import invalid, mention_terminal
-from .literals import QUOTED, read_json, read_literal
+from .literals import QUOTED, Strings, read_json, read_literal
 from .registry import register_format
 
 _LIST = re.compile(rf"\[((?:\s*(?:{QUOTED})\s*,?)*+)")
@@ -46,23 +46,26 @@ class ListForEachLabel(Format):
             mentions = read_json(output)
         except ValueError as error:
             return invalid(error)
-        return _parsed(query, mentions) if isinstance(mentions, list) else Parsed(shape_valid=False)
+        if not isinstance(mentions, list):
+            return Parsed(shape_valid=False)
+        return _parsed(query, mentions, Strings(output))
 
     def salvage(self, query: Query, answer: str) -> Parsed:
         """The complete strings of the first list that has any."""
-        lists = [re.findall(QUOTED, own) for own in _LIST.findall(answer)]
-        if not lists:
+        if not (lists := [*_LIST.finditer(answer)]):
             return self.parse(query, answer)
-        return _parsed(query, [*map(read_literal, next(filter(None, lists), []))])
+        first = next((own for own in lists if own[1]), lists[0])
+        mentions = [*map(read_literal, re.findall(QUOTED, first[1]))]
+        return _parsed(query, mentions, Strings(answer, first.start()))
 
     def grammar(self, query: Query, constraint: str) -> str:
         mentions = separated(r'"\"" MENTION "\""', ", ")
         return lark(f'"[" {mentions} "]"', mention_terminal(query, constraint))
 
 
-def _parsed(query: Query, mentions: Sequence[Any]) -> Parsed:
+def _parsed(query: Query, mentions: Sequence[Any], strings: Strings) -> Parsed:
     items = (
-        Candidate(query.labels[0], own)
+        Candidate(query.labels[0], own, position_in_output=strings.next(own))
         if isinstance(own, str)
         else quoting("item is not a string", own)
         for own in mentions

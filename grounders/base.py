@@ -20,7 +20,8 @@ class Candidate:
     """An item that a parser accepted: a label with a mention, a reference, or both.
 
     `fields` are its format's own, such as the words before the mention. One with gaps has
-    `parts`, a candidate for each fragment.
+    `parts`, a candidate for each fragment. `position_in_output` has the stretches that decided it,
+    whose tokens give its confidence.
     """
 
     label: str
@@ -30,6 +31,7 @@ class Candidate:
     position_in_copy: Location | None = None
     fields: Mapping[str, Any] = field(default_factory=dict, hash=False)
     parts: tuple["Candidate", ...] = ()
+    position_in_output: Sequence[Location] = field(default=(), compare=False, repr=False)
 
     @classmethod
     def of(cls, parts: Sequence["Candidate"]) -> "Candidate":
@@ -47,6 +49,7 @@ class Candidate:
             offsets=outline(first.offsets, last.offsets),
             position_in_copy=outline(first.position_in_copy, last.position_in_copy),
             parts=tuple(parts),
+            position_in_output=sorted({at for part in parts for at in part.position_in_output}),
         )
 
     def changed(self, change: Callable[["Candidate"], "Candidate"]) -> "Candidate":

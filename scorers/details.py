@@ -6,23 +6,28 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..corpora import Document, Span
+from ..corpora.model import distinct_spans
+from .calibration import Calibration, Judged
 from .counts import MENTIONS, Counts, Protocol, Score, is_scored, ratio, total
 from .mentions import Pair, count_pairs, pair_of
 from .overlaps import Matches, breakdown, matches
 
-_NO_GAPS = Counts()
+_NONE = Counts()
 
 
 class Tally(NamedTuple):
     """One document's counts by label under its protocol, then by span, and its near misses.
 
-    `with_gaps` counts only the gold and the predicted spans that have any.
+    `with_gaps` counts only the gold and the predicted spans that have any. `judged` has every
+    predicted span, and `doubted` counts those that were under the threshold.
     """
 
     labels: dict[str, Counts]
     by_span: Counts
     matches: Matches
-    with_gaps: Counts = _NO_GAPS
+    with_gaps: Counts = _NONE
+    judged: Sequence[Judged] = ()
+    doubted: Counts = _NONE
 
     @property
     def counts(self) -> Counts:
@@ -36,7 +41,8 @@ class DetailedScore(Score):
     `labels` has those with a gold or a predicted span, and `macro_f1` is their mean. `tagging` says
     how the predictions' tags were read, if they were tags. `other_labels` counts the predictions
     that were left out because the task lacks their label. `with_gaps` is the score of the gold
-    and the predicted spans that have gaps, if any do.
+    and the predicted spans that have gaps, if any do. `calibration` is that of their confidences,
+    before any threshold. `doubted` counts the right and the wrong spans that were under it.
     """
 
     labels: dict[str, Score]
@@ -44,6 +50,8 @@ class DetailedScore(Score):
     tagging: dict[str, str | int] = field(default_factory=dict)
     other_labels: int = 0
     with_gaps: Score | None = None
+    calibration: Calibration | None = None
+    doubted: Counts = _NONE
 
     @property
     def macro_f1(self) -> float:
@@ -57,7 +65,15 @@ class DetailedScore(Score):
             "other_labels": self.other_labels,
             **self.tagging,
             **({"with_gaps": self.with_gaps.as_dict()} if self.with_gaps else {}),
+            **self._on_confidence(),
         }
+
+    def _on_confidence(self) -> dict[str, Any]:
+        if not self.calibration:
+            return {}
+        right, wrong, _ = self.doubted
+        under = {"under_threshold": right + wrong, "under_threshold_correct": right}
+        return self.calibration.as_dict() | (under if right + wrong else {})
 
 
 def tally(
@@ -65,6 +81,7 @@ def tally(
     predicted: Collection[Span],
     protocol: Protocol,
     said: Iterable[Pair] | None = None,
+    doubted: Collection[Span] = (),
 ) -> Tally:
     """`said` are an output's own mentions, which `mentions` takes in the place of its spans."""
     if not is_scored(document, protocol):
@@ -81,10 +98,13 @@ def tally(
     by_span = _summed(labels.values())
     if protocol == MENTIONS:
         labels = count_pairs(document, said or (pair_of(span, document) for span in distinct))
-    missed, with_gaps = gold - distinct, _NO_GAPS
+    missed, with_gaps = gold - distinct, _NONE
     if gapped := {span for span in (*gold, *wrong) if span.has_gaps}:
         with_gaps = Counts(*(len(gapped & own) for own in (gold - missed, wrong, missed)))
-    return Tally(labels, by_span, matches(missed, wrong), with_gaps)
+    judged = [(span.confidence, span in gold) for span in distinct_spans([*predicted, *doubted])]
+    lost = {*doubted} - distinct
+    under = Counts(len(lost & gold), len(lost - gold)) if lost else _NONE
+    return Tally(labels, by_span, matches(missed, wrong), with_gaps, judged, under)
 
 
 def detailed(tallies: Sequence[Tally]) -> DetailedScore:
@@ -97,8 +117,17 @@ def detailed(tallies: Sequence[Tally]) -> DetailedScore:
     schemes = breakdown(_summed(own.by_span for own in tallies), (own.matches for own in tallies))
     gapped = _summed(own.with_gaps for own in tallies)
     return DetailedScore(
-        *counts, labels, schemes, with_gaps=Score(*gapped) if any(gapped) else None
+        *counts,
+        labels,
+        schemes,
+        with_gaps=Score(*gapped) if any(gapped) else None,
+        calibration=Calibration.of(span for own in tallies for span in own.judged),
+        doubted=_summed(own.doubted for own in tallies),
     )
+
+
+def without_confidence(tallies: Iterable[Tally]) -> int:
+    return sum(confidence is None for own in tallies for confidence, _ in own.judged)
 
 
 def _summed(counts: Iterable[Counts]) -> Counts:

@@ -39,6 +39,7 @@ class Evaluation:
     pipeline: Pipeline | None = field(default=None, compare=False, repr=False)
     perfect: Callable[[], "Evaluation"] | None = field(default=None, compare=False, repr=False)
     protocol: Protocol = "strict"
+    min_confidence: float | None = None
 
     @cached_property
     def accounts(self) -> list[Account]:
@@ -48,7 +49,10 @@ class Evaluation:
 
     @property
     def fates(self) -> dict[Fate, int | None]:
-        return fates_in(self.accounts, self.span_score.tp, self.pipeline is not None)
+        fates = fates_in(self.accounts, self.span_score.tp, self.pipeline is not None)
+        if self.min_confidence is None:
+            del fates["doubted"]
+        return fates
 
     @property
     def f1_lost(self) -> dict[Stage, float | None]:
@@ -56,6 +60,8 @@ class Evaluation:
             errors = pairs_by_stage(self.traces, self.accounts)
         else:
             errors = errors_by_stage(self.accounts)
+        if self.min_confidence is None:
+            del errors["threshold"]
         return f1_lost(self.score, errors, self.pipeline is not None)
 
     @cached_property
@@ -77,7 +83,7 @@ class Evaluation:
             tp, given, expected = tp + len(gold & said), given + len(said), expected + len(gold)
         return Score(tp, given - tp, expected - tp)
 
-    @property
+    @cached_property
     def details(self) -> DetailedScore:
         rejections = self.rejections
         others = sum(

@@ -14,14 +14,19 @@ from .routes import Routed
 from .traces import Answer, Trace
 from .written import beyond_the_copy, beyond_the_list, named_but_unparsed
 
-Fate = Literal["found", "misplaced", "unparsed", "wrong_label", "boundary", "cut_off", "missed"]
-Stage = Literal["parsing", "grounding", "limit", "labels", "boundaries", "spurious", "missed"]
+Fate = Literal[
+    "found", "misplaced", "unparsed", "wrong_label", "boundary", "cut_off", "doubted", "missed"
+]
+Stage = Literal[
+    "parsing", "grounding", "limit", "threshold", "labels", "boundaries", "spurious", "missed"
+]
 FATES: tuple[Fate, ...] = get_args(Fate)
 STAGES: tuple[Stage, ...] = get_args(Stage)
 STAGE_OF: dict[Fate, Stage] = {
     "unparsed": "parsing",
     "misplaced": "grounding",
     "cut_off": "limit",
+    "doubted": "threshold",
     "wrong_label": "labels",
     "boundary": "boundaries",
     "missed": "missed",
@@ -43,6 +48,8 @@ def account_of(trace: Trace, pipeline: Pipeline | None) -> Account:
     """`pipeline` is None for spans that come without an output."""
     books = _Books(trace)
     cut_off = list[Span]()
+    for gold in books.missing.intersection(trace.doubted):
+        books.settle(gold, "doubted")
     if pipeline and (books.missing or books.false):
         by_query: dict[int, list[Routed]] = {id(answer.query): [] for answer in trace.answers}
         for item in trace.candidates:

@@ -9,6 +9,7 @@ from ..corpora import InputFile, Layout, Query, Reply
 from ..corpora.errors import QuotingError, listing, log
 from ..corpora.parsing.form import replies_in
 from ..corpora.parsing.limits import MOST_OUTPUT
+from ..corpora.parsing.logprobs import Logprobs
 from ..corpora.parsing.names import restored
 from ..corpora.parsing.replies import Usage
 from ..formats import Format
@@ -21,7 +22,8 @@ class Generation:
     """A model's output for query number `query` of document `id`.
 
     `start` and `end`, if given, say which stretch of the document the model was shown, and
-    `label` which one it was asked for by a format that asks for each apart.
+    `label` which one it was asked for by a format that asks for each apart. `logprobs` has each
+    token's start and end in the output, and its log-probability.
     """
 
     id: str
@@ -32,6 +34,7 @@ class Generation:
     end: int | None = None
     label: str | None = None
     usage: Usage = field(default=Usage(), compare=False)
+    logprobs: Logprobs | None = field(default=None, compare=False, repr=False)
 
     @property
     def failed(self) -> bool:
@@ -42,7 +45,7 @@ class Generation:
 def generation_of(reply: Reply, name: str) -> Generation:
     reason = ending(reply.finish_reason, has_content=reply.output is not None)
     where = reply.query, reply.start, reply.end, reply.label
-    return Generation(name, reply.output or "", reason, *where, reply.usage)
+    return Generation(name, reply.output or "", reason, *where, reply.usage, reply.logprobs)
 
 
 def stored_generations(path: Path) -> list[Generation]:

@@ -43,6 +43,7 @@ def imported_generations(
     file = InputFile(path, layout, "answers")
     queries = {document.id: queries_for(document, fmt, labels, window) for document in corpus}
     replies = replies_in(file)
+    _check_logprobs(replies)
     generations = _named(path, replies, queries)
     # Every name that the file may have for a label.
     every = tuple(dict.fromkeys([*labels, *layout.inherited.names, *layout.rename]))
@@ -59,6 +60,15 @@ def imported_generations(
             f"{listing(labels)}, in that order."
         )
     return Imported([replace(g, label=rename.get(g.label or "", g.label)) for g in generations], {})
+
+
+def _check_logprobs(replies: Sequence[Reply]) -> None:
+    lacking = [reply for reply in replies if reply.output and not reply.logprobs]
+    if lacking and (count := sum(bool(reply.logprobs) for reply in replies)):
+        raise SpanrefError(
+            f"{lacking[0].place}: it has no `logprobs` of its output, and {count} other answers "
+            "have. Give them for every answer, or for none."
+        )
 
 
 def _named(

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from ..corpora.errors import listing, log
 from ..formats.base import LABEL_IN_OTHER_CASE
+from .details import without_confidence
 from .endings import LOOP
 from .evaluation import Evaluation
 from .generations import Generation
@@ -36,7 +37,19 @@ def notices_of(evaluation: Evaluation) -> list[str]:
         notices.append(
             f"{count} items were rejected for a label that differs from the task's only in case."
         )
-    return notices
+    return notices + _on_confidences(evaluation)
+
+
+def _on_confidences(evaluation: Evaluation) -> list[str]:
+    if not (count := without_confidence(trace.tally for trace in evaluation.traces)):
+        return []
+    answers = (answer for trace in evaluation.traces for answer in trace.answers)
+    causes = []
+    if any(answer.generation.logprobs for answer in answers):
+        causes.append(", since their format gives them no `position_in_output`")
+    if evaluation.min_confidence is not None:
+        causes.append(". `min_confidence` has kept them all")
+    return [f"{count} spans have no confidence{''.join(causes)}."] if causes else []
 
 
 def strictness_notices(f1: float, lenient_f1: float | None) -> list[str]:

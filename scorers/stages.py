@@ -1,6 +1,6 @@
 """The staged evaluator: syntax, parse, ground, score."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ..corpora import Document, Query, Span
@@ -11,6 +11,8 @@ from ..formats.base import allows_gaps, queries_for, target_of
 from ..formats.grammar import UNCONSTRAINED
 from ..formats.pipeline import Pipeline, pipeline_for, span_at
 from ..grounders import Candidate
+from ..grounders.tolerance import Located
+from .confidence import confidence_of, is_doubted, parted
 from .counts import Counts, Protocol, is_scored, total
 from .details import tally
 from .evaluation import Evaluation
@@ -34,6 +36,7 @@ def evaluate_generations(
     window: int | None = None,
     rename: Iterable[tuple[str, str]] = (),
     gaps: Discontinuous | None = None,
+    min_confidence: float | None = None,
 ) -> Evaluation:
     """`corpus` holds gold of the task's `labels` only. `rename` is for the outputs' labels."""
     pipeline = pipeline_for(fmt, grounder, rename, gaps or gap_policy(corpus))
@@ -42,10 +45,11 @@ def evaluate_generations(
 
     def trace(document: Document) -> Trace:
         answers = [_answer(*pair, pipeline) for pair in paired[document.id]]
-        return _trace(document, answers, pipeline, protocol)
+        return _trace(document, answers, pipeline, protocol, min_confidence)
 
     with without_cycle_collection():
-        return Evaluation(tuple(map(trace, corpus)), pipeline, protocol=protocol)
+        traces = tuple(map(trace, corpus))
+    return Evaluation(traces, pipeline, protocol=protocol, min_confidence=min_confidence)
 
 
 def evaluate_gold(
@@ -69,20 +73,24 @@ def evaluate_gold(
 
 
 def evaluate_spans(
-    corpus: Sequence[Document], predicted: Mapping[str, Iterable[Span]], protocol: Protocol
+    corpus: Sequence[Document],
+    predicted: Mapping[str, Iterable[Span]],
+    protocol: Protocol,
+    min_confidence: float | None = None,
 ) -> Evaluation:
     """A tagger's spans, which have no stage to pass but the last."""
 
     def trace(document: Document) -> Trace:
         query = Query(document.id, 0, document.text, ())
+        kept, doubted = parted(predicted[document.id], min_confidence)
         grounded = [
-            (query, Candidate(span.label, span.mention(document.text)), span, None)
-            for span in predicted[document.id]
+            (query, Candidate(span.label, span.mention(document.text)), span, None) for span in kept
         ]
-        return _scored(document, [], grounded, protocol)
+        return _scored(document, [], grounded, doubted, protocol)
 
     with without_cycle_collection():
-        return Evaluation(tuple(map(trace, corpus)), protocol=protocol)
+        traces = tuple(map(trace, corpus))
+    return Evaluation(traces, protocol=protocol, min_confidence=min_confidence)
 
 
 def lenient_f1(
@@ -100,7 +108,7 @@ def lenient_f1(
         again = [_answer(query, generation, lenient) for query, generation, _ in trace.answers]
         if [*map(_what_is_grounded, again)] == [*map(_what_is_grounded, trace.answers)]:
             return trace.counts
-        return _trace(document, again, lenient, protocol).counts
+        return _trace(document, again, lenient, protocol, strict.min_confidence).counts
 
     with without_cycle_collection():
         return total(map(counts, corpus, strict.traces)).f1
@@ -129,33 +137,60 @@ def _what_is_grounded(answer: Answer) -> object:
 
 
 def _trace(
-    document: Document, answers: list[Answer], pipeline: Pipeline, protocol: Protocol
+    document: Document,
+    answers: list[Answer],
+    pipeline: Pipeline,
+    protocol: Protocol,
+    min_confidence: float | None,
 ) -> Trace:
-    grounded: list[Grounded] = []
-    for query, _, parsed in answers:
-        located = pipeline.locate(query, parsed)
-        for candidate, (locations, tolerance) in zip(parsed.candidates, located, strict=True):
-            is_flattened = candidate.parts and pipeline.gaps != "keep"
-            for edges in locations:
-                span = span_at(edges, candidate.label, query)
-                if not is_flattened:
-                    grounded.append((query, candidate, span, tolerance))
-                    continue
-                for flat in under_policy([span], pipeline.gaps):
-                    said = Candidate(flat.label, flat.mention(document.text))
-                    grounded.append((query, said, flat, tolerance))
-            if not locations and not (is_flattened and pipeline.gaps == "drop"):
-                grounded.append((query, candidate, None, None))
-    return _scored(document, answers, grounded, protocol)
+    """The threshold comes after grounding, so that it moves no span."""
+    grounded, doubted = list[Grounded](), list[Span]()
+    for query, generation, parsed in answers:
+        for candidate, located in zip(
+            parsed.candidates, pipeline.locate(query, parsed), strict=True
+        ):
+            confidence = confidence_of(candidate, generation.logprobs)
+            found = _grounded(query, candidate, located, confidence, document, pipeline)
+            if is_doubted(confidence, min_confidence):
+                doubted += (span for _, _, span, _ in found if span)
+            else:
+                grounded += found
+    return _scored(document, answers, grounded, doubted, protocol)
+
+
+def _grounded(
+    query: Query,
+    candidate: Candidate,
+    located: Located,
+    confidence: float | None,
+    document: Document,
+    pipeline: Pipeline,
+) -> Iterator[Grounded]:
+    locations, tolerance = located
+    is_flattened = candidate.parts and pipeline.gaps != "keep"
+    for edges in locations:
+        span = span_at(edges, candidate.label, query).with_confidence(confidence)
+        if not is_flattened:
+            yield query, candidate, span, tolerance
+            continue
+        for flat in under_policy([span], pipeline.gaps):
+            yield query, Candidate(flat.label, flat.mention(document.text)), flat, tolerance
+    if not locations and not (is_flattened and pipeline.gaps == "drop"):
+        yield query, candidate, None, None
 
 
 def _scored(
-    document: Document, answers: list[Answer], grounded: Iterable[Grounded], protocol: Protocol
+    document: Document,
+    answers: list[Answer],
+    grounded: Iterable[Grounded],
+    doubted: Sequence[Span],
+    protocol: Protocol,
 ) -> Trace:
     routed, omitted, nearest_gold = route(document, grounded)
     predicted = [item.span for item in routed if item.span is not None]
     parses = [answer.parsed for answer in answers]
-    tallied = tally(document, predicted, protocol, (pair_said(item, document) for item in routed))
+    said = (pair_said(item, document) for item in routed)
+    tallied = tally(document, predicted, protocol, said, doubted)
     return Trace(
         id=document.id,
         queries=len(answers),
@@ -175,4 +210,5 @@ def _scored(
         document=document,
         nearest_gold=nearest_gold,
         is_scored=is_scored(document, protocol),
+        doubted=tuple(doubted),
     )

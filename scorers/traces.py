@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..corpora import Document, Query, Span
+from ..corpora.model import target_order
 from ..formats.base import Parsed
 from .counts import Counts
 from .details import Tally
@@ -46,7 +47,13 @@ class Trace:
     document: Document = field(repr=False)
     nearest_gold: dict[Span, Span] = field(default_factory=dict)
     is_scored: bool = True
+    doubted: tuple[Span, ...] = ()  # Under the threshold, and so not among the `candidates`.
 
     @property
     def fully_parsed(self) -> bool:
         return self.queries_fully_parsed == self.queries
+
+    @property
+    def spans(self) -> list[Span]:
+        """The distinct ones that were predicted, in target order."""
+        return target_order(item.span for item in self.candidates if item.span)

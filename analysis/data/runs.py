@@ -18,14 +18,18 @@ from ...experiments.design.tuning import choosing_f1
 from ...formats import get_format
 from ...formats.pipeline import Pipeline, pipeline_for
 from ...scorers import Evaluation, Score
+from ...scorers.calibration import Calibration
 from ...scorers.counts import MENTIONS, Counts, total
-from ...scorers.fates import STAGES, Stage
+from ...scorers.fates import FATES, STAGES, Stage
 from ...scorers.mistakes import Mistakes, mistakes_in
 from .gold import Gold, Mask, checksum, span_hash
 from .stops import Stop
 
 # A run's line of results.csv, by column.
 Row = Mapping[str, Any]
+
+_POINTS_OF_A_CURVE = 200
+_OF_CONFIDENCE = ("auroc", "ece", "average_precision", "under_threshold", "under_threshold_correct")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +52,7 @@ class Outcome:
     mistakes: Mistakes
     lenient_f1: float | None
     with_gaps: NDArray[np.int64]  # The counts of the spans with gaps. Empty if there is none.
+    ranking: dict[str, list[Any]]  # To draw its confidences from. Empty if it has none.
     browsable: bool = True
 
     @classmethod
@@ -74,6 +79,7 @@ class Outcome:
             mistakes_in(evaluation),
             lenient_f1,
             np.array(gapped if any(map(any, gapped)) else [], dtype=np.int64),
+            _ranking(evaluation.details.calibration),
         )
 
     def choosing_f1(self, also_tested: Collection[str]) -> float:
@@ -88,6 +94,14 @@ class Outcome:
         }
         fields: dict[str, Any] = content | arrays | {"ids": tuple(content["ids"])}
         return cls(**fields)
+
+
+def _ranking(calibration: Calibration | None) -> dict[str, list[Any]]:
+    if not calibration:
+        return {}
+    above = [[right, wrong] for _, right, wrong in calibration.from_the_top()]
+    thinned = above[:: -(len(above) // _POINTS_OF_A_CURVE + 1)][::-1]
+    return {"from_the_top": thinned, "bins": [[*own] for own in calibration.bins]}
 
 
 _NOTHING = Outcome.of(Evaluation(()))
@@ -181,6 +195,7 @@ class RunResult:
         diagnosis |= {name: figures.pop(name) for name in ("span_f1", "mentions_f1")}
         del figures["inexpressible"]
         figures.pop("with_gaps", None)
+        confidence = {name: figures.pop(name, None) for name in _OF_CONFIDENCE}
         figures["rejected"] = sum(figures.pop("rejections").values())
         figures |= {key: sum(figures[key].values()) for key in ("recovered", "recovered_correct")}
         scores = {
@@ -213,6 +228,7 @@ class RunResult:
             **self._by_novelty(),
             **self._on_gaps(),
             "stopped": self.stopped,
+            **confidence,
         }
 
     def _diagnosis(self, fates: Row, lost: Row) -> dict[str, Any]:
@@ -220,8 +236,8 @@ class RunResult:
         if self.ceiling is not None and self.protocol != MENTIONS:
             inexpressible = figures["gold"] - round(self.ceiling * (figures["tp"] + figures["fn"]))
         return {
-            **{f"fate_{fate}": count for fate, count in fates.items()},
-            **{f"f1_lost_{stage}": share for stage, share in lost.items()},
+            **{f"fate_{fate}": fates.get(fate) for fate in FATES},
+            **{f"f1_lost_{stage}": lost.get(stage) for stage in STAGES},
             "inexpressible": inexpressible and max(inexpressible, 0),
         }
 

@@ -1,6 +1,6 @@
 """A bar for each system: its F1, and then what each stage took, up to 1."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ from matplotlib.patches import Patch, Rectangle
 
 from ...experiments.design.grouping import grouped
 from ...scorers.fates import Stage
-from ..data.runs import mean_f1_lost
+from ..data.runs import RunResult, mean_f1_lost
 from ..data.systems import System
 from ..tables.links import behind
 from ..tables.measures import measured
@@ -31,6 +31,7 @@ STAGE_STYLES: dict[Stage, PartStyle] = {
     "parsing": PartStyle("#c43c1c", "xxxx", "the model wrote the span, and the parser lost it"),
     "grounding": PartStyle("#f0a53a", "////", "the right mention was placed wrongly, or nowhere"),
     "limit": PartStyle("#8c6d31", "\\\\\\\\", "the output was cut short before the span"),
+    "threshold": PartStyle("#1d2430", "----", "the span was found, with too little confidence"),
     "labels": PartStyle("#6a51a3", "++++", "the right offsets, with another label"),
     "boundaries": PartStyle("#56b4e9", "||||", "the right label, on a span that only overlaps"),
     "spurious": PartStyle("#d98cc8", "....", "any other false positive"),
@@ -41,6 +42,12 @@ _KEPT = PartStyle("#00876c", "", "")
 _BAR, _GAP, _FOOT, _MARGIN = 0.12, 0.07, 0.58, 0.08
 _NAME_WIDTH = 40
 MOST_BARS = 120
+
+
+def stages_of(runs: Iterable[RunResult]) -> dict[Stage, PartStyle]:
+    """For a legend. Few studies have a threshold."""
+    has_one = any(run.row["f1_lost_threshold"] is not None for run in runs)
+    return {stage: own for stage, own in STAGE_STYLES.items() if has_one or stage != "threshold"}
 
 
 def f1_lost_plots(systems: Sequence[System]) -> list[Figure]:
@@ -90,7 +97,7 @@ def _plot(rows: Sequence[tuple[System, bool]]) -> Figure:
     plot.set(xlim=(0, 1), ylim=(height, 0), yticks=[])
     plot.set_xticks([0, 0.25, 0.5, 0.75, 1], ["0", "0.25", "0.5", "0.75", "1"], size=7)
     plot.spines["left"].set_visible(False)
-    parts = {"F1": _KEPT, **STAGE_STYLES}
+    parts = {"F1": _KEPT, **stages_of(run for system, _ in rows for run in system.runs)}
     marks = [Patch(**filled(style.colour, style.hatch)) for style in parts.values()]
     spacing = {"handlelength": 1.2, "columnspacing": 0.9, "handletextpad": 0.4, "borderaxespad": 0}
     figure.legend(marks, parts, loc="lower center", ncols=4, frameon=False, fontsize=7, **spacing)

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from ..data.evidence import Evidence
 from ..data.systems import systems_in
+from .confidence import confidence_plots
 from .contrasts import contrast_plots
 from .curves import curve_plots, points
 from .f1_lost import f1_lost_plots
@@ -45,6 +46,7 @@ def saved_figures(evidence: Evidence, palette: Palette) -> dict[str, dict[str, S
             "f1-lost": f1_lost_plots(systems_in(evidence)),
             "stages": stage_plots(funnels(evidence)),
             "contrasts": contrast_plots(evidence),
+            "confidence": confidence_plots(evidence, palette),
             **curve_plots(points(evidence), palette),
             **sweep_plots(evidence, palette),
         }

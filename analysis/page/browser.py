@@ -124,7 +124,8 @@ def _trace(
         where = _span(span)[:2] if span else (None, None)
         said = item.candidate.label, item.route, _text(item.candidate.mention, with_text)
         facts = [span and charged.pop(span, None), nearest and nearest.label, item.tolerance]
-        while facts and not facts[-1]:  # Most have none, and the page has many.
+        facts += [span and span.confidence and round(span.confidence, 3)]
+        while facts and facts[-1] is None:  # Most have none, and the page has many.
             facts.pop()
         candidates.append([*where, *said, "; ".join(filter(None, notes)), *facts])
     omitted = set(trace.omitted)

@@ -10,11 +10,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ...experiments.design.conditions import TableSpec
 from ...experiments.design.grouping import grouped
-from ...scorers.fates import FATES
+from ...scorers.fates import FATES, STAGE_OF
 from ..data.description import Part, StudyDescription
 from ..data.evidence import Evidence
 from ..data.systems import systems_in
-from ..figures.f1_lost import STAGE_STYLES
+from ..figures.f1_lost import stages_of
 from ..figures.files import Saved, saved_figures
 from ..figures.layout import Palette
 from ..figures.links import inline_svg
@@ -195,6 +195,7 @@ class Report:
             credit=self._publication and self._publication.credit,
             departures=grouped(dict.fromkeys(departures)),
             corpora=corpora,
+            has_confidences=any(run.outcome.ranking for run in runs),
             browsed_runs={run["id"] for corpus in corpora for run in corpus["runs"]},
             is_sampled=any(len(corpus["documents"]) < corpus["total"] for corpus in corpora),
             files={
@@ -203,8 +204,8 @@ class Report:
             folder_of=self._folder_of,
             terms_in=terms_in,
             routes=ROUTE_STYLES,
-            stages=STAGE_STYLES,
-            fates=FATES,
+            stages=(stages := stages_of(runs)),
+            fates=[fate for fate in FATES if STAGE_OF.get(fate, "missed") in stages],
             inline_svg=inline_svg,
         )
 

@@ -31,6 +31,7 @@ def methods_paragraph(part: Part, evidence: Evidence) -> str:
     if part.settings.models:
         sentences += [*adaptation_sentences(cells, runs), *decoding_sentences(part, cells, runs)]
     sentences += [*_baselines(cells), *_votes(evidence), *sweep_sentences(evidence)]
+    sentences += _thresholds(cells)
     sentences += _scoring(part, {run.protocol for run in runs})
     scorers = {
         name for run in evidence.runs for name in run.row.get("scored_by", "").split("; ")[1:]
@@ -152,6 +153,18 @@ def _votes(evidence: Evidence) -> Iterator[str]:
             f"The system {name} kept each span on which at least {vote.at_least} of "
             f"{len(places)} runs agreed: those of {listed(label(at, shown) for at in places)}."
         )
+
+
+def _thresholds(cells: Sequence[Study]) -> Iterator[str]:
+    if cells[0].confidence and cells[0].models:
+        yield (
+            "A generated span's confidence was the product of the probabilities of its item's "
+            "tokens or, in a copy, of its markers'."
+        )
+    if cells[0].confidence and any(baseline.learns for baseline in cells[0].baselines):
+        yield "A tagged span's confidence was the lowest marginal probability among its tags."
+    if thresholds := [cell.min_confidence for cell in cells if cell.min_confidence is not None]:
+        yield f"Spans with a confidence under {either(thresholds)} were left out."
 
 
 def _scoring(part: Part, protocols: set[str]) -> Iterator[str]:

@@ -19,11 +19,11 @@ from .table import Table
 # As a report shows them. Any others follow.
 _ORDER = """
     f1-lost overview scores gaps pooled differences differences-by-stage gap-differences power
-    selection effects ablation ranking fates leakage unseen-labels seen unseen labels confusion
-    parsing routes boundaries mentions recall-position recall-length grounders tolerances protocols
-    relaxed matching seeds example-sets samples agreement strata-length strata-density
-    strata-repeats strata-overlap strata-limit losses corpora conversion tagging transitions formats
-    cost
+    selection effects ablation ranking fates confidence leakage unseen-labels seen unseen labels
+    confusion parsing routes boundaries mentions recall-position recall-length grounders tolerances
+    protocols relaxed matching seeds example-sets samples agreement strata-length
+    strata-density strata-repeats strata-overlap strata-limit losses corpora conversion tagging
+    transitions formats cost
 """
 
 for _package in (standard, sweeps):

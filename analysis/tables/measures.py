@@ -150,6 +150,13 @@ MEASURES = {
         f"{name}_with_gaps": _score(f"{heading}, with gaps", f"{name}_with_gaps", spread=True)
         for name, heading in (("f1", "F1"), ("precision", "P"), ("recall", "R"))
     },
+    "auroc": _score("AUROC", "auroc", spread=True)._replace(basis=None),
+    "ece": _score("ECE", "ece", spread=True)._replace(basis=None),
+    "average_precision": _score("average precision", "average_precision", spread=True)._replace(
+        basis=None
+    ),
+    "under_threshold": _total("under the threshold", "under_threshold"),
+    "under_threshold_correct": _total("right, under the threshold", "under_threshold_correct"),
     "recall_seen": _score("seen recall", "recall_seen", spread=True),
     "recall_unseen": _score("unseen recall", "recall_unseen", spread=True),
     "seen": _rate("gold seen", "gold", "gold_seen"),

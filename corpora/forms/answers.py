@@ -6,6 +6,7 @@ from typing import Any
 from ..parsing.fields import Fields, at_path, plain_name
 from ..parsing.form import AnswerForm, register_form
 from ..parsing.input_file import InputFile
+from ..parsing.logprobs import logprobs_in
 from ..parsing.replies import ERROR, NUMBERS, USUAL, Reply, check_one_output, is_error
 
 
@@ -51,7 +52,8 @@ def _reply(record: dict[str, Any], fields: Fields, place: str, others: set[str])
     query, start, end = (fields.optional(record, key, int, place) for key in NUMBERS)
     label = label if isinstance(label := fields.find(record, "label"), str) else None
     rest = {key: record[key] for key in others if isinstance(record.get(key), str)}
-    return Reply(place, name, output, reason, query or 0, start, end, label, shown, others=rest)
+    more = {"others": rest, "logprobs": logprobs_in(record.get("logprobs"), output, place)}
+    return Reply(place, name, output, reason, query or 0, start, end, label, shown, **more)
 
 
 def _finish_reason(record: dict[str, Any], fields: Fields, place: str) -> str | None:

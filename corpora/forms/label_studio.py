@@ -108,7 +108,7 @@ def _refuse_addresses(source: Source, file: InputFile) -> None:
     addresses = stored | {name for name, text in texts.items() if _ADDRESS.fullmatch(text)}
     # A short message may be nothing but a link, and its mentions then show that.
     suspects = addresses if len(addresses) == len(texts) else stored
-    for _, name, span, mention, _ in source.annotations:
+    for _, name, span, mention, *_ in source.annotations:
         if name in addresses and mention == span.mention(texts[name]):
             suspects = suspects - {name}
         elif name in addresses:
@@ -122,7 +122,8 @@ def _refuse_addresses(source: Source, file: InputFile) -> None:
 
 def _spans(results: list[Any]) -> list[dict[str, Any]]:
     """Relations and choices have no offsets, and a note on a span only repeats them."""
-    values = [item.get("value", {}) for item in results if item.get("type") not in _ABOUT_A_SPAN]
+    regions = [item for item in results if item.get("type") not in _ABOUT_A_SPAN]
+    values = [{"score": item.get("score")} | item.get("value", {}) for item in regions]
     return [value for value in values if "start" in value]
 
 
@@ -140,6 +141,7 @@ def as_label_studio(corpus: Sequence[Document], *, predicted: bool) -> str:
                 "from_name": "label",
                 "to_name": "text",
                 "type": "labels",
+                **({} if span.confidence is None else {"score": span.confidence}),
                 "value": {
                     "start": span.start,
                     "end": span.end,

@@ -49,7 +49,7 @@ def _completion(body: dict[str, Any]) -> Message:
     counts = ("prompt_tokens", "completion_tokens", "completion_tokens_details.reasoning_tokens")
     usage = Usage(*(at_path(body, f"usage.{count}") for count in counts))
     ending = "refusal" if message.get("refusal") else choice.get("finish_reason")
-    return Message(ending, texts, calls, usage, len(others))
+    return Message(ending, texts, calls, usage, len(others), choice.get("logprobs"))
 
 
 def _response(body: dict[str, Any]) -> Message:
@@ -62,4 +62,5 @@ def _response(body: dict[str, Any]) -> Message:
     usage = Usage(*(at_path(body, f"usage.{count}") for count in counts))
     ending = at_path(body, "incomplete_details.reason") or body.get("status")
     refuses = any(part["type"] == "refusal" for part in parts)
-    return Message("refusal" if refuses else ending, texts or None, calls, usage)
+    tokens = [token for part in parts for token in part.get("logprobs") or ()]
+    return Message("refusal" if refuses else ending, texts or None, calls, usage, logprobs=tokens)

@@ -10,6 +10,7 @@ from rapidfuzz.fuzz import ratio
 from ..errors import SpanrefError
 from ..files import Record
 from ..parsing.annotations import Annotation, Source
+from ..parsing.confidences import mean_confidence
 from ..parsing.form import Form, register_form
 from ..parsing.input_file import InputFile
 from ..parsing.names import restored
@@ -107,15 +108,18 @@ def _grouped(pieces: list[Annotation], items: list[dict[str, Any]]) -> list[Anno
     if len(pieces) != len(items) or not all(type(item.get("index")) is int for item in items):
         return [piece for piece in pieces if piece.span.label != OUTSIDE]
     spans: list[Annotation] = []
-    follows = None
+    follows, tokens = None, list[Annotation]()
     for piece, item in zip(pieces, items, strict=True):
         tag = piece.span.label
         prefix, label = (tag[0], tag[2:]) if is_tag(tag) else ("I", tag)
         goes_on = prefix in "IEL" or str(item["word"]).startswith("##")
         if goes_on and follows == (item["index"], label):
             whole = spans[-1].span._replace(end=piece.span.end)
-            spans[-1] = spans[-1]._replace(span=whole, mention=spans[-1].mention or piece.mention)
+            tokens.append(piece)
+            mention, score = spans[-1].mention or piece.mention, mean_confidence(tokens)
+            spans[-1] = spans[-1]._replace(span=whole, mention=mention, confidence=score)
         elif tag != OUTSIDE:
+            tokens = [piece]
             spans.append(piece._replace(span=piece.span._replace(label=label)))
         follows = None if prefix in "OELSU" else (item["index"] + 1, label)
     return spans

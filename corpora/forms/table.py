@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from ..errors import SpanrefError
 from ..parsing.annotations import Source
+from ..parsing.confidences import NAMES as CONFIDENCES
 from ..parsing.discontinuous import check_outline, fragments_of
 from ..parsing.form import Form, register_form
 from ..parsing.input_file import InputFile
@@ -67,6 +68,7 @@ def _sheet(file: InputFile) -> Sheet:
         usual["label"] = ("predicted_label", "pred_label", *usual["label"])
     required = usual | {r: declared[r] for r in (*_COLUMNS, "text", "mention") if r in declared}
     optional = {} if "mention" in required else {"mention": _MENTION}
+    optional |= {"confidence": declared.get("confidence", CONFIDENCES)}
     try:
         return sheet_in(file.text, file.path, required, optional | {"fragments": ["fragments"]})
     except SpanrefError:
@@ -109,7 +111,8 @@ def _reading(sheet: Sheet, quoted: bool) -> Source:
         ranges = _ranges(cell, place)
         if mention is not None and len(mention) != ranges[0][1] - ranges[0][0]:
             mention = unguarded(mention)
-        source.annotations += fragments_of(place, name, label, ranges, mention)
+        score = unguarded(cell.get("confidence", "").strip()) or None
+        source.annotations += fragments_of(place, name, label, ranges, mention, score)
     return source
 
 

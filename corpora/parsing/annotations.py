@@ -12,13 +12,17 @@ from ..model import Document, Span
 
 
 class Annotation(NamedTuple):
-    """A span as a file records it, or one fragment of a span. Those of one share a `whole`."""
+    """A span as a file records it, or one fragment of a span. Those of one share a `whole`.
+
+    Its `confidence` is as the file has it, until that is checked.
+    """
 
     place: str
     document_id: str
     span: Span
     mention: str | None
     whole: object = None
+    confidence: Any = None
 
     @property
     def where(self) -> str:
@@ -64,8 +68,8 @@ class Source:
             for span in map(_as_span, document.spans):
                 whole = object() if span.has_gaps else None
                 source.annotations += [
-                    Annotation(place, document.id, Span(*fragment, span.label), None, whole)
-                    for fragment in span.fragments
+                    Annotation(place, document.id, part, None, whole, span.confidence)
+                    for part in (Span(*fragment, span.label) for fragment in span.fragments)
                 ]
             if document.tokens is not None:
                 source.tokens[document.id] = document.tokens

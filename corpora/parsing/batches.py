@@ -9,6 +9,7 @@ from ..errors import SpanrefError, log
 from .fields import Fields, at_path
 from .form import AnswerForm
 from .input_file import InputFile
+from .logprobs import logprobs_in
 from .replies import ERROR, USUAL, Reply, Usage
 
 # An answer that ends in a call has ended as the model meant it to.
@@ -27,6 +28,7 @@ class Message(NamedTuple):
     calls: Sequence[Any] = ()
     usage: Usage = Usage()
     alternatives: int = 0
+    logprobs: Any = None
 
 
 FAILED = Message(ERROR)
@@ -67,6 +69,7 @@ class BatchForm(AnswerForm):
                 fields.optional(record, "query", int, place) or 0,
                 label=fields.optional(record, "label", str, place),
                 usage=Usage(*(count if type(count) is int else None for count in message.usage)),
+                logprobs=logprobs_in(message.logprobs, output, place),
             )
         if with_several:
             log.warning(

@@ -14,13 +14,18 @@ _BETWEEN_FRAGMENTS = rf"(?:{GAP}| \.\.\. | )"
 
 
 def fragments_of(
-    place: str, name: str, label: str, ranges: Sequence[Sequence[int]], mention: str | None
+    place: str,
+    name: str,
+    label: str,
+    ranges: Sequence[Sequence[int]],
+    mention: str | None,
+    confidence: object = None,
 ) -> list[Annotation]:
     """`mention` has the texts of all the fragments, or of the whole stretch."""
     pairs = [(start, end) for start, end in ranges]
     texts = [mention] * len(pairs) if mention is None or len(pairs) < 2 else _texts(mention, pairs)
     return together(
-        Annotation(place, name, Span(*pair, label), text)
+        Annotation(place, name, Span(*pair, label), text, confidence=confidence)
         for pair, text in zip(pairs, texts, strict=True)
     )
 
@@ -74,7 +79,7 @@ def whole_spans(annotations: Iterable[Annotation], text: str) -> Iterator[Span]:
     """Of one document. brat cuts a span at each line end, so white space alone is no gap."""
     for whole, items in groupby(annotations, attrgetter("whole")):
         if whole is None:
-            yield from map(attrgetter("span"), items)
+            yield from (item.span.with_confidence(item.confidence) for item in items)
             continue
         first, *_ = own = [*items]
         fragments = sorted((item.span.start, item.span.end) for item in own)
@@ -84,4 +89,4 @@ def whole_spans(annotations: Iterable[Annotation], text: str) -> Iterator[Span]:
                     f"{first.where}: the fragments {start}-{end} and {next_start}-{next_end} of "
                     "one span overlap"
                 )
-        yield Span.of(fragments, first.span.label, text)
+        yield Span.of(fragments, first.span.label, text).with_confidence(first.confidence)

@@ -10,7 +10,7 @@ from ..model import Discontinuous
 from ..text.tags import Decoding, Scheme
 
 Offsets = Literal["characters", "utf-16", "tokens", "tokens-inclusive"]
-ROLES = ("id", "text", "spans", "tokens", "tags", "start", "end", "label", "mention")
+ROLES = ("id", "text", "spans", "tokens", "tags", "start", "end", "label", "mention", "confidence")
 ANSWER_ROLES = ("id", "output", "finish_reason", "query", "label", "input")
 # Predictions come from another program, so little but the reading of tags carries over to them.
 FOR_PREDICTIONS = frozenset(

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..errors import SpanrefError, listing
 from ..files import Record
+from .confidences import NAMES as CONFIDENCES
 from .fields import Fields, plain_name
 from .input_file import InputFile
 
@@ -22,6 +23,7 @@ USUAL: Names = {
     "end": ("end", "end_offset", "end_char"),
     "label": ("label", "labels", "type", "entity_type", "entity_group"),
     "mention": ("text", "mention"),
+    "confidence": CONFIDENCES,
 }
 _PAIRS = ("span", "char_span", "offset", "offsets", "pos", "position", "range")
 _LAYER = "|".join({*USUAL["spans"], *USUAL["tags"], "ents", "tag"})

@@ -21,7 +21,7 @@ from .record_shapes import (
 )
 from .rivals import rivals_in
 
-_SPAN_ROLES = {"start", "end", "label", "mention"}
+_SPAN_ROLES = {"start", "end", "label", "mention", "confidence"}
 
 
 class Entry(NamedTuple):
@@ -186,15 +186,25 @@ class RecordReader:
                     f"{place}: a span is an object, or a list of start, end and label"
                 )
             fragments = item.get("fragments") if isinstance(item, dict) else None
+            score = self._confidence(item)
             for written in labels if isinstance(labels, list) else [labels]:
                 label = self.label(written, place)
                 if fragments is None or fragments == []:
-                    yield Annotation(place, entry.id, Span(start, end, label), mention)
+                    yield Annotation(place, entry.id, Span(start, end, label), mention, None, score)
                 elif are_fragments(fragments):
                     check_outline(fragments, start, end, place)
-                    yield from fragments_of(place, entry.id, label, fragments, mention)
+                    yield from fragments_of(place, entry.id, label, fragments, mention, score)
                 else:
                     raise SpanrefError(f"{place}: 'fragments' must be pairs of a start and an end")
+
+    def _confidence(self, item: dict[str, Any] | list[Any]) -> Any:
+        """In a list it comes last, as in DyGIE++'s predictions."""
+        if len(item) <= 3 and not self.fields.declared:
+            return None
+        if isinstance(item, dict):
+            return self.fields.find(item, "confidence")
+        is_read = "confidence" not in self.fields.declared
+        return item[-1] if is_read and type(item[-1]) is float else None
 
     def read_spans(self) -> Source:
         """For records of a text and a list of spans that count its characters."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ..errors import SpanrefError, listing
 from .fields import plain_name
 from .input_file import InputFile
+from .logprobs import Logprobs
 
 # Spreadsheets write these for a missing value.
 BLANK = frozenset({"", "none", "null", "nan", "na"})
@@ -56,6 +57,7 @@ class Reply(NamedTuple):
     input: str | None = None
     usage: Usage = Usage()
     others: Mapping[str, str] = MappingProxyType({})
+    logprobs: Logprobs | None = None
 
 
 def names_a_reference(key: str) -> bool:

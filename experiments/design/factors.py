@@ -11,10 +11,11 @@ SELECTED = "selected"
 BASE = "base"
 ABLATION_FAMILY = "ablation"
 DEVELOPMENT = "development"
+THRESHOLD = "min_confidence"
 
 # A factor is named by its key. In results, `precision` is a score and `dtype` the setting.
 _RENAMED = {"precision": "dtype"}
-_UNDOTTED = ("training", "generation", *_RENAMED.values())
+_UNDOTTED = ("training", "generation", THRESHOLD, *_RENAMED.values())
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?")
 
 
@@ -67,7 +68,11 @@ def short_name(factor: str) -> str:
 
 def of_training(factors: dict[str, str]) -> dict[str, str]:
     """Those that can tell one adapter from another."""
-    return {name: value for name, value in factors.items() if not name.startswith("generation")}
+    return {
+        name: value
+        for name, value in factors.items()
+        if not name.startswith(("generation", THRESHOLD))
+    }
 
 
 def as_settings(factors: dict[str, str]) -> str:

@@ -150,6 +150,7 @@ class Grid:
         return study.model_copy(
             update={
                 **{key: getattr(whole, key) for key in ("training", "generation", "precision")},
+                "min_confidence": whole.min_confidence,
                 "format_parameters": {
                     name: values
                     for name, values in whole.format_parameters.items()

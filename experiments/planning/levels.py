@@ -13,7 +13,7 @@ from ...corpora.errors import SpanrefError, prefixed, unknown
 from ...formats import get_format
 from ...formats.parameters import defaults_of
 from ..design.axes import AXES, INAPPLICABLE, OWN, SEEDS
-from ..design.factors import BASE, Factor, factor_name, factor_value, is_factor
+from ..design.factors import BASE, THRESHOLD, Factor, factor_name, factor_value, is_factor
 from ..design.grouping import grouped
 from ..design.regimes import shots
 from ..settings.baselines import Baseline
@@ -31,7 +31,7 @@ Changes = Mapping[str, Any]
 
 MOST_CELLS = 10_000
 _BY_NAME = ("tasks", "prompts", *NAMED_LISTS)
-_SWEPT = ("training", "generation", "precision", "format_parameters", *_BY_NAME)
+_SWEPT = ("training", "generation", "precision", THRESHOLD, "format_parameters", *_BY_NAME)
 _LISTING_AXES = {
     "grounders",
     "tested_on",
@@ -206,6 +206,7 @@ def _reaches(path: Path, run: PlannedRun) -> bool:
 
 def _used_by(run: PlannedRun) -> Iterator[Path]:
     at = run.at
+    yield (THRESHOLD,)
     # All the runs of one adapter must have the same factors, whichever task each is on.
     yield "tasks", at.task if at.trained_on in (OWN, INAPPLICABLE) else "*"
     if isinstance(run.source, Baseline):

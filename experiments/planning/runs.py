@@ -158,6 +158,7 @@ def _model_runs(study: Study) -> Iterator[PlannedRun]:
         ]
         if study.generation.temperature:
             asked += [study.generation.temperature, study.generation.top_p]
+        asked += _of_confidence(study)
         return [_digest(learned), _digest(asked), _digest([asked, study.generation])]
 
     def planned(at: Condition, seed: int | None = None) -> PlannedRun:
@@ -206,6 +207,12 @@ def _scored_side(study: Study, task: str, split: str, sources: Sequence[Source])
     return [own.scored_side(split), own.training_side(), limits]
 
 
+def _of_confidence(study: Study) -> list[object]:
+    """Nothing at the defaults, which leaves the ids of other studies as they were."""
+    is_used = study.confidence or study.min_confidence is not None
+    return [{"min_confidence": study.min_confidence}] if is_used else []
+
+
 def _suits_its_adapter(at: Condition, model: Model, study: Study) -> bool:
     """One of ours has one format and a prompt of its own, which stands as the study's first."""
     if model.taught and (at.format, at.prompt) != (model.taught.format, next(iter(study.prompts))):
@@ -235,7 +242,8 @@ def _tagger_runs(study: Study) -> Iterator[PlannedRun]:
             sources = study.sources(task, at.trained_on) if baseline.learns else ()
             learned = _training_side(study, task, sources)
             for split in study.splits:
-                asked = _digest([learned, baseline, _scored_side(study, task, split, sources)])
+                scored = _scored_side(study, task, split, sources)
+                asked = _digest([learned, baseline, scored, *_of_confidence(study)])
                 run = PlannedRun(at.replace(split=split), (at.grounder,), baseline, asked, asked)
                 yield replace(run, seed=seed, verb="tag", sources=sources)
 

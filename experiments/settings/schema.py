@@ -31,7 +31,7 @@ from .mixtures import TaskRoles
 from .models import ConstraintName, Model, WrittenModel
 from .prompts import FormatName, Prompt
 from .search import Search
-from .sections import Seed, Values, as_list, distinct, one_of, short_form
+from .sections import Seed, Threshold, Values, as_list, distinct, one_of, short_form
 from .stored import as_stored, is_stored, unless_stored
 from .tasks import SPLITS
 from .training import Training
@@ -98,6 +98,8 @@ class Study(TaskRoles, Analyses):
     training: Training = Training()
     generation: Decoding = Decoding()
     precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+    confidence: bool = False
+    min_confidence: Threshold = None
     failed_answers: Literal["stop", "count"] = "stop"
     tracking: Values[Annotated[str, one_of("tracker", ("tensorboard", "mlflow", "wandb"))]] = []
     # Planning checks these four against the rest.
@@ -124,6 +126,7 @@ class Study(TaskRoles, Analyses):
             raise SpanrefError(
                 "`precision` is that of language models that run here; this has none"
             )
+        self._check_confidence()
         systems = [*(model.name for model in self.models), *generated, *self.span_systems()]
         distinct([f"the model {name!r}" for name in systems])
         self.check_task_names()
@@ -155,6 +158,13 @@ class Study(TaskRoles, Analyses):
                 f"task {name!r} has no `train` path, which only a zero-shot study, or one of "
                 "trained adapters, can do without if it sets generation.max_new_tokens"
             )
+
+    def _check_confidence(self) -> None:
+        needs_asking = self.models or any(baseline.learns for baseline in self.baselines)
+        if self.min_confidence is not None and needs_asking and not self.confidence:
+            raise SpanrefError("`min_confidence` needs `confidence: true`")
+        if self.confidence and not (self.models or self.baselines):
+            raise SpanrefError("`confidence` is for models and baselines; imports keep their own")
 
     def _check_servers(self) -> None:
         for name in (model.name for model in self.models if model.server):

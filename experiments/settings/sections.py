@@ -131,4 +131,5 @@ def _path(value: Any) -> Any:
 Values = Annotated[list[T], BeforeValidator(as_list), AfterValidator(distinct)]
 StudyPath = Annotated[Path, BeforeValidator(_path)]
 JsonObject = Annotated[dict[str, JsonValue], BeforeValidator(typed)]
+Threshold = Annotated[float, Field(ge=0, le=1)] | None
 Seed = Annotated[int, Field(ge=0, lt=2**32)]

@@ -11,7 +11,7 @@ from ... import harness
 from ...experiments.settings.prompts import Language
 from ..commands.convert import check_new_file
 from ..store.files import write_atomically
-from .options import Data, Grounder, Plugins, Window, example, pairs
+from .options import Data, Grounder, MinConfidence, Plugins, Window, example, pairs
 
 app = typer.Typer()
 
@@ -38,6 +38,7 @@ def extract(
     constraint: Annotated[str | None, Option(help="none, syntax, source or forward.")] = None,
     window: Window = None,
     max_new_tokens: Annotated[int | None, Option(min=1, help="The limit for each query.")] = None,
+    min_confidence: MinConfidence = None,
     _: Plugins = None,
     out: Annotated[Path | None, Option(help="A new file. Default: standard output.")] = None,
 ) -> None:
@@ -60,6 +61,7 @@ def extract(
         constraint=constraint,
         window=window,
         max_new_tokens=max_new_tokens,
+        min_confidence=min_confidence,
     )
     lines = "".join(json.dumps(item.as_dict(), ensure_ascii=False) + "\n" for item in found)
     if out:

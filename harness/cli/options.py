@@ -31,6 +31,9 @@ Scoring = Annotated[
     Option(help="`official` scores as the shared tasks do, and `mentions` as UniversalNER does."),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
+MinConfidence = Annotated[
+    float | None, Option(help="Leave out the spans that have less confidence than this.")
+]
 Window = Annotated[
     int | None, Option(min=1, help="Cut documents into at most this many characters.")
 ]

@@ -19,6 +19,7 @@ from .options import (
     Grounder,
     Json,
     Labels,
+    MinConfidence,
     Scoring,
     Window,
     example,
@@ -85,12 +86,14 @@ def evaluate(
     labels: Labels = None,
     protocol: Scoring = "strict",
     window: Window = None,
+    min_confidence: MinConfidence = None,
     as_json: Json = False,
 ) -> None:
     """Show the stage at which each prediction was lost."""
     gold = reading.described(corpus)
     how: dict[str, Any] = {"format": fmt, "grounder": grounder or get_format(fmt).grounder}
     how |= {"protocol": protocol, "labels": labels, "window": window}
+    how["min_confidence"] = min_confidence
     layout = replace(own, inherited=gold.renaming, discontinuous=reading.layout.discontinuous)
     found = harness.evaluate(gold.documents, generations, **how, layout=layout)
     print_figures(found.as_dict(), as_json, **how)
@@ -141,12 +144,14 @@ def score(
     predictions: Annotated[Path, Argument(help="In any form that a corpus takes; needs no text.")],
     labels: Labels = None,
     protocol: Scoring = "strict",
+    min_confidence: MinConfidence = None,
     as_json: Json = False,
 ) -> None:
     """Score predicted spans by exact start, end and label."""
     documents, layout = reading.gold_and_layout(corpus, own)
-    found = harness.score(documents, predictions, labels=labels, protocol=protocol, layout=layout)
-    print_figures(found.as_dict(), as_json, protocol=protocol, labels=labels)
+    how: dict[str, Any] = {"protocol": protocol, "labels": labels, "min_confidence": min_confidence}
+    found = harness.score(documents, predictions, **how, layout=layout)
+    print_figures(found.as_dict(), as_json, **how)
 
 
 @app.command(epilog=example("compare test.conll -a seed13.tsv -a seed17.tsv -b baseline.tsv"))

@@ -1,5 +1,6 @@
 """The corpus and the labels that several commands take."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,6 +23,17 @@ def documents_in(corpus: Corpus) -> list[Document]:
     for document in corpus:
         check_size(document, "the corpus")
     return list(corpus)
+
+
+def check_threshold(min_confidence: float | None, lacking: int = 0) -> None:
+    """`lacking` counts the spans that have no confidence."""
+    if min_confidence is not None and not math.isfinite(min_confidence):
+        raise SpanrefError("--min-confidence must be a number")
+    if min_confidence is not None and lacking:
+        raise SpanrefError(
+            f"--min-confidence: {lacking} spans have no confidence. Predictions need a `score` or "
+            "a `confidence`, and generations need `logprobs`."
+        )
 
 
 def task_of(corpus: Corpus, labels: Labels) -> tuple[list[Document], tuple[str, ...]]:

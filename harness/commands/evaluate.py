@@ -13,10 +13,11 @@ from ...formats.labels import check_labels
 from ...formats.pipeline import pipeline_for
 from ...scorers import Evaluation, Generation
 from ...scorers.counts import Protocol
+from ...scorers.details import without_confidence
 from ...scorers.imported import imported_generations
 from ...scorers.notices import notices_of, strictness_notices, warn_of
 from ...scorers.stages import evaluate_generations, evaluate_gold, lenient_f1
-from .arguments import Corpus, Labels, task_of
+from .arguments import Corpus, Labels, check_threshold, task_of
 
 
 def evaluate(
@@ -29,10 +30,11 @@ def evaluate(
     protocol: Protocol = "strict",
     window: int | None = None,
     layout: Layout | None = None,
+    min_confidence: float | None = None,
 ) -> Evaluation:
     """Take raw generations through the four stages: syntax, parse, ground and score.
 
-    `layout` is for a file of generations.
+    `layout` is for a file of generations. Candidates under `min_confidence` are left out.
     """
     fmt = get_format(format)
     pipeline_for(fmt, grounder)  # A bad name is reported before any file is read.
@@ -56,7 +58,9 @@ def evaluate(
             window=window,
             rename=rename.items(),
             gaps=gaps,
+            min_confidence=min_confidence,
         )
+    check_threshold(min_confidence, without_confidence(trace.tally for trace in found.traces))
     leniently = lenient_f1(
         documents, found, pipeline_for(fmt, grounder, rename.items(), gaps), protocol
     )

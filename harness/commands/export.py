@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 from ...corpora import Document, SpanrefError
 from ...corpora.errors import log
-from ...corpora.model import target_order
 from ...corpora.text.tags import Scheme
 from ...corpora.writing import Target
 from ...experiments.design.axes import FINE_TUNED
@@ -70,7 +69,7 @@ def _predicted_corpus(folder: Path, only: Mapping[str, Any], *, with_text: bool)
     if with_text and manifest.corpus_of(chosen.at).restricted:
         log.warning("this corpus is restricted, and the export holds its text")
     documents = [
-        replace(document, spans=tuple(target_order(c.span for c in trace.candidates if c.span)))
+        replace(document, spans=tuple(trace.spans))
         for document, trace in zip(study.corpora[chosen.at.corpus], found.traces, strict=True)
     ]
     # Numbered documents go back into their file's order, which CoNLL relies on.

@@ -10,7 +10,7 @@ from ...corpora import Document, Span, SpanrefError, read_corpus
 from ...corpora.builtin.named import DataFolders
 from ...corpora.errors import listing, log, unknown
 from ...corpora.files import read_text
-from ...corpora.model import target_order
+from ...corpora.jsonl import span_record
 from ...corpora.text.language import language_of
 from ...experiments.planning.task_data import TaskData
 from ...experiments.settings.prompts import Language
@@ -20,20 +20,23 @@ from ...formats.grammar import CONSTRAINTS
 from ...formats.labels import check_labels
 from ...formats.pipeline import pipeline_for
 from ...scorers import Generation, Trace
+from ...scorers.details import without_confidence
 from ...scorers.endings import LOOP
 from ...scorers.stages import evaluate_generations
+from ..engines.registry import ENGINES, choose_engine
 from ..jobs.base import Memo
 from ..jobs.gathering import generated_run
 from ..progress import showing_progress
 from ..results.extractors import Extractor, prompted_extractor, stored_extractor
-from .arguments import Corpus
+from .arguments import Corpus, check_threshold
 
 
 @dataclass(frozen=True)
 class Extraction:
     """The spans found in one text.
 
-    `ungrounded` counts the candidates that were dropped, and the last three count queries.
+    `ungrounded` counts the candidates that were dropped, and `under_threshold` the spans. The
+    others count queries.
     """
 
     id: str
@@ -43,9 +46,10 @@ class Extraction:
     not_fully_parsed: int
     truncated: int
     looped: int = 0
+    under_threshold: int = 0
 
     def as_dict(self) -> dict[str, Any]:
-        spans = [span._asdict() | {"text": span.mention(self.text)} for span in self.spans]
+        spans = [span_record(span, self.text) for span in self.spans]
         return vars(self) | {"spans": spans}
 
 
@@ -65,12 +69,15 @@ def extract(
     constraint: str | None = None,
     window: int | None = None,
     max_new_tokens: int | None = None,
+    min_confidence: float | None = None,
 ) -> list[Extraction]:
     """Find spans in text files, folders of them, or documents.
 
     Either `run` is an exported adapter or a study's folder, in which `only` picks one run, or
-    `model` is prompted for `labels`, with up to three `examples`.
+    `model` is prompted for `labels`, with up to three `examples`. `min_confidence` replaces any
+    threshold that the run has.
     """
+    check_threshold(min_confidence)
     documents = _documents([texts] if isinstance(texts, str | Path) else texts)
     if run and not (model or server or format or labels or examples or language):
         extractor = stored_extractor(Path(run), only or {}, data)
@@ -96,6 +103,7 @@ def extract(
         run=replace(extractor.run, at=at),
         window=extractor.window if window is None else window,
         limit=max_new_tokens or extractor.limit,
+        min_confidence=extractor.min_confidence if min_confidence is None else min_confidence,
     )
     found = _extract(extractor, documents, grounder)
     _warn(found)
@@ -128,6 +136,7 @@ def _extract(
         update={
             "tasks": {task: study.tasks[task].model_copy(update={"window": extractor.window})},
             "generation": study.generation.model_copy(update={"max_new_tokens": extractor.limit}),
+            "confidence": _asks_for_confidence(extractor),
         }
     )
     written = [document for document in documents if document.text.strip()]
@@ -148,9 +157,21 @@ def _extract(
         grounder=grounder,
         window=extractor.window,
         gaps=extractor.gaps,
+        min_confidence=extractor.min_confidence,
     )
+    check_threshold(found.min_confidence, without_confidence(t.tally for t in found.traces))
     traces = {trace.id: trace for trace in found.traces}
     return [_extraction(document, traces.get(document.id)) for document in documents]
+
+
+def _asks_for_confidence(extractor: Extractor) -> bool:
+    """Some servers refuse a request for log-probabilities, so one is asked only where needed."""
+    study = extractor.study
+    if extractor.min_confidence is not None:
+        return True
+    if study.model(extractor.run.at.system).server:
+        return study.confidence
+    return ENGINES.get(choose_engine(study.generation.engine)).gives_logprobs
 
 
 def _generate(extractor: Extractor, study: Study, data: TaskData) -> list[Generation]:
@@ -174,11 +195,12 @@ def _extraction(document: Document, trace: Trace | None) -> Extraction:
     return Extraction(
         document.id,
         document.text,
-        tuple(target_order(item.span for item in trace.candidates if item.span)),
+        tuple(trace.spans),
         trace.ungrounded,
         trace.queries - trace.queries_fully_parsed,
         sum(answer.generation.finish_reason == "length" for answer in trace.answers),
         sum(answer.generation.finish_reason == LOOP for answer in trace.answers),
+        trace.tally.doubted.fp,
     )
 
 

@@ -31,6 +31,7 @@ _OF_A_CANDIDATE = (
     "tolerance",
     "fields",
     "fragments",
+    "confidence",
 )
 
 
@@ -97,9 +98,11 @@ def _rows(document: Document, trace: Trace) -> Iterator[tuple[Any, ...]]:
             *fate,
             dict(given.fields) or None,
             _fragments(item.span),
+            item.span and item.span.confidence,
         )
     for span in trace.omitted:
-        yield *span, span.mention(document.text), "omitted", None, None, None, _fragments(span)
+        fate = "omitted", None, None
+        yield *span, span.mention(document.text), *fate, None, _fragments(span), None
 
 
 def _fragments(span: Span | None) -> object:

@@ -9,9 +9,10 @@ from ...corpora import Document, Layout, Span
 from ...corpora.labels import count_other_labels
 from ...corpora.predictions import read_runs
 from ...scorers import DetailedScore
+from ...scorers.confidence import parted
 from ...scorers.counts import Protocol
-from ...scorers.details import detailed, tally
-from .arguments import Corpus, Labels, task_of
+from ...scorers.details import detailed, tally, without_confidence
+from .arguments import Corpus, Labels, check_threshold, task_of
 
 
 class PredictedRun(NamedTuple):
@@ -29,11 +30,19 @@ def score(
     labels: Labels = None,
     protocol: Protocol = "strict",
     layout: Layout | None = None,
+    min_confidence: float | None = None,
 ) -> DetailedScore:
-    """Score predicted spans by exact start, end and label. `layout` is for the predictions."""
+    """Score predicted spans by exact start, end and label. `layout` is for the predictions.
+
+    Spans under `min_confidence` are left out.
+    """
     [run] = predicted_runs(corpus, [predictions], labels, protocol, layout)
-    found = detailed([tally(*pair, protocol) for pair in run.pairs])
-    return replace(found, tagging=run.tagging, other_labels=run.other_labels)
+    tallies = []
+    for document, spans in run.pairs:
+        kept, doubted = parted(spans, min_confidence)
+        tallies.append(tally(document, kept, protocol, doubted=doubted))
+    check_threshold(min_confidence, without_confidence(tallies))
+    return replace(detailed(tallies), tagging=run.tagging, other_labels=run.other_labels)
 
 
 def predicted_runs(

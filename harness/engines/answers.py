@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 
 from ...corpora import SpanrefError
@@ -61,4 +60,4 @@ class Answers:
 
 
 def _line(completions: Mapping[int, Completion]) -> str:
-    return "\n" + json.dumps([[number, asdict(done)] for number, done in completions.items()])
+    return "\n" + json.dumps([[number, vars(done)] for number, done in completions.items()])

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from ...corpora.errors import QuotingError
+from ...corpora.parsing.logprobs import Logprobs, placed
 from ...experiments.settings.generation import Decoding
 from ...formats.forward import Grammar
 from ...scorers.endings import LOOP
@@ -38,6 +39,7 @@ class Completion:
     prompt_tokens: int | None = None
     reasoning: str | None = None
     reasoning_tokens: int | None = None
+    logprobs: Logprobs | None = None
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,7 @@ class Requests:
     tell `on_ended` how many more prompts have ended, to show its progress in between.
     `loop_finder` makes the function that follows one prompt's output, from that prompt's number.
     Without `sampling`, decoding is greedy. `meter` shows the tokens that the engine tells it of.
+    `with_logprobs` asks for each token's, as the model gave it: before any mask or temperature.
     """
 
     prompts: Sequence[list[int]]
@@ -86,6 +89,7 @@ class Requests:
     loop_finder: Callable[[int], LoopEnd] = lambda number: never_loops
     sampling: Sampling | None = None
     meter: Meter = field(default_factory=Meter)
+    with_logprobs: bool = False
 
 
 class Engine(ABC):
@@ -101,6 +105,7 @@ class Engine(ABC):
     stops_loops: ClassVar[bool] = False
     uses_several_gpus: ClassVar[bool] = False
     reserves_memory: ClassVar[bool] = False
+    gives_logprobs: ClassVar[bool] = False
 
     def __init__(self, setup: EngineSetup) -> None:
         self.model_folder, self.tokenizer = setup.chat.files.folder, setup.chat.tokenizer
@@ -131,12 +136,25 @@ class Engine(ABC):
         """
         return [*self.generate(Requests([prompt], _TOKENS_OF_A_ROUGH_PROBE, adapter))]
 
-    def completion(self, ids: Sequence[int], loop_end: int | None = None) -> Completion:
+    def reread(
+        self, requests: Requests, outputs: Sequence[list[int]]
+    ) -> Iterator[tuple[int, list[float]]] | None:
+        """Each prompt's number, with the log-probabilities of its output. None if it cannot."""
+        return None
+
+    def completion(
+        self,
+        ids: Sequence[int],
+        loop_end: int | None = None,
+        logprobs: Sequence[float] | None = None,
+    ) -> Completion:
         """From the tokens written, which end in a stop token unless they were cut short."""
-        if loop_end is not None:
-            return Completion(self._chat.decode(ids[:loop_end]), LOOP, loop_end)
         reason = "stop" if ids[-1] in self.stop_ids else "length"
-        return Completion(self._chat.decode(ids), reason, len(ids))
+        text = self._chat.decode(kept := ids[:loop_end])
+        tokens = None
+        if logprobs is not None:
+            tokens = placed(self._chat.pieces(kept), logprobs[:loop_end], text)
+        return Completion(text, reason if loop_end is None else LOOP, len(kept), logprobs=tokens)
 
     def close(self) -> None:  # noqa: B027
         """Frees the device."""

@@ -20,6 +20,7 @@ from .drafting import Drafter, Pace
 
 # transformers renamed it within the range of versions that vLLM's releases need.
 CACHE = "cache" if "cache" in CausalLMOutputWithPast.__dataclass_fields__ else "past_key_values"
+_LOGITS_A_PASS = 256
 
 
 @dataclass
@@ -31,12 +32,18 @@ class Writing:
     loop_end: LoopEnd = never_loops
     generator: torch.Generator | None = None
     written: list[int] = field(default_factory=list)
+    logprobs: list[float] = field(default_factory=list)
     guess: list[int] = field(default_factory=list)
     draft: list[int] = field(default_factory=list)
 
     @cached_property
     def drafter(self) -> Drafter:
         return Drafter(self.prompt)
+
+
+def logprobs_of(logits: torch.Tensor, tokens: torch.Tensor) -> list[float]:
+    """Of one token for each row."""
+    return logits.float().log_softmax(-1).gather(-1, tokens[:, None])[:, 0].tolist()
 
 
 class Read(NamedTuple):
@@ -84,6 +91,20 @@ class Reader:
             if (start := end) == width:
                 return read
 
+    def reread(self, prompt: list[int], output: list[int], prefix: Any) -> list[float]:
+        """The log-probabilities of the tokens of `output`."""
+        cache, shown, logits = self.read([prompt], prefix)
+        found = logprobs_of(logits[0], self.tensor(output[:1]))
+        # A model with its own attention may keep a state that takes one token at a time.
+        most = _LOGITS_A_PASS if self.is_prefixed else 1
+        for start in range(1, len(output), most):
+            wanted = output[start : start + most]
+            ids = self.tensor([output[start - 1 :][: len(wanted)]])
+            shown = torch.cat([shown, torch.ones_like(ids).bool()], 1)
+            cache, _, logits = self.step(ids, shown, cache, prefix, len(wanted))
+            found += logprobs_of(logits[0], self.tensor(wanted))
+        return found
+
     def step(
         self, ids: torch.Tensor, shown: torch.Tensor, cache: Any, prefix: Any, logits: int = 1
     ) -> Read:
@@ -111,6 +132,7 @@ class Decoder:
     stop_ids: Collection[int]
     limit: int
     draft_tokens: int
+    with_logprobs: bool = False
 
     def decode(self, prefix: Any, rows: list[Writing], on_finished: Callable[[int], None]) -> None:
         """Each prompt opens with the tokens in `prefix`, a cache of one row."""
@@ -142,7 +164,11 @@ class Decoder:
         """Adds a token to each row, and one more for each of its draft's that proves right."""
         confirmed, agreeing = [0] * len(rows), list(range(len(rows)))
         for place in range(logits.shape[1]):
-            chosen = self.choose(logits[agreeing, place], [rows[number] for number in agreeing])
+            own, writing = logits[agreeing, place], [rows[number] for number in agreeing]
+            chosen = self.choose(own, writing)
+            if self.with_logprobs:
+                for row, logprob in zip(writing, logprobs_of(own, chosen), strict=True):
+                    row.logprobs.append(logprob)
             for number, token in zip(agreeing, chosen.tolist(), strict=True):
                 (row := rows[number]).written.append(token)
                 # A guess counts even if it was not drafted, so drafts can switch on again.

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ...corpora import Query
+from ...corpora.parsing.logprobs import from_place
 from ...scorers.endings import NO_CONTENT
 from ..models.chat import THINKING_END, THINKING_START, Chat
 from .base import Completion
@@ -22,10 +23,12 @@ def without_reasoning(done: Completion, marker: str) -> Completion:
     """With no `marker`, one that ended gave only an answer, and one cut short never reached it."""
     reasoning, found, answer = done.text.partition(marker)
     if found:
-        return replace(done, text=answer.lstrip("\r\n"), reasoning=reasoning)
+        answer = answer.lstrip("\r\n")
+        logprobs = from_place(done.logprobs, len(done.text) - len(answer))
+        return replace(done, text=answer, reasoning=reasoning, logprobs=logprobs)
     if done.finish_reason == "stop":
         return done
-    return replace(done, text="", finish_reason=NO_CONTENT, reasoning=done.text)
+    return replace(done, text="", finish_reason=NO_CONTENT, reasoning=done.text, logprobs=None)
 
 
 def counted(done: Completion, chat: Chat) -> Completion:

@@ -25,7 +25,9 @@ def choose_engine(name: str) -> str:
     return "vllm" if find_spec("vllm") else "transformers"
 
 
-def check_abilities(name: str, settings: Decoding, *, dora: bool, lists: bool) -> None:
+def check_abilities(
+    name: str, settings: Decoding, *, dora: bool, lists: bool, confidence: bool
+) -> None:
     """Refuses what the engine's class does not declare."""
     engine = ENGINES.get(name)
     if dora and not engine.serves_dora:
@@ -33,6 +35,8 @@ def check_abilities(name: str, settings: Decoding, *, dora: bool, lists: bool) -
         fault += "`generation.engine: transformers`"
     elif lists and not engine.follows_lists:
         fault = "cannot keep a list to the constraint `forward`"
+    elif confidence and not engine.gives_logprobs:
+        fault = "gives no log-probabilities: unset `confidence`"
     elif settings.temperature and not engine.samples:
         fault = "does not sample: unset `generation.temperature`"
     elif settings.stop_loops and not engine.stops_loops:

@@ -8,6 +8,7 @@ from typing import Any
 from ...corpora import SpanrefError
 from ...corpora.errors import QuotingError, log
 from ...corpora.parsing.extras import optional_library
+from ...corpora.parsing.logprobs import logprobs_in
 from ...experiments.settings.models import Server
 from ...experiments.settings.schema import Decoding
 from ...experiments.settings.sections import as_list
@@ -163,7 +164,9 @@ class ServerEngine:
             reason = NO_CONTENT  # The reasoning took every token.
         counts = tokens, getattr(response.usage, "prompt_tokens", None)
         answer = text if isinstance(text, str) else ""
-        return Completion(answer, reason, *counts, reasoning, reasoning_tokens)
+        written = choice.model_dump(warnings=False).get("logprobs")
+        logprobs = logprobs_in(written, answer, self._url)
+        return Completion(answer, reason, *counts, reasoning, reasoning_tokens, logprobs)
 
     def _refusal(self, error: Any) -> SpanrefError:
         if error.status_code in (401, 403):

@@ -25,7 +25,7 @@ from .serving_weights import ServedBase, lay_out_for_decoding
 
 @register_engine("transformers")
 class TransformersEngine(Engine):
-    follows_lists = samples = serves_dora = stops_loops = True
+    follows_lists = samples = serves_dora = stops_loops = gives_logprobs = True
 
     def __init__(self, setup: EngineSetup) -> None:
         super().__init__(setup)
@@ -48,6 +48,12 @@ class TransformersEngine(Engine):
     def generate(self, requests: Requests) -> Iterator[dict[int, Completion]]:
         self._load(requests.adapter)
         return self._decode(requests)
+
+    def reread(
+        self, requests: Requests, outputs: Sequence[list[int]]
+    ) -> Iterator[tuple[int, list[float]]]:
+        self._load(requests.adapter)
+        return self._reread(requests.prompts, outputs)
 
     def probe(self, prompt: list[int], adapter: Adapter | None) -> dict[int, float]:
         self._load(adapter)
@@ -101,14 +107,27 @@ class TransformersEngine(Engine):
         reader = Reader(self._model, self._is_prefixed, self._base.tokens_a_pass, requests.meter)
         prefix = reader.read([prompts[0][:shared]]).cache if shared and batches else None
         drafts, choose = self._settings.draft_tokens, partial(self._choose, requests.sampling)
-        decoder = Decoder(reader, choose, self.stop_ids, requests.limit, drafts)
+        wanted = requests.with_logprobs
+        decoder = Decoder(reader, choose, self.stop_ids, requests.limit, drafts, wanted)
         for batch in batches:
             rows = [self._row(requests, number) for number in batch]
             decoder.decode(prefix, rows, requests.on_ended)
             yield {
-                number: self.completion(row.written, row.loop_end(row.written))
+                number: self.completion(
+                    row.written, row.loop_end(row.written), row.logprobs or None
+                )
                 for number, row in zip(batch, rows, strict=True)
             }
+
+    @torch.inference_mode()
+    def _reread(
+        self, prompts: Sequence[list[int]], outputs: Sequence[list[int]]
+    ) -> Iterator[tuple[int, list[float]]]:
+        shared = shared_prefix(prompts) if self._is_prefixed else 0
+        reader = Reader(self._model, self._is_prefixed, self._base.tokens_a_pass)
+        prefix = reader.read([prompts[0][:shared]]).cache if shared else None
+        for number, output in enumerate(outputs):
+            yield number, reader.reread(prompts[number][shared:], output, prefix)
 
     def _batches(self, requests: Requests, shared: int) -> list[list[int]]:
         """They are cut from all the prompts, so a resumed run repeats an unbroken one."""

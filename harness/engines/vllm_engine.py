@@ -1,7 +1,7 @@
 """Decoding with vLLM: one base model, and any number of adapters."""
 
 import importlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from importlib.util import find_spec
@@ -23,6 +23,7 @@ from .vllm_outputs import Output
 @register_engine("vllm")
 class VllmEngine(Engine):
     follows_lists = samples = stops_loops = uses_several_gpus = reserves_memory = True
+    gives_logprobs = True
 
     def __init__(self, setup: EngineSetup) -> None:
         super().__init__(setup)
@@ -49,6 +50,18 @@ class VllmEngine(Engine):
         with self._noticing_death():
             yield from self._generate(requests)
 
+    def reread(
+        self, requests: Requests, outputs: Sequence[list[int]]
+    ) -> Iterator[tuple[int, list[float]]]:
+        with self._noticing_death():
+            engine, lora = self._llm.llm_engine, self._lora_of(requests)
+            for number, output in enumerate(outputs):
+                self._submit_whole(str(number), requests.prompts[number] + output, lora)
+            while engine.has_unfinished_requests():
+                for result in (result for result in engine.step() if result.finished):
+                    number = int(result.request_id)
+                    yield number, _last_logprobs(result.prompt_logprobs, outputs[number])
+
     def probe(self, prompt: list[int], adapter: Adapter | None) -> dict[int, float]:
         with self._noticing_death():
             return self._probe(prompt, adapter and self._lora_request(adapter, prompt))
@@ -67,17 +80,22 @@ class VllmEngine(Engine):
             raise EngineDiedError(f"vLLM died: {self._children.cause(error)}", discreet) from error
 
     def _generate(self, requests: Requests) -> Iterator[dict[int, Completion]]:
-        adapter, engine = requests.adapter, self._llm.llm_engine
-        lora = None if adapter is None else self._lora_request(adapter, requests.prompts[0])
-        as_input = importlib.import_module("vllm.inputs").tokens_input
+        engine, lora = self._llm.llm_engine, self._lora_of(requests)
         going: dict[str, Output] = {}
+        # vLLM applies a grammar's mask before it takes log-probabilities, so those are read again.
+        rereading: dict[str, Output] = {}
+        keeps = {"logprobs": 0} if requests.with_logprobs and not requests.grammars else {}
 
         def submit(output: Output) -> None:
             request = output.next_request()
             within = self._within(request.grammar) if request.grammar else {}
-            parameters = self._parameters(request.limit, **within, **request.drawing)
-            engine.add_request(request.id, as_input(request.prompt), parameters, lora_request=lora)
+            parameters = self._parameters(request.limit, **within, **request.drawing, **keeps)
+            self._submit(request.id, request.prompt, parameters, lora)
             going[request.id] = output
+
+        def answer(output: Output, entries: Any) -> dict[int, Completion]:
+            logprobs = _last_logprobs(entries, output.written) if entries else None
+            return {output.number: self.completion(output.written, output.loop_end, logprobs)}
 
         # LLM.generate would stay silent until the whole run is done.
         for number in range(len(requests.prompts)):
@@ -87,6 +105,10 @@ class VllmEngine(Engine):
         while engine.has_unfinished_requests():
             written = 0
             for result in engine.step():
+                if result.request_id in rereading:
+                    if result.finished:
+                        yield answer(rereading.pop(result.request_id), result.prompt_logprobs)
+                    continue
                 output, found = going[result.request_id], result.outputs[0]
                 if result.finished and found.finish_reason not in ("stop", "length"):
                     raise SpanrefError(f"vLLM ended a request with {found.finish_reason!r}")
@@ -97,11 +119,25 @@ class VllmEngine(Engine):
                     engine.abort_request([result.request_id])
                 del going[result.request_id]
                 # Only a list is taken up again. Any other output ends when vLLM says so.
-                if output.has_ended or not output.is_a_list:
-                    yield {output.number: self.completion(output.written, output.loop_end)}
-                else:
+                if output.is_a_list and not output.has_ended:
                     submit(output)
+                elif requests.with_logprobs and not keeps:
+                    rereading[name := f"whole-{output.number}"] = output
+                    self._submit_whole(name, requests.prompts[output.number] + output.written, lora)
+                else:
+                    yield answer(output, found.logprobs)
             requests.meter.add(WRITTEN, written)
+
+    def _submit(self, name: str, prompt: list[int], parameters: Any, lora: Any) -> None:
+        as_input = importlib.import_module("vllm.inputs").tokens_input
+        self._llm.llm_engine.add_request(name, as_input(prompt), parameters, lora_request=lora)
+
+    def _submit_whole(self, name: str, tokens: list[int], lora: Any) -> None:
+        """A prompt with its output, for their log-probabilities."""
+        self._submit(name, tokens, self._parameters(1, prompt_logprobs=0), lora)
+
+    def _lora_of(self, requests: Requests) -> Any:
+        return requests.adapter and self._lora_request(requests.adapter, requests.prompts[0])
 
     @cached_property
     def _grammars(self) -> VllmGrammars:
@@ -150,3 +186,9 @@ class VllmEngine(Engine):
             [{"prompt_token_ids": prompt}], sampling, lora_request=lora, use_tqdm=False
         )
         return {token: entry.logprob for token, entry in result.outputs[0].logprobs[0].items()}
+
+
+def _last_logprobs(entries: Any, tokens: Sequence[int]) -> list[float]:
+    """`entries` end with one for each of the `tokens`."""
+    first = len(entries) - len(tokens)
+    return [entries[first + at][token].logprob for at, token in enumerate(tokens)]

@@ -173,6 +173,9 @@ class Job(ABC, Generic[Planned]):
     def do(self, loaded: Any, store: Store, attempt: Attempt) -> None:
         """Puts its output and its record into the store."""
 
+    def _confidence_inputs(self) -> dict[str, Any]:
+        return {"confidence": True} if self.study.confidence else {}
+
     def _recorded(self, model: str, attempt: Attempt) -> dict[str, Any]:
         """What every record has."""
         finished = datetime.now(UTC).isoformat(timespec="seconds")

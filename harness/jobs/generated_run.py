@@ -55,7 +55,7 @@ class GeneratedRun(Job[PlannedRun]):
         return _USUAL_SAMPLE_SEED if seed is None else seed
 
     def _decoding_inputs(self) -> dict[str, Any]:
-        settings = self.study.generation.later_settings()
+        settings = self.study.generation.later_settings() | self._confidence_inputs()
         settings.pop("memory_share", None)  # It changes no output.
         if self.study.generation.temperature:
             return settings | {"decoding": "sampled", "sample_seed": self._sample_seed}
@@ -72,7 +72,8 @@ class GeneratedRun(Job[PlannedRun]):
         generations, names_labels = [], asks_each_label(self.questions.fmt)
         for (query, number), done in zip(self.numbered, completions, strict=True):
             place = number, query.start, query.end, query.labels[0] if names_labels else None
-            generations.append(Generation(query.document_id, done.text, done.finish_reason, *place))
+            answer = query.document_id, done.text, done.finish_reason
+            generations.append(Generation(*answer, *place, logprobs=done.logprobs))
         return generations
 
     def _check_failures(self, answers: Iterable[Generation]) -> None:
@@ -113,6 +114,8 @@ class GeneratedRun(Job[PlannedRun]):
                         line["reasoning_tokens"] = done.reasoning_tokens
                     if not generation.label:
                         del line["label"]
+                    if (logprobs := line.pop("logprobs")) is not None:
+                        line["logprobs"] = logprobs
                     print(json.dumps(line, ensure_ascii=False), file=file)
             record = RunRecord(**recorded, generations_sha256=file_digest(out / GENERATIONS))
             write_stored(out / RECORD, record)

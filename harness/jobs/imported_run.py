@@ -36,7 +36,8 @@ class ImportedRun(GeneratedRun):
         places = [(query.document_id, n, query.start, query.end) for query, n in self.numbered]
         # Stored keys have two counts of tokens here, which an import need not know.
         answers = [(done.text, done.finish_reason, None, None) for done in self._completions]
-        generations = digest([places, answers])
+        logprobs = [done.logprobs for done in self._completions]
+        generations = digest([places, answers, *([logprobs] if any(logprobs) else [])])
         return {**self.served, "model": self.source.system, "generations": generations}
 
     def do(self, loaded: None, store: Store, attempt: Attempt) -> None:
@@ -75,7 +76,15 @@ class ImportedRun(GeneratedRun):
         unused = Usage(0, 0) if any(answer.usage.output for answer in answers) else Usage()
         counted = [unused if a.failed and a.usage == Usage() else a.usage for a in answers]
         return [
-            Completion(a.output, a.finish_reason, used.output, used.prompt, None, used.reasoning)
+            Completion(
+                a.output,
+                a.finish_reason,
+                used.output,
+                used.prompt,
+                None,
+                used.reasoning,
+                a.logprobs,
+            )
             for a, used in zip(answers, counted, strict=True)
         ]
 

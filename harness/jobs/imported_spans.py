@@ -28,7 +28,9 @@ class ImportedSpansRun(SpanRun):
         return {"engine": IMPORTED}
 
     def _work_out_inputs(self) -> dict[str, Any]:
-        return {**self.served, "model": self.source.system, "predictions": digest(self._spans)}
+        inputs = {**self.served, "model": self.source.system, "predictions": digest(self._spans)}
+        scores = [span.confidence for spans in self._spans.values() for span in spans]
+        return inputs | {"confidences": digest(scores)} if {*scores} - {None} else inputs
 
     def do(self, loaded: None, store: Store, attempt: Attempt) -> None:
         recorded = self._recorded_import(self.source.system, attempt)

@@ -21,6 +21,7 @@ from ..engines.base import EngineSetup, LoopEnd, Requests
 from ..engines.loops import LoopFinder
 from ..engines.reasoning import counted, marker_of, without_reasoning
 from ..engines.registry import ENGINES, check_abilities, choose_engine
+from ..engines.rereading import with_logprobs
 from ..models.chat import THINKING_END
 from ..models.families import short_rope_context
 from ..models.given_adapter import GivenAdapter, given_adapter
@@ -167,7 +168,8 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
         trains_dora = bool(self.planned.adapter and self.study.training.dora)
         has_dora = trains_dora or bool(self._given and self._given.config.use_dora)
         lists = self.planned.at.constraint == FORWARD and self._prompts().are_lists
-        check_abilities(self.engine, self.study.generation, dora=has_dora, lists=lists)
+        needed = {"dora": has_dora, "lists": lists, "confidence": self.study.confidence}
+        check_abilities(self.engine, self.study.generation, **needed)
         ENGINES.get(self.engine).check(self._setup())
         super().check()
         if self._thinks_unasked and not self.study.generation.max_new_tokens:
@@ -207,10 +209,22 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
 
     def do(self, loaded: Engine, store: Store, attempt: Attempt) -> None:
         adapter = store.adapter(self.adapter_key) if self.adapter_key else None
+        plain = {name: value for name, value in self.inputs.items() if name != "confidence"}
+        earlier = store.finished_run(plain, self.needs) if self.study.confidence else None
         with self._on_device(attempt):
-            completions = self.complete(loaded, attempt.note, adapter, attempt.kept)
+            prompts = self.encoder.prompts(self.planned) if earlier else []
+            requests = Requests(prompts, self.encoder.limit, self._served(adapter))
+            reread = earlier and with_logprobs(
+                store.run_output(earlier), loaded, self.chat, requests, attempt.note
+            )
+            completions = reread or self.complete(loaded, attempt.note, adapter, attempt.kept)
         recorded = self._recorded(self.chat.files.source, attempt)
+        if earlier and reread:  # Its time and its machine are those of making its outputs.
+            recorded |= store.run_record(earlier).model_dump(include={"seconds", "hardware"})
         self._store(completions, recorded | {"inputs": self._with_weights(adapter)}, store, attempt)
+
+    def _served(self, adapter: Adapter | None) -> Adapter | None:
+        return self._given.served if self._given else adapter
 
     def complete(
         self, loaded: Engine, update: Update, adapter: Adapter | None, kept: Path | None
@@ -218,10 +232,14 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
         """A constraint is proved before the run, and every output is checked before it is kept."""
         encoder = self.encoder
         prompts, grammars = encoder.prompts(self.planned), encoder.grammars(self.planned)
-        served = self._given.served if self._given else adapter
+        served = self._served(adapter)
 
         def check(number: int, done: Completion) -> None:
             finished = done.finish_reason == "stop"
+            if self.study.confidence and done.text and not done.logprobs:
+                raise encoder.refusal(
+                    self.numbered[number][0], "the engine gave no log-probability"
+                )
             if grammars and not conforms(grammars[number], done.text, finished=finished):
                 cause = f"the output breaks the constraint {self.planned.at.constraint}"
                 raise encoder.refusal(self.numbered[number][0], cause)
@@ -236,6 +254,7 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
         meter.expect(WRITTEN, round(unanswered * self._prompts().gold_tokens))
         requests = Requests(prompts, encoder.limit, served, grammars, answers.done, answers.expect)
         requests = replace(requests, sampling=self.sampling, meter=meter)
+        requests = replace(requests, with_logprobs=self.study.confidence)
         if self.study.generation.stop_loops:
             requests = replace(requests, loop_finder=self._loop_finder)
         answered = zip(

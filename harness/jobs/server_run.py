@@ -94,6 +94,12 @@ class ServerRun(GeneratedRun):
                 f"`generation.{lost[0]}` is set, but the server of {self.source.name!r} has it "
                 "under `remove`: unset one, or give the model a part of its own"
             )
+        if self.study.confidence and self._grammars():
+            raise SpanrefError(
+                f"the model {self.source.name!r} is on a server, whose probabilities under a "
+                "constraint are not the model's own: unset `confidence`, or give it a part of "
+                "its own"
+            )
         super().check()
 
     def load(self, update: Update) -> AbstractContextManager[ServerEngine]:
@@ -122,14 +128,18 @@ class ServerRun(GeneratedRun):
                 self._check_failures([answer])
             elif not is_allowed(number, done):
                 raise self.questions.refusal(query, "the server's answer breaks the constraint")
-            return done
+            elif self.study.confidence and done.text and not done.logprobs:
+                cause = "the server gave no log-probabilities of its answer; unset `confidence`"
+                raise self.questions.refusal(query, cause)
+            return done if self.study.confidence else replace(done, logprobs=None)
 
         def drawing(number: int) -> Request:
             return self.sampling.fields(number) if self.sampling else {}
 
         answers = Answers(len(self.numbered), kept and kept / "answers.jsonl", update=update)
+        wanted = {"logprobs": True} if self.study.confidence else {}
         requests = {
-            number: {"messages": messages, **constraints[number], **drawing(number)}
+            number: {"messages": messages, **constraints[number], **drawing(number), **wanted}
             for number, messages in enumerate(self.questions.conversations(self.planned))
             if number not in answers.done
         }

@@ -78,6 +78,7 @@ class TaggerRun(BaselineRun[Tagger]):
     def _work_out_inputs(self) -> dict[str, Any]:
         at, taught = self.planned.at, self._trained_at.replace(system=INAPPLICABLE)
         inputs = self._tagger_inputs() | {
+            **self._confidence_inputs(),
             "examples": self.memo.get(("tags", taught), self._training_digest),
             "documents": self.memo.get(("words", at.corpus), self._scored_digest),
         }
@@ -111,7 +112,12 @@ class TaggerRun(BaselineRun[Tagger]):
         recorded["illegal_transitions"] = tagged.illegal_transitions
         # Nothing asks a tagger for some labels only, so those of other tasks are dropped here.
         kept = {
-            n: [s for s in own if s.label in self.data.labels] for n, own in tagged.spans.items()
+            name: [
+                span if self.study.confidence else span.with_confidence(None)
+                for span in own
+                if span.label in self.data.labels
+            ]
+            for name, own in tagged.spans.items()
         }
         if others := sum(map(len, tagged.spans.values())) - sum(map(len, kept.values())):
             recorded["other_labels"] = others

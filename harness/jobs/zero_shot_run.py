@@ -1,6 +1,5 @@
 """The spans that a tagger with no training set finds on one split."""
 
-import json
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,6 +8,8 @@ from typing import Any
 
 from ...corpora import Document, Span, SpanrefError
 from ...corpora.errors import prefixed
+from ...corpora.jsonl import predictions_as_jsonl
+from ...corpora.model import distinct_spans
 from ..models.hardware import release_memory
 from ..store.keys import digest
 from ..store.store import Store
@@ -34,13 +35,14 @@ class ZeroShotRun(BaselineRun[ZeroShotTagger]):
         with prefixed(f"the tagger {self.source.name!r}"):
             if len(found) != len(texts):
                 raise SpanrefError(f"it was given {len(texts)} texts, and answered {len(found)}")
-            lines = [*map(self._line, self._documents, found)]
+            pairs = zip(self._documents, found, strict=True)
+            spans = {document.id: self._spans(document, own) for document, own in pairs}
         recorded = self._recorded(self.source.model_name(), attempt)
-        self._store("".join(lines), recorded, store, attempt)
+        self._store(predictions_as_jsonl(spans), recorded, store, attempt)
 
-    def _line(self, document: Document, found: Iterable[Found]) -> str:
+    def _spans(self, document: Document, found: Iterable[Found]) -> list[Span]:
         """A span that is found twice keeps its higher score."""
-        scores: dict[Span, float] = {}
+        spans = []
         for item in found:
             if not self._is_a_span(item, document.text):
                 raise SpanrefError(
@@ -48,10 +50,8 @@ class ZeroShotRun(BaselineRun[ZeroShotTagger]):
                     "of the task's labels, and a score"
                 )
             start, end, label, score = item
-            span = Span(int(start), int(end), label)
-            scores[span] = max(float(score), scores.get(span, -math.inf))
-        spans = [span._asdict() | {"score": scores[span]} for span in sorted(scores)]
-        return json.dumps({"id": document.id, "spans": spans}) + "\n"
+            spans.append(Span(int(start), int(end), label).with_confidence(float(score)))
+        return sorted(distinct_spans(spans))
 
     def _is_a_span(self, item: object, text: str) -> bool:
         match item:

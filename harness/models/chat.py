@@ -98,6 +98,15 @@ class Chat:
         kept = ids[:-1] if ids and ids[-1] in self.stop_ids else ids
         return self.tokenizer.decode(list(kept), clean_up_tokenization_spaces=False)
 
+    def pieces(self, ids: Sequence[int]) -> list[str]:
+        """The text that each token completes. The one that ended the output has none."""
+        stream = with_torch("tokenizers.decoders").DecodeStream(skip_special_tokens=False)
+        kept = ids[:-1] if ids and ids[-1] in self.stop_ids else ids
+        pieces = [stream.step(self.tokenizer.backend_tokenizer, token) or "" for token in kept]
+        if pieces:  # An output that was cut may end within a character.
+            pieces[-1] += self.decode(ids)[sum(map(len, pieces)) :]
+        return pieces + [""] * (len(ids) - len(kept))
+
     def control_token_in(self, text: str) -> str | None:
         match = self._control.search(text)
         return match[0] if match else None

@@ -158,7 +158,9 @@ class _Packer:
         return Wordless(
             corpus=corpus,
             reading=output.reading,
-            spans={t.id: [item.span for item in t.candidates if item.span] for t in traces},
+            spans={
+                t.id: [*filter(None, (c.span for c in t.candidates)), *t.doubted] for t in traces
+            },
             figures=outcome.figures | {"rejections": rejections},
             truncated=outcome.truncated.tolist(),
             outputs=[numbers.setdefault(own, len(numbers)) for own in outcome.outputs.tolist()],

@@ -8,7 +8,7 @@ from ...analysis.data.facts import tagging_counts
 from ...analysis.tables.building import REPORT_NAMES
 from ...corpora.errors import SpanrefError, listing, log, unknown
 from ...experiments.design.conditions import Condition
-from ...experiments.design.factors import ABLATION_FAMILY, DEVELOPMENT
+from ...experiments.design.factors import ABLATION_FAMILY, DEVELOPMENT, THRESHOLD
 from ...experiments.design.votes import PlannedVote
 from ...experiments.planning.changes import in_words, leaves, overlap, with_change
 from ...experiments.planning.contrasts import without_repeats
@@ -18,7 +18,7 @@ from ...experiments.planning.rules import Rules
 from ...experiments.settings.analyses import Analyses
 from ...experiments.settings.files import Content
 from ...experiments.settings.schema import Grounders
-from ...experiments.settings.sections import Section
+from ...experiments.settings.sections import Section, Threshold
 from ...experiments.settings.tasks import Task
 from ...formats import get_format
 from ...scorers.counts import Protocol
@@ -27,7 +27,7 @@ from ..store.store import Store
 
 _CHANGEABLE = (
     *("grounders.*", "tasks.*.protocol", "tasks.*.external.*.protocol"),
-    *("contrasts", "tables", "statistics"),
+    *(THRESHOLD, "contrasts", "tables", "statistics"),
 )
 
 
@@ -50,6 +50,7 @@ class _PartChanges(Analyses):
 
     grounders: Grounders
     tasks: dict[str, _Scored]
+    min_confidence: Threshold = None
 
 
 def amended(manifest: Manifest, store: Store, changes: Mapping[str, Any]) -> Manifest:
@@ -65,6 +66,7 @@ def amended(manifest: Manifest, store: Store, changes: Mapping[str, Any]) -> Man
         changed = validated(_PartChanges, own, REPORT_NAMES)
         _set_grounders(manifest, changed)
         _set_protocols(manifest.parts[changed.name], changed.tasks, store)
+        _set_threshold(manifest.parts[changed.name], changed.min_confidence)
     manifest.votes = [_following_vote(vote, before, manifest) for vote in manifest.votes]
     _set_analyses(manifest, before, validated(Analyses, content, REPORT_NAMES))
     manifest.changes = [*manifest.changes, *in_words(changes)]
@@ -77,6 +79,7 @@ def _as_study_file(manifest: Manifest) -> Content:
         {
             "name": name,
             "grounders": part.grounders,
+            THRESHOLD: part.settings.min_confidence,
             "tasks": {
                 n: task.model_dump(include=scored) for n, task in part.settings.tasks.items()
             },
@@ -138,6 +141,15 @@ def _set_protocols(part: Part, tasks: Mapping[str, _Scored], store: Store) -> No
         for name, task in scored.items():
             for split, corpus in cell.corpora[name].items():
                 corpus.protocol = task.protocol_of(split)
+
+
+def _set_threshold(part: Part, threshold: float | None) -> None:
+    if threshold == part.settings.min_confidence:
+        return
+    if any(cell.settings.min_confidence != part.settings.min_confidence for cell in part.cells):
+        raise SpanrefError(f"--set {THRESHOLD}: the study varies it, so it needs `spanref run`")
+    for cell in (part, *part.cells):
+        cell.settings = cell.settings.model_copy(update={THRESHOLD: threshold})
 
 
 def _following(places: Sequence[Condition], before: Manifest, now: Manifest) -> list[Condition]:

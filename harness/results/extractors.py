@@ -49,6 +49,7 @@ class Extractor:
     revision: str | None = None
     precision: str | None = None
     gaps: Discontinuous | None = None
+    min_confidence: float | None = None
 
 
 def stored_extractor(folder: Path, only: Mapping[str, Any], data: DataFolders) -> Extractor:
@@ -101,6 +102,7 @@ def stored_extractor(folder: Path, only: Mapping[str, Any], data: DataFolders) -
         inputs.get("model_revision"),
         inputs.get("precision"),
         manifest.corpus_of(at).gaps,
+        study.min_confidence,
     )
 
 

@@ -178,7 +178,7 @@ class StoredStudy:
             if not is_ours or at.trained_on == INAPPLICABLE:
                 return None, None
             return self._tagging_ceiling(corpus.key, corpus.protocol, unseen), None
-        reading = self._reading(entry, at)
+        reading = replace(self._reading(entry, at), min_confidence=None)
         # A constraint lowers a ceiling only by the gaps that it forbids.
         constraint = at.constraint if reading.gaps == "keep" else UNCONSTRAINED
         if (shared := (self.manifest.corpus_of(at).key, reading, constraint)) not in self._ceilings:

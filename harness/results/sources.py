@@ -57,14 +57,16 @@ class WithheldOutput(Output):
         return None
 
     def evaluate(self, documents: Sequence[Document]) -> Evaluation:
-        return evaluate_spans(documents, self.kept.spans, self.reading.protocol)
+        reading = self.reading
+        return evaluate_spans(documents, self.kept.spans, reading.protocol, reading.min_confidence)
 
 
 @dataclass(frozen=True)
 class Ballot:
     """A vote among runs.
 
-    Each of the `outputs` has one vote for a span, however often it names it.
+    Each of the `outputs` has one vote for a span, however often it names it. A span's confidence
+    is its share of them.
     """
 
     outputs: tuple[Output, ...]
@@ -80,9 +82,13 @@ class Ballot:
         votes = {document.id: Counter() for document in documents}
         for output in self.outputs:
             for trace in output.evaluate(documents).traces:
-                votes[trace.id].update({item.span for item in trace.candidates if item.span})
+                votes[trace.id].update(trace.spans)
         agreed = {
-            name: target_order(span for span, count in counts.items() if count >= self.at_least)
+            name: target_order(
+                span.with_confidence(count / len(self.outputs))
+                for span, count in counts.items()
+                if count >= self.at_least
+            )
             for name, counts in votes.items()
         }
         return evaluate_spans(documents, agreed, self.outputs[0].reading.protocol)

@@ -21,11 +21,14 @@ from ..store.reading import Reading
 
 
 def _stored(span: Span) -> list[Any]:
-    return [*span, *([span.fragments] if span.has_gaps else [])]
+    confidence = [] if span.confidence is None else [span.confidence]
+    return [*span, *([span.fragments] if span.has_gaps else []), *confidence]
 
 
 def _restored(value: Any, read: ValidatorFunctionWrapHandler) -> Span:
     match value:
+        case [_, _, _, *_, float(confidence)]:
+            return _restored(value[:-1], read).with_confidence(confidence)
         case [int(), int(), str(label), fragments]:
             return Span.of(TypeAdapter(list[Fragment]).validate_python(fragments), label)
     return value if isinstance(value, Span) else read(value)
@@ -80,6 +83,10 @@ class WithheldRun(BaseModel):
             raise SpanrefError(
                 "the pack has no outputs on a restricted corpus, and no counts under "
                 f"`{reading.protocol}`"
+            )
+        if all(own.reading.min_confidence != reading.min_confidence for own in self.readings):
+            raise SpanrefError(
+                "the pack has no outputs on a restricted corpus, so `min_confidence` cannot change"
             )
         grounders = ", ".join(dict.fromkeys(own.reading.grounder for own in self.readings))
         raise SpanrefError(

@@ -32,6 +32,7 @@ class Reading:
     window: int | None
     rename: tuple[tuple[str, str], ...] = ()
     gaps: Discontinuous | None = None
+    min_confidence: float | None = None
 
     @classmethod
     def of(
@@ -45,7 +46,7 @@ class Reading:
         task = study.tasks[at.task]
         protocol = task.protocol_of(at.split)
         read = tuple(labels), protocol, task.window, tuple((rename or {}).items())
-        return cls(study.variant(at.format), at.grounder, *read, gaps)
+        return cls(study.variant(at.format), at.grounder, *read, gaps, study.min_confidence)
 
     @property
     def pipeline(self) -> Pipeline | None:
@@ -56,13 +57,14 @@ class Reading:
     def evaluate(self, output: Path, documents: Sequence[Document]) -> Evaluation:
         if output.name == PREDICTIONS:
             spans = read_predictions(output, [*documents], layout=OUR_LAYOUT).spans
-            return evaluate_spans(documents, spans, self.protocol)
+            return evaluate_spans(documents, spans, self.protocol, self.min_confidence)
         return evaluate_generations(
             documents,
             stored_generations(output),
             **self._arguments(),
             rename=self.rename,
             gaps=self.gaps,
+            min_confidence=self.min_confidence,
         )
 
     def ceiling(self, documents: Sequence[Document], constraint: str) -> Score:

@@ -14,8 +14,10 @@ from ..libraries import cpu_environment
 from ..progress import Update
 
 Text = list[Sentence]
-# For each text, the IOB2 tags of each sentence.
-Tag = Callable[[Sequence[Text], Update], list[list[list[str]]]]
+# A word's IOB2 tag, alone or with its marginal probability.
+WordTag = str | tuple[str, float]
+# For each text, the tags of each sentence.
+Tag = Callable[[Sequence[Text], Update], Sequence[Sequence[Sequence[WordTag]]]]
 # A span's start, end and label, and the tagger's score for it.
 Found = tuple[int, int, str, float]
 
@@ -100,10 +102,22 @@ def tag_corpus(tag: Tag, corpus: Sequence[Document], update: Update) -> Tagged:
     texts, spans, illegal = [*map(sentences_of, corpus)], {}, 0
     for document, text, tags in zip(corpus, texts, tag(texts, update), strict=True):
         spans[document.id] = []
-        for sentence, word_tags in zip(text, tags, strict=True):
+        for sentence, given in zip(text, tags, strict=True):
+            word_tags = [own if isinstance(own, str) else own[0] for own in given]
             well_formed = all(tag == OUTSIDE or tag[:2] in ("B-", "I-") for tag in word_tags)
             if len(word_tags) != len(sentence.words) or not well_formed:
                 raise SpanrefError(f"document {document.id!r}: a word did not get one IOB2 tag")
-            spans[document.id] += sentence.in_document(decode_tags(word_tags))
+            found = [*decode_tags(word_tags)]
+            for words, span in zip(found, sentence.in_document(found), strict=True):
+                confidence = _confidence(given[words.start : words.end], document)
+                spans[document.id].append(span.with_confidence(confidence))
             illegal += illegal_transitions(word_tags, "iob2")
     return Tagged(spans, illegal)
+
+
+def _confidence(tags: Sequence[WordTag], document: Document) -> float | None:
+    """A span is at most as likely as the least likely of its tags."""
+    marginals = [round(float(own[1]), 6) for own in tags if not isinstance(own, str)]
+    if not all(0 <= marginal <= 1 for marginal in marginals):
+        raise SpanrefError(f"document {document.id!r}: a tag's probability is not from 0 to 1")
+    return min(marginals) if len(marginals) == len(tags) else None

@@ -10,7 +10,7 @@ from sklearn_crfsuite import CRF
 from ...corpora.text.tags import encode_tags
 from ...experiments.settings.sections import as_list, one_of
 from ..progress import Update
-from .base import Tag, Tagger, Text, register_tagger
+from .base import Tag, Tagger, Text, WordTag, register_tagger
 from .gazetteer_tagger import Phrases
 
 FEATURES = ("word", "suffix", "shape", "short-shape", "context", "gazetteer")
@@ -116,6 +116,10 @@ class Crf(Tagger):
             ),
             (encode_tags(s.spans, len(s.words)) for text in texts for s in text),
         )
-        return lambda texts, _: [
-            [crf.predict_single(features(s.words, groups, phrases)) for s in text] for text in texts
-        ]
+
+        def tags(words: Sequence[str]) -> list[WordTag]:
+            tagger: Any = crf.tagger_
+            best = tagger.tag(features(words, groups, phrases))
+            return [(tag, tagger.marginal(tag, at)) for at, tag in enumerate(best)]
+
+        return lambda texts, _: [[tags(sentence.words) for sentence in text] for text in texts]

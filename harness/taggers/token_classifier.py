@@ -25,7 +25,7 @@ from ...corpora import SpanrefError
 from ...corpora.text.tags import OUTSIDE, encode_tags
 from ..models import hardware
 from ..progress import Update
-from .base import Tag, Text
+from .base import Tag, Text, WordTag
 from .subwords import Windower
 from .viterbi import Viterbi
 
@@ -119,11 +119,11 @@ class TokenClassifier:
 
     def _tag(
         self, model: Any, viterbi: Viterbi, texts: Sequence[Text], update: Update
-    ) -> list[list[list[str]]]:
+    ) -> list[list[list[WordTag]]]:
         tagged = []
         for text, scores in zip(texts, self._scores(model, texts, update), strict=True):
             edges = pairwise([0, *accumulate(len(sentence.words) for sentence in text)])
-            tagged.append([viterbi.decode(scores[start:end]) for start, end in edges])
+            tagged.append([viterbi.with_marginals(scores[start:end]) for start, end in edges])
         return tagged
 
     @torch.inference_mode()

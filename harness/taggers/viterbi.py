@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import softmax
 
 from ...corpora.text.tags import OUTSIDE, may_follow
 
@@ -15,6 +16,11 @@ class Viterbi:
         self._tags = tags
         allowed = [[may_follow(before, tag, "iob2") for tag in tags] for before in tags]
         self._steps = np.where(allowed, 0.0, -np.inf)
+
+    def with_marginals(self, scores: NDArray[np.floating]) -> list[tuple[str, float]]:
+        """Each tag of the best sequence, with the probability that its word's scores give it."""
+        pairs = zip(self.decode(scores), softmax(scores, axis=1), strict=True)
+        return [(tag, float(row[self._tags.index(tag)])) for tag, row in pairs]
 
     def decode(self, scores: NDArray[np.floating]) -> list[str]:
         """`scores` are finite, with a row for each word."""

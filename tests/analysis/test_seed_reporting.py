@@ -105,9 +105,8 @@ def test_the_terminal_findings_plot_and_tables_agree_on_every_contrast(study):
         assert f"ΔF1 {estimate.replace('-', '−')}, Holm p {p})" in sentence
         assert f" is {word}" in sentence
         assert sentence.startswith("In these runs") == (1 in (row.runs_a, row.runs_b))
-        assert sum(getattr(row, f"from_{stage}") for stage in STAGES) == pytest.approx(
-            row.difference
-        )
+        shares = (getattr(row, f"from_{stage}") for stage in STAGES if stage != "threshold")
+        assert sum(shares) == pytest.approx(row.difference)
     first = study.contrasts.iloc[0]
     assert [*table(study, "tables/mine.csv").iloc[0].filter(like=" low")] == [
         pytest.approx(first.overall_ci_low)

@@ -211,7 +211,7 @@ def test_the_shares_add_up_under_the_official_protocol():
 
 def test_spans_without_an_output_have_only_the_later_stages():
     found = evaluate_spans([GOLD], {"d": [Span(3, 6, "AA")]}, "strict")
-    assert [stage for stage in STAGES if found.f1_lost[stage] is None] == [*STAGES[:3]]
+    assert [stage for stage, share in found.f1_lost.items() if share is None] == [*STAGES[:3]]
     assert (found.fates["missed"], found.fates["misplaced"]) == (2, None)
 
 
@@ -220,7 +220,7 @@ def test_the_command_prints_them(cli, write, tmp_path):
     answers = write("a.jsonl", [{"id": "d", "output": "asma BB"}])
     found = cli("evaluate", tmp_path / "gold.jsonl", answers, "--format", "tsv", "--json").json()
     assert ([*found["fates"]], [*found["f1_lost"]], found["inexpressible"]) == (
-        [*FATES],
-        [*STAGES],
+        [fate for fate in FATES if fate != "doubted"],
+        [stage for stage in STAGES if stage != "threshold"],
         1,
     )

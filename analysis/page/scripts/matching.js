@@ -62,7 +62,12 @@ function matchingDocuments(corpus, runs, view) {
     const sides = outcomes.map((found, side) => ({ found, match: matches(id, found, outcomes[1 - side]) }));
     return sides.some(({ match }) => match) ? [{ id, index, sides, difference: difference(...outcomes) }] : [];
   });
-  const size = { errors: (row) => row.sides[0].found.errors, difference: (row) => row.difference }[view.order];
+  const size = {
+    errors: (row) => row.sides[0].found.errors,
+    difference: (row) => row.difference,
+    confident: (row) => row.sides[0].found.surestError,
+    doubtful: (row) => row.sides[0].found.doubt,
+  }[view.order];
   return size ? rows.sort((a, b) => size(b) - size(a)) : rows;
 }
 

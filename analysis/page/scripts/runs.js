@@ -4,6 +4,7 @@ let storedCorpora;
 const corpora = () => (storedCorpora ??= JSON.parse(byId("corpora").textContent));
 const spanKey = ({ fragments, label }) => `${fragments} ${label}`;
 const offsetsOf = ({ fragments }) => fragments.map((fragment) => fragment.join("–")).join(", ");
+const highest = (numbers) => numbers.reduce((a, b) => Math.max(a, b), -Number.MAX_SAFE_INTEGER);
 const isGrounded = (candidate) => candidate.start !== null;
 
 // Offsets count code points, and JavaScript's strings do not.
@@ -22,9 +23,9 @@ const runWithId = (id) => corpora().flatMap((corpus) => corpus.runs.map((run) =>
 function outcome(corpus, run, index) {
   const [trace, text] = [run.traces[index], corpus.documents[index]];
   if (trace.outcome) return trace.outcome;
-  const candidates = trace.candidates.map(([start, end, label, route, mention, note, stage, gold, tolerance]) => ({
+  const candidates = trace.candidates.map(([start, end, label, route, mention, note, stage, gold, tolerance, confidence]) => ({
     ...spanIn(text, start, end, label),
-    route, mention, note, tolerance,
+    route, mention, note, tolerance, confidence,
     name: route,
     gold: route === "correct" ? label : gold,
     kinds: ["candidate", route, ...(start === null ? ["ungrounded", "error"] : []), ...(stage ? ["error", "charged", `lost_${stage}`] : [])],
@@ -43,7 +44,10 @@ function outcome(corpus, run, index) {
   )));
   const predicted = new Set(candidates.filter(isGrounded).map(spanKey));
   const [, fp, fn] = trace.counts;
-  return (trace.outcome = { counts: trace.counts, errors: fp + fn, answers, items, candidates, gold, predicted });
+  const rated = candidates.filter(({ confidence }) => confidence !== undefined);
+  const doubt = highest(rated.map(({ confidence }) => -confidence));
+  const surestError = highest(rated.filter(({ kinds }) => kinds.includes("charged")).map(({ confidence }) => confidence));
+  return (trace.outcome = { counts: trace.counts, errors: fp + fn, doubt, surestError, answers, items, candidates, gold, predicted });
 }
 
 // How many spans only one of two outcomes has.

@@ -12,7 +12,7 @@ function spanRow(span, source) {
     [element("bdi", "", [span.mention ?? span.source ?? ""])],
     [span.label],
     [isMarked ? element("button", "", [offsets], { onfocus: show, onblur: hide, onclick }) : offsets],
-    [span.note ?? ""],
+    [[span.confidence === undefined ? "" : `confidence ${span.confidence}`, span.note].filter(Boolean).join("; ")],
   ];
   const pointing = isMarked ? { onmouseenter: show, onmouseleave: hide } : {};
   return element("tr", "", cells.map((content) => element("td", "", content)), pointing);

@@ -14,6 +14,7 @@ CAUSES: dict[Stage, str] = {
     "parsing": "parsing",
     "grounding": "grounding",
     "limit": "outputs that were cut short",
+    "threshold": "its threshold",
     "labels": "wrong labels",
     "boundaries": "wrong boundaries",
     "spurious": "spurious spans",

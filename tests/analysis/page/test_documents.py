@@ -180,3 +180,21 @@ def test_a_span_with_gaps_lies_on_its_fragments(visit, write, tmp_path):
     ]
     titles = page.eval_on_selector_all("#side-a .source span", "all => all.map(s => s.title)")
     assert ["gold" in title for title in titles] == [True, True, False, True]
+
+
+def test_confidence_is_shown_and_orders_the_documents(visit, write, tmp_path):
+    def line(name, right, wrong):
+        return {
+            "id": name,
+            "text": "tos y asma",
+            "spans": [[0, 3, "S", right], [6, 10, "S", wrong]],
+        }
+
+    write("test.jsonl", [{"id": n, "text": "tos y asma", "spans": [[0, 3, "S"]]} for n in "abc"])
+    write("spans.jsonl", [line("a", 0.99, 0.5), line("b", 0.8, 0.9), line("c", 0.0, 0.6)])
+    study = "{tasks: {t: {test: test.jsonl}}, imported: {system: s, predictions: spans.jsonl}}"
+    page = visit(run(write("study.yaml", study), out=tmp_path / "out").folder)
+    assert [row[-1] for row in listed(page, "a")] == ["confidence 0.99", "confidence 0.5"]
+    for order, expected in (("most confident error", "bca"), ("least confident span", "cab")):
+        page.select_option("#order", label=f"{order} first")
+        assert documents(page) == [*expected]

@@ -1,8 +1,10 @@
 """Settings that an engine has to support, through studies."""
 
+import shutil
+
 import pytest
 from spanref.corpora import SpanrefError
-from spanref.harness import evaluate, extract, run
+from spanref.harness import evaluate, extract, open_study, run
 from support.studies import write_study
 
 ZERO_SHOT = {"regimes": "zero-shot", "formats": "tsv", "contrasts": []}
@@ -80,3 +82,20 @@ def test_a_server_is_refused_them_too(server, tmp_path, key, value):
     with pytest.raises(SpanrefError, match=f"`generation.{key}` does not apply"):
         run(write_study(tmp_path, None, **keys, **ZERO_SHOT), out=tmp_path / "out")
     assert not server.requests
+
+
+def test_a_stored_run_gains_its_confidences_by_one_pass(finished, copied, tmp_path, monkeypatch):
+    from spanref.harness.engines.transformers_engine import TransformersEngine
+
+    def confident(out):
+        only = {"regime": "fine-tuned", "format": "tsv"}
+        study = finished.folder.parent / "study.yaml"
+        run(study, out=out, only=only, changes={"confidence": True})
+        return open_study(out).candidates.confidence.tolist()
+
+    fresh = shutil.copytree(copied, tmp_path / "fresh")
+    shutil.rmtree(fresh / "store/runs")
+    generated = confident(fresh)
+    monkeypatch.delattr(TransformersEngine, "_decode")
+    assert confident(copied) == pytest.approx(generated, abs=1e-4)
+    assert len(generated) == 8 and 0 < min(generated) < max(generated) < 1
