@@ -1,4 +1,4 @@
-# What `ncbi` and `ncbi-tuning` share.
+# What the studies that train on NCBI disease share.
 tasks:
   ncbi: {corpus: ncbi-disease}
 
