@@ -11,6 +11,7 @@ formats: [tsv, brackets]
 grounders: {tsv: ordered, brackets: aligned}
 baselines: crf
 seeds: 13
+confidence: true
 
 prompts:
   short:  # every token of the prompt costs CPU time
