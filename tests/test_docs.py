@@ -51,6 +51,10 @@ def test_the_document_of_the_concepts_page(capsys):
     assert (perfect.score.recall, names["found"].as_dict()["omitted"]) == (0.75, 1)
 
 
+def interval(row):
+    return f"{row.difference:+.3f} [{row.overall_ci_low:+.3f}, {row.overall_ci_high:+.3f}]"
+
+
 def test_the_headline_figures_are_those_of_the_committed_spans(shared_data, tmp_path):
     found = run("ncbi-spans", data=shared_data, out=tmp_path)
     means = found.runs.groupby("system")[["f1", "precision", "recall", "recall_unseen"]].mean()
@@ -63,10 +67,7 @@ def test_the_headline_figures_are_those_of_the_committed_spans(shared_data, tmp_
             shown = re.findall(r"(?<!± )0\.\d+", cells)
             assert shown and shown == figures[system][: len(shown)], system
     assert "split seed" not in (tmp_path / "methods.txt").read_text("utf-8")
-    differences = [
-        f"{row.difference:+.3f} [{row.overall_ci_low:+.3f}, {row.overall_ci_high:+.3f}]"
-        for row in found.contrasts.itertuples()
-    ]
+    differences = [*map(interval, found.contrasts.itertuples())]
     assert differences[0] in readme
     assert [text for text in differences if text.replace("-", "−") not in results] == []
 
@@ -93,6 +94,20 @@ def test_the_3b_figures_are_those_of_the_committed_pack(shared_data, tmp_path):
     by_offsets, by_mentions = found.runs.f1[:2]
     headline = f"F1 {by_offsets:.3f} by their offsets and {by_mentions:.3f} by their mentions"
     assert headline in (PROJECT / "README.md").read_text("utf-8")
+
+
+def test_the_transfer_figures_are_those_of_the_committed_pack(shared_data, tmp_path, bare_reports):
+    page, pack = (DOCS / "results.md").read_text("utf-8").replace("−", "-"), "packs/transfer"
+    by_span, by_mentions = (
+        report(PROJECT / pack, data=shared_data, out=tmp_path, changes={"tasks.*.protocol": name})
+        for name in ("strict", "mentions")
+    )
+    for (system, fmt), runs in by_span.runs.groupby(["system", "format"]):
+        scores = [*runs.f1, *by_mentions.runs.f1[runs.index], *runs.f1_unseen_labels]
+        cells = " | ".join(f"{score:.3f}" for score in scores)
+        assert f"| `{system if fmt == '—' else fmt}` | {cells} |" in page
+    for rows in zip(*(own.contrasts.itertuples() for own in (by_span, by_mentions)), strict=True):
+        assert " | ".join(f"{interval(row)} | {row.overall_p_holm:.4f}" for row in rows) in page
 
 
 def test_the_corpus_examples(own_corpus, write, cli):
