@@ -35,12 +35,14 @@ def workload(study: str, data: str, store: str, *options: str) -> tuple[Any, Any
     return job, Store(Path(store)).adapter(job.needs) if job.needs else None, prompts
 
 
-def ours(*arguments: str) -> Measured:
+def ours(with_logprobs: bool, *arguments: str) -> Measured:
     job, adapter, prompts = workload(*arguments)
     with job.load(lambda *_: None) as engine:
 
         def complete(prompts: list[list[int]], limit: int) -> list[str]:
-            answers = engine.generate(Requests(prompts, limit, adapter))
+            answers = engine.generate(
+                Requests(prompts, limit, adapter, with_logprobs=with_logprobs)
+            )
             return [own.text for own in Answers(len(prompts)).collect(answers)]
 
         complete([prompts[0][-8:]], 4)
@@ -76,8 +78,11 @@ def stock(setting: str, *arguments: str) -> Measured:
 
 
 def main(*arguments: str) -> None:
-    own, seconds = in_new_process(ours, *arguments), []
-    print(f"spanref: {own.seconds:.1f} s", flush=True)
+    own, seconds = in_new_process(ours, False, *arguments), []
+    kept = in_new_process(ours, True, *arguments)
+    print(
+        f"spanref: {own.seconds:.1f} s, and {kept.seconds:.1f} s with log-probabilities", flush=True
+    )
     for setting in STOCK_SETTINGS:
         theirs = in_new_process(stock, setting, *arguments)
         same = sum(a == b for a, b in zip(own.value, theirs.value, strict=True))

@@ -154,6 +154,7 @@ class Query:
 
     While its prompt is written, `definitions` has each label's, or None where there is none.
     Then, and while its answer is parsed, `gaps` says whether the task's spans may have any.
+    `positions` says that the parser is to find where in the output each candidate stands.
     """
 
     document_id: str
@@ -162,6 +163,7 @@ class Query:
     labels: tuple[str, ...]
     definitions: Mapping[str, str | None] = field(default_factory=dict, compare=False, repr=False)
     gaps: bool = field(default=False, compare=False, repr=False)
+    positions: bool = field(default=False, compare=False, repr=False)
 
     @property
     def end(self) -> int:

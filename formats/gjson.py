@@ -51,7 +51,7 @@ class GroupedJson(Format):
             return invalid(error)
         if not isinstance(groups, tuple):
             return Parsed(shape_valid=False)
-        strings, items = Strings(output), []
+        strings, items = Strings(query, output), []
         for label, mentions in groups:
             strings.next(label)
             items += _items(label, mentions, strings)
@@ -63,7 +63,9 @@ class GroupedJson(Format):
         items = []
         for group in groups:
             label, mentions = str(read_literal(group[1])).strip(), re.findall(QUOTED, group[2])
-            items += _items(label, [*map(read_literal, mentions)], Strings(answer, group.start(2)))
+            items += _items(
+                label, [*map(read_literal, mentions)], Strings(query, answer, group.start(2))
+            )
         return Parsed.from_items(query, items)
 
     def grammar(self, query: Query, constraint: str) -> str:

@@ -12,7 +12,7 @@ from ..corpora.errors import unknown
 from .base import ENGLISH_LIST_RULE, LIST_RULE, Format, Item, Parsed, quoting, written_at
 from .forward import ForwardList, Part
 from .grammar import NUMBER, any_of, lark, literal, separated, substring
-from .literals import QUOTED, read_json_with_objects, read_literal
+from .literals import QUOTED, read_json, read_json_with_objects, read_literal
 
 _FLAT_OBJECT = re.compile(rf"""\{{(?:{QUOTED}|[^{{}}"'])*+\}}""")
 _EMPTY_LIST = re.compile(r"\[\s*\]")
@@ -119,17 +119,19 @@ class JsonFormat(Format):
 
     def parse(self, query: Query, output: str) -> Parsed:
         try:
-            value, stretches = read_json_with_objects(output)
+            value, stretches = (
+                read_json_with_objects(output) if query.positions else (read_json(output), {})
+            )
         except ValueError as error:
             return invalid(error)
         if self.wrapper:
             value = value.get(self.wrapper) if isinstance(value, dict) else None
         if not isinstance(value, list):
             return Parsed(shape_valid=False)
-        items = (
-            _in_object(self._read(query, item), output, *stretches.get(id(item), (0, 0)))
-            for item in value
-        )
+        items = [self._read(query, item) for item in value]
+        if stretches:
+            places = (stretches.get(id(item), (0, 0)) for item in value)
+            items = [_in_object(own, output, *at) for own, at in zip(items, places, strict=True)]
         return Parsed.from_items(query, items)
 
     def salvage(self, query: Query, answer: str) -> Parsed:

@@ -45,12 +45,12 @@ class LineFormat(Format):
         )
 
     def parse(self, query: Query, output: str) -> Parsed:
-        lines = [(own.text.removesuffix("\r"), own.start) for own in lines_of(output)]
-        items = [
-            written_at(quoting(self.item(line, query), line), start, start + len(line))
-            for line, start in lines
-            if line.strip()
-        ]
+        lines = [line.removesuffix("\r") for line in output.split("\n") if line.strip()]
+        items = [quoting(self.item(line, query), line) for line in lines]
+        if query.positions:
+            starts = (own.start for own in lines_of(output) if own.text.strip())
+            placed = zip(items, starts, lines, strict=True)
+            items = [written_at(item, start, start + len(line)) for item, start, line in placed]
         return Parsed.from_items(
             query, items, syntax_valid=all(isinstance(i, Candidate) for i in items)
         )

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Collection, Iterator
 from typing import Any, NoReturn
 
+from ..corpora import Query
 from ..grounders import Candidate
 
 QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
@@ -40,8 +41,8 @@ def read_literal(text: str) -> Any:
 class Strings:
     """The quoted strings of an answer, which are found in the order in which they were parsed."""
 
-    def __init__(self, answer: str, start: int = 0) -> None:
-        self._left = _STRING.finditer(answer, start)
+    def __init__(self, query: Query, answer: str, start: int = 0) -> None:
+        self._left = _STRING.finditer(answer, start) if query.positions else ()
 
     def next(self, value: object) -> tuple[tuple[int, int], ...]:
         """The stretch of the next that has this value, with its quotation marks."""

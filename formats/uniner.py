@@ -48,7 +48,7 @@ class ListForEachLabel(Format):
             return invalid(error)
         if not isinstance(mentions, list):
             return Parsed(shape_valid=False)
-        return _parsed(query, mentions, Strings(output))
+        return _parsed(query, mentions, Strings(query, output))
 
     def salvage(self, query: Query, answer: str) -> Parsed:
         """The complete strings of the first list that has any."""
@@ -56,7 +56,7 @@ class ListForEachLabel(Format):
             return self.parse(query, answer)
         first = next((own for own in lists if own[1]), lists[0])
         mentions = [*map(read_literal, re.findall(QUOTED, first[1]))]
-        return _parsed(query, mentions, Strings(answer, first.start()))
+        return _parsed(query, mentions, Strings(query, answer, first.start()))
 
     def grammar(self, query: Query, constraint: str) -> str:
         mentions = separated(r'"\"" MENTION "\""', ", ")

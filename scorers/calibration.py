@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from .counts import ratio
 
-# A distinct predicted span's confidence, if it has one, and whether it is gold.
-Judged = tuple[float | None, bool]
+# A distinct predicted span's confidence, and whether it is gold.
+Judged = tuple[float, bool]
 
 BINS = 10
 _EDGES = [number / BINS for number in range(1, BINS)]
@@ -31,16 +31,12 @@ class Calibration:
 
     @classmethod
     def of(cls, spans: Iterable[Judged]) -> "Calibration | None":
-        """None unless there are spans, and each has a confidence."""
-        spans = [*spans]
-        known = [(confidence, is_right) for confidence, is_right in spans if confidence is not None]
-        if not spans or len(known) < len(spans):
-            return None
+        """None if there is no span."""
         levels = []
-        for confidence, own in groupby(sorted(known, reverse=True), lambda span: span[0]):
+        for confidence, own in groupby(sorted(spans, reverse=True), lambda span: span[0]):
             rights = [is_right for _, is_right in own]
             levels.append(Level(confidence, sum(rights), len(rights) - sum(rights)))
-        return cls(levels)
+        return cls(levels) if levels else None
 
     def from_the_top(self) -> Iterator[Level]:
         """For each confidence, the spans that have at least so much."""

@@ -24,10 +24,8 @@ def parted(spans: Iterable[Span], min_confidence: float | None) -> tuple[list[Sp
     return kept, doubted
 
 
-def confidence_of(candidate: Candidate, tokens: Logprobs | None) -> float | None:
+def confidence_of(candidate: Candidate, tokens: Logprobs) -> float | None:
     """The product of the probabilities of the tokens that touch its `position_in_output`."""
-    if not tokens:
-        return None
     deciding = {
         number
         for start, end in candidate.position_in_output

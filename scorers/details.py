@@ -19,7 +19,8 @@ class Tally(NamedTuple):
     """One document's counts by label under its protocol, then by span, and its near misses.
 
     `with_gaps` counts only the gold and the predicted spans that have any. `judged` has every
-    predicted span, and `doubted` counts those that were under the threshold.
+    predicted span with a confidence. `doubted` counts those under the threshold, and `unrated`
+    those with none.
     """
 
     labels: dict[str, Counts]
@@ -28,6 +29,7 @@ class Tally(NamedTuple):
     with_gaps: Counts = _NONE
     judged: Sequence[Judged] = ()
     doubted: Counts = _NONE
+    unrated: int = 0
 
     @property
     def counts(self) -> Counts:
@@ -101,10 +103,13 @@ def tally(
     missed, with_gaps = gold - distinct, _NONE
     if gapped := {span for span in (*gold, *wrong) if span.has_gaps}:
         with_gaps = Counts(*(len(gapped & own) for own in (gold - missed, wrong, missed)))
-    judged = [(span.confidence, span in gold) for span in distinct_spans([*predicted, *doubted])]
+    counted = labels, by_span, matches(missed, wrong), with_gaps
+    if not (rated := [span for span in (*predicted, *doubted) if span.confidence is not None]):
+        return Tally(*counted, unrated=len(distinct))
+    judged = [(span.confidence or 0.0, span in gold) for span in distinct_spans(rated)]
     lost = {*doubted} - distinct
-    under = Counts(len(lost & gold), len(lost - gold)) if lost else _NONE
-    return Tally(labels, by_span, matches(missed, wrong), with_gaps, judged, under)
+    under = Counts(len(lost & gold), len(lost - gold))
+    return Tally(*counted, judged, under, len(distinct.difference(rated)))
 
 
 def detailed(tallies: Sequence[Tally]) -> DetailedScore:
@@ -116,18 +121,19 @@ def detailed(tallies: Sequence[Tally]) -> DetailedScore:
     counts = _summed(counts for own in by_label.values() for counts in own)
     schemes = breakdown(_summed(own.by_span for own in tallies), (own.matches for own in tallies))
     gapped = _summed(own.with_gaps for own in tallies)
+    judged = (span for own in tallies for span in own.judged)
     return DetailedScore(
         *counts,
         labels,
         schemes,
         with_gaps=Score(*gapped) if any(gapped) else None,
-        calibration=Calibration.of(span for own in tallies for span in own.judged),
+        calibration=None if without_confidence(tallies) else Calibration.of(judged),
         doubted=_summed(own.doubted for own in tallies),
     )
 
 
 def without_confidence(tallies: Iterable[Tally]) -> int:
-    return sum(confidence is None for own in tallies for confidence, _ in own.judged)
+    return sum(own.unrated for own in tallies)
 
 
 def _summed(counts: Iterable[Counts]) -> Counts:

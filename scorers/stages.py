@@ -1,6 +1,6 @@
 """The staged evaluator: syntax, parse, ground, score."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from ..corpora import Document, Query, Span
@@ -11,7 +11,6 @@ from ..formats.base import allows_gaps, queries_for, target_of
 from ..formats.grammar import UNCONSTRAINED
 from ..formats.pipeline import Pipeline, pipeline_for, span_at
 from ..grounders import Candidate
-from ..grounders.tolerance import Located
 from .confidence import confidence_of, is_doubted, parted
 from .counts import Counts, Protocol, is_scored, total
 from .details import tally
@@ -128,7 +127,8 @@ def gold_generations(
 
 
 def _answer(query: Query, generation: Generation, pipeline: Pipeline) -> Answer:
-    parsed = _NO_ANSWER if generation.failed else pipeline.parse(query, generation.output)
+    asked = replace(query, positions=True) if generation.logprobs else query
+    parsed = _NO_ANSWER if generation.failed else pipeline.parse(asked, generation.output)
     return Answer(query, generation, parsed)
 
 
@@ -144,39 +144,26 @@ def _trace(
     min_confidence: float | None,
 ) -> Trace:
     """The threshold comes after grounding, so that it moves no span."""
-    grounded, doubted = list[Grounded](), list[Span]()
+    grounded, doubted = list[Grounded](), list[Grounded]()
     for query, generation, parsed in answers:
-        for candidate, located in zip(
-            parsed.candidates, pipeline.locate(query, parsed), strict=True
-        ):
-            confidence = confidence_of(candidate, generation.logprobs)
-            found = _grounded(query, candidate, located, confidence, document, pipeline)
-            if is_doubted(confidence, min_confidence):
-                doubted += (span for _, _, span, _ in found if span)
-            else:
-                grounded += found
-    return _scored(document, answers, grounded, doubted, protocol)
-
-
-def _grounded(
-    query: Query,
-    candidate: Candidate,
-    located: Located,
-    confidence: float | None,
-    document: Document,
-    pipeline: Pipeline,
-) -> Iterator[Grounded]:
-    locations, tolerance = located
-    is_flattened = candidate.parts and pipeline.gaps != "keep"
-    for edges in locations:
-        span = span_at(edges, candidate.label, query).with_confidence(confidence)
-        if not is_flattened:
-            yield query, candidate, span, tolerance
-            continue
-        for flat in under_policy([span], pipeline.gaps):
-            yield query, Candidate(flat.label, flat.mention(document.text)), flat, tolerance
-    if not locations and not (is_flattened and pipeline.gaps == "drop"):
-        yield query, candidate, None, None
+        located, tokens = pipeline.locate(query, parsed), generation.logprobs
+        for candidate, (locations, tolerance) in zip(parsed.candidates, located, strict=True):
+            confidence = confidence_of(candidate, tokens) if tokens else None
+            found = doubted if tokens and is_doubted(confidence, min_confidence) else grounded
+            is_flattened = candidate.parts and pipeline.gaps != "keep"
+            for edges in locations:
+                span = span_at(edges, candidate.label, query)
+                span = span.with_confidence(confidence) if tokens else span
+                if not is_flattened:
+                    found.append((query, candidate, span, tolerance))
+                    continue
+                for flat in under_policy([span], pipeline.gaps):
+                    said = Candidate(flat.label, flat.mention(document.text))
+                    found.append((query, said, flat, tolerance))
+            if not locations and not (is_flattened and pipeline.gaps == "drop"):
+                found.append((query, candidate, None, None))
+    under = [span for _, _, span, _ in doubted if span]
+    return _scored(document, answers, grounded, under, protocol)
 
 
 def _scored(

@@ -66,6 +66,13 @@ def test_loops(shrunk, finished, capsys):
     assert "any: 0 of" in said
 
 
+def test_confidence(shrunk, finished, copied, capsys, bare_reports):
+    only = {"regime": "fine-tuned", "format": "tsv"}
+    run(finished.folder.parent / "study.yaml", out=copied, only=only, changes={"confidence": True})
+    shrunk("confidence").main(copied)
+    assert "geometric mean: 8 spans, ece " in capsys.readouterr().out
+
+
 def test_constraints(shrunk, tiny_model, tmp_path, capsys):
     keys = {"regimes": "zero-shot", "formats": "tsv", "constraints": "source", "contrasts": []}
     run(write_study(tmp_path, tiny_model, **keys), out=tmp_path)

@@ -10,7 +10,7 @@ from spanref.formats.registry import FORMATS
 
 TEXT = 'Con niño y {tos} y "más" niño, codo o pie.'
 SPANS = [Span(4, 8, "AAA"), Span(11, 16, "AAA"), Span(19, 24, "AAA"), Span(25, 29, "AAA")]
-QUERY = Query("d", 0, TEXT, ("AAA",))
+QUERY = Query("d", 0, TEXT, ("AAA",), positions=True)
 
 
 def written(name, output, query=QUERY, options="", gaps=None):

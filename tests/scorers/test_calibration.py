@@ -34,7 +34,7 @@ def test_the_figures_are_those_of_scikit_learn(seed, digits):
 
 
 def test_what_has_no_meaning_is_not_given():
-    assert Calibration.of([]) is Calibration.of([(0.5, True), (None, False)]) is None
+    assert Calibration.of([]) is None
     assert Calibration.of([(0.5, False)]).as_dict() == {
         "auroc": None,
         "ece": 0.5,
