@@ -127,7 +127,8 @@ def under_policy(spans: Iterable[Span], policy: Discontinuous | None) -> list[Sp
     def flattened(span: Span) -> list[Span]:
         parts = {"cover": [(span.start, span.end)], "fragments": span.fragments, "drop": []}
         return [
-            Span(*part, span.label).with_confidence(span.confidence) for part in parts[policy or ""]
+            Span(start, end, span.label).with_confidence(span.confidence)
+            for start, end in parts[policy or ""]
         ]
 
     if policy in ("keep", None):
