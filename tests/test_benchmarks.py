@@ -100,7 +100,8 @@ def test_grounding(shrunk, capsys):
 
 
 def test_growth(shrunk, capsys):
-    shrunk("growth", DOCUMENTS=10, REPEATS=10, TRIES=1).main("")
+    # Collecting garbage before each of its steps would take over a minute.
+    shrunk("growth", DOCUMENTS=10, REPEATS=10, TRIES=1, start_afresh=lambda: None).main("")
     assert "one item 10 times" in capsys.readouterr().out
 
 

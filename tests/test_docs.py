@@ -195,9 +195,9 @@ def test_the_sweep_examples(write, cli, tmp_path, monkeypatch):
     assert len(plan(write("a.yaml", study + ablation), quick=True).adapters) == 4 * 3 * 4
     jobs = plan(write("study.yaml", study + sweep + analyses + tracking), quick=True)
     assert len(jobs.adapters) == 4 * 3 * 12
-    searched = write("b.yaml", study + sweep + block("sweeps.md", "search:"))
-    rates = {"sweep": {"training.learning_rate": [1e-4, 2e-4, 4e-4, 8e-4]}}
-    assert len(plan(searched, changes=rates, quick=True).adapters) == 4 * 4 * (4 + 2)
+    four_rates = sweep.replace("4e-4]", "4e-4, 8e-4]")
+    searched = write("b.yaml", study + four_rates + block("sweeps.md", "search:"))
+    assert len(plan(searched, quick=True).adapters) == 4 * 4 * (4 + 2)
     assert [cli(*words).code for words in commands("sweeps.md")] == [0, 0]
 
 

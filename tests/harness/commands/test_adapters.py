@@ -59,7 +59,9 @@ def test_the_manuals_commands_export_and_extract(finished, cli, write, tmp_path,
     write("note.txt", "Con tos 99.")
     exporting, extracting = commands("systems.md")
     assert cli(exporting[0], finished.folder, *exporting[2:]).code == 0
-    assert cli(*extracting).json()["spans"] == [{"start": 4, "end": 7, "label": "S", "text": "tos"}]
+    [span] = cli(*extracting).json()["spans"]
+    assert 0.5 < span.pop("confidence") < 1
+    assert span == {"start": 4, "end": 7, "label": "S", "text": "tos"}
     assert "exists already" in cli(exporting[0], finished.folder, *exporting[2:]).err
 
 

@@ -63,7 +63,7 @@ def test_every_table_and_figure_is_written(paper):
     suite = load_study("paper")
     assert {f"table-{n}" for n in (2, 3, 5, 6, 7, 8, 9, 10)} <= suite.tables.keys()
     standard = STANDARD_TABLES.keys() - {"agreement", "example-sets", "samples", "tolerances"}
-    standard -= {"labels", "leakage", "tagging", "transitions", "unseen"}
+    standard -= {"labels", "leakage", "tagging", "transitions", "unseen", "confidence"}
     standard -= {"selection", "effects", "ablation", "ranking", "confusion", "boundaries", "power"}
     standard -= {"paper-differences", "pooled", "unseen-labels", "gaps", "gap-differences"}
     for name in [*suite.tables, *(f"paper-primary/{name}" for name in standard), "provenance"]:

@@ -136,9 +136,9 @@ def test_a_search_survives_a_pack_a_merge_and_workers(study, searched, tmp_path,
     merged = run(study, out=tmp_path / "merged", store=tmp_path / "store", workers=0)
     assert merged.runs[FIGURES].equals(expected)
     assert not steps
-    assert (
-        run(study, out=tmp_path / "two", workers=2).runs[FIGURES[:6]].equals(expected[FIGURES[:6]])
-    )
+    # With one seed, since workers are started again for each further one's training and run.
+    shared = run(study, out=tmp_path / "two", only={"seed": 13}, workers=2).runs
+    assert shared[FIGURES[:6]].equals(expected[searched.runs.seed == 13][FIGURES[:6]])
 
 
 def test_a_cell_that_diverges_before_its_stop_fails_alone(study, copied):

@@ -46,7 +46,7 @@ def test_a_plug_in_reads_definitions_and_its_nested_spans_keep_their_scores(stud
     out = tmp_path / "out"
     assert [*run(study("mine"), out=out).runs.f1] == [1]
     [stored] = out.glob("store/*/*/predictions.jsonl")
-    assert [s["score"] for s in json.loads(stored.read_text().splitlines()[0])["spans"]] == [
+    assert [s["confidence"] for s in json.loads(stored.read_text().splitlines()[0])["spans"]] == [
         0.75
     ] * 2
     assert [*run(study("mine", organisation="a bank"), out=out).runs.f1] == [0.5]
