@@ -16,7 +16,7 @@ from .child_errors import ChildErrors
 from .following import Vocabulary
 from .registry import register_engine
 from .vllm_grammars import VllmGrammars
-from .vllm_options import check_options, engine_options
+from .vllm_options import can_reread, check_options, engine_options
 from .vllm_outputs import Output
 
 
@@ -28,7 +28,7 @@ class VllmEngine(Engine):
     def __init__(self, setup: EngineSetup) -> None:
         super().__init__(setup)
         self._requests: dict[str, Any] = {}
-        self._children = ChildErrors()
+        self._children, self._can_reread = ChildErrors(), can_reread(setup)
         with self._children.starting("vLLM did not start"):
             self._vllm: Any = importlib.import_module("vllm")
             self._llm: Any = self._vllm.LLM(**engine_options(setup, self._vllm.EngineArgs))
@@ -51,6 +51,11 @@ class VllmEngine(Engine):
             yield from self._generate(requests)
 
     def reread(
+        self, requests: Requests, outputs: Sequence[list[int]]
+    ) -> Iterator[tuple[int, list[float]]] | None:
+        return self._reread(requests, outputs) if self._can_reread else None
+
+    def _reread(
         self, requests: Requests, outputs: Sequence[list[int]]
     ) -> Iterator[tuple[int, list[float]]]:
         with self._noticing_death():
@@ -85,6 +90,11 @@ class VllmEngine(Engine):
         # vLLM applies a grammar's mask before it takes log-probabilities, so those are read again.
         rereading: dict[str, Output] = {}
         keeps = {"logprobs": 0} if requests.with_logprobs and not requests.grammars else {}
+        if requests.with_logprobs and not (keeps or self._can_reread):
+            raise SpanrefError(
+                "vLLM's CPU build cannot give `confidence` under a constraint in a study with "
+                "adapters: set `generation.engine: transformers`"
+            )
 
         def submit(output: Output) -> None:
             request = output.next_request()

@@ -84,6 +84,11 @@ def engine_options(setup: EngineSetup, known: type) -> dict[str, Any]:
     return options
 
 
+def can_reread(setup: EngineSetup) -> bool:
+    """With adapters enabled, the CPU build dies when it is asked for a prompt's logprobs."""
+    return setup.rank is None or not _is_cpu_build()
+
+
 def _drafting(width: int, concurrency: int) -> dict[str, Any]:
     options: dict[str, Any] = {"method": "ngram", "prompt_lookup_min": 1, "prompt_lookup_max": 4}
     options["num_speculative_tokens"], on_cpu = width, _is_cpu_build()

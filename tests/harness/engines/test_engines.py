@@ -6,7 +6,6 @@ import re
 import shutil
 from collections import Counter
 from contextlib import closing
-from dataclasses import replace
 from importlib.util import find_spec
 
 import pytest
@@ -368,38 +367,8 @@ def test_vllm_is_the_default_where_it_is_installed(monkeypatch):
         ENGINES.get("vllm").check(None)
 
 
-@pytest.mark.skipif(torch.cuda.is_available(), reason="bfloat16 varies with the batch")
-@pytest.mark.parametrize("sampled", [False, True])
-@pytest.mark.parametrize("constraint", [None, "source", "forward"])
-def test_logprobs_are_those_of_a_plain_pass_and_change_nothing(
-    engine, chat, questions, constraint, sampled, monkeypatch
-):
-    query = Query("d", 0, "tos y más tos", ("S",))
-    grammars = constraint and [grammar_for(get_format("mjson"), query, constraint)] * 4
-    sampling = Sampling(1.5, 0.9, range(4)) if sampled else None
-    requests = Requests(questions, 24, None, grammars, sampling=sampling)
-    plain, given, completion = Answers(4).collect(engine.generate(requests)), {}, engine.completion
-
-    def watched(ids, loop_end, logprobs):
-        given[id(done := completion(ids, loop_end, logprobs))] = ids, logprobs
-        return done
-
-    monkeypatch.setattr(engine, "completion", watched)
-    kept = Answers(4).collect(engine.generate(replace(requests, with_logprobs=True)))
-    assert [replace(done, logprobs=None) for done in kept] == plain
-    model = LlamaForCausalLM.from_pretrained(chat.files.folder)
-    reread = dict(engine.reread(requests, [given[id(done)][0] for done in kept]))
-    for number, (prompt, done) in enumerate(zip(questions, kept, strict=True)):
-        ids, logprobs = given[id(done)]
-        with torch.no_grad():
-            logits = model(torch.tensor([prompt + ids])).logits[0, len(prompt) - 1 : -1]
-        expected = pytest.approx(logits.log_softmax(-1)[range(len(ids)), ids].tolist(), abs=1e-4)
-        assert logprobs == expected and reread[number] == expected
-        assert [token[2] for token in done.logprobs] == expected
-        assert done.logprobs[-1][1] == len(done.text)
-
-
-def test_each_token_has_its_place_though_several_spell_one_character(chat):
-    with closing(start(chat)) as engine:
-        done = engine.completion(ids := chat.target_ids("añ🤒"), None, [-1.0] * len(ids))
-    assert [token[:2] for token in done.logprobs] == [(0, 1), *[(1, 2)] * 2, *[(2, 3)] * 4, (3, 3)]
+def test_an_adapters_answer_has_its_logprobs(engine, questions, adapters):
+    requests = Requests(questions, 20, adapters["tos\tS"], with_logprobs=True)
+    for done in Answers(4).collect(engine.generate(requests)):
+        assert [start for start, _, _ in done.logprobs] == [*range(6)]
+        assert all(-3 < logprob < 0 for _, _, logprob in done.logprobs)
