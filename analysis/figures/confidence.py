@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from ...experiments.design.axes import axes_in
 from ...experiments.design.conditions import label, varying
-from ...experiments.design.factors import SELECTED, THRESHOLD
+from ...experiments.design.factors import SELECTED, THRESHOLD, is_factor
 from ...experiments.design.grouping import grouped
 from ..data.evidence import Evidence
 from ..data.runs import RunResult
@@ -31,7 +31,7 @@ def confidence_plots(evidence: Evidence, palette: Palette) -> list[Figure]:
     places = [run.condition for run in runs]
     axes = [*axes_in("prompting", "decoding", "training"), "system"]
     apart = varying(places, [axis for axis in axes if axis not in ("format", "grounder")])
-    apart += [name for name in varying(places) if name != THRESHOLD and _is_factor_of(name, runs)]
+    apart += [name for name in varying(places) if name != THRESHOLD and is_factor(name)]
     series = [
         _Series(wrapped(label(at, [*apart, at.naming_axis]), LEGEND_WIDTH), run)
         for run, at in zip(runs, places, strict=True)
@@ -44,10 +44,6 @@ def confidence_plots(evidence: Evidence, palette: Palette) -> list[Figure]:
         for draw in (_precision_and_recall, _reliability)
     ]
     return flowed(panels, 3.0, 2.4, styles) if panels else []
-
-
-def _is_factor_of(name: str, runs: Sequence[RunResult]) -> bool:
-    return any(name in run.condition.factors for run in runs)
 
 
 def _to_draw(runs: Sequence[RunResult]) -> list[RunResult]:

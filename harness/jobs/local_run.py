@@ -209,19 +209,25 @@ class LocalRun(LocalModelJob[PlannedRun], GeneratedRun):
 
     def do(self, loaded: Engine, store: Store, attempt: Attempt) -> None:
         adapter = store.adapter(self.adapter_key) if self.adapter_key else None
-        plain = {name: value for name, value in self.inputs.items() if name != "confidence"}
-        earlier = store.finished_run(plain, self.needs) if self.study.confidence else None
+        earlier = self._stored_without_confidence(store)
         with self._on_device(attempt):
-            prompts = self.encoder.prompts(self.planned) if earlier else []
-            requests = Requests(prompts, self.encoder.limit, self._served(adapter))
-            reread = earlier and with_logprobs(
-                store.run_output(earlier), loaded, self.chat, requests, attempt.note
-            )
+            reread = earlier and self._reread(store.run_output(earlier), loaded, adapter, attempt)
             completions = reread or self.complete(loaded, attempt.note, adapter, attempt.kept)
         recorded = self._recorded(self.chat.files.source, attempt)
         if earlier and reread:  # Its time and its machine are those of making its outputs.
             recorded |= store.run_record(earlier).model_dump(include={"seconds", "hardware"})
         self._store(completions, recorded | {"inputs": self._with_weights(adapter)}, store, attempt)
+
+    def _stored_without_confidence(self, store: Store) -> str | None:
+        plain = {name: value for name, value in self.inputs.items() if name != "confidence"}
+        return store.finished_run(plain, self.needs) if self.study.confidence else None
+
+    def _reread(
+        self, generations: Path, loaded: Engine, adapter: Adapter | None, attempt: Attempt
+    ) -> list[Completion] | None:
+        prompts = self.encoder.prompts(self.planned)
+        requests = Requests(prompts, self.encoder.limit, self._served(adapter))
+        return with_logprobs(generations, loaded, self.chat, requests, attempt.note)
 
     def _served(self, adapter: Adapter | None) -> Adapter | None:
         return self._given.served if self._given else adapter
