@@ -5,6 +5,8 @@ description: >-
 
 tasks:
   ncbi: {max_documents: {train: 100, all: 50}}
+precision: bfloat16  # quick on a CPU with AVX-512 bf16, and slow on any other
+
 formats: brackets
 grounders: {brackets: aligned}
 
