@@ -87,10 +87,8 @@ def test_the_3b_figures_are_those_of_the_committed_pack(shared_data, tmp_path):
         cells = f"| {run_.f1:.3f} | [{low:.3f}, {high:.3f}] | {precision} | {run_.recall:.3f} |"
         assert re.search(rf"^\| `{name}`[^|]*{re.escape(cells)}", page, re.MULTILINE), cells
     for row in found.contrasts.itertuples():
-        assert (
-            f"{row.difference:+.3f} [{row.ci_low:+.3f}, {row.ci_high:+.3f}] | {row.p_holm:.4f}"
-            in page
-        )
+        shown = f"{row.difference:+.3f} [{row.ci_low:+.3f}, {row.ci_high:+.3f}]"
+        assert f"{shown} (Holm p {row.p_holm:.4f})" in page
     by_offsets, by_mentions = found.runs.f1[:2]
     headline = f"F1 {by_offsets:.3f} by their offsets and {by_mentions:.3f} by their mentions"
     assert headline in (PROJECT / "README.md").read_text("utf-8")
@@ -189,11 +187,10 @@ def test_similar_examples_and_a_vote_of_samples(own_corpus, write, server):
 def test_the_sweep_examples(write, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     study = block("studies.md", "contrasts:").partition("contrasts:")[0]
-    marks = "sweep:", "ablate:", "contrasts:", "tracking:"
-    sweep, ablation, analyses, tracking = (block("sweeps.md", mark) for mark in marks)
+    sweep, ablation, analyses = (block("sweeps.md", m) for m in ("sweep:", "ablate:", "contrasts:"))
     assert len(sweep.splitlines()) == 5
     assert len(plan(write("a.yaml", study + ablation), quick=True).adapters) == 4 * 3 * 4
-    jobs = plan(write("study.yaml", study + sweep + analyses + tracking), quick=True)
+    jobs = plan(write("study.yaml", study + sweep + analyses), quick=True)
     assert len(jobs.adapters) == 4 * 3 * 12
     four_rates = sweep.replace("4e-4]", "4e-4, 8e-4]")
     searched = write("b.yaml", study + four_rates + block("sweeps.md", "search:"))

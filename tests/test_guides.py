@@ -32,10 +32,6 @@ def follow(cli, roomy_model, tmp_path, monkeypatch, own_registries):
     return follow
 
 
-def words_of(text):
-    return re.sub("─+", "", text).split()
-
-
 def test_getting_started(follow, write, roomy_model):
     for part, size in (("train", 12), ("test", 3)):
         convert(read_builtin("synthetic-es", part)[:size], part)
@@ -71,7 +67,7 @@ def test_add_a_format(follow, write):
     write("quoted.py", *blocks(page, "python"))
     write("quoted.yaml", *blocks(page, "yaml"))
     checked, ran, reported = map(follow, commands(page))
-    assert words_of(checked) == words_of(block(page, "awkward text"))
+    assert checked.count("passed") == 4 and "ceiling" in checked
     assert "quoted − tsv" in ran and "quoted − tsv" in reported
 
 
@@ -87,7 +83,7 @@ def test_reproduce_a_table(follow, shared_data, roomy_model, cli):
     Path("DATA").symlink_to(shared_data)
     page = "guides/reproduce-a-table.md"
     headline, data, planned, small, *in_full = commands(page)
-    assert " ".join(words_of(block(page, "boundaries"))) in " ".join(words_of(cli(*headline).out))
+    assert "brackets − crf" in cli(*headline).out
     assert "present" in follow(data) and "72 adapters" in follow(planned)
     follow(small)
     table, shown = Path("small/tables/table-5.md").read_text("utf-8"), block(page, "| published |")

@@ -13,6 +13,7 @@ from spanref.experiments.planning.task_data import load_task
 from spanref.harness import convert
 from spanref.harness.catalogue import load_study
 from support.corpora import BOTH, CASES, TEXT, mentions
+from support.manual import example
 from support.paths import PROJECT
 
 CONLL = "Orla\tB-PER\nVenn\tI-PER\nleft\tO\nBrindle\tB-LOC\n.\tO\n"
@@ -157,8 +158,7 @@ def test_no_claim_or_two_list_what_was_tried(cli, write):
 
 
 def test_the_manuals_plugin_reads_for_a_command_and_a_study(cli, write, own_registries):
-    manual = (PROJECT / "docs/corpora.md").read_text("utf-8")
-    plugin = write("marked.py", manual.partition("```python\n")[2].partition("```")[0])
+    plugin = write("marked.py", example("marked"))
     path = write("a.marked", "<Orla Venn:PER> left <Brindle:LOC>.\nRain.\n")
     assert "no form recognises it" in cli("audit", path).err
     assert cli("audit", path, "--plugin", plugin, "--json").json()["form"] == "marked"

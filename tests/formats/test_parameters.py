@@ -13,10 +13,10 @@ from spanref.corpora.plugins import load_plugin
 from spanref.harness import check_format, evaluate, open_study, plan, report, run
 from spanref.scorers import Generation
 from support.chat_server import asked
-from support.manual import block
+from support.manual import block, example
 from support.notes import marked
 
-CUED = block("plug-ins.md", "class Cued")
+CUED = example("cued")
 STUDY_LINES = yaml.safe_load(block("plug-ins.md", "format_parameters:"))
 NOTE = "Sin tos ayer. Zebulon: ", ("tos", "S")
 
@@ -54,7 +54,7 @@ def study(write, server, tmp_path, monkeypatch):
 
 def test_the_example_needs_only_public_names_and_passes_its_checks(write):
     for node in ast.parse(CUED).body:
-        if isinstance(node, ast.ImportFrom):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("spanref"):
             assert {name.name for name in node.names} <= {
                 *importlib.import_module(node.module).__all__
             }

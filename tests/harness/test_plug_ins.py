@@ -1,7 +1,6 @@
-"""The engine, the tagger and the way of choosing examples of docs/plug-ins.md, through studies."""
+"""The engine, the tagger and the way of choosing examples in examples/, through studies."""
 
 import json
-import re
 import subprocess
 import sys
 
@@ -11,14 +10,13 @@ from spanref.corpora import SpanrefError
 from spanref.corpora.jsonl import as_jsonl
 from spanref.harness import plan, run
 from support.chat_server import asked
+from support.manual import block, example
 from support.needs import needs_model
 from support.notes import marked, notes
-from support.paths import PROJECT
 from support.studies import PROMPT, write_study
 
-PAGE = (PROJECT / "docs/plug-ins.md").read_text("utf-8")
-_, ENGINE, TAGGER, _, CHOOSER = re.findall("```python\n(.*?)```", PAGE, re.S)
-STUDY_LINES = yaml.safe_load(re.search("```yaml\n(.*?)```", PAGE, re.S)[1])
+ENGINE, TAGGER, CHOOSER = map(example, ("stock", "endings", "shortest"))
+STUDY_LINES = yaml.safe_load(block("plug-ins.md", "engine: stock"))
 
 pytestmark = pytest.mark.usefixtures("own_registries")
 

@@ -19,6 +19,10 @@ def block(page, having):
     return found
 
 
+def example(name):
+    return (PROJECT / f"examples/{name}.py").read_text("utf-8")
+
+
 def commands(page):
     lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
     return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("spanref ")]

@@ -123,8 +123,7 @@ def test_an_adapter_that_does_not_suit_the_study_is_refused(
 def test_a_base_model_trains_generates_and_is_exported(tmp_path, monkeypatch):
     model = save_random_base_model(tmp_path / "gpt2")
     keys = SHORT_STUDY | {"formats": "tsv", "training": SHORT_STUDY["training"] | {"epochs": 25}}
-    manual = block("systems.md", "gpt2").replace("openai-community/gpt2", str(model))
-    found = run(write_study(tmp_path, None, **keys | yaml.safe_load(manual)), out=tmp_path / "out")
+    found = run(write_study(tmp_path, None, **keys | {"models": str(model)}), out=tmp_path / "out")
     assert found.runs.finished.all() and found.runs.f1[0] == 1
     assert "no chat template" in (found.folder / "methods.txt").read_text("utf-8")
     export(found.folder, tmp_path / "adapter", to="adapter")

@@ -9,7 +9,7 @@ from spanref.corpora import SpanrefError
 from spanref.harness import baseline, run
 from spanref.harness.taggers import ZeroShotTagger, register_tagger
 from spanref.harness.taggers.gliner_tagger import GlinerTagger
-from support.manual import block
+from support.manual import example
 from support.notes import notes
 
 pytestmark = pytest.mark.usefixtures("bare_reports", "own_registries")
@@ -121,6 +121,6 @@ def test_gliner_in_a_study_has_a_run_for_each_threshold(random_gliner, study, tm
 
 
 def test_the_manuals_plug_in(study, write, tmp_path):
-    write("keywords.py", block("plug-ins.md", "ZeroShotTagger"))
+    write("keywords.py", example("keywords"))
     file = study("keywords", organisation="a Bank", plugins="keywords.py")
     assert run(file, out=tmp_path / "out").runs.boundary.tolist() == [2]
