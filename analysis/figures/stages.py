@@ -67,7 +67,7 @@ class Funnel(NamedTuple):
 
 def funnels(evidence: Evidence) -> list[Funnel]:
     """Pooled over tasks, prompts, factors and seeds."""
-    runs = evidence.once_each()
+    runs = [run for run in evidence.once_each() if not run.stopped]
     conditions = [run.condition for run in runs]
     pooled_or_named = ("study", "task", "system", "prompt", "format", "grounder")
     apart = varying(conditions, axes_except(*pooled_or_named))

@@ -12,7 +12,7 @@ from ..wording import counted, listed
 def sweep_sentences(evidence: Evidence) -> Iterator[str]:
     if swept := [factor for factor in evidence.factors if factor.kind == "sweep"]:
         values = listed(f"{factor.name} ({', '.join(factor.values)})" for factor in swept)
-        yield f"We ran {'the full grid of' if len(swept) > 1 else 'each value of'} {values}."
+        yield f"We tried {'every combination' if len(swept) > 1 else 'each value'} of {values}."
     if ablated := [factor for factor in evidence.factors if factor.kind == "ablate"]:
         yield f"From those settings we changed one at a time: {listed(map(_change, ablated))}."
     if found := searches(evidence):

@@ -38,11 +38,21 @@ def measured(name: str, runs: Runs, digits: int = 3) -> Cell:
     done = [run for run in runs if run.finished]
     cell = MEASURES[name].cell(done, digits) if done else number(None)
     axes = shared_axes([run.condition for run in runs])
-    cell = with_gaps(cell, len(done), len(runs)).about(name, axes)
-    if all(run.diverged or run.stopped for run in runs):
-        return replace(cell, text=why_unfinished(runs))
+    cell = marked(cell, runs).about(name, axes)
+    if _are_all_out(runs):
+        return cell
     only = runs[0].condition if len({run.condition for run in runs}) == 1 else None
     return replace(cell, links=cell.links or behind(name, done, cell.text), condition=only)
+
+
+def marked(cell: Cell, runs: Runs) -> Cell:
+    """A figure from those of the runs that are finished, which says what became of the others."""
+    cell = with_gaps(cell, sum(run.finished for run in runs), len(runs))
+    return replace(cell, text=why_unfinished(runs)) if _are_all_out(runs) else cell
+
+
+def _are_all_out(runs: Runs) -> bool:
+    return all(run.diverged or run.stopped for run in runs)
 
 
 def pooled(runs: Runs, *columns: str) -> int:

@@ -20,9 +20,9 @@ from ..data.runs import RunResult
 from ..wording import listed
 from .best import with_the_best
 from .caveats import unmeasured_seeds
-from .measures import MEASURES, explanation, measured
+from .measures import MEASURES, explanation, marked, measured
 from .standard.differences import difference_cell
-from .table import NOTHING, Cell, Table, names, number, shared_axes, with_gaps
+from .table import NOTHING, Cell, Table, names, number, shared_axes
 
 
 class _RowContrast(NamedTuple):
@@ -81,8 +81,8 @@ def table_by_condition(
     for planned in by_axes(runs, shown).values():
         done = [run for run in planned if run.finished]
         for row in rows_of(done) if done else ():
-            marked = (with_gaps(cell, len(done), len(planned)) for cell in row[naming:])
-            rows.append([*row_names(shown, planned), *row[:naming], *marked])
+            figures = (marked(cell, planned) for cell in row[naming:])
+            rows.append([*row_names(shown, planned), *row[:naming], *figures])
     return Table(spec.title, [*shown, *header], rows, len(shown) + naming, note, fixed)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ...experiments.design.axes import DEFAULTS, INAPPLICABLE
-from ...experiments.design.conditions import Axes, Condition, axes_among, varying
+from ...experiments.design.conditions import MEAN_OF, Axes, Condition, axes_among, varying
 
 NOTHING = "—"
 MISSING = "missing"
@@ -71,9 +71,12 @@ class Table:
     def caption(self) -> str:
         """The title, with what all rows share, as a sentence."""
         rest = {axis: value for axis, value in self.fixed.items() if axis != "study"}
-        split = rest.pop("split", "")
-        place = [] if split in self.title else [f"the {split} set"]
-        place += [rest.pop("task")] if "task" in rest else []
+        split, task = rest.pop("split", ""), rest.pop("task", "")
+        noun = "set"
+        if task.startswith(MEAN_OF):
+            noun, task = "sets", f"{task.removeprefix(MEAN_OF)}, in the mean"
+        place = [] if split in self.title else [f"the {split} {noun}"]
+        place += [task] if task else []
         if rest.get("scoring") == "strict":
             del rest["scoring"]
         others = ", ".join(v if a in ("system", "regime") else f"{a} {v}" for a, v in rest.items())
@@ -136,7 +139,9 @@ class Table:
         notes = [self.note]
         if any(cell.values.get("few spans") for cell in cells):
             notes.append(f"† rests on fewer than {FEW_SPANS} spans in a run: do not interpret it.")
-        if any(cell.values.get("missing runs") for cell in cells):
+        # One that was stopped, or that diverged, says so itself.
+        gaps = (cell.text for cell in cells if cell.values.get("missing runs"))
+        if any(text.endswith(("]", MISSING)) for text in gaps):
             notes.append("Not all runs are finished; [a/b] marks a figure from a of its b runs.")
         return [note for note in (" ".join(filter(None, notes)), self.published_note) if note]
 

@@ -16,6 +16,8 @@ Axes = Mapping[str, Any]
 Where = Mapping[str, Collection[str]]
 
 _MOST_TASKS_NAMED = 3
+# How the task of a pooled contrast starts.
+MEAN_OF = "mean of "
 
 
 class Condition(Mapping[str, str]):
@@ -133,7 +135,7 @@ class Contrast(NamedTuple):
         """The same contrast on these tasks. It is pooled if there are several."""
         several = tuple(tasks) if len(tasks) > 1 else ()
         named = ", ".join(tasks) if len(tasks) <= _MOST_TASKS_NAMED else f"{len(tasks)} tasks"
-        task = f"mean of {named}" if several else named
+        task = MEAN_OF + named if several else named
         return Contrast(self.a.replace(task=task), self.b.replace(task=task), self.family, several)
 
 

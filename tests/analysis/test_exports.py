@@ -3,6 +3,7 @@
 import io
 import random
 import re
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -61,6 +62,11 @@ def test_latex_shows_names_as_typed(tmp_path):
     assert r"\caption{Title\_1 on the test set of a\&b.}" in source
     assert r"\label{tab:a-b-c}" in source
     assert faults_in([source], tmp_path) == []
+
+
+def test_the_caption_of_pooled_tasks():
+    pooled = replace(TABLE, title="F1", fixed={"split": "test", "task": "mean of music, ai"})
+    assert pooled.caption == "F1 on the test sets of music, ai, in the mean."
 
 
 def random_table(chance):

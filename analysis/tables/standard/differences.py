@@ -64,8 +64,8 @@ def sides_of(contrast: Contrast) -> list[str]:
     return [label(side, axes) for side in contrast[:2]]
 
 
-def interval_cell(low: float | None, high: float | None, digits: int) -> Cell:
-    text = NOTHING if low is None else f"[{low:+.{digits}f}, {high:+.{digits}f}]"
+def interval_cell(low: float | None, high: float | None, digits: int, sign: str = "+") -> Cell:
+    text = NOTHING if low is None else f"[{low:{sign}.{digits}f}, {high:{sign}.{digits}f}]"
     return Cell(text, {"low": low, "high": high})
 
 

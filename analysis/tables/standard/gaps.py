@@ -26,7 +26,7 @@ def gaps_table(evidence: Evidence, spec: TableSpec) -> Table:
         samples, nothing = (samples_each(runs), 1), np.zeros_like(counts[:1])
         found = compare_counts(counts, nothing, samples=samples, **_for_intervals(evidence))
         low, high = max(found.overall_ci_low, 0), found.overall_ci_high
-        return interval_cell(low, high, spec.digits)
+        return interval_cell(low, high, spec.digits, sign="")
 
     def rows(done: Sequence[RunResult]) -> Iterator[list[Cell]]:
         yield [

@@ -2,10 +2,10 @@
 
 from ....experiments.design.conditions import TableSpec
 from ...data.evidence import Evidence, by_axes
-from ..measures import explanation, mean_and_spread, measured
+from ..measures import explanation, marked, mean_and_spread, measured
 from ..pivot import row_axes
 from ..registry import standard_table
-from ..table import Table, names, number, with_gaps
+from ..table import Table, names, number
 
 
 def tasks_with_several_labels(evidence: Evidence) -> set[str]:
@@ -24,7 +24,7 @@ def labels_table(evidence: Evidence, spec: TableSpec) -> Table:
         for label in labels:
             scores = [found[label]["f1"] for found in done if label in found]
             cell = mean_and_spread(scores, spec.digits) if scores else number(None)
-            cells.append(with_gaps(cell, len(done), len(own)))
+            cells.append(marked(cell, own))
         rows.append([*names(key), *cells, measured("macro_f1", own, spec.digits)])
     header = [*shown, *labels, "macro F1"]
     return Table(spec.title, header, rows, len(shown), explanation(["macro_f1"]), fixed)

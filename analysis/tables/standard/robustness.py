@@ -9,7 +9,7 @@ from ....experiments.design.conditions import TableSpec
 from ....experiments.design.grouping import grouped
 from ...data.evidence import Evidence, by_axes
 from ...data.runs import RunResult
-from ..measures import measured
+from ..measures import marked, measured
 from ..pivot import row_axes
 from ..registry import standard_table
 from ..table import NOTHING, Cell, Table, names, number, percent, with_gaps
@@ -43,7 +43,7 @@ def seeds_table(
                     for s in seeds
                 ),
                 measured("f1", own, spec.digits),
-                with_gaps(extent, len(scores), len(own)),
+                marked(extent, own),
             ]
         )
     word = {"seed": "seed", "example_seed": "set", "sample_seed": "sample"}[kind]

@@ -11,9 +11,10 @@ from ....corpora.audit import nested_and_crossing, repeated_spans
 from ....experiments.design.conditions import TableSpec
 from ....scorers import Score
 from ...data.evidence import Evidence, by_axes
+from ..measures import marked
 from ..pivot import row_axes
 from ..registry import standard_table
-from ..table import NOTHING, Cell, Table, names, with_gaps
+from ..table import NOTHING, Cell, Table, names
 
 _QUARTILES = ("Q1", "Q2", "Q3", "Q4")
 
@@ -87,7 +88,7 @@ def strata_table(evidence: Evidence, spec: TableSpec, by: str) -> Table:
             places = np.array(of_corpus(run.condition.corpus) or found.truncated, dtype=np.int64)
             np.add.at(sums, places, np.c_[found.counts, found.relaxed, np.ones_like(places)])
         cells = [_cell(stratum, spec.digits) for stratum in sums.tolist()]
-        rows.append(names(key) + [with_gaps(cell, len(done), len(own)) for cell in cells])
+        rows.append(names(key) + [marked(cell, own) for cell in cells])
     note = f"F1 / relaxed F1 (documents × runs), from counts pooled over runs. {meaning}"
     return Table(spec.title, [*shown, *strata], rows, len(shown), note, fixed)
 

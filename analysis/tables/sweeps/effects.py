@@ -7,11 +7,11 @@ from ....experiments.design.conditions import Axes, Condition, TableSpec
 from ....experiments.design.factors import Factor
 from ....experiments.design.grouping import grouped
 from ...data.evidence import Evidence
-from ...data.runs import Runs, samples_each
+from ...data.runs import Runs, samples_each, why_unfinished
 from ...inference.statistics import FEWEST_DOCUMENTS
 from ..registry import standard_table
 from ..standard.differences import estimate_cell
-from ..table import MISSING, Cell, Table, names, number
+from ..table import Cell, Table, names, number
 from .cells import difference_over, mean_f1, placed_table, swept_cells
 
 ALL_FORMATS = "all"
@@ -33,8 +33,8 @@ def effects_table(evidence: Evidence, spec: TableSpec) -> Table:
     header = ["factor", "change", "format", "ΔF1 [95% interval]", "cells", "seeds"]
     note = (
         "The mean change in F1 over the pairs of cells that differ only in that factor. A pair "
-        "with a missing or diverged run is left out. The interval covers documents and seeds "
-        "together, and is not adjusted for the number of effects."
+        "with a missing, stopped or diverged run is left out. The interval covers documents and "
+        "seeds together, and is not adjusted for the number of effects."
     )
     if any(row[-1].values[""] == 1 for _, row in rows):
         note += " With one seed, seeds were not measured: it covers documents only."
@@ -60,7 +60,7 @@ def _effects(
             by_format = {ALL_FORMATS: pairs} | by_format
         for fmt, planned in by_format.items():
             done = [pair for pair in planned if None not in map(mean_f1, pair)]
-            effect = Cell(MISSING, {"": None})
+            effect = Cell(why_unfinished([run for a, b in planned for run in (*a, *b)]), {"": None})
             if done:
                 effect = estimate_cell(*difference_over(done, evidence), digits)
             count = f"{len(done)} of {len(planned)}" if len(done) < len(planned) else str(len(done))

@@ -17,9 +17,9 @@ from ...data.evidence import Evidence
 from ...data.runs import RunResult, Runs
 from ...data.stops import Stop
 from ...wording import counted
-from ..measures import mean_and_spread, means_by_seed, measured
+from ..measures import marked, mean_and_spread, means_by_seed, measured
 from ..registry import standard_table
-from ..table import Cell, Table, names, number, with_gaps
+from ..table import Cell, Table, names, number
 from .cells import mean_f1, placed_table, swept_cells, without
 
 
@@ -126,7 +126,7 @@ def selection_table(evidence: Evidence, spec: TableSpec) -> Table:
             if search.also_tested and (scores := search.scores(at)):
                 done = [run for run in runs if run.finished]
                 means = means_by_seed(done, scores) or [fmean(scores)]
-                score = with_gaps(mean_and_spread(means, spec.digits), len(done), len(runs))
+                score = marked(mean_and_spread(means, spec.digits), runs)
             losses = [number(search.loss(at, after), ".4f") for after in shares]
             rows.append((search.place, [*names([values]), *losses, score, Cell(outcome)]))
     note = (

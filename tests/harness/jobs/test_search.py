@@ -63,7 +63,10 @@ def test_the_worse_cells_stop_and_only_the_winner_has_further_seeds(searched):
     methods = (searched.folder / "methods.txt").read_text("utf-8")
     assert "kept the best 2 after 25% and 1 after 50% of the training steps" in methods
     assert "the others were run only for its winner" in methods
-    assert "runs are missing" not in (searched.folder / "report.html").read_text("utf-8")
+    page = (searched.folder / "report.html").read_text("utf-8")
+    assert [
+        t for t in ("runs are missing", ">missing<", "Not all runs", "[1/4]") if t in page
+    ] == []
     states = status(searched.folder)
     assert {job.state for job in states} == {"done"}
     assert states[2].detail == "halving stopped it after 50% of its steps"
