@@ -54,7 +54,7 @@ def measure(data: str, case: Case, trl_setting: str | None) -> Result:
             measured, _, gigabytes = timed(lambda: train_stock(*given, **TRL_SETTINGS[trl_setting]))
         else:
             measured, _, gigabytes = timed(train_adapter, *given, Path(folder), lambda *_: None)
-    seconds = measured["step_seconds"] / settings.epochs
+    seconds = sum(measured["step_seconds"]) / settings.epochs
     speed = sum(example.length for example in examples) / seconds
     result = Result(measured["losses"][-1], speed, gigabytes, operations(job, examples) / seconds)
     print(

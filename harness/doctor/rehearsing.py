@@ -50,7 +50,7 @@ class Rehearsals:
     def _train(self, job: AdapterJob) -> str:
         trial = TrainingTrial.of(job)
         found = self._try(trial)
-        self._note(job, found, training_speed(1 / found["training"]))
+        self._note(job, found, training_speed(found["a_token"]))
         self._adapters[kind_of(job.inputs)] = trial.adapter(self._scratch)
         steps = "1 step" if found["steps"] == 1 else f"{found['steps']} steps"
         return (

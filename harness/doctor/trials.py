@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from ...corpora import SpanrefError
@@ -47,7 +48,8 @@ class TrainingTrial(Rehearsal[AdapterJob]):
         longest = sorted(self.real.examples(), key=lambda example: -example.length)
         batch = longest[: _how_many([example.length for example in longest], training.batch_size)]
         rate = _FOR_SGD if training.optimiser == "sgd" else _LEARNING_RATE
-        steps = _steps(self.real, sum(example.length for example in batch))
+        tokens = sum(example.length for example in batch)
+        steps = _steps(self.real, tokens)
         brief = {"epochs": steps, "learning_rate": rate, "warmup": 0, "keep": "last"}
         settings = training.model_copy(update=brief | {"schedule": "constant_with_warmup"})
         given = self.real.chat, batch, settings, self.precision, self.planned.seed
@@ -55,12 +57,13 @@ class TrainingTrial(Rehearsal[AdapterJob]):
             train = with_torch(".training.trainer").train_adapter
             started = time.perf_counter()
             found = train(*given, _folder(self, store), attempt.note)
-            start = time.perf_counter() - started - found["step_seconds"]
+            start = time.perf_counter() - started - sum(found["step_seconds"])
             peak = with_torch("torch").cuda.max_memory_reserved() if hardware.gpu_count() else None
         finally:
             hardware.release_memory()
-        rate = found["step_tokens"] / found["step_seconds"]
-        figures = {"steps": steps, "training": rate, "peak": peak or _process_peak()}
+        a_step = median(found["step_seconds"])  # The first can take several times as long.
+        figures = {"steps": steps, "training": tokens / a_step, "peak": peak or _process_peak()}
+        figures["a_token"] = a_step / self.real.tokens_in_passes(batch, len(batch))
         _keep(self, store, longest=batch[0].length, start=start, **figures)
 
     def adapter(self, store: Store) -> Adapter:

@@ -2,6 +2,7 @@
 
 import math
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,9 +15,10 @@ from ...experiments.planning.runs import PlannedAdapter
 from ...experiments.settings.sections import identity
 from ...experiments.settings.training import ALL_LINEAR
 from ..libraries import with_torch
+from ..models.families import shares_prefixes
 from ..models.hardware import device, release_memory
 from ..models.layers import Layer, linear_layers, targeted
-from ..prompting.encoding import Encoder, Example
+from ..prompting.encoding import Encoder, Example, shared_prefix
 from ..store.keys import digest, file_digest
 from ..store.records import CHECKPOINT, RECORD, WEIGHTS, AdapterRecord, Divergence
 from ..store.store import Store
@@ -38,6 +40,7 @@ class _Examples(NamedTuple):
     digest: str
     number: int
     tokens: int
+    in_passes: int
     mean_target_tokens: float
     longest: int
 
@@ -45,7 +48,7 @@ class _Examples(NamedTuple):
 class _Development(NamedTuple):
     digest: str
     targets_digest: str
-    tokens: int
+    in_passes: int
     examples: list[Example]
     left_out: list[str]
 
@@ -84,12 +87,27 @@ class AdapterJob(LocalModelJob[PlannedAdapter]):
 
     @property
     def tokens(self) -> dict[str, int]:
-        first = self.earlier[-1]._last_step if self.earlier else 0
+        """`in_passes` is what `training` comes to as it is computed, and so is `development`."""
+        first, epochs = (
+            self.earlier[-1]._last_step if self.earlier else 0,
+            self.study.training.epochs,
+        )
         share = (self._last_step - first) / self._steps
-        development = self._development().tokens * math.ceil(self.study.training.epochs) * share
+        development = self._development().in_passes * math.ceil(epochs) * share
         if self.round is not None:
-            development += self._development(chooses=True).tokens
-        return {"training": round(self.whole_tokens * share), "development": round(development)}
+            development += self._development(chooses=True).in_passes
+        return {
+            "training": round(self.whole_tokens * share),
+            "in_passes": round(self._examples().in_passes * epochs * share),
+            "development": round(development),
+        }
+
+    def tokens_in_passes(self, examples: Sequence[Example], batch_size: int) -> int:
+        """The instruction that examples share is computed about once for a batch."""
+        shares = shares_prefixes(self.chat.config) and not self.study.training.prompt_loss
+        shared = shared_prefix([own.prompt for own in examples]) if shares and examples else 0
+        spared = len(examples) - math.ceil(len(examples) / batch_size)
+        return sum(example.length for example in examples) - shared * spared
 
     @property
     def judged_targets(self) -> str:
@@ -270,8 +288,8 @@ class AdapterJob(LocalModelJob[PlannedAdapter]):
         if not chooses and len(examples) > most:
             examples = [examples[n * len(examples) // most] for n in range(most)]
         targets = digest([example.target for example in examples])
-        tokens = sum(example.length for example in examples)
-        return _Development(digest(examples), targets, tokens, examples, left_out)
+        in_passes = self.tokens_in_passes(examples, len(examples) or 1)
+        return _Development(digest(examples), targets, in_passes, examples, left_out)
 
     def _warn_of_left_out(self) -> None:
         if left_out := self._development().left_out:
@@ -298,6 +316,8 @@ class AdapterJob(LocalModelJob[PlannedAdapter]):
             )
         prompts, targets = (sum(map(len, side)) for side in zip(*examples, strict=True))
         longest = max(example.length for example in examples)
+        in_passes = self.tokens_in_passes(examples, self.study.training.batch_size)
+        number = len(examples)
         return _Examples(
-            digest(examples), len(examples), prompts + targets, targets / len(examples), longest
+            digest(examples), number, prompts + targets, in_passes, targets / number, longest
         )

@@ -24,7 +24,7 @@ class Sourced(NamedTuple):
 
 def training_speed(a_token: float) -> dict[str, float]:
     """The development loss needs no backward pass, which is half of LoRA's work."""
-    return {"training": a_token, "development": a_token / 2}
+    return {"in_passes": a_token, "development": a_token / 2}
 
 
 class Speeds:

@@ -80,7 +80,7 @@ class _Trainer(SFTTrainer):
             # accelerate scales the loss on a GPU only, but small gradients vanish on a CPU too.
             self.accelerator.native_amp = True
             self.accelerator.scaler = torch.GradScaler(model.device.type, _FIRST_LOSS_SCALE)
-        self._examples, self._meter, self.step_tokens = examples, meter, 0
+        self._examples, self._meter, self._has_begun = examples, meter, False
         self._last_step = last_step
         with self.accelerator.autocast():
             self.passes = Passes(
@@ -89,20 +89,21 @@ class _Trainer(SFTTrainer):
 
     def training_step(self, model: Any, inputs: Any, *_: Any) -> torch.Tensor:
         batch = [self._examples[number] for number in inputs["numbers"]]
-        if not self.step_tokens:  # Only now is it known where a resumed training goes on.
+        if not self._has_begun:  # Only now is it known where a resumed training goes on.
             left = (self._last_step or self.state.max_steps) - self.state.global_step
             epochs = self.args.num_train_epochs * left / self.state.max_steps
             self._meter.expect(LEARNED, round(epochs * sum(e.length for e in self._examples)))
             self._meter.steps(self.state.global_step, self.state.max_steps)
-        self.step_tokens += sum(example.length for example in batch)
+            self._has_begun = True
         return self.passes.learn(batch, self.accelerator.backward)
 
 
 class Stopwatch(TrainerCallback):
-    """Times the steps alone, without loading, development losses and checkpoints."""
+    """Times each step alone, without loading, development losses and checkpoints."""
 
     def __init__(self) -> None:
-        self.seconds = self._started = 0.0
+        self.seconds: list[float] = []
+        self._started = 0.0
 
     def on_step_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         self._started = time.perf_counter()
@@ -110,7 +111,7 @@ class Stopwatch(TrainerCallback):
     def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         if not args.use_cpu:
             torch.cuda.synchronize()
-        self.seconds += time.perf_counter() - self._started
+        self.seconds.append(time.perf_counter() - self._started)
 
 
 def train_adapter(
@@ -130,8 +131,8 @@ def train_adapter(
     """Write the adapter into `folder`, and return what was measured on the way.
 
     Training goes on from the newest checkpoint in `checkpoints`, or else from `start`, and keeps
-    its own there. `step_seconds` and `step_tokens` are those of this call's steps. The rest is for
-    the record.
+    its own there. `step_seconds` has the time of each of this call's steps. The rest is for the
+    record.
     """
     if settings.keep == "best" and not development:
         raise SpanrefError("`training.keep: best` needs development examples")
@@ -179,7 +180,6 @@ def train_adapter(
         **dict(history.so_far),
         **({"loss_at_stop": history.loss_at_stop} if halt else {}),
         "step_seconds": stopwatch.seconds,
-        "step_tokens": trainer.step_tokens,
     }
 
 

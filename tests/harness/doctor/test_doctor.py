@@ -4,6 +4,7 @@ import errno
 import re
 import shutil
 from importlib.util import find_spec
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -16,6 +17,8 @@ from spanref.corpora import SpanrefError
 from spanref.harness import doctor, plan, run
 from spanref.harness.doctor import machine, trials
 from spanref.harness.models import hardware, nvidia
+from spanref.harness.store.speeds import kept_speeds
+from spanref.harness.store.store import Store
 from support.studies import SHORT_STUDY, write_study
 
 ENGINE = """
@@ -90,6 +93,18 @@ def test_a_sound_machine_passes_and_leaves_only_its_speeds(study, cli, tmp_path,
     planned = plan(study, changes={"generation.engine": engine})
     assert {cost.speed_from for cost in planned.costs} == {"doctor"}
     assert f"about {duration(planned.seconds_left)} on one device" in done.out
+
+
+def test_a_slow_first_step_does_not_set_the_speed(study, monkeypatch):
+    from spanref.harness.training import trainer
+
+    def warming_up(*given, train=trainer.train_adapter):
+        return train(*given) | {"step_seconds": [1000, 1e-3, 1e-3, 1e-3]}
+
+    monkeypatch.setattr(trainer, "train_adapter", warming_up)
+    assert doctor(study, workers=0).passed
+    speeds = [own.a_token for own in kept_speeds(Store(Path("spanref-out/store")))]
+    assert 0 < max(own.get("in_passes", 0) for own in speeds) < 1e-3
 
 
 def test_a_missing_model(study, cli):

@@ -61,7 +61,8 @@ def test_training_has_the_losses_of_stock_trl(model, tmp_path):
             torch.cuda.reset_peak_memory_stats()
         measured[name] = train()
         memory = f" in {torch.cuda.max_memory_allocated() / 1e9:.1f} GB" if ON_GPU else ""
-        print(f"{name}: {tokens / measured[name]['step_seconds']:,.0f} tokens a second{memory}")
+        speed = tokens / sum(measured[name]["step_seconds"])
+        print(f"{name}: {speed:,.0f} tokens a second{memory}")
     print(f"fused kernels: {', '.join(measured['spanref']['fused_kernels']) or 'none'}")
     ours, stock = (found["losses"] for found in measured.values())
     assert ours == pytest.approx(stock, rel=1e-4 if auto_precision() == "float32" else 0.02)

@@ -19,13 +19,31 @@ def test_a_sites_peaks_give_an_estimate_that_says_so(tiny_model, write, tmp_path
     ]
     assert one.seconds_left == pytest.approx(3600 * one.device_hours)
     assert many.device_hours == one.device_hours
-    assert one.seconds_left / 4 < many.seconds_left < one.seconds_left * 0.7
+    assert one.seconds_left / 4 < many.seconds_left < one.seconds_left * 0.8
     faster = plan(study, out=tmp_path, site=write("b.yaml", SITE.replace("1.0e-6", "2.0e-6")))
     starts = 2 * 60
     assert one.costs[0][-1] - starts == pytest.approx(2 * (faster.costs[0][-1] - starts))
     said = cli("plan", study, "--out", tmp_path, "--site", site, "--devices", 4).out
     assert "on 4 devices" in said
     assert "is a guess from the peaks" in said
+
+
+def test_an_instruction_costs_once_a_batch_unless_it_has_a_loss(tiny_model, write, tmp_path):
+    needs_model()
+    study, site = write_study(tmp_path, tiny_model, **SHORT_STUDY), write("site.yaml", SITE)
+
+    def cost_of_more_words(batch_size, prompt_loss=False):
+        training = {"training.batch_size": batch_size, "training.prompt_loss": prompt_loss}
+        changes = training | {"tasks.*.development": 0, "generation.max_new_tokens": 8}
+        short, long = (
+            plan(study, out=tmp_path, site=site, changes=changes | {"prompts.*.system": words})
+            for words in ("Sí.", "Sí." * 9)
+        )
+        return long.costs[0][-1] - short.costs[0][-1]
+
+    alone = cost_of_more_words(1)
+    assert alone == pytest.approx(5 * cost_of_more_words(5)) and alone > 0
+    assert alone == pytest.approx(cost_of_more_words(5, prompt_loss=True))
 
 
 def test_speeds_count_only_on_their_own_device_and_concurrency(tiny_model, write, tmp_path):

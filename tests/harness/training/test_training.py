@@ -102,9 +102,8 @@ def test_a_step_that_overflows_float16_is_skipped_and_is_no_divergence(train, mo
         train(precision="float16", epochs=1)
 
 
-def test_the_steps_are_measured_apart(usual, examples):
-    assert usual.step_tokens == 2 * sum(example.length for example in examples)
-    assert usual.step_seconds > 0
+def test_the_steps_are_measured_apart(usual):
+    assert len(usual.step_seconds) == len(usual.losses) and min(usual.step_seconds) > 0
 
 
 @pytest.mark.parametrize(("lengths", "limit"), [([10], 12), ([5] * 9, 6), ([100, 200], 239)])
