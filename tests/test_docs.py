@@ -16,6 +16,8 @@ from support.manual import DOCS, PAGES, block, blocks, commands
 from support.paths import PROJECT
 from typer.main import get_command
 
+RATE = "training.learning_rate"
+
 
 def test_every_command_has_only_options_that_exist():
     found = [words for page in PAGES for words in commands(page)]
@@ -70,6 +72,19 @@ def test_the_headline_figures_are_those_of_the_committed_spans(shared_data, tmp_
     differences = [*map(interval, found.contrasts.itertuples())]
     assert differences[0] in readme
     assert [text for text in differences if text.replace("-", "−") not in results] == []
+
+
+def test_the_search_figures_are_those_of_the_committed_packs(shared_data, tmp_path, bare_reports):
+    search, grid = (
+        report(PROJECT / "packs" / name, data=shared_data, out=tmp_path).runs
+        for name in ("ncbi-search", "ncbi-grid")
+    )
+    page, factors = (DOCS / "results.md").read_text("utf-8"), [RATE, "training.rank"]
+    scores = grid[grid.split == "development"].set_index(factors).f1
+    assert {*map(tuple, search[search.selected][factors].to_numpy())} == {scores.idxmax()}
+    for rate, row in scores.groupby(RATE):
+        cells = (f"**{f1:.3f}**" if f1 == scores.max() else f"{f1:.3f}" for f1 in row)
+        assert f"| rate {rate} | {' | '.join(cells)} |" in page
 
 
 def test_the_3b_figures_are_those_of_the_committed_pack(shared_data, tmp_path):

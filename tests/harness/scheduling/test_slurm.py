@@ -262,7 +262,7 @@ def test_a_cancelled_and_a_preempted_job_on_a_real_slurm(tiny_model, tmp_path):
         return re.match(r"[1-9]\d* of", status(out)[adapter].detail)
 
     # Long enough that a cancelled job cannot finish before Slurm ends it.
-    longer = SHORT_STUDY | {"training": SHORT_STUDY["training"] | {"epochs": 600}}
+    longer = SHORT_STUDY | {"training": SHORT_STUDY["training"] | {"epochs": 1000}}
     study, out = write_study(tmp_path, tiny_model, **longer, slurm=ON_CPU), tmp_path / "slurm"
     sent = submit(study, out=out).submitted
     for adapter, signal in ((0, []), (1, ["--signal=USR2"])):
