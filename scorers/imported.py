@@ -69,6 +69,11 @@ def _check_logprobs(replies: Sequence[Reply]) -> None:
             f"{lacking[0].place}: it has no `logprobs` of its output, and {count} other answers "
             "have. Give them for every answer, or for none."
         )
+    if unread := next((reply for reply in lacking if reply.offers_logprobs), None):
+        log.warning(
+            f"{unread.place}: its `logprobs` are not its output's tokens in JSON, as OpenAI's or "
+            "as [start, end, log-probability]. So no span of this file has a confidence."
+        )
 
 
 def _named(

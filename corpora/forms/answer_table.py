@@ -35,4 +35,5 @@ class AnswerTable(AnswerForm):
             name = cells["id"].strip() if "id" in cells else None
             where = query or 0, start, end, given.get("label"), cells.get("input")
             others = {key: cell for key, cell in cells.items() if key not in sheet.columns}
-            yield Reply(place, name, cells["output"], reason, *where, others=others)
+            more = {"others": others, "offers_logprobs": bool(others.get("logprobs"))}
+            yield Reply(place, name, cells["output"], reason, *where, **more)

@@ -52,8 +52,9 @@ def _reply(record: dict[str, Any], fields: Fields, place: str, others: set[str])
     query, start, end = (fields.optional(record, key, int, place) for key in NUMBERS)
     label = label if isinstance(label := fields.find(record, "label"), str) else None
     rest = {key: record[key] for key in others if isinstance(record.get(key), str)}
-    more = {"others": rest, "logprobs": logprobs_in(record.get("logprobs"), output, place)}
-    return Reply(place, name, output, reason, query or 0, start, end, label, shown, **more)
+    reply = Reply(place, name, output, reason, query or 0, start, end, label, shown, others=rest)
+    given = record.get("logprobs")
+    return reply._replace(logprobs=logprobs_in(given, output, place), offers_logprobs=bool(given))
 
 
 def _finish_reason(record: dict[str, Any], fields: Fields, place: str) -> str | None:

@@ -70,6 +70,7 @@ class BatchForm(AnswerForm):
                 label=fields.optional(record, "label", str, place),
                 usage=Usage(*(count if type(count) is int else None for count in message.usage)),
                 logprobs=logprobs_in(message.logprobs, output, place),
+                offers_logprobs=bool(message.logprobs),
             )
         if with_several:
             log.warning(

@@ -58,6 +58,7 @@ class Reply(NamedTuple):
     usage: Usage = Usage()
     others: Mapping[str, str] = MappingProxyType({})
     logprobs: Logprobs | None = None
+    offers_logprobs: bool = False  # Also where they could not be read.
 
 
 def names_a_reference(key: str) -> bool:

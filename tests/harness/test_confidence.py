@@ -205,6 +205,21 @@ def test_what_cannot_give_a_true_confidence_is_refused(served, server, tmp_path)
         run(served(), out=tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("g.jsonl", [{"id": "d", "output": "tos", "logprobs": [["0", "3", "-0.1"]]}]),
+        ("g.jsonl", [{"id": "d", "output": "tos", "logprobs": [{"token": "?", "logprob": -1}]}]),
+        ("g.csv", 'id,output,logprobs\nd,tos,"[[0, 3, -0.1]]"\n'),
+    ],
+)
+def test_log_probabilities_that_cannot_be_read_are_not_dropped_in_silence(
+    write, caplog, name, content
+):
+    assert evaluate(GOLD, write(name, content), "tsv").as_dict().get("auroc") is None
+    assert "no span of this file has a confidence" in caplog.text
+
+
 def test_a_batch_file_gives_confidences_if_every_answer_has_its_tokens(write):
     corpus = [*GOLD, Document("e", "Con tos")]
 
