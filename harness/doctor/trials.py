@@ -63,7 +63,8 @@ class TrainingTrial(Rehearsal[AdapterJob]):
             hardware.release_memory()
         a_step = median(found["step_seconds"])  # The first can take several times as long.
         figures = {"steps": steps, "training": tokens / a_step, "peak": peak or _process_peak()}
-        figures["a_token"] = a_step / self.real.tokens_in_passes(batch, len(batch))
+        spared = self.real.spared_tokens(len(batch), self.real.shared_tokens(batch))
+        figures["a_token"] = a_step / (tokens - spared)
         _keep(self, store, longest=batch[0].length, start=start, **figures)
 
     def adapter(self, store: Store) -> Adapter:

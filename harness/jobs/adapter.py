@@ -40,7 +40,7 @@ class _Examples(NamedTuple):
     digest: str
     number: int
     tokens: int
-    in_passes: int
+    shared: int
     mean_target_tokens: float
     longest: int
 
@@ -87,27 +87,29 @@ class AdapterJob(LocalModelJob[PlannedAdapter]):
 
     @property
     def tokens(self) -> dict[str, int]:
-        """`in_passes` is what `training` comes to as it is computed, and so is `development`."""
-        first, epochs = (
-            self.earlier[-1]._last_step if self.earlier else 0,
-            self.study.training.epochs,
-        )
+        """`in_passes` and `development` leave out what shared instructions spare."""
+        first = self.earlier[-1]._last_step if self.earlier else 0
+        epochs, examples = self.study.training.epochs, self._examples()
         share = (self._last_step - first) / self._steps
         development = self._development().in_passes * math.ceil(epochs) * share
         if self.round is not None:
             development += self._development(chooses=True).in_passes
+        in_passes = examples.tokens - self.spared_tokens(examples.number, examples.shared)
         return {
             "training": round(self.whole_tokens * share),
-            "in_passes": round(self._examples().in_passes * epochs * share),
+            "in_passes": round(in_passes * epochs * share),
             "development": round(development),
         }
 
-    def tokens_in_passes(self, examples: Sequence[Example], batch_size: int) -> int:
-        """The instruction that examples share is computed about once for a batch."""
-        shares = shares_prefixes(self.chat.config) and not self.study.training.prompt_loss
-        shared = shared_prefix([own.prompt for own in examples]) if shares and examples else 0
-        spared = len(examples) - math.ceil(len(examples) / batch_size)
-        return sum(example.length for example in examples) - shared * spared
+    def spared_tokens(self, examples: int, shared: int) -> int:
+        """In one epoch, since the start that examples share is computed about once a batch."""
+        settings = self.study.training
+        batches = math.ceil(examples / settings.batch_size)
+        return 0 if settings.prompt_loss else shared * (examples - batches)
+
+    def shared_tokens(self, examples: Sequence[Example]) -> int:
+        can_share = examples and shares_prefixes(self.chat.config)
+        return shared_prefix([own.prompt for own in examples]) if can_share else 0
 
     @property
     def judged_targets(self) -> str:
@@ -288,7 +290,8 @@ class AdapterJob(LocalModelJob[PlannedAdapter]):
         if not chooses and len(examples) > most:
             examples = [examples[n * len(examples) // most] for n in range(most)]
         targets = digest([example.target for example in examples])
-        in_passes = self.tokens_in_passes(examples, len(examples) or 1)
+        tokens = sum(example.length for example in examples)
+        in_passes = tokens - self.shared_tokens(examples) * (len(examples) - 1)
         return _Development(digest(examples), targets, in_passes, examples, left_out)
 
     def _warn_of_left_out(self) -> None:
@@ -316,8 +319,7 @@ class AdapterJob(LocalModelJob[PlannedAdapter]):
             )
         prompts, targets = (sum(map(len, side)) for side in zip(*examples, strict=True))
         longest = max(example.length for example in examples)
-        in_passes = self.tokens_in_passes(examples, self.study.training.batch_size)
-        number = len(examples)
+        number, shared = len(examples), self.shared_tokens(examples)
         return _Examples(
-            digest(examples), number, prompts + targets, in_passes, targets / number, longest
+            digest(examples), number, prompts + targets, shared, targets / number, longest
         )

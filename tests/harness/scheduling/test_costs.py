@@ -11,7 +11,8 @@ SITE = "device: {name: Abacus, teraflops: 1.0e-6, gigabytes_a_second: 1.0e-3}\np
 
 def test_a_sites_peaks_give_an_estimate_that_says_so(tiny_model, write, tmp_path, cli):
     needs_model()
-    study, site = write_study(tmp_path, tiny_model, **SHORT_STUDY), write("site.yaml", SITE)
+    unshared = SHORT_STUDY | {"training": SHORT_STUDY["training"] | {"batch_size": 1}}
+    study, site = write_study(tmp_path, tiny_model, **unshared), write("site.yaml", SITE)
     one, many = (plan(study, out=tmp_path, site=site, devices=n) for n in (1, 99))
     assert [cost[:4] for cost in one.costs] == [
         ("train", "tiny", "estimate", 2),
@@ -19,7 +20,7 @@ def test_a_sites_peaks_give_an_estimate_that_says_so(tiny_model, write, tmp_path
     ]
     assert one.seconds_left == pytest.approx(3600 * one.device_hours)
     assert many.device_hours == one.device_hours
-    assert one.seconds_left / 4 < many.seconds_left < one.seconds_left * 0.8
+    assert one.seconds_left / 4 < many.seconds_left < one.seconds_left * 0.7
     faster = plan(study, out=tmp_path, site=write("b.yaml", SITE.replace("1.0e-6", "2.0e-6")))
     starts = 2 * 60
     assert one.costs[0][-1] - starts == pytest.approx(2 * (faster.costs[0][-1] - starts))
@@ -44,6 +45,20 @@ def test_an_instruction_costs_once_a_batch_unless_it_has_a_loss(tiny_model, writ
     alone = cost_of_more_words(1)
     assert alone == pytest.approx(5 * cost_of_more_words(5)) and alone > 0
     assert alone == pytest.approx(cost_of_more_words(5, prompt_loss=True))
+
+
+@pytest.mark.parametrize(
+    ("key", "values"), [("training.batch_size", [1, 4]), ("training.prompt_loss", [False, True])]
+)
+def test_a_sweep_costs_what_its_cells_do_alone(tiny_model, write, tmp_path, key, values):
+    needs_model()
+    study, site = write_study(tmp_path, tiny_model, **SHORT_STUDY), write("site.yaml", SITE)
+
+    def training(changes):
+        return plan(study, out=tmp_path, site=site, changes=changes).costs[0].device_seconds
+
+    alone = sum(training({key: value}) for value in values)
+    assert training({"sweep": {key: values}}) == pytest.approx(alone)
 
 
 def test_speeds_count_only_on_their_own_device_and_concurrency(tiny_model, write, tmp_path):
