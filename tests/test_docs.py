@@ -14,9 +14,8 @@ from spanref.harness.cli import app
 from support.chat_server import completion
 from support.manual import DOCS, PAGES, block, blocks, commands
 from support.paths import PROJECT
+from support.studies import RATE
 from typer.main import get_command
-
-RATE = "training.learning_rate"
 
 
 def test_every_command_has_only_options_that_exist():
