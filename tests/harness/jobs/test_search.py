@@ -167,6 +167,20 @@ def test_further_seeds_can_be_run_later_and_vote(study, tmp_path, steps, searche
         plan(study, only={"seed": 17})
 
 
+def test_an_imported_system_votes_with_the_winner_and_is_tested_against_it(study, copied, steps):
+    changes = {
+        "imported": [{"system": "oracle", "predictions": str(study.parent / "test.jsonl")}],
+        "votes": [{"system": "any", "of": {"system": ["oracle", "tiny"]}, "at_least": 1}],
+        "contrasts": [{"a": {"system": "oracle"}, "b": {"system": "tiny"}}],
+    }
+    found = run(study, out=copied, changes=changes, workers=0)
+    tested = found.runs.query("split == 'test'").groupby("system")
+    assert tested.size().to_dict() == {"any": 1, "oracle": 1, "tiny": 2}
+    assert (tested.f1.mean()["oracle"], tested.recall.mean()["any"]) == (1, 1)
+    assert found.contrasts.difference.tolist() == pytest.approx([1 - tested.f1.mean()["tiny"]])
+    assert not steps
+
+
 def test_each_window_and_mixture_has_a_search_of_its_own(tiny_model, tmp_path):
     keys = HALVED | {"tasks": {"a": TASK, "b": TASK}, "trained_on": "others", "seeds": [13]}
     keys |= {"splits": ["development", "test"], "search": {"halving": {"after": 0.5, "keep": 1}}}
