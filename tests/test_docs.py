@@ -56,21 +56,47 @@ def interval(row):
     return f"{row.difference:+.3f} [{row.overall_ci_low:+.3f}, {row.overall_ci_high:+.3f}]"
 
 
-def test_the_headline_figures_are_those_of_the_committed_spans(shared_data, tmp_path):
+HEADLINE_COLUMNS = {
+    **{name: name.lower() for name in ("Precision", "Recall", "AUROC", "ECE")},
+    "Recall, unseen": "recall_unseen",
+    **{
+        name: f"f1_lost_{name.lower()}"
+        for name in ("Parsing", "Grounding", "Limit", "Boundaries", "Spurious", "Missed")
+    },
+}
+
+
+def headline_cell(runs, heading):
+    if heading == "Runs":
+        return str(len(runs))
+    if heading == "F1":
+        return f"{runs.f1.mean():.3f}" + (f" ± {runs.f1.std():.3f}" if len(runs) > 1 else "")
+    values = runs[HEADLINE_COLUMNS[heading]].dropna()
+    return f"{values.mean():.3f}" if len(values) else ""
+
+
+def system_rows(page):
+    """Each row of a table of systems: the last name in its first cell, and the rest by heading."""
+    for table in re.findall(r"^\| System \|.*\n(?:\|.*\n)+", page, re.MULTILINE):
+        headings, _, *rows = (re.split(r" ?\| ?", line)[1:-1] for line in table.splitlines())
+        for first, *cells in rows:
+            yield re.findall(r"`(.*?)`", first)[-1], dict(zip(headings[1:], cells, strict=True))
+
+
+def test_the_headline_figures_are_those_of_the_committed_pack(shared_data, tmp_path, bare_reports):
     found = run("ncbi-spans", data=shared_data, out=tmp_path)
-    means = found.runs.groupby("system")[["f1", "precision", "recall", "recall_unseen"]].mean()
-    figures = {system: [f"{value:.3f}" for value in row] for system, row in means.iterrows()}
+    runs = found.runs.query("study == 'plain' and split == 'test'")
     readme, results = ((DOCS / page).read_text("utf-8") for page in ("../README.md", "results.md"))
-    for page, expected_rows in ((readme, 6), (results.split("\n## ")[1], 13)):
-        rows = re.findall(r"^\| `([\w-]+)`[^|]* \| \d \| (.*)$", page, re.MULTILINE)
+    results = results.split("\n## ")[1]
+    for page, expected_rows in ((readme, 3), (results, 10)):
+        rows = list(system_rows(page))
         assert len(rows) == expected_rows
-        for system, cells in rows:
-            shown = re.findall(r"(?<!± )0\.\d+", cells)
-            assert shown and shown == figures[system][: len(shown)], system
-    assert "split seed" not in (tmp_path / "methods.txt").read_text("utf-8")
-    differences = [*map(interval, found.contrasts.itertuples())]
-    assert differences[0] in readme
-    assert [text for text in differences if text.replace("-", "−") not in results] == []
+        for name, cells in rows:
+            own = runs[(runs.grounder == name) | (runs.system == name)]
+            assert cells == {heading: headline_cell(own, heading) for heading in cells}, name
+    differences = [interval(row).replace("-", "−") for row in found.contrasts.itertuples()]
+    assert all(text in readme for text in differences[:2])
+    assert [text for text in differences if text not in results] == []
 
 
 def test_the_search_figures_are_those_of_the_committed_packs(shared_data, tmp_path, bare_reports):

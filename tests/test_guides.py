@@ -83,7 +83,7 @@ def test_reproduce_a_table(follow, shared_data, roomy_model, cli):
     Path("DATA").symlink_to(shared_data)
     page = "guides/reproduce-a-table.md"
     headline, data, planned, small, *in_full = commands(page)
-    assert "brackets − crf" in cli(*headline).out
+    assert "SmolLM2-135M − crf" in cli(*headline).out
     assert "present" in follow(data) and "72 adapters" in follow(planned)
     follow(small)
     table, shown = Path("small/tables/table-5.md").read_text("utf-8"), block(page, "| published |")

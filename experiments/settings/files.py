@@ -16,6 +16,8 @@ from ...corpora.files import read_text
 Content = dict[str, Any]
 
 _BUILT_IN = Path(__file__).parents[1] / "studies"
+# Finished runs under a built-in name. `run` scores them again.
+PACKED_STUDIES = {"ncbi-spans": Path(__file__).parents[2] / "packs" / "ncbi-headline"}
 # With each alias written out. The largest built-in study has a few hundred.
 MOST_VALUES, MOST_DEPTH = 100_000, 50
 
@@ -190,6 +192,11 @@ def _locate(name_or_path: str | Path) -> Path:
     path = getattr(name_or_path, "folder", Path()) / Path(name_or_path).expanduser()
     if not path.is_file():
         place = f"{name_or_path.place}: " if isinstance(name_or_path, Located) else ""
-        message = unknown("built-in study", str(name_or_path), built_in)
+        if pack := PACKED_STUDIES.get(str(name_or_path)):
+            raise SpanrefError(
+                f"{place}{name_or_path} is the finished runs of the study {pack.name}, and has no "
+                f"settings of its own. `spanref run {name_or_path}` scores them again."
+            )
+        message = unknown("built-in study", str(name_or_path), [*built_in, *PACKED_STUDIES])
         raise SpanrefError(f"{place}no such file, and {message}")
     return path

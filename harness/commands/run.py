@@ -8,14 +8,17 @@ from ...analysis.tables.frames import Results
 from ...corpora import SpanrefError
 from ...corpora.builtin.named import DataFolders, check_data_folders
 from ...corpora.errors import log
+from ...experiments.settings.files import PACKED_STUDIES
 from ..catalogue import load_study
 from ..jobs.base import jobs_to_do
 from ..jobs.rehearsal import engine_starts
+from ..packs.built_in import unpack_study
 from ..results.report_files import write_report
 from ..scheduling.failures import summary
 from ..scheduling.queue import do_in_rounds
 from ..scheduling.starting import start_study
 from ..store.manifest import open_folders
+from .report import report
 
 
 def run(
@@ -42,6 +45,12 @@ def run(
     Each engine is tried before any training. After that, a failed job does not stop the others, and
     the error is raised once the report is written.
     """
+    if isinstance(study, str) and study in PACKED_STUDIES:
+        if models or only:
+            raise SpanrefError(f"{study} is finished, so --model and --only cannot change its runs")
+        return report(
+            unpack_study(study, data, out, store), changes=changes, source_free=source_free
+        )
     suite = load_study(study, models, only, changes)
     check_data_folders(data)
     folder, kept = open_folders(suite.name, out, store)

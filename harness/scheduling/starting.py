@@ -92,10 +92,8 @@ def start_study(
     for key in {job.needs for job in gathered.jobs if job.needs}:
         store.note_adapter(key)
     manifest = describe_study(suite, gathered, folder, store, source_free)
-    _check_folder_is_its_own(manifest, folder, is_named)
+    place_study(manifest, folder, store, is_named)
     _warn(manifest, store)
-    with FileLock(folder / _LOCK), noting_study(manifest, folder, store):
-        write_stored(folder / MANIFEST, manifest)
     jobs = gathered.expected(store)
     to_do = jobs_to_do(jobs, store)
     for key in {job.key for job in jobs} - {job.key for job in to_do}:
@@ -105,6 +103,13 @@ def start_study(
     for job in (*to_do, *(option.job for choice in undecided for option in choice.options)):
         job.fetch()
     return Started(suite, folder, store, gathered, manifest)
+
+
+def place_study(manifest: Manifest, folder: Path, store: Store, is_named: bool) -> None:
+    """Writes study.json, and notes in the store what it needs."""
+    _check_folder_is_its_own(manifest, folder, is_named)
+    with FileLock(folder / _LOCK), noting_study(manifest, folder, store):
+        write_stored(folder / MANIFEST, manifest)
 
 
 def _check_folder_is_its_own(manifest: Manifest, folder: Path, is_named: bool) -> None:

@@ -40,14 +40,6 @@ def test_studies_share_the_adapters_that_they_should():
     assert ids["paper-carmen"] == ids["paper-primary"] | ids["paper-diagnostic"]
 
 
-def test_the_committed_ncbi_spans_are_tested_in_the_families_that_were_planned():
-    planned, rescored = (
-        Counter(contrast.family for contrast in load_study(name).contrasts)
-        for name in ("ncbi", "ncbi-spans")
-    )
-    assert rescored == planned and len(planned) == 5
-
-
 def test_the_paper_has_one_family_of_twelve_tests():
     tested = [contrast for contrast in load_study("paper").contrasts if contrast.family]
     assert Counter((a.study, a.format, b.format) for a, b, *_ in tested) == {
