@@ -97,6 +97,9 @@ def test_the_headline_figures_are_those_of_the_committed_pack(shared_data, tmp_p
     differences = [interval(row).replace("-", "−") for row in found.contrasts.itertuples()]
     assert all(text in readme for text in differences[:2])
     assert [text for text in differences if text not in results] == []
+    # A vote would seem to mend the stages that it only hides.
+    of_votes = found.contrasts.system_a.str.endswith("-vote")
+    assert of_votes.any() and [*found.contrasts.from_missed.isna()] == [*of_votes]
 
 
 def test_the_search_figures_are_those_of_the_committed_packs(shared_data, tmp_path, bare_reports):

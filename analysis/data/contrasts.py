@@ -18,6 +18,7 @@ from .runs import (
     RunResult,
     Runs,
     by_condition,
+    is_second_hand,
     mean_f1_lost,
     origins,
     samples_each,
@@ -67,6 +68,10 @@ def _by_stage(a: Runs, b: Runs) -> dict[Stage, float]:
     """A stage that only one side has takes nothing from the other."""
     ours, theirs = mean_f1_lost(a), mean_f1_lost(b)
     if None in (ours["missed"], theirs["missed"]):
+        return {}
+    # A tagger has no output, but a vote or a file of spans may hide what its output lost.
+    bare = [side for side, lost in ((a, ours), (b, theirs)) if lost["grounding"] is None]
+    if len(bare) == 1 and is_second_hand(bare[0][0]):
         return {}
     return {
         stage: (theirs[stage] or 0) - (ours[stage] or 0)

@@ -177,7 +177,7 @@ class RunResult:
     @property
     def tokens(self) -> int | None:
         """Those of its prompts and its outputs. None unless both were counted."""
-        if "generation" in self.stages or self.provenance.get("engine") in (IMPORTED, VOTE):
+        if "generation" in self.stages or is_second_hand(self):
             counts = [self.provenance.get(f"{kind}_tokens") for kind in ("prompt", "output")]
             return None if None in counts else sum(filter(None, counts))
         return 0
@@ -310,11 +310,16 @@ def mean_f1_lost(runs: Sequence[RunResult]) -> dict[Stage, float | None]:
     return {stage: None if None in own else fmean(own) for stage, own in shares.items()}
 
 
+def is_second_hand(run: RunResult) -> bool:
+    """Imported, or a vote of other runs."""
+    return run.provenance.get("engine") in (IMPORTED, VOTE)
+
+
 def stands_for_its_method(runs: Sequence[RunResult]) -> bool:
     """Not one draw of a training or of examples, nor a file that may be one."""
     if len(origins(runs)) > 1:
         return True
-    is_ours = runs[0].provenance.get("engine") not in (IMPORTED, VOTE)
+    is_ours = not is_second_hand(runs[0])
     is_untrained = runs[0].condition.regime == "zero-shot"
     return (
         origins(runs) == [(None, None)]
