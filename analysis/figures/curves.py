@@ -10,16 +10,14 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 from ...experiments.design.axes import (
     FINE_TUNED,
-    IMPORTED,
     INAPPLICABLE,
     OWN,
-    VOTE,
     axes_in,
 )
 from ...experiments.design.conditions import Condition, label, varying
 from ...experiments.design.grouping import grouped
 from ..data.evidence import Evidence
-from ..data.runs import RunResult, by_condition
+from ..data.runs import RunResult, by_condition, is_second_hand
 from ..wording import wrapped
 from .layout import LEGEND_WIDTH, Palette, Styles, flowed
 
@@ -62,7 +60,7 @@ def points(evidence: Evidence) -> list[Point]:
         most = max(whole.get(task, 0) for task in tasks)
         size = int(at.training_size) if at.training_size.isdigit() else most
         is_trained = at.regime in (FINE_TUNED, INAPPLICABLE) and at.trained_on != INAPPLICABLE
-        trained_here = runs[0].provenance.get("engine") not in (IMPORTED, VOTE)
+        trained_here = not is_second_hand(runs[0])
         found.append(
             Point(
                 at,
