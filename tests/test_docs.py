@@ -83,7 +83,7 @@ def system_rows(page):
             yield re.findall(r"`(.*?)`", first)[-1], dict(zip(headings[1:], cells, strict=True))
 
 
-def test_the_headline_figures_are_those_of_the_committed_pack(shared_data, tmp_path, bare_reports):
+def test_the_headline_figures_are_those_of_the_committed_pack(shared_data, tmp_path):
     found = run("ncbi-spans", data=shared_data, out=tmp_path)
     runs = found.runs.query("study == 'plain' and split == 'test'")
     readme, results = ((DOCS / page).read_text("utf-8") for page in ("../README.md", "results.md"))
@@ -94,6 +94,7 @@ def test_the_headline_figures_are_those_of_the_committed_pack(shared_data, tmp_p
         for name, cells in rows:
             own = runs[(runs.grounder == name) | (runs.system == name)]
             assert cells == {heading: headline_cell(own, heading) for heading in cells}, name
+    assert "split seed" not in (tmp_path / "methods.txt").read_text("utf-8")
     differences = [interval(row).replace("-", "−") for row in found.contrasts.itertuples()]
     assert all(text in readme for text in differences[:2])
     assert [text for text in differences if text not in results] == []
